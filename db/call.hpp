@@ -77,6 +77,9 @@ struct Buffer {
     std::string file;                         // absolute; dense little-endian elements
     std::uint64_t file_offset_bytes = 0;
     std::string same_as;  // an earlier buffer whose memory this is
+    // How far into that memory, or its own, the kernel's pointer is. The shape is the whole memory's.
+    std::size_t lead_bytes = 0;
+    std::string expected_file;  // what it must hold after the original has run; raw, like `file`
 
     bool read_only = false;  // proven of the original, for any data
 

@@ -1,0 +1,14 @@
+// Tunes problems as the command line says, and prints the results.
+#pragma once
+
+#include "tools/command_line.hpp"
+#include "tuner/problem/problem.hpp"
+
+namespace warptune {
+
+// Those of the search and the device.
+Options tuning_options();
+
+void tune_problems(const CommandLine& line, const std::vector<Problem>& problems);
+
+}  // namespace warptune
