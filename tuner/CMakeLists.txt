@@ -1,3 +1,3 @@
-foreach(stage problem source ptx worker compile rewrite variant device session output)
+foreach(stage problem source ptx worker compile rewrite variant device explain session output)
     add_subdirectory(${stage})
 endforeach()

@@ -42,6 +42,9 @@ struct Baseline {
 // Times in microseconds, a row for each kernel.
 using Samples = std::vector<std::vector<double>>;
 
+struct Probe;
+struct Probed;
+
 class Bench {
 public:
     virtual ~Bench() = default;
@@ -61,6 +64,9 @@ public:
 
     // How long the variant's buffers take to convert. Nothing if both layouts do not fit in memory.
     virtual std::optional<double> conversion_us(const Runnable& variant) = 0;
+
+    // Runs an instrumented original once. Nothing if this bench runs no kernels. See probe.hpp.
+    virtual std::optional<Probed> probe(const Probe& request);
 };
 
 // The detail of a variant that was still running at that limit.

@@ -4,9 +4,14 @@
 
 #include "tuner/device/bench.hpp"
 #include "tuner/device/harness_program.hpp"
+#include "tuner/device/probe.hpp"
 #include "tuner/variant/fill_source.hpp"
 
 namespace warptune {
+
+std::optional<Probed> Bench::probe(const Probe& /*request*/) {
+    return std::nullopt;
+}
 
 std::string timeout_detail(double timeout_s) {
     return fmt::format("still running after {:g} s (--timeout)", timeout_s);

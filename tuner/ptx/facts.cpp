@@ -152,7 +152,7 @@ PtxFacts analyse_ptx(std::string_view ptx, std::string_view symbol) {
         throw std::runtime_error(fmt::format("the PTX has no kernel named '{}'", symbol));
     const std::vector<std::size_t> functions = reachable_functions(module, entry - module.functions.begin());
 
-    PtxFacts facts;
+    PtxFacts facts{.ptx = std::string(ptx)};
     for (const std::size_t function : functions) survey(module, module.functions[function], facts);
     facts.recursive |= has_recursion(module, functions);
     const std::set<const Instruction*> steered = follow_pointers(module, functions, facts);

@@ -24,6 +24,7 @@ struct PtxParameter {
 
 // These cover the functions that the kernel calls too.
 struct PtxFacts {
+    std::string ptx;  // the module that they were found in
     std::vector<PtxParameter> parameters;
     std::map<std::string, MemoryUse> variables;  // __device__ and __constant__ ones, by mangled name
 

@@ -1,2 +1,2 @@
 warptune_library(warptune_session SOURCES finals.cpp general_variant.cpp knobs.cpp pipeline.cpp search.cpp session.cpp
-                 USES warptune_device warptune_strategies)
+                 USES warptune_device warptune_explain warptune_strategies)

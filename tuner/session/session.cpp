@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuner/explain/explain.hpp"
 #include "tuner/problem/text_file.hpp"
 #include "tuner/problem/units.hpp"
 #include "tuner/session/finals.hpp"
@@ -78,10 +79,12 @@ Outcome tune(const Tools& tools, Store& store, const SessionOptions& options) {
 
     Outcome outcome{.run = describe_run(tools, options)};
     const RunId run = store.begin_run(outcome.run);
+    Observation observation;
     {
         // The first variants compile while the device makes the data.
         Search search(tools, store, run, options);
         outcome.baseline = tools.bench.prepare(setup);
+        observation = observe(tools.generator, tools.bench);
         outcome.search = search.run(outcome.baseline);
     }
 
@@ -100,6 +103,7 @@ Outcome tune(const Tools& tools, Store& store, const SessionOptions& options) {
         if (winner.kind == WinnerKind::relaid) outcome.best_relaid = winner;
     }
     if (const auto warning = drift_warning(outcome)) outcome.warnings.push_back(*warning);
+    outcome.explanation = explain(observation, tools.generator, winners, outcome.warnings);
     outcome.elapsed_s = options.since_start.elapsed_s();
     store.finish_run(run, winners, outcome.elapsed_s);
     return outcome;

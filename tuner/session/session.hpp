@@ -4,6 +4,7 @@
 #include <atomic>
 #include <functional>
 
+#include "db/explanation.hpp"
 #include "db/store.hpp"
 #include "tuner/session/pipeline.hpp"
 #include "tuner/worker/stopwatch.hpp"
@@ -60,6 +61,7 @@ struct Outcome {
     SearchResult search;
     Winner best;
     std::optional<Winner> best_relaid;
+    std::optional<Explanation> explanation;
     double elapsed_s = 0;
     std::vector<std::string> warnings;
 };

@@ -1,0 +1,1 @@
+warptune_library(warptune_explain SOURCES explain.cpp USES warptune_device)
