@@ -233,4 +233,11 @@ std::vector<Measurement> Catalog::measurements(RunId run) const {
     return known;
 }
 
+std::optional<Explanation> Catalog::explanation(RunId run) const {
+    std::optional<Explanation> found;
+    read_database(file_,
+                  [&](const sql::Connection& connection) { found = read_explanation(connection, run); });
+    return found;
+}
+
 }  // namespace warptune

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "db/arguments.hpp"
+#include "db/explanation.hpp"
 #include "db/records.hpp"
 
 namespace warptune {
@@ -66,6 +67,9 @@ public:
 
     // Of the run's subject, device and toolchain, as Store::known gives them.
     std::vector<Measurement> measurements(RunId run) const;
+
+    // Nothing if that run stored none.
+    std::optional<Explanation> explanation(RunId run) const;
 
 private:
     std::filesystem::path file_;

@@ -72,7 +72,7 @@ void read_snapshot(const fs::path& file, const std::function<void(const sql::Con
 void refuse_unless_usable(const fs::path& file, Migrations steps) {
     try {
         read_snapshot(file, [&](const sql::Connection& connection) {
-            checked_format(connection, steps);
+            known_format(connection, steps);
             if (fs::file_size(file) > largest_checked_bytes) return;
             if (sql::Statement(connection, "PRAGMA quick_check(1)").row().text() != "ok")
                 connection.refuse_as_damaged("it fails SQLite's check");
@@ -127,7 +127,7 @@ bool end_log(const sql::Connection& connection) {
 void read_database(const fs::path& file, const std::function<void(const sql::Connection&)>& read,
                    Migrations steps) {
     read_snapshot(file, [&](const sql::Connection& connection) {
-        if (checked_format(connection, steps) == steps.size()) return read(connection);
+        if (readable_format(connection, steps) >= oldest_compatible_format(steps)) return read(connection);
         const sql::Connection copy = connection.copy();
         migrate(copy, steps);
         read(copy);

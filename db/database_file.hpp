@@ -13,8 +13,9 @@
 
 namespace warptune {
 
-// Calls `read` on one consistent state of the file, in the current format, and creates and changes nothing.
-// May call it again if the file changed meanwhile. A missing, foreign or newer file is an InputError.
+// Calls `read` on one consistent state of the file, and creates and changes nothing. The state is in the
+// current format, but for steps that only add. May call it again if the file changed meanwhile. A missing,
+// foreign or newer file is an InputError.
 void read_database(const std::filesystem::path& file, const std::function<void(const sql::Connection&)>& read,
                    Migrations steps = migrations());
 

@@ -1,10 +1,12 @@
 #include "db/json.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "db/explanation_members.hpp"
 #include "db/json_members.hpp"
 #include "db/names.hpp"
 
@@ -53,6 +55,11 @@ std::string from_hex(std::string_view hex) {
     return bytes;
 }
 
+template <class T>
+constexpr bool is_optional = false;
+template <class T>
+constexpr bool is_optional<std::optional<T>> = true;
+
 struct MemberWriter {
     json& out;
 
@@ -62,7 +69,7 @@ struct MemberWriter {
             out[key] = enum_name(member);
         else if constexpr (std::is_same_v<T, std::string>)
             out[key] = valid_utf8(member);
-        else if constexpr (std::is_same_v<T, std::optional<double>>)
+        else if constexpr (is_optional<T>)
             out[key] = member ? json(*member) : json();
         else if constexpr (std::is_same_v<T, std::vector<std::string>>)
             for (const std::string& text : member) out[key].push_back(valid_utf8(text));
@@ -93,8 +100,8 @@ struct MemberReader {
         }
         if constexpr (std::is_enum_v<T>) {
             member = enum_named<T>(found->template get_ref<const std::string&>());
-        } else if constexpr (std::is_same_v<T, std::optional<double>>) {
-            member = found->template get<double>();
+        } else if constexpr (is_optional<T>) {
+            member = found->template get<typename T::value_type>();
         } else {
             found->get_to(member);
         }
@@ -121,6 +128,15 @@ void read_members(const json& in, Record& record) {
     if (!in.is_object()) throw InputError(std::string("expected a JSON object, not ") + in.type_name());
     MemberReader reader{in};
     json_members::members(record, reader);
+}
+
+// Either a plan, or an object that has one under "plan".
+struct StoredPlan {
+    Plan plan;
+};
+
+void from_json(const json& in, StoredPlan& value) {
+    (in.contains("plan") ? in["plan"] : in).get_to(value.plan);
 }
 
 template <class Record>
@@ -230,6 +246,9 @@ WARPTUNE_DEFINE_JSON(Plan)
 WARPTUNE_DEFINE_JSON(Device)
 WARPTUNE_DEFINE_JSON(Toolchain)
 WARPTUNE_DEFINE_JSON(Measurement)
+WARPTUNE_DEFINE_JSON(Traffic)
+WARPTUNE_DEFINE_JSON(Diagnosis)
+WARPTUNE_DEFINE_JSON(Explanation)
 
 #undef WARPTUNE_DEFINE_JSON
 
@@ -241,12 +260,28 @@ std::string json_text(const Plan& plan) {
     return json(plan).dump();
 }
 
+std::string json_text(const Explanation& explanation) {
+    return json(explanation).dump();
+}
+
 Scope parse_json_scope(std::string_view text) {
     return parse_json<Scope>(text);
 }
 
 Plan parse_json_plan(std::string_view text) {
-    return parse_json<Plan>(text);
+    return parse_json<StoredPlan>(text).plan;
+}
+
+Explanation parse_json_explanation(std::string_view text) {
+    return parse_json<Explanation>(text);
+}
+
+std::string stored_plan_text(const Plan& plan) {
+    const std::vector<Buffer>& buffers = plan.call.buffers;
+    if (std::all_of(buffers.begin(), buffers.end(), [](const Buffer& each) { return each.lead_bytes == 0; }))
+        return json_text(plan);
+    // Such a reader skips keys that it does not know, but refuses this value of "needs", and quotes it.
+    return json{{"needs", "this winner needs a newer warptune"}, {"plan", plan}}.dump();
 }
 
 }  // namespace warptune

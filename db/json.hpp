@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "db/explanation.hpp"
 #include "db/records.hpp"
 
 namespace warptune {
@@ -37,6 +38,9 @@ WARPTUNE_DECLARE_JSON(Plan);
 WARPTUNE_DECLARE_JSON(Device);
 WARPTUNE_DECLARE_JSON(Toolchain);
 WARPTUNE_DECLARE_JSON(Measurement);
+WARPTUNE_DECLARE_JSON(Traffic);
+WARPTUNE_DECLARE_JSON(Diagnosis);
+WARPTUNE_DECLARE_JSON(Explanation);
 
 #undef WARPTUNE_DECLARE_JSON
 
@@ -46,8 +50,14 @@ std::string valid_utf8(std::string_view text);
 // Compact, with keys in order, so that equal values give equal text.
 std::string json_text(const Scope& scope);
 std::string json_text(const Plan& plan);
+std::string json_text(const Explanation& explanation);
 // These throw InputError.
 Scope parse_json_scope(std::string_view text);
-Plan parse_json_plan(std::string_view text);
+Plan parse_json_plan(std::string_view text);  // takes either spelling
+Explanation parse_json_explanation(std::string_view text);
+
+// The same as json_text, unless a reader of format 1 would misread the plan: then it is spelt so that such
+// a reader refuses it.
+std::string stored_plan_text(const Plan& plan);
 
 }  // namespace warptune

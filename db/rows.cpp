@@ -7,6 +7,7 @@
 
 #include "db/json.hpp"
 #include "db/names.hpp"
+#include "db/schema.hpp"
 
 namespace warptune {
 namespace {
@@ -166,9 +167,19 @@ void write_winner(const sql::Connection& connection, RunId run, const Winner& wi
     insert.with(run.value, enum_name(winner.kind), json_text(winner.config), winner.is_original, time.value,
                 time.low, time.high, original.value, original.low, original.high, gain.value, gain.low,
                 gain.high, winner.bit_identical, winner.conversion_us, winner.moved_bytes,
-                winner.copy_gb_per_s, json_text(plan), winner.plan.source, winner.plan.fill_source,
+                winner.copy_gb_per_s, stored_plan_text(plan), winner.plan.source, winner.plan.fill_source,
                 winner.plan.ptx, sql::Blob{winner.plan.cubin});
     insert.step();
+}
+
+std::optional<Explanation> read_explanation(const sql::Connection& connection, RunId run) {
+    if (readable_format(connection) < 2) return std::nullopt;
+    sql::Statement rows(connection, "SELECT explanation FROM explanations WHERE run = ?");
+    std::vector<Explanation> found =
+        read_rows<Explanation>(connection, rows.with(run.value),
+                               [](sql::Statement& row) { return parse_json_explanation(row.text()); });
+    if (found.empty()) return std::nullopt;
+    return std::move(found[0]);
 }
 
 MeasurementWriter::MeasurementWriter(const sql::Connection& connection)

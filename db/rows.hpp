@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "db/explanation.hpp"
 #include "db/records.hpp"
 #include "db/sqlite.hpp"
 
@@ -25,6 +26,8 @@ std::int64_t count_known(const sql::Connection& connection, RunId run);
 std::vector<Winner> read_winners(const sql::Connection& connection, RunId run);
 void read_code(const sql::Connection& connection, RunId run, Winner& winner);
 void write_winner(const sql::Connection& connection, RunId run, const Winner& winner);
+
+std::optional<Explanation> read_explanation(const sql::Connection& connection, RunId run);
 
 // Keeps its statement prepared, since it runs hundreds of times a second.
 class MeasurementWriter {

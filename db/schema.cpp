@@ -96,43 +96,75 @@ CREATE TABLE winners (
 );
 )sql";
 
+// A stored plan may also have buffers with `lead_bytes`: see stored_plan_text.
+constexpr std::string_view format_2 = R"sql(
+CREATE TABLE format (number INTEGER NOT NULL);
+INSERT INTO format VALUES (2);
+CREATE TABLE explanations (
+    run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    explanation TEXT NOT NULL
+);
+)sql";
+
+[[noreturn]] void refuse_as_newer(const sql::Connection& connection, std::int64_t format, Migrations steps) {
+    throw UnusableDatabase(fmt::format(
+        "{}: has format {}, from a newer warptune, and this one knows up to format {}; upgrade warptune or "
+        "choose another file",
+        connection.file().string(), format, steps.size()));
+}
+
 }  // namespace
 
 Migrations migrations() {
-    static constexpr std::array steps{format_1};
+    static constexpr std::array steps{Migration{format_1},
+                                      Migration{.statements = format_2, .only_adds = true}};
     return steps;
 }
 
-std::size_t checked_format(const sql::Connection& connection, Migrations steps) {
-    // One statement, so that the three come from one state of a file that another tuner may be creating.
+std::size_t oldest_compatible_format(Migrations steps) {
+    std::size_t format = steps.size();
+    while (format > 1 && steps[format - 1].only_adds) format--;
+    return format;
+}
+
+std::size_t readable_format(const sql::Connection& connection, Migrations steps) {
+    // One statement, so that all come from one state of a file that another tuner may be creating.
     sql::Statement header(connection,
-                          "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                          "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master), "
+                          "EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'format') "
                           "FROM pragma_application_id, pragma_user_version");
     const std::int64_t owner = header.row().integer();
-    const std::int64_t format = header.integer();
+    const std::int64_t oldest = header.integer();
     const std::int64_t tables = header.integer();
-    if (owner == 0 && format == 0 && tables == 0) return 0;
+    const bool numbered = header.integer() != 0;
+    if (owner == 0 && oldest == 0 && tables == 0) return 0;
     if (owner != application_id)
         throw UnusableDatabase(
             fmt::format("{}: another program's SQLite database, not warptune's; choose another file",
                         connection.file().string()));
-    if (format < 1) connection.refuse_as_damaged("it has no format number");
-    if (format > std::ssize(steps))
-        throw UnusableDatabase(fmt::format(
-            "{}: has format {}, from a newer warptune, and this one reads up to format {}; upgrade warptune "
-            "or choose another file",
-            connection.file().string(), format, steps.size()));
+    if (oldest < 1) connection.refuse_as_damaged("it has no format number");
+    if (oldest > std::ssize(steps)) refuse_as_newer(connection, oldest, steps);
+    const std::int64_t format =
+        numbered ? sql::Statement(connection, "SELECT number FROM format").row().integer() : oldest;
+    if (format < oldest) connection.refuse_as_damaged("its format numbers disagree");
     return static_cast<std::size_t>(format);
 }
 
+std::size_t known_format(const sql::Connection& connection, Migrations steps) {
+    const std::size_t format = readable_format(connection, steps);
+    if (format > steps.size()) refuse_as_newer(connection, static_cast<std::int64_t>(format), steps);
+    return format;
+}
+
 void migrate(const sql::Connection& connection, Migrations steps) {
-    if (checked_format(connection, steps) == steps.size()) return;
+    if (known_format(connection, steps) == steps.size()) return;
     sql::Transaction transaction(connection);
     // Asked again, since another tuner may have had the lock first.
-    for (const std::string_view step : steps.subspan(checked_format(connection, steps)))
-        connection.execute(std::string(step));
+    for (const Migration& step : steps.subspan(known_format(connection, steps)))
+        connection.execute(std::string(step.statements));
     connection.execute(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, steps.size()));
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; UPDATE format SET number = {}",
+                    application_id, oldest_compatible_format(steps), steps.size()));
     transaction.commit();
 }
 

@@ -10,11 +10,24 @@ namespace warptune {
 
 // Step n takes a file from format n to format n + 1, and format 0 is an empty file.
 // A released step never changes.
-using Migrations = std::span<const std::string_view>;
+struct Migration {
+    std::string_view statements;
+    // Earlier releases can read and write the file as before, and later readers can do without the step.
+    bool only_adds = false;
+};
+using Migrations = std::span<const Migration>;
 Migrations migrations();
 
-// The file's format. Throws InputError for another program's file, and for one newer than `steps` reach.
-std::size_t checked_format(const sql::Connection& connection, Migrations steps);
+// What `user_version` holds. Every release refuses a file where that is above its own format, so a step that
+// only adds leaves it alone, and applications linked against an earlier library go on working.
+std::size_t oldest_compatible_format(Migrations steps);
+
+// The file's format, which is beyond `steps` if the later steps only added. Throws InputError for another
+// program's file, and for any other newer one.
+std::size_t readable_format(const sql::Connection& connection, Migrations steps = migrations());
+
+// The same, but refuses every newer format: for those who change the file, or must understand all of it.
+std::size_t known_format(const sql::Connection& connection, Migrations steps = migrations());
 
 // Takes all the missing steps, or none.
 void migrate(const sql::Connection& connection, Migrations steps);

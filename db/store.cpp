@@ -113,6 +113,13 @@ void Store::add(RunId run, const Measurement& measurement) {
     open_->measurements.write(run, measurement);
 }
 
+void Store::explain(RunId run, const Explanation& explanation) {
+    sql::Statement(open_->database.connection(),
+                   "INSERT OR REPLACE INTO explanations (run, explanation) VALUES (?,?)")
+        .with(run.value, json_text(explanation))
+        .step();
+}
+
 void Store::finish_run(RunId run, const std::vector<Winner>& winners, double elapsed_s) {
     const sql::Connection& connection = open_->database.connection();
     sql::Transaction transaction(connection);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "db/explanation.hpp"
 #include "db/records.hpp"
 
 namespace warptune {
@@ -32,6 +33,8 @@ public:
 
     RunId begin_run(const RunInfo& info);
     void add(RunId run, const Measurement& measurement);
+    // Replaces any that the run has. It can come before or after finish_run.
+    void explain(RunId run, const Explanation& explanation);
     // Replaces the subject's winners on that device, all at once. With none given, the old ones stay.
     void finish_run(RunId run, const std::vector<Winner>& winners, double elapsed_s);
 

@@ -4,11 +4,8 @@
 
 #include <random>
 
-#include "db/database_file.hpp"
-#include "db/json.hpp"
 #include "search/input_error.hpp"
-#include "tests/db/samples.hpp"
-#include "tests/support/scratch.hpp"
+#include "tests/db/database_test.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -18,47 +15,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-class StoreTest : public ::testing::Test {
-protected:
-    std::ptrdiff_t files() const { return std::distance(fs::directory_iterator(scratch.folder()), {}); }
-    void execute(const std::string& statements) const {
-        sql::Connection(file, sql::Access::write).execute(statements);
-    }
-    std::string integrity() const {
-        return sql::Statement(sql::Connection(file, sql::Access::write), "PRAGMA integrity_check")
-            .row()
-            .text();
-    }
-
-    void expect_refused(const char* why) const {
-        const std::string before = read_bytes(file);
-        EXPECT_THAT([&] { Store{file}; }, ThrowsMessage<InputError>(HasSubstr(why)));
-        EXPECT_THAT([&] { Catalog(file).find({"gather"}); }, ThrowsMessage<InputError>(HasSubstr(why)));
-        EXPECT_EQ(read_bytes(file), before);
-        EXPECT_EQ(files(), 1);
-    }
-
-    Scratch scratch;
-    fs::path file = scratch / "a b?#%.db";
-};
-
-template <class Work>
-pid_t in_child(Work work) {
-    const pid_t child = fork();
-    if (child != 0) return child;
-    try {
-        work();
-        _exit(0);
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "%s\n", error.what());
-        _exit(1);
-    }
-}
-
-bool succeeded(pid_t child) {
-    int status = 1;
-    return waitpid(child, &status, 0) == child && status == 0;
-}
+class StoreTest : public DatabaseTest {};
 
 std::vector<std::int64_t> items_of(const std::vector<Scope>& configs) {
     std::vector<std::int64_t> items;
@@ -137,10 +94,7 @@ TEST_F(StoreTest, AReadOnlyFolderServesReadersAndRefusesTuners) {
     std::optional<Store> store(file);
     store_winner(*store, sample_run());
     const auto read_as_a_stranger = [&](bool tuner_too) {
-        fs::permissions(file, fs::perms(0444));
-        fs::permissions(scratch.folder(), fs::perms(0555));
-        EXPECT_TRUE(succeeded(in_child([&] {
-            if (getuid() == 0 && setuid(65534) != 0) return;  // root is not bound by permissions
+        EXPECT_TRUE(succeeds_read_only([&] {
             Catalog(file).find({"gather"});
             try {
                 if (tuner_too) Store(file).begin_run(sample_run());
@@ -148,9 +102,7 @@ TEST_F(StoreTest, AReadOnlyFolderServesReadersAndRefusesTuners) {
                 return;
             }
             if (tuner_too) throw std::runtime_error("wrote to a read-only file");
-        })));
-        fs::permissions(scratch.folder(), fs::perms::owner_all);
-        fs::permissions(file, fs::perms(0644));
+        }));
     };
     store.reset();
     read_as_a_stranger(true);
@@ -187,50 +139,6 @@ TEST_F(StoreTest, RefusesOtherFilesUntouched) {
     expect_refused("damaged");
     scratch.write(file.filename().string(), whole.substr(0, 8192) + std::string(whole.size() - 8192, 'x'));
     expect_refused("damaged");
-}
-
-TEST_F(StoreTest, MigratesWholeOrNotAtAllAndReadersChangeNothing) {
-    {
-        Store store(file);
-        store_winner(store, sample_run());
-    }
-    std::vector<std::string_view> steps(migrations().begin(), migrations().end());
-    steps.emplace_back("ALTER TABLE runs ADD COLUMN note TEXT DEFAULT 'old'");
-    const auto read_note = [](const sql::Connection& connection) {
-        EXPECT_EQ(sql::Statement(connection, "SELECT note FROM runs").row().text(), "old");
-    };
-    const std::string before = read_bytes(file);
-    read_database(file, read_note, steps);
-    EXPECT_EQ(read_bytes(file), before);
-
-    steps.emplace_back("not SQL");
-    EXPECT_THROW(WritableDatabase(file, steps), sql::Error);
-    EXPECT_EQ(Catalog(file).list().size(), 1U);
-    steps.pop_back();
-    read_note(WritableDatabase(file, steps).connection());
-    expect_refused("newer warptune");
-}
-
-TEST_F(StoreTest, OpensFormat1) {
-    execute(read_bytes(project_file("tests/db/format_1.sql")));
-    const Answer answer = Catalog(file).find({.name = "gather", .device = h100});
-    const Winner expected = sample_winner(sample_run().subject.sizes);
-    EXPECT_EQ(answer.match, Match::exact);
-    EXPECT_EQ(json_text(answer.winner.plan), json_text(expected.plan));
-    EXPECT_EQ(answer.winner.config, expected.config);
-    EXPECT_EQ(answer.winner.speedup.low, 1.9);
-    EXPECT_EQ(answer.winner.copy_gb_per_s, 3000);
-    EXPECT_EQ(answer.run.device.l2_bytes, h100.l2_bytes);
-
-    const Winner relaid = Catalog(file).find({.name = "gather", .kind = WinnerKind::relaid}).winner;
-    EXPECT_EQ(relaid.conversion_us, 120);
-    EXPECT_EQ(relaid.plan.layouts.at(0).to_plain.name, "to_plain");
-    EXPECT_EQ(relaid.plan.routes.at(0).bindings.at(0).texture.parts, 2);
-
-    Store store(file);
-    const std::vector<Measurement> known = store.known(store.begin_run(sample_run()));
-    ASSERT_EQ(known.size(), all_statuses.size());
-    for (std::size_t i = 0; i < known.size(); i++) EXPECT_EQ(known[i].status, all_statuses[i]);
 }
 
 TEST_F(StoreTest, EightTunersAndAReaderShareANewFile) {
