@@ -10,6 +10,7 @@
 #include "db/rows.hpp"
 #include "db/shortlist.hpp"
 #include "db/sizes.hpp"
+#include "db/succession.hpp"
 #include "search/input_error.hpp"
 
 namespace warptune {
@@ -17,15 +18,6 @@ namespace {
 
 // The most texels that a linear texture can have on every device.
 constexpr int portable_texture_shift = 27;
-
-std::vector<Run> runs_named(const sql::Connection& connection, const std::string& name) {
-    std::vector<Run> runs = read_runs(connection, name);
-    if (!runs.empty()) return runs;
-    const std::vector<std::string> names = read_names(connection);
-    throw InputError(fmt::format("{}: nothing is stored for '{}'; {}", connection.file().string(), name,
-                                 names.empty() ? "the database is empty, so run 'warptune tune' first"
-                                               : fmt::format("it has: {}", fmt::join(names, ", "))));
-}
 
 std::optional<Winner> winner_of_kind(const std::vector<Winner>& winners, WinnerKind kind) {
     for (const Winner& winner : winners) {
@@ -219,8 +211,8 @@ std::vector<CatalogEntry> Catalog::list(const std::optional<std::string>& name) 
                         return (other.has_winners || &other < &run) && same_subject(other, run);
                     });
                 if (stands_for_its_subject)
-                    listings.push_back(
-                        {run, read_winners(connection, run.id), count_known(connection, run.id)});
+                    listings.push_back({run, read_winners(connection, run.id),
+                                        count_known(connection, run.id), is_replaced(run, runs)});
             }
         }
     });

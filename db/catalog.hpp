@@ -50,6 +50,7 @@ struct CatalogEntry {
     Run run;                      // the one that has its winners, else its latest
     std::vector<Winner> winners;  // their plans lack source, PTX and cubin; none if no run has finished
     std::int64_t measurements = 0;
+    bool replaced = false;  // by later winners at the same sizes, of other source or data
 };
 
 // Creates and changes no file, and holds none open between calls. Safe to share between threads.

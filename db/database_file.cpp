@@ -156,6 +156,20 @@ WritableDatabase::~WritableDatabase() {
     close();
 }
 
+// A tuner holds a shared lock for as long as it has the log open, and a reader for a moment.
+void WritableDatabase::keep_others_out() const {
+    try {
+        connection_->execute(
+            "PRAGMA busy_timeout = 1000; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT");
+    } catch (const sql::Error& error) {
+        if (!error.busy()) throw;
+        throw sql::Error(
+            fmt::format("{}: a tuner or another program has it open; try again when that has ended",
+                        connection_->file().string()),
+            error.code());
+    }
+}
+
 void WritableDatabase::close() noexcept {
     try {
         const fs::path file = connection_->file();

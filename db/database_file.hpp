@@ -29,6 +29,9 @@ public:
 
     const sql::Connection& connection() const { return *connection_; }
 
+    // Until this closes, readers and tuners wait. Throws if someone else has the file open.
+    void keep_others_out() const;
+
 private:
     void close() noexcept;
 

@@ -12,15 +12,6 @@
 namespace warptune {
 namespace {
 
-constexpr std::string_view measurement_columns =
-    "config, status, detail, time_us, time_low_us, time_high_us, samples, relaid, bit_identical, registers, "
-    "shared_bytes, local_bytes, code_hash, found_at_s";
-
-constexpr std::string_view winner_columns =
-    "kind, config, is_original, time_us, time_low_us, time_high_us, original_us, original_low_us, "
-    "original_high_us, speedup, speedup_low, speedup_high, bit_identical, conversion_us, moved_bytes, "
-    "copy_gb_per_s, plan";
-
 constexpr std::string_view known_measurements =
     "FROM runs AS this JOIN runs AS peer USING (subject, device, driver, nvrtc, power_mode) "
     "JOIN measurements ON measurements.run = peer.id WHERE this.id = ?";
@@ -97,6 +88,38 @@ std::vector<Record> read_rows(const sql::Connection& connection, sql::Statement&
 
 }  // namespace
 
+std::int64_t device_row(const sql::Connection& connection, const Device& device) {
+    sql::Statement(
+        connection,
+        "INSERT OR IGNORE INTO devices (name, arch, multiprocessors, replayed, memory_bytes, l2_bytes) "
+        "VALUES (?,?,?,?,?,?)")
+        .with(device.name, device.arch, device.multiprocessors, device.replayed, device.memory_bytes,
+              device.l2_bytes)
+        .step();
+    // Boards of one kind can differ in these. Taking the least does not depend on which came first.
+    sql::Statement(connection,
+                   "UPDATE devices SET memory_bytes = min(memory_bytes, ?), l2_bytes = min(l2_bytes, ?) "
+                   "WHERE (name, arch, multiprocessors, replayed) = (?,?,?,?)")
+        .with(device.memory_bytes, device.l2_bytes, device.name, device.arch, device.multiprocessors,
+              device.replayed)
+        .step();
+    sql::Statement find(connection,
+                        "SELECT id FROM devices WHERE (name, arch, multiprocessors, replayed) = (?,?,?,?)");
+    return find.with(device.name, device.arch, device.multiprocessors, device.replayed).row().integer();
+}
+
+std::int64_t subject_row(const sql::Connection& connection, const Subject& subject) {
+    const auto with_key = [&](sql::Statement& statement) -> sql::Statement& {
+        return statement.with(subject.name, json_text(subject.sizes), subject.input, to_string(subject.cache),
+                              subject.source_hash, subject.call_hash);
+    };
+    const std::string key = "(name, sizes, input, cache, source_hash, call_hash)";
+    sql::Statement insert(connection, "INSERT OR IGNORE INTO subjects " + key + " VALUES (?,?,?,?,?,?)");
+    sql::Statement find(connection, "SELECT id FROM subjects WHERE " + key + " = (?,?,?,?,?,?)");
+    with_key(insert).step();
+    return with_key(find).row().integer();
+}
+
 std::vector<Run> read_runs(const sql::Connection& connection, const std::string& name) {
     sql::Statement rows(
         connection,
@@ -114,10 +137,27 @@ std::vector<std::string> read_names(const sql::Connection& connection) {
     return read_rows<std::string>(connection, rows, [](sql::Statement& row) { return row.text(); });
 }
 
+std::vector<Run> runs_named(const sql::Connection& connection, const std::string& name) {
+    std::vector<Run> runs = read_runs(connection, name);
+    if (!runs.empty()) return runs;
+    const std::vector<std::string> names = read_names(connection);
+    throw InputError(fmt::format("{}: nothing is stored for '{}'; {}", connection.file().string(), name,
+                                 names.empty() ? "the database is empty, so run 'warptune tune' first"
+                                               : fmt::format("it has: {}", fmt::join(names, ", "))));
+}
+
+RowCounts count_rows(const sql::Connection& connection) {
+    sql::Statement counts(connection,
+                          "SELECT (SELECT count(*) FROM runs), (SELECT count(*) FROM measurements), "
+                          "(SELECT count(*) FROM winners)");
+    return {counts.row().integer(), counts.integer(), counts.integer()};
+}
+
 std::vector<Measurement> read_known(const sql::Connection& connection, RunId run) {
-    sql::Statement rows(connection,
-                        fmt::format("SELECT {} {} ORDER BY peer.started_at_ms DESC, measurements.id DESC",
-                                    measurement_columns, known_measurements));
+    sql::Statement rows(
+        connection,
+        fmt::format("SELECT {} {} ORDER BY peer.started_at_ms DESC, peer.uid, measurements.id DESC",
+                    measurement_columns, known_measurements));
     std::vector<Measurement> known = read_rows(connection, rows.with(run.value), read_measurement);
     std::vector<Measurement> latest;
     std::unordered_set<std::string> seen;
@@ -148,7 +188,7 @@ std::vector<Winner> read_winners(const sql::Connection& connection, RunId run) {
 
 void read_code(const sql::Connection& connection, RunId run, Winner& winner) {
     sql::Statement code(connection,
-                        "SELECT source, fill_source, ptx, cubin FROM winners WHERE run = ? AND kind = ?");
+                        fmt::format("SELECT {} FROM winners WHERE run = ? AND kind = ?", code_columns));
     code.with(run.value, enum_name(winner.kind)).row();
     Plan& plan = winner.plan;
     for (std::string* text : {&plan.source, &plan.fill_source, &plan.ptx, &plan.cubin}) *text = code.text();
@@ -157,10 +197,9 @@ void read_code(const sql::Connection& connection, RunId run, Winner& winner) {
 void write_winner(const sql::Connection& connection, RunId run, const Winner& winner) {
     Plan plan = winner.plan;
     for (std::string* text : {&plan.source, &plan.fill_source, &plan.ptx, &plan.cubin}) text->clear();
-    sql::Statement insert(connection,
-                          fmt::format("INSERT INTO winners (run, {}, source, fill_source, ptx, cubin) "
-                                      "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                                      winner_columns));
+    sql::Statement insert(connection, fmt::format("INSERT OR REPLACE INTO winners (run, {}, {}) "
+                                                  "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                                                  winner_columns, code_columns));
     const Estimate& time = winner.time_us;
     const Estimate& original = winner.original_time_us;
     const Estimate& gain = winner.speedup;
@@ -172,8 +211,20 @@ void write_winner(const sql::Connection& connection, RunId run, const Winner& wi
     insert.step();
 }
 
+void drop_rival_winners(const sql::Connection& connection, RunId run) {
+    sql::Statement(connection,
+                   "DELETE FROM winners WHERE run IN (SELECT peer.id FROM runs AS this "
+                   "JOIN runs AS peer USING (subject, device) WHERE this.id = ? AND peer.id != this.id)")
+        .with(run.value)
+        .step();
+}
+
+bool has_explanations(const sql::Connection& connection) {
+    return readable_format(connection) >= 2;
+}
+
 std::optional<Explanation> read_explanation(const sql::Connection& connection, RunId run) {
-    if (readable_format(connection) < 2) return std::nullopt;
+    if (!has_explanations(connection)) return std::nullopt;
     sql::Statement rows(connection, "SELECT explanation FROM explanations WHERE run = ?");
     std::vector<Explanation> found =
         read_rows<Explanation>(connection, rows.with(run.value),

@@ -1,9 +1,10 @@
-// Reads and writes the tables' rows as records. The store and the catalog share these.
+// Reads and writes the tables' rows as records.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "db/explanation.hpp"
@@ -12,8 +13,37 @@
 
 namespace warptune {
 
+// The columns that do not refer to another row. A run has two more, for how it ended.
+inline constexpr std::string_view run_columns =
+    "uid, driver, nvrtc, power_mode, path, strategy, seed, version, started_at_ms";
+
+inline constexpr std::string_view measurement_columns =
+    "config, status, detail, time_us, time_low_us, time_high_us, samples, relaid, bit_identical, registers, "
+    "shared_bytes, local_bytes, code_hash, found_at_s";
+
+inline constexpr std::string_view winner_columns =
+    "kind, config, is_original, time_us, time_low_us, time_high_us, original_us, original_low_us, "
+    "original_high_us, speedup, speedup_low, speedup_high, bit_identical, conversion_us, moved_bytes, "
+    "copy_gb_per_s, plan";
+
+inline constexpr std::string_view code_columns = "source, fill_source, ptx, cubin";
+
+struct RowCounts {
+    std::int64_t runs = 0;
+    std::int64_t measurements = 0;
+    std::int64_t winners = 0;
+};
+
+RowCounts count_rows(const sql::Connection& connection);
+
+// These add the row if it is not there.
+std::int64_t device_row(const sql::Connection& connection, const Device& device);
+std::int64_t subject_row(const sql::Connection& connection, const Subject& subject);
+
 // Newest first: by when they finished, or else began.
 std::vector<Run> read_runs(const sql::Connection& connection, const std::string& name);
+// The same, but throws InputError, listing the names that there are, if there is none.
+std::vector<Run> runs_named(const sql::Connection& connection, const std::string& name);
 std::vector<std::string> read_names(const sql::Connection& connection);
 
 // From every run of this one's subject, device and toolchain, as Store::known describes.
@@ -26,7 +56,11 @@ std::int64_t count_known(const sql::Connection& connection, RunId run);
 std::vector<Winner> read_winners(const sql::Connection& connection, RunId run);
 void read_code(const sql::Connection& connection, RunId run, Winner& winner);
 void write_winner(const sql::Connection& connection, RunId run, const Winner& winner);
+// Those of the other runs of its subject and device.
+void drop_rival_winners(const sql::Connection& connection, RunId run);
 
+// A reader takes a file of format 1 as it is, without their table.
+bool has_explanations(const sql::Connection& connection);
 std::optional<Explanation> read_explanation(const sql::Connection& connection, RunId run);
 
 // Keeps its statement prepared, since it runs hundreds of times a second.

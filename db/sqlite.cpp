@@ -9,6 +9,12 @@
 
 #include "search/input_error.hpp"
 
+void warptune::refuse_as_damaged(const std::filesystem::path& file, std::string_view how) {
+    throw UnusableDatabase(
+        fmt::format("{}: the database is damaged ({}); restore a copy, or move it away and tune again",
+                    file.string(), how));
+}
+
 namespace warptune::sql {
 namespace {
 
@@ -57,8 +63,12 @@ Connection::Connection(std::filesystem::path file, const std::string& uri, int f
     sqlite3_busy_timeout(handle, lock_patience_ms);
 }
 
+Connection Connection::in_memory(const std::filesystem::path& shown) {
+    return {shown, ":memory:", SQLITE_OPEN_READWRITE};
+}
+
 Connection Connection::copy() const {
-    Connection copied(file_, ":memory:", SQLITE_OPEN_READWRITE);
+    Connection copied = in_memory(file_);
     sqlite3_backup* backup = sqlite3_backup_init(copied.handle_.get(), "main", handle_.get(), "main");
     if (!backup) copied.check(SQLITE_ERROR);
     const int code = sqlite3_backup_step(backup, -1);
@@ -75,6 +85,10 @@ std::int64_t Connection::last_row() const {
     return sqlite3_last_insert_rowid(handle_.get());
 }
 
+int Connection::changed_rows() const {
+    return sqlite3_changes(handle_.get());
+}
+
 std::string Connection::first_bytes(int count) const {
     sqlite3_file* stream = nullptr;
     check(sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_FILE_POINTER, &stream));
@@ -84,12 +98,6 @@ std::string Connection::first_bytes(int count) const {
     std::string bytes(static_cast<std::size_t>(count), '\0');
     if (count > 0) check(stream->pMethods->xRead(stream, bytes.data(), count, 0));
     return bytes;
-}
-
-void Connection::refuse_as_damaged(std::string_view how) const {
-    throw UnusableDatabase(
-        fmt::format("{}: the database is damaged ({}); restore a copy, or move it away and tune again",
-                    file_.string(), how));
 }
 
 void Connection::check(int code) const {
@@ -109,6 +117,10 @@ Statement::Statement(const Connection& connection, std::string_view text)
     connection.check(sqlite3_prepare_v2(connection.handle_.get(), text.data(), static_cast<int>(text.size()),
                                         &handle, nullptr));
     handle_.reset(handle);
+}
+
+int Statement::columns() const {
+    return sqlite3_column_count(handle_.get());
 }
 
 bool Statement::step() {
@@ -148,25 +160,31 @@ void Statement::reset() {
     sqlite3_reset(handle_.get());
 }
 
-void Statement::bind_integer(int index, std::int64_t value) {
-    connection_->check(sqlite3_bind_int64(handle_.get(), index, value));
+void Statement::bind_integer(std::int64_t value) {
+    connection_->check(sqlite3_bind_int64(handle_.get(), ++bound_, value));
 }
 
-void Statement::bind(int index, std::optional<double> value) {
-    connection_->check(value ? sqlite3_bind_double(handle_.get(), index, *value)
-                             : sqlite3_bind_null(handle_.get(), index));
+void Statement::bind(std::optional<double> value) {
+    connection_->check(value ? sqlite3_bind_double(handle_.get(), ++bound_, *value)
+                             : sqlite3_bind_null(handle_.get(), ++bound_));
 }
 
 // A null pointer would bind NULL, not an empty value.
-void Statement::bind(int index, std::string_view value) {
-    connection_->check(sqlite3_bind_text64(handle_.get(), index, value.empty() ? "" : value.data(),
+void Statement::bind(std::string_view value) {
+    connection_->check(sqlite3_bind_text64(handle_.get(), ++bound_, value.empty() ? "" : value.data(),
                                            value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
-void Statement::bind(int index, Blob value) {
-    connection_->check(sqlite3_bind_blob64(handle_.get(), index,
+void Statement::bind(Blob value) {
+    connection_->check(sqlite3_bind_blob64(handle_.get(), ++bound_,
                                            value.bytes.empty() ? "" : value.bytes.data(), value.bytes.size(),
                                            SQLITE_TRANSIENT));
+}
+
+void Statement::bind(const Statement& row) {
+    for (int column = 0; column < row.columns(); column++)
+        connection_->check(
+            sqlite3_bind_value(handle_.get(), ++bound_, sqlite3_column_value(row.handle_.get(), column)));
 }
 
 Transaction::Transaction(const Connection& connection) : open_(&connection) {

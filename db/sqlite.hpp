@@ -23,6 +23,8 @@ public:
     using InputError::InputError;
 };
 
+[[noreturn]] void refuse_as_damaged(const std::filesystem::path& file, std::string_view how);
+
 }  // namespace warptune
 
 namespace warptune::sql {
@@ -52,18 +54,23 @@ class Connection {
 public:
     Connection(const std::filesystem::path& file, Access access);
 
+    // An empty database, whose errors name that file.
+    static Connection in_memory(const std::filesystem::path& shown);
     // A copy in memory, which can be changed.
     Connection copy() const;
 
     void execute(const std::string& statements) const;
     std::int64_t last_row() const;
+    int changed_rows() const;  // by the last statement that wrote
 
     // The file's first bytes, fewer if it is shorter. Closing a descriptor of our own would drop every
     // lock that this process has on the file, so this reads through SQLite's.
     std::string first_bytes(int count) const;
 
     const std::filesystem::path& file() const { return file_; }
-    [[noreturn]] void refuse_as_damaged(std::string_view how) const;
+    [[noreturn]] void refuse_as_damaged(std::string_view how) const {
+        warptune::refuse_as_damaged(file_, how);
+    }
 
 private:
     friend class Statement;
@@ -79,14 +86,17 @@ class Statement {
 public:
     Statement(const Connection& connection, std::string_view text);
 
-    // Starts the statement afresh, with these values for its parameters.
+    // Starts the statement afresh, with these values for its parameters. Another statement stands for all the
+    // columns of the row that it is at.
     template <class... Values>
     Statement& with(const Values&... values) {
         reset();
-        [[maybe_unused]] int index = 0;
-        (bind(++index, values), ...);
+        bound_ = 0;
+        (bind(values), ...);
         return *this;
     }
+
+    int columns() const;
 
     // Moves to the next row, if there is one.
     bool step();
@@ -102,14 +112,16 @@ public:
 
 private:
     void reset();
-    void bind(int index, std::integral auto value) { bind_integer(index, static_cast<std::int64_t>(value)); }
-    void bind_integer(int index, std::int64_t value);
-    void bind(int index, std::optional<double> value);
-    void bind(int index, std::string_view value);
-    void bind(int index, Blob value);
+    void bind(std::integral auto value) { bind_integer(static_cast<std::int64_t>(value)); }
+    void bind_integer(std::int64_t value);
+    void bind(std::optional<double> value);
+    void bind(std::string_view value);
+    void bind(Blob value);
+    void bind(const Statement& row);
 
     const Connection* connection_;
     std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+    int bound_ = 0;
     int column_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "db/store.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <tuple>
@@ -14,35 +16,8 @@ namespace {
 
 // Later than every stamp in the file, so that "latest" is right on a board whose clock resets at boot.
 std::int64_t next_time_stamp_ms(const sql::Connection& connection) {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
     sql::Statement last(connection, "SELECT max(coalesce(finished_at_ms, started_at_ms)) FROM runs");
-    return std::max<std::int64_t>(std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
-                                  last.row().integer() + 1);
-}
-
-std::int64_t device_row(const sql::Connection& connection, const Device& device) {
-    sql::Statement(
-        connection,
-        "INSERT OR IGNORE INTO devices (name, arch, multiprocessors, replayed, memory_bytes, l2_bytes) "
-        "VALUES (?,?,?,?,?,?)")
-        .with(device.name, device.arch, device.multiprocessors, device.replayed, device.memory_bytes,
-              device.l2_bytes)
-        .step();
-    sql::Statement find(connection,
-                        "SELECT id FROM devices WHERE (name, arch, multiprocessors, replayed) = (?,?,?,?)");
-    return find.with(device.name, device.arch, device.multiprocessors, device.replayed).row().integer();
-}
-
-std::int64_t subject_row(const sql::Connection& connection, const Subject& subject) {
-    const auto with_key = [&](sql::Statement& statement) -> sql::Statement& {
-        return statement.with(subject.name, json_text(subject.sizes), subject.input, to_string(subject.cache),
-                              subject.source_hash, subject.call_hash);
-    };
-    const std::string key = "(name, sizes, input, cache, source_hash, call_hash)";
-    sql::Statement insert(connection, "INSERT OR IGNORE INTO subjects " + key + " VALUES (?,?,?,?,?,?)");
-    sql::Statement find(connection, "SELECT id FROM subjects WHERE " + key + " = (?,?,?,?,?,?)");
-    with_key(insert).step();
-    return with_key(find).row().integer();
+    return std::max(time_stamp_now_ms(), last.row().integer() + 1);
 }
 
 // The other real runs under this run's name, the most like it first.
@@ -82,6 +57,11 @@ std::vector<Scope> best_configs(const sql::Connection& connection, RunId run, st
 
 }  // namespace
 
+std::int64_t time_stamp_now_ms() {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+}
+
 struct Store::Open {
     explicit Open(const std::filesystem::path& file) : database(file), measurements(database.connection()) {}
 
@@ -97,12 +77,16 @@ Store::~Store() = default;
 RunId Store::begin_run(const RunInfo& info) {
     const sql::Connection& connection = open_->database.connection();
     sql::Transaction transaction(connection);
-    sql::Statement(connection,
-                   "INSERT INTO runs (uid, subject, device, driver, nvrtc, power_mode, path, strategy, seed, "
-                   "version, started_at_ms) VALUES (lower(hex(randomblob(16))),?,?,?,?,?,?,?,?,?,?)")
-        .with(subject_row(connection, info.subject), device_row(connection, info.device),
+    // SQLite would use a pruned run's number again, and a tuner still working on that run would then add its
+    // times to this one. Numbers that follow the clock are not used twice.
+    const std::int64_t started_at_ms = next_time_stamp_ms(connection);
+    sql::Statement(connection, fmt::format("INSERT INTO runs (id, subject, device, {}) "
+                                           "VALUES (max(?, (SELECT coalesce(max(id), 0) + 1 FROM runs)),?,?,"
+                                           "lower(hex(randomblob(16))),?,?,?,?,?,?,?,?)",
+                                           run_columns))
+        .with(started_at_ms, subject_row(connection, info.subject), device_row(connection, info.device),
               info.toolchain.driver, info.toolchain.nvrtc, info.toolchain.power_mode, info.subject.path,
-              info.strategy, info.seed, std::string_view(WARPTUNE_VERSION), next_time_stamp_ms(connection))
+              info.strategy, info.seed, std::string_view(WARPTUNE_VERSION), started_at_ms)
         .step();
     const RunId run{connection.last_row()};
     transaction.commit();
@@ -126,12 +110,7 @@ void Store::finish_run(RunId run, const std::vector<Winner>& winners, double ela
     sql::Statement(connection, "UPDATE runs SET finished_at_ms = ?, elapsed_s = ? WHERE id = ?")
         .with(next_time_stamp_ms(connection), elapsed_s, run.value)
         .step();
-    if (!winners.empty())
-        sql::Statement(connection,
-                       "DELETE FROM winners WHERE run IN (SELECT peer.id FROM runs AS this "
-                       "JOIN runs AS peer USING (subject, device) WHERE this.id = ?)")
-            .with(run.value)
-            .step();
+    if (!winners.empty()) drop_rival_winners(connection, run);
     for (const Winner& winner : winners) write_winner(connection, run, winner);
     transaction.commit();
 }

@@ -21,6 +21,9 @@ struct RunInfo {
     std::uint64_t seed = 0;
 };
 
+// The system's clock, as a time stamp.
+std::int64_t time_stamp_now_ms();
+
 // Every call that writes has committed when it returns. Errors are exceptions that name the file.
 class Store {
 public:

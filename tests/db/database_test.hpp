@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <set>
 
-#include "db/sqlite.hpp"
+#include "db/rows.hpp"
 #include "tests/db/samples.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -25,6 +26,31 @@ inline Explanation sample_explanation() {
             .occupancy = 0.5,
             .waves = 7.75,
             .findings = {{"uncoalesced", "image", "neighbouring threads are 8192 bytes apart"}}};
+}
+
+// Every cell but the row numbers, so that two files with the same results give the same lines.
+inline std::multiset<std::string> stored_lines(const std::filesystem::path& file) {
+    const sql::Connection connection(file, sql::Access::read);
+    const std::vector<std::string> queries{
+        "SELECT name, arch, multiprocessors, replayed, memory_bytes, l2_bytes FROM devices",
+        "SELECT name, sizes, input, cache, source_hash, call_hash FROM subjects",
+        "SELECT " + std::string(run_columns) +
+            ", finished_at_ms, elapsed_s, devices.name, subjects.name, sizes, "
+            "source_hash FROM runs JOIN devices ON device = devices.id JOIN subjects ON subject = "
+            "subjects.id",
+        "SELECT uid, " + std::string(measurement_columns) + " FROM measurements JOIN runs ON run = runs.id",
+        "SELECT uid, " + std::string(winner_columns) +
+            ", source, fill_source, ptx, quote(cubin) "
+            "FROM winners JOIN runs ON run = runs.id",
+        "SELECT uid, explanation FROM explanations JOIN runs ON run = runs.id"};
+    std::multiset<std::string> lines;
+    for (const std::string& query : queries)
+        for (sql::Statement rows(connection, query); rows.step();) {
+            std::string line;
+            for (int k = 0; k < rows.columns(); k++) line += rows.text() + "|";
+            lines.insert(line);
+        }
+    return lines;
 }
 
 template <class Work>

@@ -40,6 +40,9 @@ complete_words() {
 expect '[export]' complete_words ex
 expect '[--header --help]' complete_words export gather --he
 expect '[gather]' complete_words query ga
+expect '[merge]' complete_words db m
+expect '[--dry-run]' complete_words db prune --dr
+expect '.SS warptune db merge' cat "$prefix/share/man/man1/warptune.1"
 
 on_test_driver=(env "WARPTUNE_LIBCUDA=$2" WARPTUNE_PTX_ONLY=1 "WARPTUNE_CACHE=$build/tests/cache")
 "${on_test_driver[@]}" "$prefix/bin/warptune" tune gather --size cols=64,rows=8,levels=4 --budget 3 --db tuned.db >/dev/null

@@ -1,0 +1,142 @@
+#include "db/prune.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "db/database_file.hpp"
+#include "db/succession.hpp"
+#include "search/lower_case.hpp"
+
+namespace warptune {
+namespace {
+
+// Part of a name must mean one name, since a guess would remove another device's results.
+std::set<std::string> devices_meant(const sql::Connection& connection, const std::string& given) {
+    const std::string text = lower_case(given);
+    std::set<std::string> all;
+    std::set<std::string> exact;
+    std::set<std::string> partial;
+    for (const std::string& name : read_names(connection))
+        for (const Run& run : read_runs(connection, name)) {
+            const Device& device = run.device;
+            const std::string stored = lower_case(device.name);
+            all.insert(describe(device));
+            if (device.replayed ? text == "replay"
+                                : text == stored || text == fmt::format("sm_{}", device.arch))
+                exact.insert(describe(device));
+            else if (!device.replayed && !text.empty() && stored.find(text) != std::string::npos)
+                partial.insert(describe(device));
+        }
+    if (!exact.empty()) return exact;
+    if (partial.size() == 1) return partial;
+    throw InputError(fmt::format("{}: '{}' names {} of its devices: {}", connection.file().string(), given,
+                                 partial.empty() ? "none" : "more than one",
+                                 fmt::join(partial.empty() ? all : partial, "; ")));
+}
+
+struct Choice {
+    RunId run;
+    bool keeps_winners = false;
+};
+
+std::vector<Choice> choose_runs(const sql::Connection& connection, const Pruning& pruning) {
+    const auto devices =
+        pruning.device ? devices_meant(connection, *pruning.device) : std::set<std::string>();
+    std::vector<Choice> chosen;
+    for (const std::string& name : pruning.name ? std::vector{*pruning.name} : read_names(connection)) {
+        const std::vector<Run> runs = runs_named(connection, name);
+        for (const Run& run : runs) {
+            if (pruning.device && !devices.contains(describe(run.device))) continue;
+            if (pruning.before_ms && std::max(run.started_at_ms, run.finished_at_ms) >= *pruning.before_ms)
+                continue;
+            if (pruning.superseded && !is_superseded(run, runs)) continue;
+            if (pruning.only_losers && !is_judged(run, runs)) continue;
+            chosen.push_back(
+                {run.id, pruning.only_losers || !(pruning.drops_winners || is_replaced(run, runs))});
+        }
+    }
+    return chosen;
+}
+
+std::int64_t database_bytes(const sql::Connection& connection) {
+    return sql::Statement(connection,
+                          "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        .row()
+        .integer();
+}
+
+Pruned remove_chosen(const sql::Connection& connection, const Pruning& pruning) {
+    sql::Transaction transaction(connection);
+    Pruned pruned{.bytes_before = database_bytes(connection)};
+    const RowCounts before = count_rows(connection);
+    const std::vector<Choice> chosen = choose_runs(connection, pruning);
+    for (const Choice& choice : chosen) {
+        if (choice.keeps_winners)
+            pruned.spared_winners += sql::Statement(connection, "SELECT count(*) FROM winners WHERE run = ?")
+                                         .with(choice.run.value)
+                                         .row()
+                                         .integer();
+        else
+            sql::Statement(connection, "DELETE FROM winners WHERE run = ?").with(choice.run.value).step();
+    }
+    // Without its own measurement, a winner would not be in the finals of a rerun, and a slower one could
+    // win.
+    sql::Statement losers(
+        connection,
+        "DELETE FROM measurements WHERE run = ?1 AND config NOT IN (SELECT config FROM runs AS "
+        "this JOIN runs AS peer USING (subject, device) JOIN winners ON winners.run = peer.id "
+        "WHERE this.id = ?1)");
+    sql::Statement emptied(
+        connection,
+        "DELETE FROM runs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM winners WHERE run = ?1) "
+        "AND NOT EXISTS (SELECT 1 FROM measurements WHERE run = ?1)");
+    for (const Choice& choice : chosen) {
+        losers.with(choice.run.value).step();
+        if (!pruning.only_losers) emptied.with(choice.run.value).step();
+    }
+    connection.execute(
+        "DELETE FROM subjects WHERE id NOT IN (SELECT subject FROM runs);"
+        "DELETE FROM devices WHERE id NOT IN (SELECT device FROM runs)");
+    const RowCounts after = count_rows(connection);
+    pruned.removed = {before.runs - after.runs, before.measurements - after.measurements,
+                      before.winners - after.winners};
+    transaction.commit();
+    return pruned;
+}
+
+Pruned prune_open(const sql::Connection& connection, const Pruning& pruning) {
+    Pruned pruned = remove_chosen(connection, pruning);
+    try {
+        connection.execute("VACUUM");
+    } catch (const sql::Error& error) {
+        throw std::runtime_error(fmt::format(
+            "{}. The results are removed, but giving their space back takes free room of up to twice what is "
+            "left; make room and prune again",
+            error.what()));
+    }
+    pruned.bytes_after = database_bytes(connection);
+    return pruned;
+}
+
+}  // namespace
+
+Pruned prune_database(const std::filesystem::path& file, const Pruning& pruning) {
+    std::optional<sql::Connection> copy;
+    // As a reader first, so that a mistake neither creates nor migrates the file.
+    read_database(file, [&](const sql::Connection& connection) {
+        choose_runs(connection, pruning);
+        if (pruning.dry_run) copy = connection.copy();
+    });
+    if (copy) {
+        copy->execute("PRAGMA foreign_keys = ON");
+        migrate(*copy, migrations());
+        return prune_open(*copy, pruning);
+    }
+    const WritableDatabase database(file);
+    database.keep_others_out();
+    return prune_open(database.connection(), pruning);
+}
+
+}  // namespace warptune
