@@ -23,5 +23,9 @@ Command results_command();
 Command replay_command();
 Command list_command();
 Command devices_command();
+Command db_list_command();
+Command db_merge_command();
+Command db_prune_command();
+Command db_check_command();
 
 }  // namespace warptune

@@ -35,11 +35,21 @@ void run_command(const Command& command, const std::vector<std::string>& words) 
 void dispatch(std::vector<std::string> words) {
     if (words == std::vector<std::string>{"worker", "compile"}) serve_compiles();
     if (words == std::vector<std::string>{"worker", "gpu"}) serve_gpu();
-    const std::vector<Command> commands{tune_command(),   init_command(),   check_command(),
-                                        query_command(),  export_command(), results_command(),
-                                        replay_command(), list_command(),   devices_command()};
+    std::vector<Command> commands{
+        tune_command(),     init_command(),     check_command(),   query_command(),   export_command(),
+        results_command(),  replay_command(),   list_command(),    devices_command(), db_list_command(),
+        db_merge_command(), db_prune_command(), db_check_command()};
     if (words.empty()) throw InputError("no command given\n\n" + overview(commands));
-    if (words.size() > 1 && words[0] == "help") words = {words[1], "--help"};
+    if (words.size() > 1 && words[0] == "help") {
+        words.erase(words.begin());
+        words.emplace_back("--help");
+    }
+    if (words[0] == "db") {
+        std::erase_if(commands, [](const Command& command) { return !command.name.starts_with("db "); });
+        words.erase(words.begin());
+        if (words.empty()) throw InputError("`db` needs one of its commands\n\n" + overview(commands));
+        if (words[0] != "--help" && words[0] != "-h") words[0].insert(0, "db ");
+    }
     const std::string name = words.front();
     if (name == "--help" || name == "-h" || name == "help") return fmt::print("{}", overview(commands));
     if (name == "--version") return fmt::print("warptune {}\n", WARPTUNE_VERSION);
