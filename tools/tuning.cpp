@@ -13,9 +13,12 @@
 #include "search/input_error.hpp"
 #include "search/strategy.hpp"
 #include "tools/common_options.hpp"
+#include "tools/gpu_choice.hpp"
 #include "tools/progress.hpp"
 #include "tools/summary.hpp"
 #include "tools/text.hpp"
+#include "tuner/cluster/launcher.hpp"
+#include "tuner/cluster/ranks.hpp"
 #include "tuner/device/compatibility.hpp"
 #include "tuner/device/gpu_bench.hpp"
 #include "tuner/device/recording.hpp"
@@ -39,11 +42,11 @@ void on_signal(int signal) {
     if (now_ms > first_ms + 200) _exit(128 + signal);
 }
 
-void end_search_on_signals() {
+void end_search_on(std::initializer_list<int> signals) {
     struct sigaction action {};
     action.sa_handler = on_signal;
     action.sa_flags = SA_RESTART;
-    for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+    for (const int signal : signals) sigaction(signal, &action, nullptr);
 }
 
 Budget read_budget(const CommandLine& line) {
@@ -76,10 +79,9 @@ SessionOptions read_session_options(const CommandLine& line) {
     return options;
 }
 
-std::unique_ptr<Bench> open_bench(const CommandLine& line, const Problem& problem) {
+std::unique_ptr<Bench> open_bench(const CommandLine& line, const Problem& problem, int ordinal) {
     if (const auto file = line.text("recording")) return open_recording(*file);
-    if (!line.has("replay"))
-        return open_gpu_bench(static_cast<int>(line.number("device", 0, 1023).value_or(0)));
+    if (!line.has("replay")) return open_gpu_bench(ordinal);
     const std::filesystem::path shipped = problem.file.parent_path() / "recording.jsonl";
     if (!problem.file.string().starts_with(built_in_folder) || !text_file_exists(shipped))
         throw InputError(
@@ -105,50 +107,183 @@ Target target_of(Bench& bench, const Problem& problem, Compiler& compiler) {
     }
 }
 
+bool replays(const CommandLine& line) {
+    return line.has("replay") || line.has("recording");
+}
+
+void refuse_conflicts(const CommandLine& line, std::size_t sizes) {
+    const bool in_job = one_of_several_ranks(line);
+    const bool all_gpus = line.text("device") == "all";
+    if (line.has("record") && (sizes > 1 || replays(line) || in_job || all_gpus))
+        throw InputError("--record takes one size, on one real GPU");
+    if (in_job && replays(line))
+        throw InputError(fmt::format("a replay takes one process, and this is one of {} ranks; {}",
+                                     launched_ranks(), no_mpi_advice));
+    if (in_job && all_gpus)
+        throw InputError("--device all: each rank takes one GPU, so leave it out and start a rank for each");
+}
+
+// One command's runs: each problem on each kind of GPU.
+class Tuning {
+public:
+    Tuning(const CommandLine& line, const std::vector<Problem>& problems, SessionOptions options, Job* job)
+        : line_(line), problems_(problems), options_(std::move(options)), job_(job) {}
+
+    void run() {
+        const auto kinds = replays(line_) ? std::vector<std::vector<int>>{{0}} : choose_gpus(line_, job_);
+        for (const std::vector<int>& ordinals : kinds) {
+            open_cards(ordinals);
+            if (!pool_) start_compilers();
+            // An old card that only drives the display should not stand in the others' way.
+            const bool last_hope = results_.empty() && &ordinals == &kinds.back();
+            if (last_hope || can_compile_for_cards()) tune_on_cards();
+            if (interrupted && !results_.empty()) break;
+        }
+        if (job_ && job_->rank() != 0) return;
+        if (line_.has("json")) print_json(problems_.size() * kinds.size() == 1 ? results_.front() : results_);
+        if (const auto file = line_.text("record"))
+            write_file_atomically(*file, dynamic_cast<const Recorder&>(*benches_.front()).recording());
+    }
+
+private:
+    void open_cards(const std::vector<int>& ordinals) {
+        benches_.clear();
+        cards_.clear();
+        for (const int ordinal : ordinals) {
+            std::unique_ptr<Bench>& bench =
+                benches_.emplace_back(open_bench(line_, problems_.front(), ordinal));
+            if (line_.has("record")) bench = record(std::move(bench));
+            cards_.push_back({bench.get(), gpu_name(ordinal, job_), ordinals.size() > 1});
+        }
+    }
+
+    void start_compilers() {
+        pool_ = open_pool(line_);
+        if (job_ && !line_.has("jobs")) {
+            const Place& place = job_->place();
+            pool_->share(place.sharing_cores);
+            if (job_->rank() == 0 && place.cores <= 2 && sysconf(_SC_NPROCESSORS_CONF) > 4)
+                fmt::print(stderr,
+                           "note: the launcher has bound this rank to one core, so compiling will be slow; "
+                           "give it more with mpirun --bind-to none, or srun --cpus-per-task\n");
+        }
+        pool_->warm_up();
+    }
+
+    bool can_compile_for_cards() {
+        const DeviceInfo& info = cards_.front().bench->info();
+        try {
+            require_compatible(pool_->info(), info);
+            return true;
+        } catch (const InputError& error) {
+            fmt::print(stderr, "warning: {} is left out: {}\n", device_text(info.device), error.what());
+            return false;
+        }
+    }
+
+    void tune_on_cards() {
+        Bench& first = *cards_.front().bench;
+        // A mistake in the last size should not show only after the others have been tuned.
+        const Target target = target_of(first, problems_.front(), *pool_);
+        std::deque<Generator> generators;
+        for (const Problem& problem : problems_)
+            generators.emplace_back(problem, target, *pool_, generator_options(line_));
+        if (job_) roster_ = call_roll(*job_, generators, first.info(), pool_->info().version, options_);
+        if (job_ && job_->rank() != 0) return help_rank_0(generators);
+
+        Store store(database_file(line_));
+        end_search_on({SIGINT, SIGTERM});
+        for (const Generator& generator : generators) {
+            present(tune_one(generator, store), generator);
+            if (interrupted) break;
+            options_.since_start = {};
+        }
+    }
+
+    void help_rank_0(const std::deque<Generator>& generators) {
+        // A launcher signals every rank, and it is for rank 0 to wind the search up.
+        end_search_on({SIGINT, SIGTERM});
+        if (roster_.ranks.empty()) {
+            benches_.clear();
+            return;
+        }
+        for (const Generator& generator : generators) {
+            Builder builder(*pool_, cache_, generator.target().arch, generator.problem().options);
+            serve_search(*job_, {generator, *pool_, builder, *cards_.front().bench}, cards_.front(),
+                         options_);
+        }
+        // Until the job ends, since the end of a context would disturb the finals on the same GPU.
+        job_->receive(0);
+    }
+
+    Outcome tune_one(const Generator& generator, Store& store) {
+        Bench& bench = *cards_.front().bench;
+        const Device& device = bench.info().device;
+        Builder builder(*pool_, cache_, device.arch, generator.problem().options);
+        Team team{.cards = cards_};
+        std::vector<std::unique_ptr<Station>> stations;
+        for (const int rank : roster_.ranks)
+            team.elsewhere.push_back(stations.emplace_back(open_station(*job_, rank)).get());
+
+        const std::size_t members = cards_.size() + stations.size();
+        fmt::print(stderr, "Tuning {} on {}{}\n", generator.problem().name, device_text(device),
+                   members == 1 ? "" : fmt::format(", with {} {}", members, job_ ? "ranks" : "GPUs"));
+        for (const std::string& note : generator.notes()) fmt::print(stderr, "note: {}\n", note);
+        for (const std::string& warning : roster_.left_out) fmt::print(stderr, "warning: {}\n", warning);
+
+        ProgressDisplay display(device.replayed);
+        options_.on_progress = [&](const Progress& progress) { display.show(progress); };
+        Outcome outcome = tune({generator, *pool_, builder, bench}, std::move(team), store, options_);
+        std::ranges::copy(roster_.left_out, std::back_inserter(outcome.warnings));
+        std::erase_if(cards_, [&](const Card& card) {
+            const auto share = outcome.search.gpus.find(card.name);
+            return share != outcome.search.gpus.end() && !share->second.why_lost.empty();
+        });
+        return outcome;
+    }
+
+    void present(const Outcome& outcome, const Generator& generator) {
+        nlohmann::json& result = results_.emplace_back();
+        if (line_.has("json")) {
+            result = summary_json(outcome, generator);
+            result["gpus"] = shares_json(outcome.search.gpus);
+        } else {
+            fmt::print("{}{}{}", results_.size() == 1 ? "" : "\n", summary_text(outcome, generator),
+                       shares_text(outcome.search.gpus));
+        }
+    }
+
+    const CommandLine& line_;
+    const std::vector<Problem>& problems_;
+    SessionOptions options_;
+    Job* job_;  // null outside an MPI job
+    std::vector<std::unique_ptr<Bench>> benches_;
+    std::vector<Card> cards_;  // those that have not been lost
+    std::unique_ptr<CompilePool> pool_;
+    DiskCache cache_{default_cache_folder(), default_cache_bytes};
+    Roster roster_;
+    nlohmann::json results_ = nlohmann::json::array();
+};
+
 }  // namespace
 
+bool one_of_several_ranks(const CommandLine& line) {
+    return !line.has("no-mpi") && launched_ranks() > 1;
+}
+
 void tune_problems(const CommandLine& line, const std::vector<Problem>& problems) {
-    SessionOptions options = read_session_options(line);
-    const std::optional<std::string> record_to = line.text("record");
-    if (record_to && (problems.size() > 1 || line.has("replay") || line.has("recording")))
-        throw InputError("--record takes one size, on a real GPU");
-
-    std::unique_ptr<Bench> bench = open_bench(line, problems.front());
-    if (record_to) bench = record(std::move(bench));
-    const std::unique_ptr<CompilePool> pool = open_pool(line);
-    pool->warm_up();
-    DiskCache cache(default_cache_folder(), default_cache_bytes);
-    nlohmann::json results = nlohmann::json::array();
-    // A mistake in the last size should not show only after the others have been tuned.
-    const Target target = target_of(*bench, problems.front(), *pool);
-    std::deque<Generator> generators;
-    for (const Problem& problem : problems)
-        generators.emplace_back(problem, target, *pool, generator_options(line));
-
-    Store store(database_file(line));
-    end_search_on_signals();
-    for (const Generator& generator : generators) {
-        const Problem& problem = generator.problem();
-        const DeviceInfo& info = bench->info();
-        Builder builder(*pool, cache, info.device.arch, problem.options);
-        fmt::print(stderr, "Tuning {} on {}\n", problem.name, device_text(info.device));
-        for (const std::string& note : generator.notes()) fmt::print(stderr, "note: {}\n", note);
-
-        const Outcome outcome = [&] {
-            ProgressDisplay display(info.device.replayed);
-            options.on_progress = [&](const Progress& progress) { display.show(progress); };
-            return tune({generator, *pool, builder, *bench}, store, options);
-        }();
-        if (line.has("json"))
-            results.push_back(summary_json(outcome, generator));
-        else
-            fmt::print("{}{}", &generator == &generators.front() ? "" : "\n",
-                       summary_text(outcome, generator));
-        if (interrupted) break;
-        options.since_start = {};
-    }
-    if (line.has("json")) print_json(problems.size() == 1 ? results.front() : results);
-    if (record_to) write_file_atomically(*record_to, dynamic_cast<const Recorder&>(*bench).recording());
+    const Stopwatch since_start;
+    const auto work = [&](Job* job) {
+        SessionOptions options = read_session_options(line);
+        options.since_start = since_start;
+        refuse_conflicts(line, problems.size());
+        Tuning(line, problems, std::move(options), job).run();
+    };
+    const double rank_timeout_s = line.seconds("rank-timeout").value_or(60);
+    if (!one_of_several_ranks(line)) return work(nullptr);
+    // mpirun answers Ctrl-C by killing the job, but passes this one on.
+    end_search_on({SIGUSR1});
+    Job::run(rank_timeout_s, [&](Job& job) { work(&job); });
 }
 
 Options tuning_options() {
@@ -161,7 +296,10 @@ Options tuning_options() {
         {"fresh", "", "measure again what the database has"},
         {"timeout", "TIME", "for one launch; default: 2s, or ten times the original's time"},
         {"cache", "MODE", "cold (the default) flushes L2 before each timed launch; warm does not"},
-        {"device", "N", "as `warptune devices` numbers them; default: 0"},
+        {"device", "N",
+         "as `warptune devices` numbers them, or all; default: 0, or under MPI one for each rank"},
+        {"no-mpi", "", "under mpirun or srun, tune alone and not with the other ranks"},
+        {"rank-timeout", "TIME", "end an MPI job if a rank is silent for this long; default: 60s"},
         {"max-memory", "BYTES", "the most device memory that buffers may take, such as 2.5GiB"},
         {"replay", "", "need no GPU: replay the recording that comes with the template"},
         {"record", "FILE", "also write the GPU's answers to a file"},

@@ -9,6 +9,9 @@ namespace warptune {
 // Those of the search and the device.
 Options tuning_options();
 
+// Whether this process is to work with others, as one of several ranks under mpirun or srun.
+bool one_of_several_ranks(const CommandLine& line);
+
 void tune_problems(const CommandLine& line, const std::vector<Problem>& problems);
 
 }  // namespace warptune

@@ -128,7 +128,7 @@ WARPTUNE_ENTRY cuDeviceGet(CUdevice* device, int ordinal) {
 WARPTUNE_ENTRY cuDeviceGetName(char* name, int length, CUdevice device) {
     return enter_for(__func__, device, [&] {
         require(name != nullptr && length > 0);
-        std::snprintf(name, length, "%s", settings().name.c_str());
+        std::snprintf(name, length, "%s", device_name(device).c_str());
     });
 }
 
@@ -142,14 +142,16 @@ WARPTUNE_ENTRY cuDeviceTotalMem_v2(std::size_t* size_bytes, CUdevice device) {
 
 WARPTUNE_ENTRY cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
     return enter_for(__func__, device, [&] {
-        const std::array<std::uint64_t, 2> halves{std::hash<std::string>()(settings().name), device + 1U};
+        const std::array<std::uint64_t, 2> halves{std::hash<std::string>()(device_name(device)), device + 1U};
         give(uuid, std::bit_cast<CUuuid>(halves));
     });
 }
 
 WARPTUNE_ENTRY cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-    return enter_for(__func__, device,
-                     [&] { give(context, reinterpret_cast<CUcontext>(&contexts[device])); });
+    return enter_for(__func__, device, [&] {
+        give(context, reinterpret_cast<CUcontext>(&contexts[device]));
+        note_device_in_use(device);
+    });
 }
 
 WARPTUNE_ENTRY cuCtxSetCurrent(CUcontext context) {

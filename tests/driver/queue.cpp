@@ -38,7 +38,8 @@ void Queue::spend(const Work& work) {
     constexpr std::uint64_t step_ns = 1;
     constexpr std::uint64_t sector_ns = 4;
     const auto time_ns = static_cast<double>(launch_ns + work.steps * step_ns + work.sectors * sector_ns);
-    clock_ns_ += std::llround(time_ns * std::max(0.1, 1 + settings().noise * deviation_(random_)));
+    clock_ns_ +=
+        std::llround(time_ns * slowness() * std::max(0.1, 1 + settings().noise * deviation_(random_)));
 }
 
 void Queue::serve() {

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -14,6 +15,8 @@
 
 namespace warptune::sim {
 namespace {
+
+std::atomic<int> device_in_use = -1;
 
 std::string environment(const char* name, const char* otherwise = "") {
     const char* value = std::getenv(name);
@@ -33,6 +36,25 @@ Number number_from(const char* name, Number otherwise) {
     return otherwise;
 }
 
+std::vector<std::string> list_from(const char* name, const char* otherwise) {
+    std::vector<std::string> items;
+    std::istringstream text(environment(name, otherwise));
+    for (std::string item; std::getline(text, item, ',');) items.push_back(item);
+    return items;
+}
+
+std::vector<double> factors_from(const char* name) {
+    std::vector<double> factors;
+    for (const std::string& item : list_from(name, "1"))
+        if (!(std::istringstream(item) >> factors.emplace_back())) refuse_setting(name);
+    return factors;
+}
+
+template <typename Item>
+const Item& item_for(int device, const std::vector<Item>& items) {
+    return items[std::clamp<std::ptrdiff_t>(device, 0, std::ssize(items) - 1)];
+}
+
 std::string_view without_version(std::string_view entry_point) {
     return entry_point.substr(0, entry_point.find("_v"));
 }
@@ -41,7 +63,7 @@ struct Cue {
     std::string entry_point;
     long call = 0;
     std::string action;
-    int error = CUDA_SUCCESS;
+    int number = 0;  // the error, or the device
 };
 
 Cue read_cue() {
@@ -49,7 +71,8 @@ Cue read_cue() {
     std::istringstream text(environment("WARPTUNE_TEST_CUE"));
     if (!std::getline(text, cue.entry_point, ':')) return cue;
     std::getline((text >> cue.call).ignore(), cue.action, '=');
-    if (cue.action != "crash" && cue.action != "hang" && !(cue.action == "error" && text >> cue.error))
+    const bool takes_number = cue.action == "error" || cue.action == "lose";
+    if (cue.action != "crash" && cue.action != "hang" && !(takes_number && text >> cue.number))
         refuse_setting("WARPTUNE_TEST_CUE");
     return cue;
 }
@@ -73,21 +96,41 @@ void crash() {
 const Settings& settings() {
     static const Settings values{.devices = number_from("WARPTUNE_TEST_DEVICES", 1),
                                  .architecture = number_from("WARPTUNE_TEST_ARCH", 90),
-                                 .name = environment("WARPTUNE_TEST_NAME", "Simulated test device"),
+                                 .names = list_from("WARPTUNE_TEST_NAME", "Simulated test device"),
+                                 .slowness = factors_from("WARPTUNE_TEST_SLOWNESS"),
+                                 .sample_ms = number_from("WARPTUNE_TEST_SAMPLE_MS", 0.0),
                                  .memory_bytes = number_from("WARPTUNE_TEST_MEMORY", std::size_t{256} << 20),
                                  .driver_version = number_from("WARPTUNE_TEST_DRIVER_VERSION", CUDA_VERSION),
                                  .noise = number_from("WARPTUNE_TEST_NOISE", 0.0)};
     return values;
 }
 
+const std::string& device_name(int device) {
+    return item_for(device, settings().names);
+}
+
+void note_device_in_use(int device) {
+    device_in_use = device;
+}
+
+double slowness() {
+    return item_for(device_in_use, settings().slowness);
+}
+
 CUresult follow_cue(std::string_view entry_point) {
     static const Cue cue = read_cue();
     static std::atomic<long> calls;
+    if (without_version(entry_point) == "cuEventElapsedTime")
+        std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(settings().sample_ms));
+    if (cue.action == "lose") {
+        if (device_in_use != cue.number || entry_point.starts_with("cuGetError")) return CUDA_SUCCESS;
+        if (access(environment("WARPTUNE_TEST_CUE_ONCE").c_str(), F_OK) == 0) return CUDA_ERROR_UNKNOWN;
+    }
     if (without_version(entry_point) != without_version(cue.entry_point)) return CUDA_SUCCESS;
     if (++calls != cue.call || !is_first_to_fire()) return CUDA_SUCCESS;
     if (cue.action == "crash") crash();
     if (cue.action == "hang") std::this_thread::sleep_for(std::chrono::seconds(30));
-    return static_cast<CUresult>(cue.error);
+    return cue.action == "lose" ? CUDA_ERROR_UNKNOWN : static_cast<CUresult>(cue.number);
 }
 
 void note_peak(std::size_t allocated_bytes, std::size_t modules) {

@@ -111,6 +111,11 @@ Binary CompilePool::compile(const CompileRequest& request) {
     return lost;
 }
 
+void CompilePool::share(std::size_t pools) {
+    size_ = std::max<std::size_t>(size_ / pools, 1);
+    idle_.resize(size_);
+}
+
 void CompilePool::warm_up() {
     for (std::size_t k = 0; k < size_; k++)
         warming_.emplace_back([this] {

@@ -1,2 +1,3 @@
-warptune_library(warptune_session SOURCES finals.cpp general_variant.cpp knobs.cpp pipeline.cpp search.cpp session.cpp
+warptune_library(warptune_session SOURCES crew.cpp finals.cpp general_variant.cpp knobs.cpp pipeline.cpp search.cpp
+                 session.cpp
                  USES warptune_device warptune_explain warptune_strategies)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "tuner/session/general_variant.hpp"
@@ -14,6 +15,8 @@ constexpr std::size_t most_finalists = 16;
 constexpr std::size_t most_runoff = 4;
 // A search time this far behind the best is not noise.
 constexpr double finalist_margin = 1.04;
+// Nor is one this far behind the best of another card a difference between the cards.
+constexpr double card_margin = 2;
 constexpr double heat_us = 60e3;
 constexpr double last_race_us = 300e3;
 constexpr double sample_overhead_us = 50;
@@ -92,19 +95,38 @@ private:
                generator.variant(one.config).needs == Needs::launch;
     }
 
-    // Stored times are compared only with each other: the device may have been busier or hotter then.
+    // Stored times are compared only with each other, since the device may have been busier or hotter then,
+    // and each card's only with its own.
     std::vector<Tried> near_best(WinnerKind kind, bool reused, std::set<std::string>& seen) const {
+        struct Quota {
+            double limit_us = HUGE_VAL;
+            std::size_t finalists = 0;
+        };
+        std::map<std::string, Quota> cards;
+        for (const Tried& one : ranking_)
+            if (one.reused == reused) cards.try_emplace(one.measurement.detail);
+        if (cards.empty()) return {};
+        const std::size_t most =
+            std::clamp<std::size_t>(2 * most_finalists / cards.size(), 2, most_finalists);
+        const double margin = cards.size() > 1 ? card_margin : 1;
+        double limit_us =
+            kind == WinnerKind::own_kernel && !reused ? margin * baseline_.time_us.value : HUGE_VAL;
+
         std::vector<Tried> chosen;
-        double limit_us = kind == WinnerKind::own_kernel && !reused ? baseline_.time_us.value : HUGE_VAL;
         for (const Tried& one : ranking_) {
             const double time_us = one.measurement.time_us.value;
+            if (time_us > limit_us) break;
+            if (one.reused != reused) continue;
+            Quota& card = cards[one.measurement.detail];
             // A slow kernel's samples are steady, and too dear to spend on many finalists.
-            if (time_us > limit_us || chosen.size() == most_finalists ||
-                static_cast<double>(chosen.size()) * time_us > 2 * heat_us)
-                break;
-            if (one.reused != reused || !competes(one, kind)) continue;
-            limit_us = std::min(limit_us, finalist_margin * time_us);
-            if (seen.insert(one.measurement.code_hash).second) chosen.push_back(one);
+            if (time_us > card.limit_us || card.finalists == most ||
+                static_cast<double>(card.finalists) * time_us > 2 * heat_us || !competes(one, kind))
+                continue;
+            card.limit_us = std::min(card.limit_us, finalist_margin * time_us);
+            limit_us = std::min(limit_us, margin * card.limit_us);
+            if (!seen.insert(one.measurement.code_hash).second) continue;
+            card.finalists++;
+            chosen.push_back(one);
         }
         return chosen;
     }

@@ -12,6 +12,12 @@ void update_average(double& average, double latest, double weight) {
     average += weight * (std::min(latest, 8 * average) - average);
 }
 
+// A GPU that fails takes the variant with it, which is then no verdict on the variant.
+void require_sound(Bench& bench, const Runnable& original) {
+    const Measurement check = bench.measure(original, 0);
+    if (check.status != Status::ok) throw std::runtime_error("the original now fails: " + check.detail);
+}
+
 }  // namespace
 
 template <class Work>
@@ -27,7 +33,8 @@ void Pipeline::start_thread(Work work) {
     });
 }
 
-Pipeline::Pipeline(const Tools& tools) : tools_(tools) {
+Pipeline::Pipeline(const Tools& tools, std::size_t gpus)
+    : tools_(tools), pace_{.compilers = tools.pool.size(), .gpus = gpus} {
     for (std::size_t k = 0; k < tools.pool.size(); k++)
         start_thread([this](const std::stop_token& stop) { compile_batches(stop); });
 }
@@ -36,8 +43,8 @@ Pipeline::~Pipeline() {
     stop();
 }
 
-void Pipeline::start_measuring() {
-    start_thread([this](const std::stop_token& stop) { measure_variants(stop); });
+void Pipeline::start_measuring(Card& card, const BenchSetup& setup) {
+    start_thread([this, &card, &setup](const std::stop_token& stop) { measure_variants(card, setup, stop); });
 }
 
 void Pipeline::submit(std::vector<Config> batch) {
@@ -46,13 +53,15 @@ void Pipeline::submit(std::vector<Config> batch) {
     submitted_.notify_one();
 }
 
-std::vector<Tried> Pipeline::collect() {
+News Pipeline::collect(std::chrono::milliseconds wait) {
     std::unique_lock lock(mutex_);
     if (!threads_.empty())
-        finished_.wait_for(lock, std::chrono::milliseconds(50), [&] { return !done_.empty() || error_; });
+        finished_.wait_for(lock, wait,
+                           [&] { return !news_.deliveries.empty() || !news_.losses.empty() || error_; });
     // Results come first, so that they are stored before the error ends the run.
-    if (done_.empty() && error_) std::rethrow_exception(error_);
-    return std::exchange(done_, {});
+    if (news_.deliveries.empty() && error_) std::rethrow_exception(error_);
+    news_.last = threads_.empty();
+    return std::exchange(news_, {});
 }
 
 Pace Pipeline::pace() const {
@@ -90,41 +99,69 @@ void Pipeline::compile_batches(const std::stop_token& stop) {
             if (candidate.status == Status::ok)
                 to_measure_.push_back({batch[k], std::move(candidate.runnable)});
             else
-                done_.push_back({batch[k], {candidate.config, candidate.status, candidate.detail}});
+                news_.deliveries.push_back(
+                    {{batch[k], {candidate.config, candidate.status, candidate.detail}}});
         }
-        compiled_.notify_one();
+        compiled_.notify_all();
         finished_.notify_one();
     }
 }
 
-void Pipeline::measure_variants(const std::stop_token& stop) {
-    // Of drop-in and of re-laid variants. Stored times do not count: the device may have been faster then.
+std::optional<Pipeline::Compiled> Pipeline::next_to_measure(const std::string& layout,
+                                                            const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    if (!compiled_.wait(lock, stop, [&] { return !to_measure_.empty(); }) || stop.stop_requested())
+        return std::nullopt;
+    // Changing layout means filling buffers again, so those that need no change go first.
+    auto next = std::ranges::find_if(to_measure_,
+                                     [&](const Compiled& job) { return job.runnable.layout_id() == layout; });
+    if (next == to_measure_.end()) next = to_measure_.begin();
+    Compiled job = std::move(*next);
+    to_measure_.erase(next);
+    return job;
+}
+
+void Pipeline::measure_variants(Card& card, const BenchSetup& setup, const std::stop_token& stop) {
+    // Of drop-in and of re-laid variants, on this card in this run: another, or this one earlier, may have
+    // been faster.
     std::array best_us{1e30, 1e30};
     std::string layout;
-    std::unique_lock lock(mutex_);
-    while (compiled_.wait(lock, stop, [&] { return !to_measure_.empty(); }) && !stop.stop_requested()) {
-        // Changing layout means filling buffers again, so those that need no change go first.
-        auto next = std::ranges::find_if(
-            to_measure_, [&](const Compiled& job) { return job.runnable.layout_id() == layout; });
-        if (next == to_measure_.end()) next = to_measure_.begin();
-        const Compiled job = std::move(*next);
-        to_measure_.erase(next);
-        lock.unlock();
+    std::optional<Compiled> job;
+    try {
+        if (!card.baseline) card.baseline = card.bench->prepare(setup);
+        while ((job = next_to_measure(layout, stop))) {
+            layout = job->runnable.layout_id();
+            double& to_beat_us = best_us[!layout.empty()];
+            const Stopwatch watch;
+            Measurement measurement = card.bench->measure(job->runnable, to_beat_us);
+            measurement.config = job->runnable.route.config;
+            measurement.code_hash = job->runnable.code_hash;
+            const Status status = measurement.status;
+            if (status == Status::ok) to_beat_us = std::min(to_beat_us, measurement.time_us.value);
+            if (card.has_stand_in && (status == Status::fault || status == Status::timeout))
+                require_sound(*card.bench, setup.original);
 
-        layout = job.runnable.layout_id();
-        double& to_beat_us = best_us[!layout.empty()];
-        const Stopwatch watch;
-        Measurement measurement = tools_.bench.measure(job.runnable, to_beat_us);
-        measurement.config = job.runnable.route.config;
-        measurement.code_hash = job.runnable.code_hash;
-        if (measurement.status == Status::ok) to_beat_us = std::min(to_beat_us, measurement.time_us.value);
-
-        lock.lock();
-        update_average(pace_.measure_s, watch.elapsed_s(), 0.1);
-        pace_.measuring_s += watch.elapsed_s();
-        done_.push_back({job.config, std::move(measurement)});
-        finished_.notify_one();
+            const std::lock_guard lock(mutex_);
+            update_average(pace_.measure_s, watch.elapsed_s(), 0.1);
+            pace_.measuring_s += watch.elapsed_s();
+            news_.deliveries.push_back(
+                {{job->config, std::move(measurement)}, card.name, card.baseline->time_us.value});
+            finished_.notify_one();
+        }
+    } catch (const std::runtime_error& error) {
+        if (!card.has_stand_in) throw;
+        lose(card, error.what(), std::move(job));
     }
+}
+
+void Pipeline::lose(Card& card, std::string cause, std::optional<Compiled> unfinished) {
+    const std::lock_guard lock(mutex_);
+    card.baseline.reset();
+    pace_.gpus--;
+    news_.losses.push_back({card.name, std::move(cause)});
+    if (unfinished) to_measure_.push_front(std::move(*unfinished));
+    compiled_.notify_all();
+    finished_.notify_one();
 }
 
 }  // namespace warptune

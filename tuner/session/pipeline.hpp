@@ -1,4 +1,5 @@
-// Compiles batches of configurations on many threads while one more keeps the GPU busy with the results.
+// Compiles batches of configurations on many threads, while one more for each GPU keeps that busy with the
+// results.
 #pragma once
 
 #include <condition_variable>
@@ -9,6 +10,7 @@
 
 #include "tuner/compile/pool.hpp"
 #include "tuner/device/bench.hpp"
+#include "tuner/session/station.hpp"
 
 namespace warptune {
 
@@ -20,35 +22,29 @@ struct Tools {
     Bench& bench;
 };
 
-struct Tried {
-    Config config;
-    Measurement measurement;
-    bool reused = false;  // from an earlier run
+// One of this process's GPUs, in one run.
+struct Card {
+    Bench* bench = nullptr;
+    std::string name;
+    bool has_stand_in = false;         // another GPU can take over its work
+    std::optional<Baseline> baseline;  // once it is prepared, and until it is lost
 };
 
-// Recent averages.
-struct Pace {
-    double compile_s = 0.1;  // for each variant of a batch
-    double measure_s = 0.002;
-    double measuring_s = 0;  // in all
-};
-
-class Pipeline {
+class Pipeline final : public Station {
 public:
-    // Compiling can begin at once; measuring waits for `start_measuring`.
-    explicit Pipeline(const Tools& tools);
+    // Compiling can begin at once; measuring waits for `start_measuring`, which each GPU is to get.
+    Pipeline(const Tools& tools, std::size_t gpus);
     Pipeline(const Pipeline&) = delete;
     Pipeline& operator=(const Pipeline&) = delete;
-    ~Pipeline();
+    ~Pipeline() override;
 
-    void start_measuring();
-    void submit(std::vector<Config> batch);
-    // What has finished, waiting a moment if nothing has. A thread's exception is thrown again here.
-    std::vector<Tried> collect();
-    Pace pace() const;
+    // Prepares the card first, unless that has been done. Both are in use until `stop`.
+    void start_measuring(Card& card, const BenchSetup& setup);
 
-    // Drops what has not reached the GPU. `collect` gives what had.
-    void stop();
+    void submit(std::vector<Config> batch) override;
+    News collect(std::chrono::milliseconds wait) override;
+    Pace pace() const override;
+    void stop() override;
 
 private:
     struct Compiled {
@@ -57,7 +53,9 @@ private:
     };
 
     void compile_batches(const std::stop_token& stop);
-    void measure_variants(const std::stop_token& stop);
+    void measure_variants(Card& card, const BenchSetup& setup, const std::stop_token& stop);
+    std::optional<Compiled> next_to_measure(const std::string& layout, const std::stop_token& stop);
+    void lose(Card& card, std::string cause, std::optional<Compiled> unfinished);
     template <class Work>
     void start_thread(Work work);
 
@@ -66,7 +64,7 @@ private:
     std::condition_variable_any submitted_, compiled_, finished_;
     std::deque<std::vector<Config>> to_compile_;
     std::deque<Compiled> to_measure_;
-    std::vector<Tried> done_;
+    News news_;
     std::exception_ptr error_;
     Pace pace_;
     std::vector<std::jthread> threads_;

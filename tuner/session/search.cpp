@@ -7,26 +7,19 @@
 namespace warptune {
 namespace {
 
-constexpr std::size_t largest_batch = 8;
 constexpr std::size_t most_hints = 32;
-
-// Batching saves NVRTC's start-up, and makes every result later. That matters most for the first results,
-// which the strategies are waiting for, and where a compile is slow anyway.
-std::size_t batch_limit(const Pace& pace, std::size_t measured) {
-    constexpr double longest_batch_s = 1.2;
-    const auto affordable = static_cast<std::size_t>(longest_batch_s / pace.compile_s);
-    return std::clamp<std::size_t>(std::min(affordable, 3 + measured / 8), 1, largest_batch);
-}
 
 }  // namespace
 
-Search::Search(const Tools& tools, Store& store, RunId run, const SessionOptions& options)
+Search::Search(const Tools& tools, Store& store, RunId run, const SessionOptions& options,
+               const std::vector<Station*>& stations)
     : tools_(tools),
       store_(store),
       run_(run),
       options_(options),
       space_(tools.bench.measurable(tools.generator.space())),
-      pipeline_(tools) {
+      home_(*stations.front()),
+      crew_(stations, options.budget.count) {
     result_.space = space_.size();
     const StrategyOptions settings{.seed = options.seed, .hints = hints()};
     const Expression& relaid = tools.generator.is_relaid();
@@ -66,26 +59,16 @@ bool Search::still_holds(const Measurement& stored) const {
            stored.detail == timeout_detail(options_.timeout_s.value_or(default_timeout_s));
 }
 
-void Search::take(Tried tried) {
+void Search::take(Tried tried, double scale) {
     const Measurement& measurement = tried.measurement;
     Part& part = parts_[is_relaid(measurement.config)];
     std::optional<double> time_us;
-    if (measurement.status == Status::ok) time_us = measurement.time_us.value;
+    if (measurement.status == Status::ok) time_us = scale * measurement.time_us.value;
     part.strategy->tell(tried.config, time_us);
     part.dry = false;
     if (time_us) part.best_us = std::min(*time_us, part.best_us.value_or(*time_us));
     failed_ += !time_us;
     result_.tried.push_back(std::move(tried));
-}
-
-// Enough on the way that the GPU never waits for a compile, and no more: a strategy chooses better the
-// more of its earlier choices it has heard back on.
-std::size_t Search::window(const Pace& pace) const {
-    const std::size_t batch = batch_limit(pace, result_.tried.size() - result_.reused);
-    const std::size_t lanes = tools_.pool.size();
-    auto wanted = static_cast<std::size_t>(2 * static_cast<double>(batch) * pace.compile_s / pace.measure_s);
-    if (options_.budget.count) wanted = std::min(wanted, *options_.budget.count / 4);
-    return std::clamp<std::size_t>(wanted, std::min<std::size_t>(lanes, 4), (lanes * batch * 3 + 1) / 2);
 }
 
 // Two drop-in tries for each re-laid one, since most callers cannot change their data.
@@ -97,23 +80,21 @@ Search::Part* Search::next_part() {
     return open(parts_[1]) ? &parts_[1] : nullptr;
 }
 
-void Search::top_up() {
-    const Pace pace = pipeline_.pace();
-    const std::size_t most = window(pace);
-    const std::size_t batch =
-        std::clamp<std::size_t>((most + tools_.pool.size() - 1) / tools_.pool.size(), 1,
-                                batch_limit(pace, result_.tried.size() - result_.reused));
-    while (parts_[0].outstanding + parts_[1].outstanding + batch <= most) {
-        const std::size_t asked = parts_[0].asked + parts_[1].asked;
-        const std::size_t allowed = options_.budget.count.value_or(SIZE_MAX);
-        Part* part = next_part();
-        if (!part || asked >= allowed) return;
-        std::vector<Config> configs = part->strategy->ask(std::min(batch, allowed - asked));
+std::vector<Config> Search::ask(std::size_t count) {
+    const std::size_t asked = parts_[0].asked + parts_[1].asked;
+    const std::size_t allowed = options_.budget.count.value_or(SIZE_MAX);
+    for (Part* part = nullptr; asked < allowed && (part = next_part());) {
+        std::vector<Config> configs = part->strategy->ask(std::min(count, allowed - asked));
         part->dry = configs.empty();
         part->asked += configs.size();
         part->outstanding += configs.size();
-        if (!configs.empty()) pipeline_.submit(std::move(configs));
+        if (!configs.empty()) return configs;
     }
+    return {};
+}
+
+void Search::top_up() {
+    crew_.top_up([this](std::size_t count) { return ask(count); });
 }
 
 std::optional<Ending> Search::ending(double finals_s) {
@@ -150,30 +131,32 @@ void Search::report(const Baseline& baseline) const {
                           .best_relaid_us = parts_[1].best_us});
 }
 
-SearchResult Search::run(const Baseline& baseline) {
+SearchResult Search::run(const std::string& gpu, const Baseline& baseline) {
     const Stopwatch watch;
-    pipeline_.start_measuring();
     const auto collect = [&] {
-        for (Tried& tried : pipeline_.collect()) {
+        for (auto& [tried, measured_on, original_us] : crew_.collect()) {
             Measurement& measurement = tried.measurement;
             measurement.relaid = is_relaid(measurement.config);
             measurement.found_at_s = options_.since_start.elapsed_s();
+            const bool elsewhere = measurement.status == Status::ok && measured_on != gpu;
+            if (elsewhere) measurement.detail = timed_on(measured_on);
             store_.add(run_, measurement);
             parts_[measurement.relaid].outstanding--;
-            take(std::move(tried));
+            take(std::move(tried), elsewhere ? baseline.time_us.value / original_us : 1);
         }
         report(baseline);
     };
     std::optional<Ending> end;
-    while (!(end = ending(expected_finals_s(baseline, pipeline_.pace())))) {
+    while (!(end = ending(expected_finals_s(baseline, home_.pace())))) {
         collect();
         top_up();
     }
-    pipeline_.stop();
-    collect();
+    crew_.stop();
+    while (!crew_.stopped()) collect();
     result_.ending = *end;
     result_.search_s = watch.elapsed_s();
-    result_.measuring_s = pipeline_.pace().measuring_s;
+    result_.measuring_s = crew_.measuring_s();
+    result_.gpus = crew_.shares();
     return std::move(result_);
 }
 

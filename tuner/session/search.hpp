@@ -1,4 +1,4 @@
-// Feeds the pipeline from the strategies, and stores each result as it comes, until the budget is spent.
+// Feeds the stations from the strategies, and stores each result as it comes, until the budget is spent.
 #pragma once
 
 #include "search/strategy.hpp"
@@ -9,9 +9,11 @@ namespace warptune {
 class Search {
 public:
     // Takes in what earlier runs measured, and starts compiling.
-    Search(const Tools& tools, Store& store, RunId run, const SessionOptions& options);
+    Search(const Tools& tools, Store& store, RunId run, const SessionOptions& options,
+           const std::vector<Station*>& stations);
 
-    SearchResult run(const Baseline& baseline);
+    // The other GPUs' times are brought to the scale of this one, which has been prepared.
+    SearchResult run(const std::string& gpu, const Baseline& baseline);
 
 private:
     // Drop-in and re-laid variants are searched apart: one model of both would spend its tries on the faster
@@ -27,9 +29,9 @@ private:
     bool is_relaid(const Scope& values) const;
     std::vector<Config> hints() const;
     bool still_holds(const Measurement& stored) const;
-    void take(Tried tried);
-    std::size_t window(const Pace& pace) const;
+    void take(Tried tried, double scale = 1);
     Part* next_part();
+    std::vector<Config> ask(std::size_t count);
     void top_up();
     std::optional<Ending> ending(double finals_s);
     void report(const Baseline& baseline) const;
@@ -42,7 +44,8 @@ private:
     std::array<Part, 2> parts_;  // drop-in, re-laid
     SearchResult result_;
     std::size_t failed_ = 0;
-    Pipeline pipeline_;
+    const Station& home_;
+    Crew crew_;
 };
 
 }  // namespace warptune

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "tuner/explain/explain.hpp"
 #include "tuner/problem/text_file.hpp"
@@ -52,11 +53,13 @@ double moved_bytes(const Generator& generator, const Baseline& baseline, const s
 }
 
 // A kernel is timed in the search and again in the finals, and the two should agree.
-std::optional<std::string> drift_warning(const Outcome& outcome) {
+// `search_detail` marks the search's times on the finals' GPU.
+std::optional<std::string> drift_warning(const Outcome& outcome, const std::string& search_detail) {
     std::vector<std::pair<double, double>> pairs{
         {outcome.baseline.time_us.value, outcome.best.original_time_us.value}};
     for (const Tried& tried : outcome.search.tried)
-        if (tried.measurement.status == Status::ok && tried.measurement.config == outcome.best.config)
+        if (tried.measurement.status == Status::ok && tried.measurement.config == outcome.best.config &&
+            tried.measurement.detail == search_detail)
             pairs.emplace_back(tried.measurement.time_us.value, outcome.best.time_us.value);
     for (const auto& [earlier_us, later_us] : pairs)
         if (std::abs(later_us - earlier_us) > 0.05 * earlier_us + 2)
@@ -69,23 +72,65 @@ std::optional<std::string> drift_warning(const Outcome& outcome) {
     return std::nullopt;
 }
 
+void warn_of_gpus(const std::map<std::string, GpuShare>& gpus, const Baseline& baseline,
+                  std::vector<std::string>& warnings) {
+    const double original_us = baseline.time_us.value;
+    for (const auto& [name, share] : gpus) {
+        if (!share.why_lost.empty())
+            warnings.push_back(
+                fmt::format("{} was lost, and the others took over its work: {}", name, share.why_lost));
+        else if (std::abs(share.original_us - original_us) > 0.1 * original_us + 2)
+            warnings.push_back(
+                fmt::format("the original took {} on {}, and {} in the finals; one of the two may be busy "
+                            "or held to lower clocks",
+                            time_text(share.original_us), name, time_text(original_us)));
+    }
+}
+
+// On the first card that lasts through them, which is left at the front.
+std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<Card>& cards, const Runnable& original,
+                                      const Overrule& overrule, Outcome& outcome) {
+    std::erase_if(cards, [](const Card& card) { return !card.baseline; });
+    for (;; cards.erase(cards.begin())) {
+        const Card& card = cards.front();
+        try {
+            outcome.baseline = *card.baseline;
+            return run_finals({tools.generator, tools.pool, tools.builder, *card.bench}, original,
+                              outcome.baseline, outcome.search.tried, overrule);
+        } catch (const std::runtime_error& error) {
+            if (cards.size() == 1) throw;
+            outcome.search.gpus[card.name].why_lost = error.what();
+        }
+    }
+}
+
 }  // namespace
 
-Outcome tune(const Tools& tools, Store& store, const SessionOptions& options) {
+BenchSetup describe_setup(const Tools& tools, const SessionOptions& options) {
     BenchSetup setup = make_setup(tools.generator, tools.builder);
     setup.cache = options.cache;
     setup.timeout_s = options.timeout_s;
     setup.max_memory_bytes = options.max_memory_bytes;
+    return setup;
+}
 
+Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& options) {
+    const BenchSetup setup = describe_setup(tools, options);
     Outcome outcome{.run = describe_run(tools, options)};
     const RunId run = store.begin_run(outcome.run);
+    std::vector<Card>& cards = team.cards;
+    const std::string first_gpu = cards.front().name;
     Observation observation;
     {
-        // The first variants compile while the device makes the data.
-        Search search(tools, store, run, options);
-        outcome.baseline = tools.bench.prepare(setup);
+        Pipeline pipeline(tools, cards.size());
+        team.elsewhere.insert(team.elsewhere.begin(), &pipeline);
+        // The first variants compile while the devices make the data.
+        Search search(tools, store, run, options, team.elsewhere);
+        for (Card& card : std::span(cards).subspan(1)) pipeline.start_measuring(card, setup);
+        cards.front().baseline = outcome.baseline = tools.bench.prepare(setup);
         observation = observe(tools.generator, tools.bench);
-        outcome.search = search.run(outcome.baseline);
+        pipeline.start_measuring(cards.front(), setup);
+        outcome.search = search.run(first_gpu, outcome.baseline);
     }
 
     const auto overrule = [&](const Tried& verdict) {
@@ -93,8 +138,7 @@ Outcome tune(const Tools& tools, Store& store, const SessionOptions& options) {
         std::ranges::find(outcome.search.tried, verdict.config, &Tried::config)->measurement =
             verdict.measurement;
     };
-    std::vector<Winner> winners =
-        run_finals(tools, setup.original, outcome.baseline, outcome.search.tried, overrule);
+    std::vector<Winner> winners = run_finals_on_one(tools, cards, setup.original, overrule, outcome);
     const double moved = moved_bytes(tools.generator, outcome.baseline, winners);
     for (Winner& winner : winners) {
         winner.moved_bytes = moved;
@@ -102,8 +146,12 @@ Outcome tune(const Tools& tools, Store& store, const SessionOptions& options) {
         if (winner.kind == WinnerKind::drop_in) outcome.best = winner;
         if (winner.kind == WinnerKind::relaid) outcome.best_relaid = winner;
     }
-    if (const auto warning = drift_warning(outcome)) outcome.warnings.push_back(*warning);
+    const std::string& finals_gpu = cards.front().name;
+    if (const auto warning = drift_warning(outcome, finals_gpu == first_gpu ? "" : timed_on(finals_gpu)))
+        outcome.warnings.push_back(*warning);
+    warn_of_gpus(outcome.search.gpus, outcome.baseline, outcome.warnings);
     outcome.explanation = explain(observation, tools.generator, winners, outcome.warnings);
+    if (outcome.explanation) store.explain(run, *outcome.explanation);
     outcome.elapsed_s = options.since_start.elapsed_s();
     store.finish_run(run, winners, outcome.elapsed_s);
     return outcome;

@@ -6,6 +6,7 @@
 
 #include "db/explanation.hpp"
 #include "db/store.hpp"
+#include "tuner/session/crew.hpp"
 #include "tuner/session/pipeline.hpp"
 #include "tuner/worker/stopwatch.hpp"
 
@@ -53,6 +54,7 @@ struct SearchResult {
     Ending ending = Ending::exhausted;
     double search_s = 0;
     double measuring_s = 0;  // the part of it in which the GPU worker was busy
+    std::map<std::string, GpuShare> gpus;
 };
 
 struct Outcome {
@@ -66,6 +68,15 @@ struct Outcome {
     std::vector<std::string> warnings;
 };
 
-Outcome tune(const Tools& tools, Store& store, const SessionOptions& options);
+// The GPUs of one kind that share a search.
+struct Team {
+    std::vector<Card> cards;  // this process's; the first has the tools' bench
+    std::vector<Station*> elsewhere;
+};
+
+BenchSetup describe_setup(const Tools& tools, const SessionOptions& options);
+
+// The finals are on the first of the cards that is not lost.
+Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& options);
 
 }  // namespace warptune

@@ -1,0 +1,91 @@
+#include "tuner/cluster/job.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "search/input_error.hpp"
+
+namespace warptune {
+namespace {
+
+nlohmann::json whereabouts() {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    std::vector<int> cores;
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        for (int core = 0; core < CPU_SETSIZE; core++)
+            if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+    return {{"host", host.data()}, {"cores", cores}};
+}
+
+}  // namespace
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, host, index_on_host, cores, sharing_cores)
+
+void Job::run(double timeout_s, const std::function<void(Job&)>& work) {
+    Job job(timeout_s);
+    try {
+        job.find_places();
+        work(job);
+    } catch (const JobEnded&) {
+        return;
+    } catch (const std::exception& error) {
+        if (job.rank() == 0) throw;
+        job.send(0,
+                 {{"error", error.what()}, {"of_input", dynamic_cast<const InputError*>(&error) != nullptr}});
+    }
+}
+
+void Job::find_places() {
+    if (rank() != 0) {
+        send(0, whereabouts());
+        place_ = receive(0).get<Place>();
+        return;
+    }
+    std::vector<nlohmann::json> ranks(1, whereabouts());
+    for (int other = 1; other < size(); other++) ranks.push_back(receive(other));
+    for (int other = 0; other < size(); other++) {
+        const std::string host = ranks[other].at("host");
+        const Place place{.host = host,
+                          .index_on_host = static_cast<std::size_t>(std::ranges::count(hosts_, host)),
+                          .cores = ranks[other].at("cores").size(),
+                          .sharing_cores = static_cast<std::size_t>(std::ranges::count(ranks, ranks[other]))};
+        hosts_.push_back(host);
+        if (other == 0)
+            place_ = place;
+        else
+            send(other, place);
+    }
+}
+
+std::string Job::name(int rank) const {
+    return fmt::format("rank {} on {}", rank, hosts_.empty() ? place_.host : hosts_.at(rank));
+}
+
+void Job::send(int rank, const nlohmann::json& message) {
+    link_.send(rank, message.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+nlohmann::json Job::receive(int rank, std::chrono::milliseconds wait) {
+    const std::optional<std::string> bytes = link_.receive(rank, wait);
+    if (!bytes) return nullptr;
+    nlohmann::json message = nlohmann::json::parse(*bytes);
+    if (!message.contains("error")) return message;
+    const std::string text = fmt::format("{}: {}", name(rank), message.at("error").get<std::string>());
+    if (message.at("of_input").get<bool>()) throw InputError(text);
+    throw std::runtime_error(text);
+}
+
+nlohmann::json Job::receive(int rank) {
+    for (;;)
+        if (nlohmann::json message = receive(rank, std::chrono::minutes(1)); !message.is_null())
+            return message;
+}
+
+}  // namespace warptune

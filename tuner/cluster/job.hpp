@@ -1,0 +1,45 @@
+// An MPI job: where each rank is, and JSON messages between rank 0 and the others.
+#pragma once
+
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "tuner/cluster/link.hpp"
+
+namespace warptune {
+
+struct Place {
+    std::string host;
+    std::size_t index_on_host = 0;
+    std::size_t cores = 0;          // that it may run on
+    std::size_t sharing_cores = 1;  // the ranks that have those same cores, itself included
+};
+
+class Job {
+public:
+    // Every rank runs `work`. An error on any rank is thrown on rank 0, and only there; so the job has one
+    // message and one exit status.
+    static void run(double timeout_s, const std::function<void(Job&)>& work);
+
+    int rank() const { return link_.rank(); }
+    int size() const { return link_.size(); }
+    const Place& place() const { return place_; }
+    std::string name(int rank) const;  // "rank 2 on node7"; rank 0 can name any, and the others themselves
+
+    void send(int rank, const nlohmann::json& message);
+    // Null if none comes in that time. If that rank has failed, these throw its error.
+    nlohmann::json receive(int rank, std::chrono::milliseconds wait);
+    nlohmann::json receive(int rank);
+
+private:
+    explicit Job(double timeout_s) : link_(timeout_s) {}
+    void find_places();
+
+    Link link_;
+    Place place_;
+    std::vector<std::string> hosts_;  // by rank, on rank 0
+};
+
+}  // namespace warptune
