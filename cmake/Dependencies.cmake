@@ -20,6 +20,11 @@ endif()
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
+option(WARPTUNE_MPI "Let the ranks of an MPI job share a search, if MPI is found" ON)
+if(WARPTUNE_MPI)
+    find_package(MPI COMPONENTS C)
+endif()
+
 # Headers only: the driver and NVRTC are opened at run time.
 find_program(WARPTUNE_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
 if(WARPTUNE_NVCC)

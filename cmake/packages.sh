@@ -4,7 +4,7 @@
 
 build_packages=(g++ cmake ninja-build libboost-program-options-dev libsqlite3-dev libtomlplusplus-dev
     nlohmann-json3-dev libfmt-dev libxxhash-dev)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev pkg-config)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev pkg-config libopenmpi-dev openmpi-bin)
 conda_test_packages=(gtest gmock rapidcheck)
 lint_packages=(clang-format clang-tidy shellcheck python3-venv git)
 

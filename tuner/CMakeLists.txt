@@ -1,3 +1,3 @@
-foreach(stage problem source ptx worker compile rewrite variant device explain session output)
+foreach(stage problem source ptx worker compile rewrite variant device explain session cluster output)
     add_subdirectory(${stage})
 endforeach()
