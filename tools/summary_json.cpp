@@ -86,6 +86,7 @@ nlohmann::json summary_json(const Outcome& outcome, const Generator& generator) 
                        {"best", winner_json(outcome.best)},
                        {"best_relaid", nullptr},
                        {"knobs", knobs_json(knob_worths(generator.space().params(), outcome.search.tried))},
+                       {"explanation", or_null(outcome.explanation)},
                        {"notes", generator.notes()},
                        {"warnings", outcome.warnings}};
     if (outcome.best_relaid) {

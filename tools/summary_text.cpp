@@ -2,6 +2,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
+#include <sstream>
 
 #include "tools/summary.hpp"
 #include "tools/text.hpp"
@@ -131,6 +133,34 @@ std::string tally_text(const Outcome& outcome) {
     return text;
 }
 
+std::string traffic_text(const std::vector<Traffic>& all) {
+    Table table{{"buffer", "", "requests", "sectors a request", "bytes used", "between threads"}};
+    for (const Traffic& traffic : all)
+        table.push_back({traffic.buffer, traffic.is_store ? "stores" : "loads",
+                         fmt::format("{:.0f}", traffic.requests),
+                         fmt::format("{:.1f}", traffic.sectors_per_request),
+                         fmt::format("{:.0f}%", 100 * traffic.used_share),
+                         traffic.stride_bytes ? fmt::format("{} bytes", *traffic.stride_bytes) : ""});
+    return table_text(table);
+}
+
+std::string explanation_text(const std::optional<Explanation>& explanation) {
+    if (!explanation) return "";
+    std::string text =
+        "\nThe original's accesses, from a sample of its warps:\n" + traffic_text(explanation->traffic);
+    text += fmt::format(
+        "  {} registers and {} local bytes a thread, {:.0f}% occupancy, {:.2f} waves of "
+        "blocks\n\nFindings:\n",
+        explanation->registers, explanation->local_bytes, 100 * explanation->occupancy, explanation->waves);
+    int rank = 0;
+    for (const Diagnosis& finding : explanation->findings) {
+        std::istringstream words(finding.text);
+        text +=
+            fmt::format("  {}. {}\n", ++rank, wrapped({std::istream_iterator<std::string>(words), {}}, 5));
+    }
+    return text;
+}
+
 }  // namespace
 
 std::string summary_text(const Outcome& outcome, const Generator& generator) {
@@ -139,7 +169,8 @@ std::string summary_text(const Outcome& outcome, const Generator& generator) {
         winners += winner_lines("re-laid", *outcome.best_relaid, generator) +
                    conversion_line(*outcome.best_relaid, outcome.best);
     return heading(outcome) + results_table(outcome, generator.problem()) + "\n" + winners +
-           knobs_text(knob_worths(generator.space().params(), outcome.search.tried)) + tally_text(outcome);
+           knobs_text(knob_worths(generator.space().params(), outcome.search.tried)) + tally_text(outcome) +
+           explanation_text(outcome.explanation);
 }
 
 }  // namespace warptune

@@ -1,4 +1,5 @@
 // The entry points for modules, kernels, streams and events.
+#include <algorithm>
 #include <cstring>
 
 #include "tests/driver/driver.hpp"
@@ -108,6 +109,20 @@ WARPTUNE_ENTRY cuFuncSetAttribute(CUfunction function, CUfunction_attribute attr
         require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
         require(value >= 0 && value + kernel.static_shared_bytes <= optin_shared_limit_bytes);
         kernel.max_dynamic_shared_bytes = value;
+    });
+}
+
+// Registers never limit it, since every kernel is said to use 32.
+WARPTUNE_ENTRY cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function,
+                                                           int block_threads,
+                                                           std::size_t dynamic_shared_bytes) {
+    return enter(__func__, Needs::context, [&] {
+        constexpr std::size_t most_blocks = 32;
+        constexpr std::size_t most_warps = 64;
+        require(block_threads > 0);
+        const std::size_t shared_bytes = kernel_of(function).static_shared_bytes + dynamic_shared_bytes;
+        give(blocks, std::min({most_blocks, most_warps / ((block_threads + warp_size - 1) / warp_size),
+                               optin_shared_limit_bytes / std::max<std::size_t>(shared_bytes, 1)}));
     });
 }
 

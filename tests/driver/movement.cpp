@@ -148,7 +148,8 @@ Handler special_register(std::string_view name) {
         {"%lanemask_gt", reader([](Warp&, int lane, Axis) { return ~low_mask(lane + 1); })},
         {"%dynamic_smem_size",
          reader([](Warp& warp, int, Axis) { return warp.block.launch.dynamic_shared_bytes; })},
-        {"%clock", read_clock<clock_ghz>},
+        // Counts steps, so that what a probe samples by it is the same on every run.
+        {"%clock", reader([](Warp& warp, int, Axis) { return warp.block.work.steps; })},
         {"%clock64", read_clock<clock_ghz>},
         {"%globaltimer", read_clock<1>}};
     const auto found = readers.find(name);

@@ -83,6 +83,7 @@ struct Driver {
     WARPTUNE_DRIVER_CALL(variable, cuModuleGetGlobal_v2);
     WARPTUNE_DRIVER_CALL(function_attribute, cuFuncGetAttribute);
     WARPTUNE_DRIVER_CALL(set_function_attribute, cuFuncSetAttribute);
+    WARPTUNE_DRIVER_CALL(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor);
     WARPTUNE_DRIVER_CALL(launch, cuLaunchKernel);
     WARPTUNE_DRIVER_CALL(create_stream, cuStreamCreate);
     WARPTUNE_DRIVER_CALL(synchronize, cuStreamSynchronize);

@@ -25,12 +25,14 @@ int count_devices() {
     return count;
 }
 
+int attribute_of(CUdevice device, CUdevice_attribute which) {
+    int value = 0;
+    cuda().device_attribute(&value, which, device);
+    return value;
+}
+
 DeviceInfo describe_device(CUdevice device) {
-    const auto attribute = [&](CUdevice_attribute which) {
-        int value = 0;
-        cuda().device_attribute(&value, which, device);
-        return value;
-    };
+    const auto attribute = [&](CUdevice_attribute which) { return attribute_of(device, which); };
     std::array<char, 256> name{};
     std::size_t memory_bytes = 0;
     CUuuid uuid{};
@@ -81,13 +83,17 @@ std::vector<DeviceInfo> describe_devices() {
 
 Gpu::Gpu(int ordinal) {
     count_devices();
-    const CUdevice device = device_at(ordinal);
-    info_ = describe_device(device);
+    device_ = device_at(ordinal);
+    info_ = describe_device(device_);
     CUcontext context = nullptr;
-    cuda().retain_context(&context, device);
+    cuda().retain_context(&context, device_);
     cuda().set_context(context);
     // A blocking stream, so that synchronous copies keep their place in its order.
     cuda().create_stream(&stream_, 0u);
+}
+
+int Gpu::attribute(CUdevice_attribute which) const {
+    return attribute_of(device_, which);
 }
 
 std::uint64_t Gpu::free_bytes() const {

@@ -18,6 +18,7 @@ public:
 
     const DeviceInfo& info() const { return info_; }
     CUstream stream() const { return stream_; }
+    int attribute(CUdevice_attribute which) const;
     std::uint64_t free_bytes() const;
     void synchronize() const { cuda().synchronize(stream_); }
 
@@ -34,6 +35,7 @@ public:
     unsigned blocks_for(std::uint64_t wanted) const;
 
 private:
+    CUdevice device_ = 0;
     DeviceInfo info_;
     CUstream stream_ = nullptr;
 };

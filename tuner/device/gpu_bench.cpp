@@ -103,6 +103,13 @@ public:
         }
     }
 
+    std::optional<Probed> probe(const Probe& request) override {
+        const Reply reply =
+            call(RequestWriter("probe").finish(request.ptx), most_probe_launches * probe_timeout_factor);
+        return reply.outcome == Reply::Outcome::answered ? parse_probed(reply.message.at(0))
+                                                         : Probed{.failure = loss_text(reply)};
+    }
+
 private:
     DeviceInfo describe() {
         const DeviceList list = ask_for_devices(*worker_);

@@ -8,7 +8,15 @@ namespace {
 
 class GpuServer {
 public:
-    nlohmann::json answer(const RequestReader& request) {
+    std::string answer(const RequestReader& request) {
+        return request.verb() == "probe" ? probed_bytes(rig_->probe({request.body}))
+                                         : json_answer(request).dump();
+    }
+
+    bool spoiled() const { return rig_ && rig_->spoiled(); }
+
+private:
+    nlohmann::json json_answer(const RequestReader& request) {
         const nlohmann::json& body = request.body;
         if (request.verb() == "list") return device_list();
         if (request.verb() == "open") {
@@ -30,9 +38,6 @@ public:
         return or_null(rig_->race(variants, body.at("count")));
     }
 
-    bool spoiled() const { return rig_ && rig_->spoiled(); }
-
-private:
     static nlohmann::json device_list() {
         try {
             return describe_devices();
@@ -52,7 +57,7 @@ void serve_gpu() {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     GpuServer server;
     serve([&](const Message& request) -> Message {
-        const std::string result = server.answer(RequestReader(request)).dump();
+        const std::string result = server.answer(RequestReader(request));
         return {result, server.spoiled() ? "spoiled" : ""};
     });
 }

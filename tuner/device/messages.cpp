@@ -1,6 +1,26 @@
 #include "tuner/device/messages.hpp"
 
+#include <cstring>
+
 namespace warptune {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, address, size_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Residency, registers, local_bytes, shared_bytes, blocks, block_warps,
+                                   resident_blocks, most_warps, clock_mhz)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probed, failure, residency, buffers, kept_share)
+
+std::string probed_bytes(const Probed& probed) {
+    return (nlohmann::json(probed).dump() + '\n')
+        .append(reinterpret_cast<const char*>(probed.log.data()), probed.log.size() * sizeof(std::uint64_t));
+}
+
+Probed parse_probed(std::string_view bytes) {
+    const std::string_view log = bytes.substr(bytes.find('\n') + 1);
+    Probed probed = nlohmann::json::parse(bytes.begin(), log.begin());
+    probed.log.resize(log.size() / sizeof(std::uint64_t));
+    if (!log.empty()) std::memcpy(probed.log.data(), log.data(), log.size());
+    return probed;
+}
 
 nlohmann::json RequestWriter::module(const Module& module) {
     parts_.push_back(module.image);

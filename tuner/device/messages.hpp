@@ -5,6 +5,7 @@
 
 #include "db/json.hpp"
 #include "tuner/device/bench.hpp"
+#include "tuner/device/probe.hpp"
 #include "tuner/worker/channel.hpp"
 
 namespace warptune {
@@ -28,6 +29,10 @@ private:
 
     Message parts_;
 };
+
+// A log is too long for JSON, so these bytes are a part of the reply by themselves.
+std::string probed_bytes(const Probed& probed);
+Probed parse_probed(std::string_view bytes);
 
 class RequestReader {
 public:

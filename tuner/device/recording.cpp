@@ -80,6 +80,8 @@ public:
         return time_us;
     }
 
+    std::optional<Probed> probe(const Probe& request) override { return bench_->probe(request); }
+
     // JSON lines: the run, and then each variant.
     std::string recording() const override {
         std::string text = head_.dump() + '\n';

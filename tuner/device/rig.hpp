@@ -4,6 +4,7 @@
 #include <list>
 
 #include "tuner/device/launchable.hpp"
+#include "tuner/device/probe.hpp"
 #include "tuner/device/timer.hpp"
 #include "tuner/device/verifier.hpp"
 
@@ -22,6 +23,7 @@ public:
     Measurement measure(const Runnable& variant, double best_us, bool known_time);
     std::optional<Samples> race(const std::vector<Runnable>& variants, int count);
     std::optional<double> conversion_us(const Runnable& variant);
+    Probed probe(const Probe& request);
 
 private:
     std::shared_ptr<const LoadedModule> load(const Module& module);
@@ -30,6 +32,7 @@ private:
     void verify_and_time(const Runnable& variant, double best_us, bool known_time, Measurement& result);
     bool race_in_layout(const std::vector<Runnable>& variants, const std::string& layout_id, int count,
                         Samples& samples);
+    Probed run_probe(const Probe& request);
     void time_original(Launchable& original);
     Status status_of(const CudaError& error);
 

@@ -1,20 +1,114 @@
 #include "tuner/explain/explain.hpp"
 
-#include "tuner/explain/row_lengths.hpp"
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tuner/explain/causes.hpp"
+#include "tuner/problem/units.hpp"
 
 namespace warptune {
 
-Observation observe(const Generator&, Bench&) {
-    return nullptr;
+struct Sampled {
+    std::string failure;  // then there is no more
+    Device device;
+    Trace trace;
+};
+
+namespace {
+
+constexpr std::size_t most_causes = 2;
+constexpr double least_cost_share = 0.05;
+constexpr double near_floor_ratio = 1.3;
+
+double needed_bytes(const Evidence& evidence) {
+    if (evidence.generator.problem().moved_bytes) return evidence.best.moved_bytes;
+    double bytes = 0;
+    for (const Pattern& pattern : evidence.patterns) bytes += pattern.needed_bytes();
+    return bytes;
 }
 
-std::optional<Explanation> explain(const Observation&, const Generator&, const std::vector<Winner>&,
-                                   std::vector<std::string>&) {
-    return std::nullopt;
+Diagnosis floor_finding(const Evidence& evidence, double bytes) {
+    const double floor_us = evidence.copy_us(bytes);
+    const std::string moving =
+        fmt::format("moving its {} at the copy rate would take {}",
+                    bytes_text(static_cast<std::uint64_t>(bytes)), time_text(floor_us));
+    if (evidence.time_us() <= near_floor_ratio * floor_us)
+        return {
+            "near_floor", "",
+            fmt::format(
+                "The original is near the floor: it takes {}, and {}. Only moving fewer bytes can gain much.",
+                time_text(evidence.time_us()), moving)};
+    const auto times_floor = [&](const Estimate& time_us) { return amount_text(time_us.value / floor_us); };
+    std::string text = fmt::format("The floor: {}. The original takes {} times that", moving,
+                                   times_floor(evidence.best.original_time_us));
+    text += evidence.best.is_original ? ", and no drop-in variant beat it"
+                                      : fmt::format(", the winner {}", times_floor(evidence.best.time_us));
+    if (evidence.relaid)
+        text += fmt::format(", the re-laid winner {}", times_floor(evidence.relaid->time_us));
+    return {"floor", "", text + '.'};
 }
 
-std::map<std::string, std::int64_t> row_lengths(const Generator&, Bench&) {
-    return {};
+std::vector<Diagnosis> rank_findings(const Evidence& evidence) {
+    const double bytes = needed_bytes(evidence);
+    const Diagnosis floor = floor_finding(evidence, bytes);
+    if (floor.kind == "near_floor") return {floor};
+
+    std::vector<Cause> causes = access_causes(evidence);
+    std::ranges::copy(thread_causes(evidence), std::back_inserter(causes));
+    std::ranges::stable_sort(causes, std::greater(), &Cause::cost_us);
+    std::vector<Diagnosis> findings;
+    // A buffer's loads and stores often have the same fault.
+    std::set<std::pair<std::string, std::string>> told;
+    for (const auto& [diagnosis, cost_us] : causes)
+        if (findings.size() < most_causes && cost_us >= least_cost_share * evidence.time_us() &&
+            told.emplace(diagnosis.kind, diagnosis.subject).second)
+            findings.push_back(diagnosis);
+    if (findings.empty())
+        findings.push_back(
+            {"no_cause", "",
+             "Nothing that was sampled accounts for much of the time. Barriers, shared memory, "
+             "textures and the launch itself are not sampled."});
+    if (bytes > 0) findings.push_back(floor);
+    return findings;
+}
+
+}  // namespace
+
+Observation observe(const Generator& generator, Bench& bench) {
+    try {
+        std::optional<Trace> trace = trace_original(generator, bench);
+        if (!trace) return nullptr;
+        return std::make_shared<Sampled>(Sampled{.device = bench.info().device, .trace = std::move(*trace)});
+    } catch (const std::exception& error) {
+        return std::make_shared<Sampled>(Sampled{.failure = error.what()});
+    }
+}
+
+std::optional<Explanation> explain(const Observation& observation, const Generator& generator,
+                                   const std::vector<Winner>& winners, std::vector<std::string>& warnings) {
+    const auto best = std::ranges::find(winners, WinnerKind::drop_in, &Winner::kind);
+    if (!observation || best == winners.end()) return std::nullopt;
+    if (!observation->failure.empty()) {
+        warnings.push_back(
+            fmt::format("there is no explanation, since an instrumented copy of the original failed: {}",
+                        observation->failure));
+        return std::nullopt;
+    }
+    const Trace& trace = observation->trace;
+    const auto relaid = std::ranges::find(winners, WinnerKind::relaid, &Winner::kind);
+    const std::vector<Pattern> patterns = measure_patterns(trace);
+    const Evidence evidence{
+        generator, observation->device, trace, patterns, *best, relaid == winners.end() ? nullptr : &*relaid};
+    Explanation explanation{.registers = trace.residency.registers,
+                            .local_bytes = trace.residency.local_bytes,
+                            .occupancy = evidence.occupancy(),
+                            .waves = evidence.waves(),
+                            .findings = rank_findings(evidence)};
+    explanation.traffic.reserve(patterns.size());
+    for (const Pattern& pattern : patterns) explanation.traffic.push_back(pattern.traffic);
+    return explanation;
 }
 
 }  // namespace warptune

@@ -1,0 +1,36 @@
+#include "tuner/explain/causes.hpp"
+
+#include <fmt/format.h>
+
+#include "tuner/problem/text_file.hpp"
+
+namespace warptune {
+
+double Evidence::occupancy() const {
+    const Residency& residency = trace.residency;
+    return 1.0 * residency.resident_blocks * residency.block_warps / residency.most_warps;
+}
+
+double Evidence::waves() const {
+    return static_cast<double>(trace.residency.blocks) / trace.residency.resident_blocks /
+           device.multiprocessors;
+}
+
+std::string see_template(const Evidence& evidence, const std::string& name) {
+    const Problem& problem = evidence.generator.problem();
+    const bool is_that = problem.name == name && problem.file.string().starts_with(built_in_folder);
+    return is_that ? "" : fmt::format(", see the `{}` template", name);
+}
+
+std::string left_out(const Evidence& evidence, const std::string& naming) {
+    for (const std::string& note : evidence.generator.notes())
+        if (note.starts_with("left out") && note.find(naming) != std::string::npos)
+            return fmt::format(" The tuner {}.", note);
+    return "";
+}
+
+std::string amount_text(double amount) {
+    return amount < 9.95 ? fmt::format("{:.2g}", amount) : fmt::format("{:.0f}", amount);
+}
+
+}  // namespace warptune

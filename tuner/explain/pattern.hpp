@@ -1,0 +1,47 @@
+// Measures how the sampled warps load, or store, one buffer.
+#pragma once
+
+#include <span>
+
+#include "db/explanation.hpp"
+#include "tuner/explain/trace.hpp"
+
+namespace warptune {
+
+// Totals are for the whole launch.
+struct Pattern {
+    Traffic traffic;
+    std::int64_t buffer_bytes = 0;  // 0 for memory that is in no buffer
+    double asked_bytes = 0;         // by all lanes, repeats included
+    double least_sectors = 0;       // a request, were its bytes side by side
+    double lines = 0;               // of 128 bytes, a request
+    double atomic_share = 0;        // of the requests
+
+    // What a warp touches is counted once, however often it comes back to it.
+    double warp_bytes = 0;
+    double warp_sector_bytes = 0;
+    double sampled_lines = 0;  // the distinct ones in the sample alone
+
+    bool is_regular = false;  // most neighbours are as far apart as the median
+    double thread_accesses = 0;
+    double visits = 1;                       // of a thread to each of its addresses
+    std::optional<std::int64_t> step_bytes;  // the median, from a thread's access to its next
+
+    double sectors() const { return traffic.requests * traffic.sectors_per_request; }
+    // Misalignment alone, which adds one sector to four, stays below this.
+    bool is_uncoalesced() const { return traffic.sectors_per_request >= 1.5 * least_sectors; }
+    // The least that must move for it.
+    double needed_bytes() const;
+};
+
+std::vector<Pattern> measure_patterns(const Trace& trace);
+
+// How many units of `unit_bytes` the request touches.
+std::int64_t units_touched(const Request& request, std::int64_t unit_bytes);
+
+// From each lane's address to the next lane's, where both take part.
+std::vector<std::int64_t> neighbour_strides(std::span<const Request> requests);
+
+std::optional<std::int64_t> median_of(std::vector<std::int64_t> values);
+
+}  // namespace warptune

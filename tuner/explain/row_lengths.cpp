@@ -1,0 +1,22 @@
+#include "tuner/explain/row_lengths.hpp"
+
+#include "tuner/explain/transposing.hpp"
+
+namespace warptune {
+
+std::map<std::string, std::int64_t> row_lengths(const Generator& generator, Bench& bench) {
+    std::optional<Trace> trace;
+    try {
+        trace = trace_original(generator, bench);
+    } catch (const std::exception&) {
+        // Tuning traces the same kernel, and reports the failure.
+        return {};
+    }
+    std::map<std::string, std::int64_t> lengths;
+    for (const Buffer& buffer : generator.call().buffers)
+        if (const auto transposing = trace ? best_transposing(*trace, buffer) : std::nullopt)
+            lengths[buffer.name] = transposing->row_length;
+    return lengths;
+}
+
+}  // namespace warptune
