@@ -20,6 +20,7 @@ Command check_command();
 Command query_command();
 Command export_command();
 Command results_command();
+Command report_command();
 Command replay_command();
 Command list_command();
 Command devices_command();

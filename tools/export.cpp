@@ -9,8 +9,8 @@
 #include "tools/commands.hpp"
 #include "tools/common_options.hpp"
 #include "tools/lookup_options.hpp"
+#include "tools/output_option.hpp"
 #include "tools/text.hpp"
-#include "tuner/output/atomic_file.hpp"
 #include "tuner/output/constants.hpp"
 
 namespace warptune {
@@ -20,15 +20,6 @@ struct Exported {
     std::string text;
     std::string what;
 };
-
-Question question_for(const Run& run, const Scope& sizes, WinnerKind kind) {
-    return {.name = run.subject.name,
-            .sizes = sizes,
-            .device = run.device,
-            .input = run.subject.input,
-            .cache = run.subject.cache,
-            .kind = kind};
-}
 
 // For each device and size that has the chosen run's source, input and cache mode; that run's first.
 std::vector<Answer> every_winner(const Catalog& catalog, const Run& chosen) {
@@ -44,11 +35,9 @@ std::vector<Answer> every_winner(const Catalog& catalog, const Run& chosen) {
             runs.push_back(run);
     }
     std::vector<Answer> answers;
-    for (const Run& run : runs) {
-        Answer answer = catalog.find(question_for(run, run.subject.sizes, WinnerKind::drop_in));
-        if (answer.match != Match::original && answer.run.id.value == run.id.value)
-            answers.push_back(std::move(answer));
-    }
+    for (const Run& run : runs)
+        if (auto answer = own_answer(catalog, run, WinnerKind::drop_in))
+            answers.push_back(std::move(*answer));
     if (answers.empty())
         throw InputError(fmt::format("'{}' has no winner to export; tune it again", chosen.subject.name));
     return answers;
@@ -81,14 +70,10 @@ Exported export_text(const CommandLine& line, const std::string& file_name) {
 }
 
 void export_winner(const CommandLine& line) {
-    const std::filesystem::path file = line.text("output").value_or("-");
+    const std::filesystem::path file = output_file(line);
     const Exported exported = export_text(line, file == "-" ? "tuned.cu" : file.filename().string());
-    if (file == "-") return fmt::print("{}", exported.text);
-    std::error_code ignored;
-    if (std::filesystem::equivalent(file, database_file(line), ignored))
-        throw InputError(fmt::format("-o {}: that is the database", file.string()));
-    write_file_atomically(file, exported.text);
-    fmt::print(stderr, "Wrote {}: {} {}\n", file.string(), line.operand("NAME"), exported.what);
+    if (write_output(file, exported.text))
+        fmt::print(stderr, "Wrote {}: {} {}\n", file.string(), line.operand("NAME"), exported.what);
 }
 
 }  // namespace
@@ -96,7 +81,7 @@ void export_winner(const CommandLine& line) {
 Command export_command() {
     return {
         "export", "NAME", "Write the stored winner and its launcher as one .cu file",
-        Options{{"output,o", "FILE", "default: standard output"},
+        Options{output_option,
                 {"all", "", "take every device's and size's winner, with a launcher that picks among them"},
                 {"header", "", "write only the params and the launch, for your own kernel and launch code"},
                 {"own-kernel", "", "with --header: take the best launch of your kernel as it is"}} +

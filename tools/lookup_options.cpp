@@ -18,6 +18,8 @@ int installed_nvrtc() {
     }
 }
 
+}  // namespace
+
 void choose_device(const CommandLine& line, Question& question) {
     const std::string given = line.text("device").value_or("");
     if (given.find_first_not_of("0123456789") != std::string::npos || given.size() > 2) {
@@ -39,8 +41,6 @@ void choose_device(const CommandLine& line, Question& question) {
     }
 }
 
-}  // namespace
-
 Options lookup_options() {
     return {{"size", "K=V,...", "the sizes to serve; default: the latest tuned"},
             {"device", "D",
@@ -52,17 +52,37 @@ Options lookup_options() {
             database_option};
 }
 
-Answer look_up(const CommandLine& line) {
+Question read_question(const CommandLine& line) {
     Question question{.name = line.operand("NAME"),
                       .input = line.text("input"),
                       .cache = cache_mode(line),
                       .kind = line.has("relaid") ? WinnerKind::relaid : WinnerKind::drop_in};
     if (const auto sizes = line.text("size")) question.sizes = parse_sizes(*sizes);
+    return question;
+}
+
+Answer look_up(const CommandLine& line) {
+    Question question = read_question(line);
     const Catalog catalog(database_file(line));
     choose_device(line, question);
     Answer answer = catalog.find(question);
     for (const std::string& note : answer.notes) fmt::print(stderr, "note: {}\n", note);
     if (answer.stale) fmt::print(stderr, "warning: the result is stale: {}\n", *answer.stale);
+    return answer;
+}
+
+Question question_for(const Run& run, const Scope& sizes, WinnerKind kind) {
+    return {.name = run.subject.name,
+            .sizes = sizes,
+            .device = run.device,
+            .input = run.subject.input,
+            .cache = run.subject.cache,
+            .kind = kind};
+}
+
+std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind) {
+    Answer answer = catalog.find(question_for(run, run.subject.sizes, kind));
+    if (answer.match == Match::original || answer.run.id.value != run.id.value) return std::nullopt;
     return answer;
 }
 

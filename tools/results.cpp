@@ -5,22 +5,19 @@
 #include "tools/commands.hpp"
 #include "tools/common_options.hpp"
 #include "tools/lookup_options.hpp"
+#include "tools/output_option.hpp"
 #include "tools/results_text.hpp"
 #include "tools/text.hpp"
-#include "tuner/output/atomic_file.hpp"
 
 namespace warptune {
 namespace {
 
 void write_results(const CommandLine& line) {
-    const std::filesystem::path file = line.text("output").value_or("-");
+    const std::filesystem::path file = output_file(line);
     const bool named_t4 = file.extension() == ".json" || file.extension() == ".t4";
     const std::string format = line.text("format").value_or(named_t4 ? "t4" : "csv");
     if (format != "csv" && format != "t4")
         throw InputError(fmt::format("--format takes csv or t4, not '{}'", format));
-    std::error_code ignored;
-    if (std::filesystem::equivalent(file, database_file(line), ignored))
-        throw InputError(fmt::format("-o {}: the results would replace the database", file.string()));
 
     const Answer answer = look_up(line);
     const Run& run = answer.run;
@@ -29,11 +26,7 @@ void write_results(const CommandLine& line) {
             fmt::format("'{}' has no measurements at {}; `warptune list` shows the sizes that it has",
                         run.subject.name, assignments_text(answer.sizes)));
     const std::vector<Measurement> measurements = Catalog(database_file(line)).measurements(run.id);
-    const std::string text = format == "csv" ? results_csv(run, measurements) : results_t4(run, measurements);
-    if (file == "-")
-        fmt::print("{}", text);
-    else
-        write_file_atomically(file, text);
+    write_output(file, format == "csv" ? results_csv(run, measurements) : results_t4(run, measurements));
     fmt::print(stderr, "Wrote {} measurements of {} on {}\n", measurements.size(), run.subject.name,
                device_text(run.device));
 }
@@ -41,7 +34,7 @@ void write_results(const CommandLine& line) {
 }  // namespace
 
 Command results_command() {
-    const Options own{{"output,o", "FILE", "default: standard output"},
+    const Options own{output_option,
                       {"format", "F", "csv or t4; default: t4 for a .json or .t4 file, else csv"}};
     Options lookup = lookup_options();
     std::erase_if(lookup, [](const Option& option) { return option.name == "relaid"; });

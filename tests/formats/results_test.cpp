@@ -64,7 +64,7 @@ TEST_F(Results, BothFormatsReplay) {
     EXPECT_EQ(run({"results", "smooth"}).out, read_bytes(scratch / "r.csv"));
     EXPECT_EQ(run({"results", "smooth", "--format", "t4"}).out, read_bytes(scratch / "r.json"));
     EXPECT_THAT(refusal({"results", "smooth", "--format", "xml"}), HasSubstr("csv or t4"));
-    EXPECT_THAT(refusal({"results", "smooth", "-o", "warptune.db"}), HasSubstr("would replace the database"));
+    EXPECT_THAT(refusal({"results", "smooth", "-o", "warptune.db"}), HasSubstr("that is the database"));
 }
 
 }  // namespace

@@ -1,0 +1,31 @@
+#include "tools/output_option.hpp"
+
+#include <fmt/format.h>
+
+#include "search/input_error.hpp"
+#include "tools/common_options.hpp"
+#include "tuner/output/atomic_file.hpp"
+
+namespace warptune {
+
+std::filesystem::path output_file(const CommandLine& line) {
+    std::filesystem::path file = line.text("output").value_or("-");
+    std::error_code ignored;
+    const std::string database = std::filesystem::canonical(database_file(line), ignored);
+    // After a kill, the write-ahead log holds results.
+    for (const char* ending : {"", "-wal"})
+        if (!database.empty() && std::filesystem::equivalent(file, database + ending, ignored))
+            throw InputError(fmt::format("-o {}: that is the database", file.string()));
+    return file;
+}
+
+bool write_output(const std::filesystem::path& file, std::string_view text) {
+    if (file == "-") {
+        fmt::print("{}", text);
+        return false;
+    }
+    write_file_atomically(file, text);
+    return true;
+}
+
+}  // namespace warptune

@@ -1,0 +1,91 @@
+// The top of the page: what was tuned, and the original against its winners and the copy-rate floor.
+
+const originWarnings = {
+    replayed: "These times are replayed from a recording. None was measured in this run.",
+    simulated: "These times come from a simulated device. None says anything of a real GPU.",
+};
+
+function subjectHeader(subject) {
+    const facts = [
+        `${subject.input} input`, `${subject.cache} cache`, `driver ${subject.driver}`,
+        `NVRTC ${subject.nvrtc}`, subject.power_mode !== "" && `power mode ${subject.power_mode}`,
+        subject.started,
+    ];
+    return html("header", {},
+                html("h1", {}, subject.name, " ", html("span", {}, `on ${deviceText(subject)}`)),
+                html("div.context", {}, subject.sizes.length > 0 && assignmentList(subject.sizes),
+                     html("span.muted", {}, facts.filter(isPresent).join(" · "))),
+                subject.origin !== "measured" && html("p.warning", {}, originWarnings[subject.origin]),
+                subject.stale && html("p.warning", {}, `This result is stale: ${subject.stale}.`));
+}
+
+function headline(winner) {
+    const {low, value, high} = winner.speedup;
+    const digits = value < 2 ? 3 : 2;
+    const interval = `95% interval ${Number(low).toFixed(digits)} to ${Number(high).toFixed(digits)}`;
+    return html(`div.headline.${winner.kind}`, {},
+                html("strong", {}, winner.is_original ? "No gain" : ratioText(value)),
+                html("span", {}, `${winnerNames[winner.kind]} speed-up`),
+                html("span.muted", {}, winner.is_original ? "nothing beat the original beyond noise" : interval));
+}
+
+function timeBars(subject, best) {
+    const lines = [["original", "Original", best.original_us.value]];
+    for (const winner of subject.winners)
+        if (!winner.is_original) lines.push([winner.kind, winnerNames[winner.kind], winner.time_us.value]);
+    const hasFloor = best.moved_bytes > 0 && best.copy_gb_per_s > 0;
+    if (hasFloor) lines.push(["floor", "Copy floor", best.moved_bytes / best.copy_gb_per_s / 1000]);
+    const longestUs = largest(lines.map((line) => line[2]));
+    const rate = `${countText(best.copy_gb_per_s)} GB/s`;
+    return html("div", {},
+        html("div.times", {}, lines.map(([kind, label, timeUs]) => [
+            html("span", {}, label),
+            bar(kind, timeUs / longestUs),
+            html("b.number", {}, timeText(timeUs)),
+            html("span.number.muted.rate", {},
+                 hasFloor && `${countText(best.moved_bytes / timeUs / 1000)} GB/s`),
+        ])),
+        note(hasFloor ? `The floor is ${bytesText(best.moved_bytes)}, read plus written, at the device's copy ` +
+                        `rate of ${rate}. That is what the problem says must move, or else all of each buffer.`
+                      : `The device copies at ${rate}. There is no floor, since the bytes that must move ` +
+                        "are not known."));
+}
+
+function conversionText(winner) {
+    const converting = `Converting ${winner.relaid_buffers.join(" and ")}`;
+    if (winner.conversion_us === undefined) return `${converting} was not measured.`;
+    const launches = winner.break_even_launches;
+    return `${converting} takes ${timeText(winner.conversion_us)}, ` +
+        (launches ? `won back against the drop-in winner after ${counted(launches, "launch", "launches")}.`
+                  : "and the drop-in winner is faster anyway.");
+}
+
+function winnerDetails(winner) {
+    const original = new Map(winner.original_config);
+    const remarks = [
+        winner.kind === "own_kernel" && "Your kernel as it is, with another launch.",
+        winner.grid && `Grid ${winner.grid.join(" × ")}, block ${winner.block.join(" × ")}.`,
+        winner.bit_identical ? "Its output is the original's, bit for bit."
+                             : "Its output is within the tolerance, not bit-identical.",
+        winner.reorders_sums && "It adds floats in another order.",
+        winner.relaid_buffers && conversionText(winner),
+    ];
+    return html("div.winner", {},
+                html("h3", {}, html(`i.key.${winner.kind}`), `${winnerNames[winner.kind]} winner`),
+                assignmentList(winner.config, (name, value) => original.get(name) === value),
+                note(remarks.filter(isPresent).join(" ")));
+}
+
+function resultSection(subject) {
+    const heading = {id: "result", title: "Result", timesOf: subject};
+    const best = winnerOf(subject, "drop_in");
+    if (!best)
+        return section(heading, html("p.warning", {},
+            `No winner yet: the run was stopped, or is still going, after ` +
+            `${counted(subject.columns.status.length, "variant")}. Tune again, and it will finish from there.`));
+    return section(heading,
+        html("div.outcome", {},
+             html("div.headlines", {}, subject.winners.filter((one) => one.kind !== "own_kernel").map(headline)),
+             timeBars(subject, best)),
+        html("div.winners", {}, subject.winners.filter((one) => !one.is_original).map(winnerDetails)));
+}

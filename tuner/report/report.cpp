@@ -1,0 +1,119 @@
+#include "tuner/report/report.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "db/json.hpp"
+#include "db/names.hpp"
+#include "kernel_templates/embedded.hpp"
+#include "search/input_error.hpp"
+#include "tuner/output/export.hpp"
+#include "tuner/report/variants_json.hpp"
+
+namespace warptune {
+
+std::span<const EmbeddedFile> report_files();
+
+namespace {
+
+// Pairs of texts: JavaScript would round a 64-bit integer, and give a key such as __proto__ a meaning.
+nlohmann::json scope_pairs(const Scope& scope) {
+    nlohmann::json pairs = nlohmann::json::array();
+    for (const auto& [name, value] : scope) pairs.push_back(nlohmann::json::array({name, value.text()}));
+    return pairs;
+}
+
+// The store has no mark for the test driver, so its device is known by its name.
+const char* origin_of_times(const Device& device) {
+    if (device.name.starts_with("Simulated")) return "simulated";
+    return device.replayed ? "replayed" : "measured";
+}
+
+nlohmann::json exported_json(const Answer& answer) {
+    const std::string file = answer.winner.kind == WinnerKind::relaid ? "relaid.cu" : "tuned.cu";
+    try {
+        return {{"file", file}, {"source", export_source(answer, file)}};
+    } catch (const InputError& error) {
+        return {{"file", file}, {"refusal", error.what()}};
+    }
+}
+
+nlohmann::json reported_winner(const Winner& winner, const ReportedSubject& subject) {
+    nlohmann::json out{{"kind", enum_name(winner.kind)},
+                       {"config", scope_pairs(winner.config)},
+                       {"original_config", scope_pairs(winner.plan.original.config)},
+                       {"is_original", winner.is_original},
+                       {"time_us", winner.time_us},
+                       {"original_us", winner.original_time_us},
+                       {"speedup", winner.speedup},
+                       {"bit_identical", winner.bit_identical},
+                       {"reorders_sums", winner.plan.reorders_sums},
+                       {"moved_bytes", winner.moved_bytes},
+                       {"copy_gb_per_s", winner.copy_gb_per_s}};
+    for (const Layout& layout : winner.plan.layouts) out["relaid_buffers"].push_back(layout.buffer);
+    if (winner.conversion_us) out["conversion_us"] = *winner.conversion_us;
+    for (const Winner& other : subject.entry.winners)
+        if (const auto launches = break_even_launches(winner, other.time_us.value);
+            launches && other.kind == WinnerKind::drop_in)
+            out["break_even_launches"] = *launches;
+
+    const auto measured = std::ranges::find(subject.measurements, winner.config, &Measurement::config);
+    if (measured != subject.measurements.end()) out["row"] = measured - subject.measurements.begin();
+    for (const Answer& answer : subject.answers) {
+        if (answer.winner.kind != winner.kind) continue;
+        out.update({{"grid", answer.geometry.grid},
+                    {"block", answer.geometry.block},
+                    {"code", exported_json(answer)}});
+    }
+    return out;
+}
+
+nlohmann::json subject_json(ReportedSubject subject) {
+    const Run& run = subject.entry.run;
+    nlohmann::json out{{"name", run.subject.name},
+                       {"sizes", scope_pairs(run.subject.sizes)},
+                       {"input", run.subject.input},
+                       {"cache", to_string(run.subject.cache)},
+                       {"device", run.device},
+                       {"origin", origin_of_times(run.device)},
+                       {"driver", version_text(run.toolchain.driver)},
+                       {"nvrtc", version_text(run.toolchain.nvrtc)},
+                       {"power_mode", run.toolchain.power_mode},
+                       {"started", utc_text(run.started_at_ms)},
+                       {"winners", nlohmann::json::array()}};
+    for (const Winner& winner : subject.entry.winners)
+        out["winners"].push_back(reported_winner(winner, subject));
+    if (subject.explanation) out["explanation"] = *subject.explanation;
+    if (!subject.answers.empty() && subject.answers[0].stale) out["stale"] = *subject.answers[0].stale;
+    out.update(variants_json(std::move(subject.measurements)));
+    return out;
+}
+
+void fill_in(std::string& page, std::string_view mark, std::string_view text) {
+    page.replace(page.find(mark), mark.size(), text);
+}
+
+}  // namespace
+
+void Report::add(ReportedSubject subject) {
+    const std::string text =
+        subject_json(std::move(subject)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    if (!subjects_json_.empty()) subjects_json_ += ",\n";
+    // Whatever could end or disturb a <script> element begins with '<', which JSON has only in strings.
+    for (const char c : text) subjects_json_ += c == '<' ? "\\u003c" : std::string_view(&c, 1);
+}
+
+std::string Report::page() const {
+    std::string script;
+    for (const EmbeddedFile& file : report_files())
+        if (file.name.ends_with(".js")) script.append(file.text).append("\n");
+    std::string page(*find_embedded(report_files(), "page/page.html"));
+    fill_in(page, "@VERSION@", WARPTUNE_VERSION);
+    fill_in(page, "@STYLE@", *find_embedded(report_files(), "page/style.css"));
+    fill_in(page, "@SCRIPT@", script);
+    // Last, since users' text may hold any of the marks.
+    fill_in(page, "@SUBJECTS@", subjects_json_);
+    return page;
+}
+
+}  // namespace warptune
