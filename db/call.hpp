@@ -79,7 +79,10 @@ struct Buffer {
     std::string same_as;  // an earlier buffer whose memory this is
     // How far into that memory, or its own, the kernel's pointer is. The shape is the whole memory's.
     std::size_t lead_bytes = 0;
-    std::string expected_file;  // what it must hold after the original has run; raw, like `file`
+    // What the original must leave in it, when it starts from the second file. That is the problem's
+    // `file`, which a buffer that is only written loses in favour of poison.
+    std::string expected_file;
+    std::string expected_from_file;
 
     bool read_only = false;  // proven of the original, for any data
 

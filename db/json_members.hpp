@@ -39,6 +39,12 @@ void members(Is<Buffer> auto& r, auto& visit) {
     visit("name", r.name)("place", r.place)("parameter", r.parameter)("offset_bytes", r.offset_bytes);
     visit("element", r.element)("shape", r.shape)("fills", r.fills).bytes("file", r.file);
     visit("file_offset_bytes", r.file_offset_bytes)("same_as", r.same_as)("read_only", r.read_only);
+    // Written only where they are set, since the JSON of a call is hashed to find its stored results.
+    constexpr bool is_reading = !std::is_const_v<std::remove_reference_t<decltype(r)>>;
+    if (is_reading || r.lead_bytes != 0) visit("lead_bytes", r.lead_bytes);
+    if (!is_reading && r.expected_file.empty()) return;
+    visit.bytes("expected_file", r.expected_file);
+    visit.bytes("expected_from_file", r.expected_from_file);
 }
 
 void members(Is<Launch> auto& r, auto& visit) {

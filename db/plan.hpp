@@ -60,7 +60,7 @@ struct Route {
     std::vector<Expression> assumptions;
     std::map<std::string, std::size_t> align_bytes;  // by buffer: of its address, and of its pitch
     // No two pointer or pitched buffers overlap, unless both are read-only. Those that are `same_as`
-    // each other must have one address.
+    // each other must start at one address, once their `lead_bytes` are taken off.
     bool distinct_buffers = false;
 };
 

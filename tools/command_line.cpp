@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/program_options.hpp>
 #include <charconv>
 #include <sstream>
@@ -34,7 +35,14 @@ Options operator+(Options options, const Options& more) {
     return options;
 }
 
+Options only(Options options, const std::vector<std::string>& names) {
+    std::erase_if(options, [&](const Option& option) { return std::ranges::count(names, option.name) == 0; });
+    return options;
+}
+
 CommandLine::CommandLine(const std::vector<std::string>& words, const Options& options) {
+    if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end())
+        after_dashes_.assign(dashes + 1, words.end());
     const po::options_description description = described(options);
     try {
         // An abbreviation that works today would become ambiguous with the next option.

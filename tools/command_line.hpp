@@ -18,6 +18,7 @@ struct Option {
 using Options = std::vector<Option>;
 
 Options operator+(Options options, const Options& more);
+Options only(Options options, const std::vector<std::string>& names);
 
 class CommandLine {
 public:
@@ -35,9 +36,12 @@ public:
     const std::vector<std::string>& operands() const { return all(""); }
     // Throws InputError unless there is exactly one. `what` is its name in the usage line.
     const std::string& operand(const std::string& what) const;
+    // The last operands, which follow `--`.
+    const std::vector<std::string>& after_dashes() const { return after_dashes_; }
 
 private:
     std::map<std::string, std::vector<std::string>> values_;
+    std::vector<std::string> after_dashes_;
 };
 
 std::string help_text(const Options& options);

@@ -72,7 +72,7 @@ Options problem_options() {
             {"compile-timeout", "TIME", "give up on a compile after this long; default: 60s"}};
 }
 
-std::vector<Problem> load_problems(const CommandLine& line) {
+ProblemOptions read_problem_options(const CommandLine& line) {
     ProblemOptions options{.input = line.text("input").value_or(""), .compiler_options = line.all("nvrtc")};
     for (const std::string& data : line.all("data"))
         options.data.emplace_back(split_assignment(data, "--data", "ARG=FILE"));
@@ -80,7 +80,11 @@ std::vector<Problem> load_problems(const CommandLine& line) {
     for (const std::string& macro : line.all("define")) options.compiler_options.push_back("-D" + macro);
     if (const auto tolerance = line.text("tolerance"))
         options.tolerance = Expression::parse(*tolerance, "--tolerance").evaluate({}).as_float();
+    return options;
+}
 
+std::vector<Problem> load_problems(const CommandLine& line) {
+    ProblemOptions options = read_problem_options(line);
     const std::string& name = line.operand("PROBLEM");
     if (!line.has("size")) return {load_problem(name, options)};
     std::vector<Problem> problems;

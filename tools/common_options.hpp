@@ -22,6 +22,8 @@ std::optional<CacheMode> cache_mode(const CommandLine& line);
 
 // Those that change the problem or its compiling.
 Options problem_options();
+// All but --size.
+ProblemOptions read_problem_options(const CommandLine& line);
 // One for each --size, or one with the problem's own sizes.
 std::vector<Problem> load_problems(const CommandLine& line);
 GeneratorOptions generator_options(const CommandLine& line);

@@ -4,28 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "db/json.hpp"
 #include "search/lower_case.hpp"
+#include "tuner/capture/toml_text.hpp"
 
 namespace warptune {
 namespace {
-
-// JSON's escapes are all TOML's too.
-std::string toml_string(std::string_view text) {
-    return nlohmann::json(valid_utf8(text)).dump();
-}
-
-std::string toml_list(const std::vector<std::string>& texts) {
-    std::vector<std::string> items(texts.size());
-    std::ranges::transform(texts, items.begin(), toml_string);
-    return fmt::format("[{}]", fmt::join(items, ", "));
-}
-
-std::string toml_key(const std::string& name) {
-    return is_identifier(name) ? name : toml_string(name);
-}
 
 std::string field_key(const std::string& key, const Field& field) {
     return field.path.empty() ? key : key + "." + field.path;
@@ -144,7 +128,7 @@ private:
               reasons.empty()
                   ? ""
                   : "must be the shape that the kernel was written for: its threads " + reasons.front());
-        if (facts_.has_dynamic_shared)
+        if (facts_.ptx_text.find(".extern .shared") != std::string::npos)
             entry("shared_bytes", toml_string(placeholder), "the size of the extern __shared__ array");
     }
 

@@ -1,20 +1,44 @@
 // `warptune tune`
+#include <fmt/format.h>
+
+#include "search/input_error.hpp"
+#include "tools/capturing.hpp"
 #include "tools/commands.hpp"
 #include "tools/common_options.hpp"
 #include "tools/tuning.hpp"
+#include "tuner/problem/units.hpp"
 
 namespace warptune {
 namespace {
 
+void refuse_options(const CommandLine& line, const std::vector<std::string>& names, std::string_view why) {
+    for (const std::string& name : names)
+        if (line.has(name)) throw InputError(fmt::format("--{} {}", name, why));
+}
+
+void tune_program(const CommandLine& line) {
+    refuse_options(line, {"size", "input", "data", "replay", "recording"},
+                   "does not go with a program, which gives the sizes and the data itself");
+    const capture::Capture captured = capture_from_program(line);
+    fmt::print(stderr, "Kept the launch in {} ({}), to tune again or to edit\n",
+               captured.problem_file.string(), bytes_text(captured.data_bytes));
+    tune_problems(line, {load_problem(captured.problem_file.string())});
+}
+
 void run_tune(const CommandLine& line) {
+    if (line.operands().size() > 1 && !line.after_dashes().empty()) return tune_program(line);
+    refuse_options(line, {"kernel", "launch", "name", "output"},
+                   "goes with a program, as in: warptune tune app.cu -- ./app");
     tune_problems(line, load_problems(line));
 }
 
 }  // namespace
 
 Command tune_command() {
-    return {"tune", "PROBLEM", "Find and store the fastest variant of a template or a problem file",
-            tuning_options() + problem_options() + Options{database_option, json_option}, run_tune};
+    return {"tune", "PROBLEM | SOURCE -- PROGRAM",
+            "Find and store the fastest variant of a template, a problem file or a program's kernel",
+            tuning_options() + problem_options() + capture_options() + Options{database_option, json_option},
+            run_tune};
 }
 
 }  // namespace warptune

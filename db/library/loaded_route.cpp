@@ -80,11 +80,13 @@ Fit LoadedRoute::fit(const Scope& scope) const try {
 
 bool LoadedRoute::passes(const BufferCheck& check, const Fit& fit, const warptune_call& call) const {
     const Buffer& buffer = plan_.call.buffers[check.first];
-    const cu::Address first = CallReader::field(call, buffer);
+    const cu::Address pointer = CallReader::field(call, buffer);
     if (check.kind == BufferCheck::Kind::aligned)
-        return first % check.second == 0 && (buffer.place != Buffer::Place::pitched ||
-                                             CallReader::field(call, buffer, 1) % check.second == 0);
-    const cu::Address second = CallReader::field(call, plan_.call.buffers[check.second]);
+        return pointer % check.second == 0 && (buffer.place != Buffer::Place::pitched ||
+                                               CallReader::field(call, buffer, 1) % check.second == 0);
+    const Buffer& other = plan_.call.buffers[check.second];
+    const cu::Address first = pointer - buffer.lead_bytes;
+    const cu::Address second = CallReader::field(call, other) - other.lead_bytes;
     if (check.kind == BufferCheck::Kind::same) return first == second;
     return first <= second ? second - first >= fit.buffer_bytes[check.first]
                            : first - second >= fit.buffer_bytes[check.second];

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "search/input_error.hpp"
+#include "tuner/problem/data_file.hpp"
 
 namespace warptune {
 namespace {
@@ -61,6 +62,11 @@ void Contents::write_plain(CUdeviceptr to, Poison poison) const {
     write_elements(to, 0, extent_);
 }
 
+void Contents::write_file(const std::string& file, CUdeviceptr to) const {
+    harness_.gpu().synchronize();
+    read_file(file, inspect_data_file(file, buffer_.element).offset_bytes, to, extent_);
+}
+
 void Contents::write_relaid(CUdeviceptr to, const Converter& conversion) const {
     if (!buffer_.has_contents() || conversion.relaid_bytes != extent_.size_bytes())
         write_poison(to, conversion.relaid_bytes, Poison::usual);
@@ -87,7 +93,9 @@ void Contents::write_relaid(CUdeviceptr to, const Converter& conversion) const {
 }
 
 void Contents::write_elements(CUdeviceptr to, std::int64_t first, const Extent& piece) const {
-    if (!fill_) return read_file(to, first, piece);
+    if (!fill_)
+        return read_file(buffer_.file, buffer_.file_offset_bytes + first * buffer_.element.size_bytes, to,
+                         piece);
     const Gpu& gpu = harness_.gpu();
     FillSpan span{to, first, piece.rows * piece.row_length, piece.row_length,
                   static_cast<std::int64_t>(piece.pitch_bytes)};
@@ -97,14 +105,15 @@ void Contents::write_elements(CUdeviceptr to, std::int64_t first, const Extent& 
                arguments.data());
 }
 
-void Contents::read_file(CUdeviceptr to, std::int64_t first, const Extent& piece) const {
-    std::ifstream file(buffer_.file, std::ios::binary);
-    file.seekg(static_cast<std::streamoff>(buffer_.file_offset_bytes + first * buffer_.element.size_bytes));
+void Contents::read_file(const std::string& path, std::uint64_t offset_bytes, CUdeviceptr to,
+                         const Extent& piece) {
+    std::ifstream file(path, std::ios::binary);
+    file.seekg(static_cast<std::streamoff>(offset_bytes));
     std::vector<char> bytes;
     const auto read = [&](std::size_t count) {
         bytes.resize(count);
         if (!file.read(bytes.data(), static_cast<std::streamsize>(count)))
-            throw InputError(fmt::format("{}: can no longer be read in full", buffer_.file));
+            throw InputError(fmt::format("{}: can no longer be read in full", path));
     };
     if (piece.rows == 1) {
         for (std::size_t done = 0; done < piece.row_bytes; done += bytes.size()) {

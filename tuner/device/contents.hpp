@@ -30,13 +30,16 @@ public:
 
     const Extent& extent() const { return extent_; }
     void write_plain(CUdeviceptr to, Poison poison = Poison::usual) const;
+    // Another file of this buffer's shape.
+    void write_file(const std::string& file, CUdeviceptr to) const;
     // Piece by piece, so that the plain layout never exists as a whole.
     void write_relaid(CUdeviceptr to, const Converter& conversion) const;
 
 private:
     void write_poison(CUdeviceptr to, std::size_t size_bytes, Poison poison) const;
     void write_elements(CUdeviceptr to, std::int64_t first, const Extent& piece) const;
-    void read_file(CUdeviceptr to, std::int64_t first, const Extent& piece) const;
+    static void read_file(const std::string& path, std::uint64_t offset_bytes, CUdeviceptr to,
+                          const Extent& piece);
 
     const Harness& harness_;
     const Buffer& buffer_;

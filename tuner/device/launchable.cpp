@@ -21,7 +21,7 @@ std::string callers_argument(std::size_t parameter, const Workspace& workspace) 
                      size_bytes(setting.scalar));
     for (const Buffer& buffer : call.buffers) {
         if (buffer.place == Buffer::Place::symbol || buffer.parameter != parameter) continue;
-        put_bits(bytes, buffer.offset_bytes, workspace.buffer(buffer.name).memory.data());
+        put_bits(bytes, buffer.offset_bytes, workspace.buffer(buffer.name).memory.data() + buffer.lead_bytes);
         if (buffer.place != Buffer::Place::pitched) continue;
         std::size_t offset_bytes = buffer.offset_bytes;
         for (const char* field : {".pitch", ".xsize", ".ysize"})

@@ -4,9 +4,19 @@
 #include <fmt/ranges.h>
 
 #include "search/input_error.hpp"
+#include "tuner/problem/data_file.hpp"
 
 namespace warptune {
 namespace {
+
+InputError unexpected(const std::string& how) {
+    return InputError(fmt::format(
+        "the original does not give the output that the problem expects, which for a captured launch is the "
+        "program's own: {}. See that the program was built from this source, with the same macros and "
+        "options "
+        "(-D, --nvrtc)",
+        how));
+}
 
 struct Trial {
     Launchable& original;
@@ -48,6 +58,32 @@ struct Trial {
             "the largest grid that does not is [{}], not [{}]; use that, enlarge the buffer, or add a bounds "
             "check",
             fmt::join(best, ", "), fmt::join(given, ", "));
+    }
+
+    // The reference stands in for the expected contents meanwhile, and is then made again.
+    void require_expected() const {
+        std::vector<const DeviceBuffer*> checked;
+        for (const DeviceBuffer& buffer : workspace.buffers()) {
+            const Buffer& spec = buffer.spec;
+            if (spec.expected_file.empty()) continue;
+            if (buffer.written())
+                checked.push_back(&buffer);
+            else if (hash_file(spec.expected_file) != hash_file(spec.expected_from_file))
+                throw unexpected(fmt::format("it leaves '{}' as it was", spec.name));
+        }
+        if (checked.empty()) return;
+        workspace.reset();
+        for (const DeviceBuffer* buffer : checked) {
+            buffer->contents.write_file(buffer->spec.expected_from_file, buffer->memory.data());
+            buffer->contents.write_file(buffer->spec.expected_file, buffer->reference.get());
+        }
+        run();
+        const Judgement verdict = verifier.check_outputs();
+        if (verdict.status != Status::ok) throw unexpected(verdict.detail);
+        workspace.reset();
+        run();
+        workspace.renew_reference();
+        verifier.learn_reference();
     }
 
     void require_same_twice() const {
@@ -102,6 +138,7 @@ std::vector<std::string> establish_reference(Launchable& original, Workspace& wo
         verifier.learn_reference();
         trial.require_same_twice();
         trial.require_no_poison_read();
+        trial.require_expected();
         return written;
     } catch (const Hang& hang) {
         throw InputError(fmt::format("the original is {}", hang.what()));

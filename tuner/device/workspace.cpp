@@ -69,8 +69,7 @@ bool Workspace::has_room_for(std::uint64_t more_bytes) const {
 }
 
 const DeviceBuffer& Workspace::buffer(const std::string& name) const {
-    const Buffer& spec = buffer_named(setup_.call, name);
-    const std::string& owner = spec.same_as.empty() ? name : spec.same_as;
+    const std::string& owner = owner_of(setup_.call, buffer_named(setup_.call, name)).name;
     return *std::ranges::find_if(buffers_,
                                  [&](const DeviceBuffer& other) { return other.spec.name == owner; });
 }
@@ -99,12 +98,18 @@ std::vector<std::string> Workspace::keep_reference() {
         DeviceBuffer& owner = buffers_[k];
         owner.reference = allocate(owner.plain_bytes());
         owner.initial = allocate(owner.plain_bytes());
-        cuda().queue_copy(owner.reference.get(), owner.memory.data(), owner.plain_bytes(),
-                          harness_.gpu().stream());
         owner.contents.write_plain(owner.initial.get());
         names.push_back(owner.spec.name);
     }
+    renew_reference();
     return names;
+}
+
+void Workspace::renew_reference() {
+    for (const DeviceBuffer& owner : buffers_)
+        if (owner.written())
+            cuda().queue_copy(owner.reference.get(), owner.memory.data(), owner.plain_bytes(),
+                              harness_.gpu().stream());
 }
 
 void Workspace::use_layouts(const std::vector<CompiledLayout>& layouts) {
@@ -131,6 +136,10 @@ void Workspace::change_layout(DeviceBuffer& owner, const CompiledLayout* layout)
                                  owner.spec.name, bytes_text(more_bytes), bytes_text(used_bytes()),
                                  bytes_text(room_bytes_)));
 
+    if (!owner.spec.file.empty() && !owner.written() && size_bytes == owner.plain_bytes() &&
+        size_bytes == owner.memory.size_bytes() && has_room_for(size_bytes))
+        return convert_on_device(owner, std::move(conversion));
+
     if (needs_copy) owner.converted_back = allocate(owner.plain_bytes());
     if (size_bytes != owner.memory.size_bytes()) {
         owner.memory = {};
@@ -142,7 +151,27 @@ void Workspace::change_layout(DeviceBuffer& owner, const CompiledLayout* layout)
         owner.contents.write_relaid(owner.memory.data(), *owner.conversion);
     else
         owner.contents.write_plain(owner.memory.data());
-    harness_.checksum(owner.memory.data(), size_bytes);
+    note_checksum(owner);
+}
+
+// Far quicker than reading a large file again. The second copy lasts only as long as this does.
+void Workspace::convert_on_device(DeviceBuffer& owner, std::unique_ptr<Converter> conversion) {
+    const DeviceMemory plain = allocate(owner.plain_bytes());
+    const CUdeviceptr data = owner.memory.data();
+    if (owner.conversion)
+        owner.conversion->to_plain(data, plain.get());
+    else
+        cuda().queue_copy(plain.get(), data, owner.plain_bytes(), harness_.gpu().stream());
+    if (conversion)
+        conversion->to_relaid(plain.get(), data, 0, conversion->rows);
+    else
+        cuda().queue_copy(data, plain.get(), owner.plain_bytes(), harness_.gpu().stream());
+    note_checksum(owner);
+    owner.conversion = std::move(conversion);
+}
+
+void Workspace::note_checksum(DeviceBuffer& owner) {
+    harness_.checksum(owner.memory.data(), owner.memory.size_bytes());
     owner.checksum = harness_.findings().front().count;
 }
 

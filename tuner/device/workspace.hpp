@@ -49,6 +49,8 @@ public:
     // Call after the original has run on fresh buffers: keeps what it wrote, and where it started from.
     // Returns the names of the buffers that it changed.
     std::vector<std::string> keep_reference();
+    // Takes what the written buffers hold now as the reference.
+    void renew_reference();
 
     void use_layouts(const std::vector<CompiledLayout>& layouts);
     // Queues putting the written buffers back as they began.
@@ -64,6 +66,8 @@ private:
     void require_room(const std::vector<bool>& written) const;
     void restore(const DeviceBuffer& buffer) const;
     void change_layout(DeviceBuffer& buffer, const CompiledLayout* layout);
+    void convert_on_device(DeviceBuffer& owner, std::unique_ptr<Converter> conversion);
+    void note_checksum(DeviceBuffer& owner);
 
     Harness& harness_;
     const BenchSetup& setup_;

@@ -93,9 +93,14 @@ std::vector<std::string> assumptions_of(const Route& route, const Call& call) {
                 "{}'s address{} a multiple of {} bytes", name,
                 buffer_named(call, name).place == Buffer::Place::pitched ? " and pitch are" : " is", bytes));
     if (route.distinct_buffers && call.buffers.size() > 1) {
-        for (const Buffer& buffer : call.buffers)
+        for (const Buffer& buffer : call.buffers) {
             if (!buffer.same_as.empty())
                 items.push_back(buffer.name + " is the same buffer as " + buffer.same_as);
+            if (buffer.lead_bytes != 0)
+                items.push_back(
+                    fmt::format("{} points {} bytes into its buffer, and its length is the whole buffer's",
+                                buffer.name, buffer.lead_bytes));
+        }
         items.emplace_back("no buffer that is written overlaps another");
     }
     for (const Binding& binding : route.bindings)

@@ -14,6 +14,11 @@ inline bool aligned(const volatile void* address, size_t bytes) {
     return reinterpret_cast<size_t>(address) % bytes == 0;
 }
 
+// start_of: where the memory begins that a pointer is `lead_bytes` into.
+inline const void* start_of(const volatile void* pointer, size_t lead_bytes) {
+    return reinterpret_cast<const void*>(reinterpret_cast<size_t>(pointer) - lead_bytes);
+}
+
 // same: whether two buffers start at one address.
 inline bool same(const volatile void* a, const volatile void* b) {
     return a == b;

@@ -23,8 +23,8 @@ std::string interface_text(const Call& call) {
         text += fmt::format("{} {};", size.first, setting ? setting->name : "");
     }
     for (const Buffer& buffer : call.buffers) {
-        text += fmt::format("{} {} {} {};", buffer.name, buffer.element.size_bytes, buffer.same_as,
-                            buffer.read_only);
+        text += fmt::format("{} {} {} {} {};", buffer.name, buffer.element.size_bytes, buffer.same_as,
+                            buffer.lead_bytes, buffer.read_only);
         for (const Expression& extent : buffer.shape) text += extent.text() + ";";
     }
     return text;

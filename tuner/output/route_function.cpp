@@ -81,13 +81,19 @@ private:
 
     void check_pair(const Buffer& a, const Buffer& b) {
         if (&owner_of(call_, a) == &owner_of(call_, b)) {
-            buffer_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("same"),
-                                                 interface_.address(a), interface_.address(b)));
+            buffer_checks_.push_back(
+                fmt::format("{}({}, {})", interface_.helper("same"), start(a), start(b)));
         } else if (!a.read_only || !b.read_only) {
-            const std::string first = interface_.address(a) + ", " + extent(a);
-            buffer_checks_.push_back(fmt::format("{}({}, {}, {})", interface_.helper("apart"), first,
-                                                 interface_.address(b), extent(b)));
+            const std::string first = start(a) + ", " + extent(a);
+            buffer_checks_.push_back(
+                fmt::format("{}({}, {}, {})", interface_.helper("apart"), first, start(b), extent(b)));
         }
+    }
+
+    std::string start(const Buffer& buffer) const {
+        if (buffer.lead_bytes == 0) return interface_.address(buffer);
+        return fmt::format("{}({}, {})", interface_.helper("start_of"), interface_.address(buffer),
+                           buffer.lead_bytes);
     }
 
     // A local that holds the buffer's size in bytes.

@@ -102,6 +102,7 @@ private:
         };
         if (buffer.place != Buffer::Place::symbol) assign("parameter", buffer.parameter);
         if (buffer.offset_bytes) assign("offset_bytes", buffer.offset_bytes);
+        if (buffer.lead_bytes) assign("lead_bytes", buffer.lead_bytes);
         if (buffer.place == Buffer::Place::pitched) assign("pitched", true);
         if (!buffer.same_as.empty())
             assign("owner", fmt::format("wt_{}.owner", launcher_.interface.index_of(buffer.same_as)));

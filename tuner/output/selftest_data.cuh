@@ -77,6 +77,7 @@ struct Buffer {
     std::vector<Field> fields;  // to compare; none if it is only read
     int parameter = -1;         // none for a symbol
     size_t offset_bytes = 0;
+    size_t lead_bytes = 0;  // from the start of its memory to the kernel's pointer
     bool pitched = false;
     Buffer* owner = this;  // of its memory
     std::string file;

@@ -220,7 +220,7 @@ private:
                     make_cudaPitchedPtr(b.memory(tuned), b.owner->pitch, b.row_length() * b.element_bytes,
                                         b.height()));
             else if (b.parameter >= 0)
-                set(b.parameter, b.offset_bytes, b.memory(tuned));
+                set(b.parameter, b.offset_bytes, b.memory(tuned) + b.lead_bytes);
         }
     }
 

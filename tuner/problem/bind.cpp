@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "search/input_error.hpp"
 #include "search/suggest.hpp"
@@ -36,6 +37,16 @@ void check_field_names(const Node& entry, const Type& type, const std::string& p
     for (const Node& child : entry.children) check_field_names(child, type, prefix + child.key + ".");
 }
 
+// Of text such as "18446744073709551615", if it is from 2^63 to 2^64 - 1.
+std::optional<std::int64_t> huge_unsigned(const Value& value) {
+    if (!value.is_string()) return std::nullopt;
+    const std::string& text = value.as_string();
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || *end || number >> 63 == 0) return std::nullopt;
+    return static_cast<std::int64_t>(number);
+}
+
 class Binder {
 public:
     Binder(const Problem& problem, const Signature& signature)
@@ -58,7 +69,7 @@ public:
         bind_extra_arguments();
         for (std::size_t index = 0; index < call.parameters.size(); index++) bind_parameter(index);
         for (const Node& entry : problem_.symbols.children) bind_symbol(entry);
-        resolve_aliases(call.buffers, bound_.where);
+        resolve_aliases(call.buffers, bound_.where, problem_.sizes);
         return std::move(bound_);
     }
 
@@ -89,7 +100,7 @@ private:
         if (!entry)
             problem_.args.fail(fmt::format("[args] has no '{}', which {} takes as {}", parameter.name,
                                            bound_.call.kernel, parameter.type.spelling));
-        if (is_pitched(parameter.type)) {
+        if (is_pitched(parameter.type) && !entry->find("ptr")) {
             bind_buffer(*entry,
                         {.name = parameter.name, .place = Buffer::Place::pitched, .parameter = index});
             return;
@@ -97,25 +108,11 @@ private:
         const std::vector<Field>& fields = parameter.type.fields;
         if (fields.empty() || !fields.front().path.empty()) check_struct(*entry, parameter);
 
-        // The scalars of an array, or of an array of structs, are numbered through.
-        std::map<std::string, std::size_t> totals;
-        std::map<std::string, std::size_t> seen;
-        for (const Field& field : fields) totals[field.path] += field.count;
-        for (const Field& field : fields) {
-            const std::string name = field.path.empty() ? parameter.name : parameter.name + "." + field.path;
-            const Node* given = node_for_field(*entry, field.path);
+        for (Slot& slot : slots_of(parameter, index)) {
+            const Node* given = node_for_field(*entry, slot.path);
             if (!given)
-                entry->fail(fmt::format("'{}' has no value for its field '{}'", parameter.name, field.path));
-            for (std::size_t k = 0; k < field.count; k++) {
-                const std::size_t position = seen[field.path]++;
-                const std::size_t total = totals[field.path];
-                const std::size_t offset_bytes = field.offset_bytes + k * size_bytes(field.scalar);
-                bind_scalar(item_of(*given, position, total),
-                            {.name = total == 1 ? name : fmt::format("{}.{}", name, position),
-                             .parameter = index,
-                             .offset_bytes = offset_bytes,
-                             .scalar = field.scalar});
-            }
+                entry->fail(fmt::format("'{}' has no value for its field '{}'", parameter.name, slot.path));
+            bind_scalar(item_of(*given, slot.position, slot.total), std::move(slot.setting));
         }
     }
 
@@ -142,6 +139,10 @@ private:
     }
 
     void bind_scalar(const Node& entry, Setting setting) {
+        if (setting.scalar == Scalar::pointer && entry.value == Value(std::string(null_pointer))) {
+            bound_.call.settings.push_back(std::move(setting));
+            return;
+        }
         if (setting.scalar == Scalar::pointer) {
             bind_buffer(
                 entry,
@@ -151,6 +152,13 @@ private:
         if (entry.kind != Node::Kind::value)
             entry.fail(fmt::format("'{}' is a scalar ({}); give a number, or an expression in quotes",
                                    setting.name, cpp_name(setting.scalar)));
+        if (const auto bits = setting.scalar == Scalar::u64 ? huge_unsigned(entry.value) : std::nullopt) {
+            // Expressions end at 2^63, so it goes on as the signed number with the same bits.
+            setting.scalar = Scalar::i64;
+            setting.value = Expression(Value(*bits));
+            bound_.call.settings.push_back(std::move(setting));
+            return;
+        }
         const Expression value = scalar_expression(entry);
         setting.value = value.simplify(first_values_);
         if (setting.value.names() != value.names()) {
@@ -170,21 +178,21 @@ private:
 
     Type element_type(const Node& entry, const std::string& name) const {
         if (const Node* type = entry.find("type")) return signature_.named_types.at(type->string());
-        auto pointee = signature_.pointees.find(name);
-        // The pointers of an array, "view.planes.0" and so on, share an entry.
-        const std::size_t last_letter = name.find_last_not_of("0123456789");
-        if (name[last_letter] == '.') pointee = signature_.pointees.find(name.substr(0, last_letter));
-        if (pointee == signature_.pointees.end())
+        const Type* pointee = signature_.pointee(name);
+        if (!pointee)
             entry.fail(fmt::format(
                 "the kernel does not say what '{}' points to; add type = \"float\" or the like", name));
-        return pointee->second;
+        return *pointee;
     }
 
     void bind_buffer(const Node& entry, Buffer buffer) {
         if (entry.kind != Node::Kind::table)
             entry.fail(fmt::format("'{}' is a pointer; give a buffer, such as {{ shape = [1024], fill = 0 }}",
                                    buffer.name));
-        entry.allow_only({"shape", "fill", "file", "same_as", "type", "load", "texture_as", "align"});
+        entry.allow_only({"shape", "fill", "file", "same_as", "offset_bytes", "expect", "type", "load",
+                          "texture_as", "align"});
+        if (entry.find("offset_bytes") && entry.find("load"))
+            entry.fail(fmt::format("'{}' cannot have both offset_bytes and load", buffer.name));
         buffer.element = element_type(entry, buffer.name);
         bound_.access[buffer.name] = read_access(entry);
         add_buffer(entry, std::move(buffer));
@@ -227,6 +235,10 @@ private:
 
     void add_buffer(const Node& entry, Buffer buffer) {
         read_buffer(entry, problem_.sizes, buffer);
+        // Other data gives other results.
+        if (const Node* expected = entry.find("expect");
+            expected && problem_.input == problem_.inputs.front())
+            read_expectation(*expected, problem_.file.parent_path(), problem_.sizes, buffer);
         bound_.where[buffer.name] = entry.where;
         bound_.call.buffers.push_back(std::move(buffer));
     }
@@ -240,7 +252,7 @@ private:
 
 void collect_types(const Node& table, std::vector<std::string>& types) {
     for (const Node& child : table.children) {
-        if (child.kind == Node::Kind::table && child.find("type") &&
+        if (child.kind == Node::Kind::table && child.find("type") && child.at("type").value.is_string() &&
             (child.find("shape") || child.find("file") || child.find("same_as"))) {
             const Node& type = child.at("type");
             if (type.string().find_first_of(";{}#\"\n\\/") != std::string::npos)
@@ -252,6 +264,35 @@ void collect_types(const Node& table, std::vector<std::string>& types) {
 }
 
 }  // namespace
+
+const Type* Signature::pointee(const std::string& name) const {
+    // The pointers of an array, "view.planes.0" and so on, share an entry.
+    const std::size_t last_letter = name.find_last_not_of("0123456789");
+    const auto found = pointees.find(name[last_letter] == '.' ? name.substr(0, last_letter) : name);
+    return found == pointees.end() ? nullptr : &found->second;
+}
+
+std::vector<Slot> slots_of(const Parameter& parameter, std::size_t index) {
+    std::map<std::string, std::size_t> totals;
+    std::map<std::string, std::size_t> seen;
+    for (const Field& field : parameter.type.fields) totals[field.path] += field.count;
+    std::vector<Slot> slots;
+    for (const Field& field : parameter.type.fields) {
+        const std::string name = field.path.empty() ? parameter.name : parameter.name + "." + field.path;
+        for (std::size_t k = 0; k < field.count; k++) {
+            const std::size_t position = seen[field.path]++;
+            const std::size_t total = totals[field.path];
+            slots.push_back({{.name = total == 1 ? name : fmt::format("{}.{}", name, position),
+                              .parameter = index,
+                              .offset_bytes = field.offset_bytes + k * size_bytes(field.scalar),
+                              .scalar = field.scalar},
+                             field.path,
+                             position,
+                             total});
+        }
+    }
+    return slots;
+}
 
 std::vector<std::string> named_types(const Problem& problem) {
     std::vector<std::string> types;

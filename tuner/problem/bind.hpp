@@ -20,7 +20,23 @@ struct Signature {
     std::map<std::string, Type> pointees;  // by pointer: "table", "view.data"; none for a void*
     std::map<std::string, SymbolType> symbols;
     std::map<std::string, Type> named_types;  // those that `type` keys name
+
+    // What the pointer that a Setting or Buffer names points to. Null for a void*.
+    const Type* pointee(const std::string& name) const;
 };
+
+// How a problem file says that a pointer is null.
+inline constexpr std::string_view null_pointer = "null";
+
+// One scalar or pointer of a parameter. Those of an array, or of an array of structs, are numbered through.
+struct Slot {
+    Setting setting;  // with no value
+    std::string path;
+    std::size_t position = 0;
+    std::size_t total = 1;
+};
+
+std::vector<Slot> slots_of(const Parameter& parameter, std::size_t index);
 
 // How the variants take a buffer.
 struct BufferAccess {

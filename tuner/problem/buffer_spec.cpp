@@ -8,6 +8,7 @@
 #include "search/input_error.hpp"
 #include "search/suggest.hpp"
 #include "tuner/problem/data_file.hpp"
+#include "tuner/problem/inputs.hpp"
 
 namespace warptune {
 namespace {
@@ -108,7 +109,15 @@ void read_file(const Node& entry, const Scope& sizes, Buffer& buffer) {
             buffer.name, fmt::join(written, ", "), fmt::join(wanted, ", ")));
 }
 
-Buffer& owner_of(Buffer& alias, std::vector<Buffer>& buffers, const std::string& where) {
+void read_lead(const Node& entry, const Scope& sizes, Buffer& buffer) {
+    const Expression value = entry.expression();
+    if (!value.constant() || value.evaluate_int(sizes) < 0 || buffer.place != Buffer::Place::pointer)
+        entry.fail(fmt::format("the offset_bytes of '{}' must be a number, 0 or more, on a plain pointer",
+                               buffer.name));
+    buffer.lead_bytes = static_cast<std::size_t>(value.evaluate_int(sizes));
+}
+
+Buffer& memory_owner(Buffer& alias, std::vector<Buffer>& buffers, const std::string& where) {
     Buffer* owner = &alias;
     for (std::size_t steps = 0; !owner->same_as.empty(); steps++) {
         const auto next = std::ranges::find(buffers, owner->same_as, &Buffer::name);
@@ -145,12 +154,26 @@ void read_buffer(const Node& entry, const Scope& sizes, Buffer& buffer) {
     if (fill) read_fills(*fill, sizes, buffer);
     if (file) read_file(*file, sizes, buffer);
     if (same_as) buffer.same_as = same_as->string();
+    if (const Node* lead = entry.find("offset_bytes")) read_lead(*lead, sizes, buffer);
 }
 
-void resolve_aliases(std::vector<Buffer>& buffers, const std::map<std::string, std::string>& where) {
+void read_expectation(const Node& entry, const std::filesystem::path& folder, const Scope& sizes,
+                      Buffer& buffer) {
+    if (buffer.file.empty())
+        entry.fail(fmt::format("'{}' needs a 'file' to start from, beside 'expect'", buffer.name));
+    Buffer expected = buffer;
+    read_file(
+        value_node(entry.key, std::filesystem::absolute(written_path(entry, folder)).string(), entry.where),
+        sizes, expected);
+    buffer.expected_file = expected.file;
+    buffer.expected_from_file = buffer.file;
+}
+
+void resolve_aliases(std::vector<Buffer>& buffers, const std::map<std::string, std::string>& where,
+                     const Scope& sizes) {
     for (Buffer& alias : buffers) {
         if (alias.same_as.empty()) continue;
-        const Buffer& owner = owner_of(alias, buffers, where.at(alias.name));
+        const Buffer& owner = memory_owner(alias, buffers, where.at(alias.name));
         alias.same_as = owner.name;
         alias.shape = owner.shape;
         if (owner.element.size_bytes != alias.element.size_bytes)
@@ -158,6 +181,11 @@ void resolve_aliases(std::vector<Buffer>& buffers, const std::map<std::string, s
                 Expression::parse(fmt::format("{} * {} // {}", product(owner.shape).text(),
                                               owner.element.size_bytes, alias.element.size_bytes))};
     }
+    for (const Buffer& buffer : buffers)
+        if (buffer.lead_bytes >
+            static_cast<std::size_t>(length(buffer, sizes) + 1) * buffer.element.size_bytes - 1)
+            throw InputError(fmt::format("{}: the offset_bytes of '{}' is past the end of its memory",
+                                         where.at(buffer.name), buffer.name));
     // Owners come before their aliases; a buffer's parameter is its own to remember.
     std::stable_partition(buffers.begin(), buffers.end(),
                           [](const Buffer& buffer) { return buffer.same_as.empty(); });

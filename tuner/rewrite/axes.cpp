@@ -135,9 +135,13 @@ private:
                                                         : pointer.why_no_accessor))
             return;
         std::vector<Value> loads(request_.loads.begin(), request_.loads.end());
-        const bool is_small =
-            length(buffer, request_.call.sizes) * static_cast<std::int64_t>(buffer.element.size_bytes) <=
-            largest_shared_table_bytes;
+        // Textures and shared copies begin at the pointer, and the kernel may read before it.
+        const bool is_whole = allows(of_it("textures"),
+                                     buffer.lead_bytes == 0 ? "" : "it points into the middle of its memory");
+        if (!is_whole) std::erase(loads, Value("texture"));
+        const bool is_small = is_whole && length(buffer, request_.call.sizes) *
+                                                  static_cast<std::int64_t>(buffer.element.size_bytes) <=
+                                              largest_shared_table_bytes;
         if (is_small) loads.emplace_back("shared");
         add(knob::load(pointer), loads);
         if (!allows(of_it("transposing"), pointer.why_no_transpose)) return;

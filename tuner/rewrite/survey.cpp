@@ -118,7 +118,7 @@ private:
         };
         if (std::ranges::count(call_.settings, parameter, &Setting::parameter) > most_fixed_fields) return;
         for (const Setting& setting : call_.settings) {
-            if (setting.parameter != parameter) continue;
+            if (setting.parameter != parameter || setting.scalar == Scalar::pointer) continue;
             const std::uint64_t bits = encode(setting.scalar, setting.value.evaluate(call_.sizes));
             add(setting.name, setting.scalar, decode(setting.scalar, &bits));
         }
@@ -144,6 +144,7 @@ private:
     std::string why_no_transpose(const Buffer& buffer, const PtxFacts& facts) const {
         const std::int64_t columns = buffer.shape.empty() ? 1 : buffer.shape.back().evaluate_int(call_.sizes);
         if (columns == 1 || columns == length(buffer, call_.sizes)) return "its shape has one dimension";
+        if (buffer.lead_bytes != 0) return "it points into the middle of its memory";
         if (16 % buffer.element.size_bytes != 0) return "its elements are not of 1, 2, 4, 8 or 16 bytes";
         return facts.unknown.read ? "the kernel reads through pointers that could lead into it" : "";
     }
@@ -156,9 +157,9 @@ private:
         PointerSurvey pointer{.parameter = index, .buffer = buffer};
         pointer.has_restrict = contains_token(parameter.tokens, "__restrict__"_id) ||
                                contains_token(parameter.tokens, "__restrict"_id);
-        pointer.can_align = survey_.can_assume && !use.ordered &&
-                            buffer.name.find('.') == std::string::npos &&
-                            buffer.element.align_bytes < assumed_align_bytes;
+        pointer.can_align =
+            survey_.can_assume && !use.ordered && buffer.name.find('.') == std::string::npos &&
+            buffer.element.align_bytes < assumed_align_bytes && buffer.lead_bytes % assumed_align_bytes == 0;
         std::string why = pointer.why_not_read_only = why_not_read_only(buffer, use);
         if (why.empty()) why = why_pointer_is_needed(survey_.unit, *parameter.name, buffer.element);
         pointer.why_no_accessor = why;

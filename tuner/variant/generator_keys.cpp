@@ -31,8 +31,10 @@ std::string Generator::source_hash() const {
 // A data file counts by its contents, not by its name.
 std::string Generator::call_hash() const {
     Call key = call();
-    for (Buffer& buffer : key.buffers)
+    for (Buffer& buffer : key.buffers) {
         if (!buffer.file.empty()) buffer.file = hash_file(buffer.file);
+        buffer.expected_file.clear();
+    }
     return hash_text(nlohmann::json(key).dump() + json_text(original_variant_.route.config));
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "search/input_error.hpp"
 #include "tuner/problem/buffer_spec.hpp"
@@ -91,9 +92,11 @@ void Generator::add_assumptions(Variant& variant, const std::vector<TextureBindi
     Scope scope = known;
     scope.insert(call().sizes.begin(), call().sizes.end());
     for (const auto& [name, access] : original_.bound.access) {
-        const auto align_bytes = static_cast<std::size_t>(access.align_bytes.evaluate_int(scope));
-        if (align_bytes > buffer_named(call(), name).element.align_bytes)
-            route.align_bytes[name] = align_bytes;
+        const Buffer& buffer = buffer_named(call(), name);
+        // A variant that passes with an offset needs no more alignment than that leaves.
+        const std::size_t align_bytes =
+            std::gcd(static_cast<std::size_t>(access.align_bytes.evaluate_int(scope)), buffer.lead_bytes);
+        if (align_bytes > buffer.element.align_bytes) route.align_bytes[name] = align_bytes;
     }
     for (const TextureBinding& texture : textures) {
         route.align_bytes[texture.buffer] = target_.texture_align_bytes;

@@ -76,10 +76,10 @@ LayoutSource layout_source(const LayoutSpec& spec, const Call& call, const Scope
     const auto found = std::ranges::find(call.buffers, spec.buffer, &Buffer::name);
     const bool aliased = std::ranges::find(call.buffers, spec.buffer, &Buffer::same_as) != call.buffers.end();
     if (found == call.buffers.end() || found->place != Buffer::Place::pointer || !found->same_as.empty() ||
-        aliased)
-        throw InputError(
-            fmt::format("{}: '{}' must be a pointer argument that shares its memory with no other",
-                        spec.where, spec.buffer));
+        aliased || found->lead_bytes != 0)
+        throw InputError(fmt::format(
+            "{}: '{}' must be a pointer argument that shares its memory with no other, and has no offset",
+            spec.where, spec.buffer));
     const Buffer& buffer = *found;
     Layout layout{.name = spec.name, .buffer = buffer.name, .unit_bytes = buffer.element.size_bytes};
     if (spec.unit_bytes) layout.unit_bytes = spec.unit_bytes->simplify(constants).evaluate_int(call.sizes);

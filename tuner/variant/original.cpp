@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "db/arguments.hpp"
 #include "search/input_error.hpp"
 #include "tuner/variant/signature.hpp"
+#include "tuner/variant/symbol_names.hpp"
 
 namespace warptune {
 namespace {
@@ -20,15 +22,15 @@ MemoryUse use_of(const Buffer& buffer, const Original& original) {
     return found == pointers.end() ? anything : found->second;
 }
 
-const std::string& memory_of(const Buffer& buffer) {
-    return buffer.same_as.empty() ? buffer.name : buffer.same_as;
+bool share_memory(const Original& original, const Buffer& a, const Buffer& b) {
+    return &owner_of(original.bound.call, a) == &owner_of(original.bound.call, b);
 }
 
 void mark_read_only(Original& original) {
     std::vector<Buffer>& buffers = original.bound.call.buffers;
     for (Buffer& buffer : buffers)
         buffer.read_only = std::ranges::none_of(buffers, [&](const Buffer& other) {
-            return memory_of(other) == memory_of(buffer) && use_of(other, original).written;
+            return share_memory(original, other, buffer) && use_of(other, original).written;
         });
 }
 
@@ -38,7 +40,7 @@ void poison_pure_outputs(Original& original) {
     for (Buffer& buffer : buffers) {
         const bool is_read = std::ranges::any_of(buffers, [&](const Buffer& other) {
             const MemoryUse use = use_of(other, original);
-            return memory_of(other) == memory_of(buffer) && (use.read || use.ordered);
+            return share_memory(original, other, buffer) && (use.read || use.ordered);
         });
         if (buffer.read_only || is_read) continue;
         buffer.fills.clear();
@@ -64,7 +66,7 @@ void require_contents(const Original& original) {
 
 void check_variables(const Problem& problem, Original& original, const std::string& ptx) {
     for (const auto& [symbol, use] : original.facts.variables) {
-        const std::string name = demangle(symbol);
+        const std::string name = source_name(symbol);
         if (use.written)
             throw InputError(
                 fmt::format("{}: {} writes the variable '{}', which can be neither compared nor handed back "

@@ -51,6 +51,7 @@ public:
                 factor != 0 && loop.why_fixed.empty())
                 recipe_.unroll[loop.name] = static_cast<int>(factor);
         if (!recipe_.changes()) return std::nullopt;
+        if (route_.distinct_buffers) assume_known_memory();
 
         const Rewritten rewritten = rewrite_kernel(variant_.source, recipe_);
         variant_.source = rewritten.source;
@@ -122,6 +123,15 @@ private:
             assume_equal(route_, length_of(buffer), number(pointer.length));
         if (pointer.restricted || pointer.is_accessor()) route_.distinct_buffers = true;
         if (pointer.changes()) recipe_.pointers[surveyed.parameter] = pointer;
+    }
+
+    // A launcher checks for overlap only among the call's buffers, and only as far back as their offsets go.
+    void assume_known_memory() {
+        for (const Setting& setting : call_.settings)
+            if (setting.scalar == Scalar::pointer)
+                assume_equal(route_, Expression::parse(setting.name), number(0));
+        if (std::ranges::any_of(call_.buffers, &Buffer::lead_bytes))
+            assume_the_problems_call(route_, call_, as_replacements(call_.sizes));
     }
 
     static Expression length_of(const Buffer& buffer) { return Expression::parse(buffer.name + ".length"); }

@@ -1,6 +1,5 @@
 #include "tuner/variant/signature.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "kernel_templates/embedded.hpp"
 #include "search/input_error.hpp"
 #include "tuner/variant/built_in_types.hpp"
+#include "tuner/variant/symbol_names.hpp"
 
 namespace warptune {
 
@@ -205,13 +205,6 @@ void add_pointees(const Probed& type, const std::string& name, Signature& signat
 }
 
 }  // namespace
-
-std::string demangle(const std::string& symbol) {
-    if (!symbol.starts_with("_Z")) return symbol;
-    const std::unique_ptr<char, void (*)(void*)> name(
-        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-    return name ? name.get() : symbol;
-}
 
 Signature find_signature(Compiler& compiler, const SignatureRequest& request) {
     Prober prober(compiler, request);

@@ -17,7 +17,4 @@ struct SignatureRequest {
 // Throws InputError with the compiler's log if the source does not compile.
 Signature find_signature(Compiler& compiler, const SignatureRequest& request);
 
-// "dsp::gain" from its mangled name; anything else as it is.
-std::string demangle(const std::string& symbol);
-
 }  // namespace warptune

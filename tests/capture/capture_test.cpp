@@ -1,0 +1,153 @@
+// `warptune capture`, and `warptune tune SOURCE -- PROGRAM`, on program.cu.
+#include "tests/cli/tuning_test.hpp"
+
+namespace warptune::testing {
+namespace {
+
+class Capture : public TuningTest {
+protected:
+    void SetUp() override {
+        TuningTest::SetUp();
+        if (IsSkipped()) return;
+        const std::filesystem::path source = built_file("WARPTUNE_TESTED_SOURCE", WARPTUNE_SOURCE_DIR);
+        std::filesystem::copy_file(source / "tests/capture/program.cu", scratch / "app.cu");
+#ifdef WARPTUNE_ON_GPU
+        static const Scratch built;
+        if (!std::filesystem::exists(built / "app")) build_program(built / "app");
+        std::filesystem::create_symlink(built / "app", scratch / "app");
+#else
+        environment["WARPTUNE_LIBCUDA"] = environment["WARPTUNE_LIBCUPTI"] = WARPTUNE_TEST_RUNTIME;
+        std::filesystem::create_symlink(WARPTUNE_CAPTURED_PROGRAM, scratch / "app");
+#endif
+    }
+
+    void build_program(const std::string& file, const std::string& runtime = "static") const {
+        const Finished built = run_program(built_file("WARPTUNE_TESTED_NVCC", WARPTUNE_NVCC),
+                                           {"app.cu", "-cudart", runtime, "-o", file});
+        ASSERT_EQ(built.status, 0) << built.err;
+    }
+
+    static Words command(const char* verb, Words options, const std::string& mode) {
+        options.insert(options.begin(), {verb, "app.cu"});
+        options.insert(options.end(), {"--", "./app", mode});
+        return options;
+    }
+
+    // The problem file's text.
+    std::string capture(const Words& options, const std::string& mode) const {
+        const Finished finished = run(command("capture", options, mode));
+        EXPECT_EQ(finished.status, 0) << finished.err;
+        return finished.status == 0 ? read_bytes(scratch / "app.capture/app.toml") : "";
+    }
+
+    std::string refused(const Words& options, const std::string& mode) const {
+        return refusal(command("capture", options, mode));
+    }
+
+    void expect_tunable() const {
+        const nlohmann::json result = json({"tune", "app.capture/app.toml", "--budget", "8"});
+        EXPECT_EQ(result["counts"]["ok"], 8) << result["failures"];
+        check_export("app");
+    }
+};
+
+TEST_F(Capture, OneCommandTunesTheHeaviestKernelOnItsRealRows) {
+    const Finished tuned = run(command("tune", {"--budget", "6", "--json"}, "several"));
+    ASSERT_EQ(tuned.status, 0) << tuned.err;
+    EXPECT_EQ(nlohmann::json::parse(tuned.out)["counts"]["ok"], 6);
+    EXPECT_THAT(tuned.err, AllOf(HasSubstr("the program's own output"),
+                                 ::testing::ContainsRegex("row_sums\n.* 3 .* scale\n")));
+    EXPECT_THAT(read_bytes(scratch / "app.capture/app.toml"),
+                AllOf(HasSubstr("kernel = \"row_sums\""), HasSubstr("rows = { shape = [128, 512]")));
+    EXPECT_EQ(json({"query", "app"})["match"], "exact");
+}
+
+TEST_F(Capture, KernelAndLaunchCanBeChosen) {
+    EXPECT_THAT(capture({"--kernel", "scale", "--launch", "2"}, "several"),
+                AllOf(HasSubstr("n = 200\n"), HasSubstr("grid = [8, 1, 1]\nblock = [128, 1, 1]")));
+    EXPECT_THAT(refused({"--kernel", "scale", "--launch", "4"}, "several"), HasSubstr("only 3 times"));
+    EXPECT_THAT(refused({"--kernel", "scael"}, "several"), HasSubstr("did you mean 'scale'"));
+    EXPECT_THAT(refused({"--kernel", "smooth"}, "several"), HasSubstr("never launches smooth"));
+}
+
+TEST_F(Capture, TwoArgumentsInOneAllocationBecomeTwoBuffersOrOne) {
+    EXPECT_THAT(capture({"--kernel", "scale"}, "halves"),
+                AllOf(HasSubstr("in = { shape = [1024]"), HasSubstr("out = { shape = [1024]")));
+    EXPECT_THAT(capture({"--kernel", "scale"}, "in-place"), HasSubstr("out = { same_as = \"in\" }"));
+}
+
+TEST_F(Capture, KeepsAHaloBeforeAPointer) {
+    EXPECT_THAT(capture({"--kernel", "smooth"}, "halo"),
+                AllOf(HasSubstr("in.bin\", offset_bytes = 512 }"), HasSubstr("offset_bytes = 4 }")));
+    expect_tunable();
+}
+
+TEST_F(Capture, KeepsAPointerThatMarksAnEnd) {
+    EXPECT_THAT(capture({"--kernel", "negate"}, "range"),
+                HasSubstr("end = { same_as = \"begin\", offset_bytes = 4000 }"));
+    expect_tunable();
+}
+
+TEST_F(Capture, TakesStructsConstantsAndOddScalarsOfATemplate) {
+    EXPECT_THAT(capture({"--kernel", "blend"}, "scene"),
+                AllOf(HasSubstr("kernel = \"dsp::blend<float, 3>\""), HasSubstr("scene.image.pitch = 512\n"),
+                      HasSubstr("scene.bias = \"null\""), HasSubstr("scene.shape = [32, 32]"),
+                      HasSubstr("seed = \"17297757506775570039\""), HasSubstr("most = \"float('inf')\""),
+                      HasSubstr("\nweights = "), HasSubstr("\nlimits = "), HasSubstr("\nshift = "),
+                      ::testing::Not(HasSubstr("steps"))));
+    expect_tunable();
+}
+
+TEST_F(Capture, TakesManagedAndPoolMemoryWithASharedRuntime) {
+    if (on_gpu) {
+        std::filesystem::remove(scratch / "app");
+        build_program("app", "shared");
+    }
+    EXPECT_THAT(capture({}, "allocators"),
+                AllOf(HasSubstr("in = { shape = [1024]"), HasSubstr("out = { shape = [1024]")));
+}
+
+TEST_F(Capture, NamesPointersInsideBuffers) {
+    EXPECT_THAT(refused({"--kernel", "follow"}, "pointers"),
+                AllOf(HasSubstr("'rows'"), HasSubstr("inside a buffer")));
+    EXPECT_THAT(refused({"--kernel", "follow_number"}, "pointers"), HasSubstr("stored inside a buffer"));
+}
+
+TEST_F(Capture, CatchesASourceThatIsNotTheProgramsAndLeavesNothingBehind) {
+    EXPECT_THAT(refused({"--kernel", "scale", "-DFACTOR=3"}, "several"),
+                AllOf(HasSubstr("out[0]"), HasSubstr("built from this source")));
+    EXPECT_THAT(refused({"--kernel", "scale", "-DCOUNT_TYPE=long"}, "several"), HasSubstr("float*, int)"));
+    for (const auto& entry : std::filesystem::directory_iterator(scratch.folder()))
+        EXPECT_THAT(entry.path().filename().string(), ::testing::Not(HasSubstr("capture")));
+}
+
+TEST_F(Capture, AMovedCaptureStillTunesAndAnEditedOneIsKept) {
+    const std::string text = capture({"--kernel", "scale", "-o", "app.capture"}, "several");
+    std::filesystem::create_directory(scratch / "board");
+    std::filesystem::copy(scratch / "app.capture", scratch / "board/app.capture",
+                          std::filesystem::copy_options::recursive);
+    std::filesystem::copy(scratch / "app.cu", scratch / "board");
+    std::filesystem::remove_all(scratch / "app.capture/data");
+    EXPECT_EQ(json({"tune", "board/app.capture/app.toml", "--budget", "2"})["counts"]["ok"], 2);
+
+    // The source now writes more than the program did.
+    std::string edited = text;
+    edited.replace(edited.find("n = 100"), 7, "n = 101");
+    scratch.write("board/app.capture/app.toml", edited);
+    EXPECT_THAT(refusal({"tune", "board/app.capture/app.toml"}), HasSubstr("out[100]"));
+    EXPECT_THAT(refused({"-o", "board/app.capture"}, "several"), HasSubstr("was edited"));
+    EXPECT_EQ(read_bytes(scratch / "board/app.capture/app.toml"), edited);
+}
+
+TEST_F(Capture, ExplainsAProgramThatCannotBeCaptured) {
+    EXPECT_THAT(refused({}, "nothing"), HasSubstr("with exit status 3 before it had started CUDA"));
+    EXPECT_THAT(refused({}, "idle"), HasSubstr("launches no kernel"));
+    EXPECT_THAT(refusal({"tune", "app.cu", "--", "./missing"}), HasSubstr("cannot run ./missing"));
+    EXPECT_THAT(refusal({"capture", "app.cu"}), HasSubstr("app.cu -- ./app"));
+    EXPECT_THAT(refusal(command("tune", {"--size", "n=1"}, "several")),
+                HasSubstr("--size does not go with a program"));
+    EXPECT_THAT(refusal({"tune", "gather", "--launch", "2"}), HasSubstr("--launch goes with a program"));
+}
+
+}  // namespace
+}  // namespace warptune::testing

@@ -1,0 +1,46 @@
+// Adds up each kernel's GPU time, from CUPTI's activity records.
+#include <cstdlib>
+
+#include "tools/capture/injection.hpp"
+#include "tools/capture/libraries.hpp"
+
+namespace warptune::capture {
+namespace {
+
+constexpr std::size_t record_buffer_bytes = 1 << 20;
+constexpr std::uint32_t flush_period_ms = 500;
+
+void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size_bytes, std::size_t* most_records) {
+    *buffer = static_cast<std::uint8_t*>(std::calloc(1, record_buffer_bytes));
+    *size_bytes = *buffer ? record_buffer_bytes : 0;
+    *most_records = 0;
+}
+
+void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
+                          std::size_t valid_bytes) {
+    const std::lock_guard lock(injection().mutex);
+    injection().attempt([&] {
+        for (CUpti_Activity* record = nullptr;
+             cupti().next_record(buffer, valid_bytes, &record) == CUPTI_SUCCESS;) {
+            if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
+            // Later versions of the record keep these three fields where this one has them.
+            const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel4*>(record);
+            const std::uint64_t time_ns = kernel.end > kernel.start ? kernel.end - kernel.start : 0;
+            if (kernel.name) injection().report.times[kernel.name].add({1, time_ns, time_ns, time_ns});
+        }
+    });
+    injection().save_report();
+    std::free(buffer);
+}
+
+}  // namespace
+
+void start_timing_kernels() {
+    cupti().check(cupti().register_buffers(give_buffer, take_buffer), "cuptiActivityRegisterCallbacks");
+    cupti().check(cupti().enable_activity(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "cuptiActivityEnable");
+    // A program that is interrupted has then reported most of what it ran.
+    if (cupti().flush_every) cupti().flush_every(flush_period_ms);
+    std::atexit([] { cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); });
+}
+
+}  // namespace warptune::capture

@@ -1,0 +1,3 @@
+warptune_library(warptune_capture
+    SOURCES capture.cpp folder.cpp pieces.cpp problem_text.cpp program.cpp request.cpp toml_text.cpp
+    USES warptune_explain warptune_output nlohmann_json::nlohmann_json)

@@ -1,0 +1,198 @@
+#include "tuner/capture/capture.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "search/input_error.hpp"
+#include "search/suggest.hpp"
+#include "tuner/capture/folder.hpp"
+#include "tuner/capture/problem_text.hpp"
+#include "tuner/capture/request.hpp"
+#include "tuner/device/compatibility.hpp"
+#include "tuner/device/gpu_bench.hpp"
+#include "tuner/explain/row_lengths.hpp"
+#include "tuner/problem/compiler_options.hpp"
+#include "tuner/variant/symbol_names.hpp"
+
+namespace warptune::capture {
+namespace {
+
+// "dsp::energy<float>" is "dsp::energy", and is "energy" too.
+bool is_called(std::string_view name, std::string_view wanted) {
+    name = name.substr(0, name.find('<'));
+    return name == wanted ||
+           (name.ends_with(wanted) && name.substr(0, name.size() - wanted.size()).ends_with("::"));
+}
+
+class Capturer {
+public:
+    Capturer(const CaptureOptions& options, CompilePool& pool)
+        : options_(options), pool_(pool), folder_(options.folder, options.name) {
+        source_.tuned.source = options.source;
+        add_compiler_options(options.compiler_options, {}, "the command line", source_);
+    }
+
+    Capture run() {
+        source_.tuned.kernel = choose_kernel();
+        const SourceFacts facts = examine_source(source_, pool_);
+        const Request request = make_request(facts, options_.launch);
+        Draft draft = begin_draft(facts);
+        draft.launch = take_launch(request);
+        draft.variables = variables_to_set(facts, request, draft.launch, folder_.inbox());
+        try {
+            find_pieces_that_replay(draft, request);
+        } catch (const InputError& error) {
+            const bool may_follow_pointers = facts.ptx.unknown.read || facts.ptx.unknown.written;
+            throw InputError(fmt::format(
+                "the launch of {} does not replay: {}{}", draft.kernel, error.what(),
+                may_follow_pointers
+                    ? "\nIt may follow addresses that are stored inside a buffer, which cannot be replayed."
+                    : ""));
+        }
+        Capture capture{.problem_file = folder_.finish(), .kernel = draft.kernel};
+        for (const Piece& piece : draft.pieces)
+            capture.data_bytes += piece.length * piece.element_bytes * (piece.is_written ? 2 : 1);
+        return capture;
+    }
+
+private:
+    const std::string& program_name() const { return options_.program.words.front(); }
+
+    ProgramRun run_program(const std::optional<Request>& request) const {
+        ProgramRun ran = run_injected(options_.program, request, folder_.fresh_inbox());
+        if (!ran.ending.empty())
+            options_.on_note(fmt::format("{} ended with {}", program_name(), ran.ending));
+        return ran;
+    }
+
+    std::string choose_kernel() const {
+        std::vector<std::string> candidates = kernels_in_source(source_, pool_);
+        const std::string& wanted = options_.kernel;
+        if (wanted.ends_with('>')) return wanted;
+        if (wanted.empty()) return heaviest(candidates);
+        if (std::ranges::none_of(candidates,
+                                 [&](const std::string& name) { return is_called(name, wanted); }))
+            throw InputError(fmt::format("--kernel: {} has no '{}' (it has: {}){}", options_.source.string(),
+                                         wanted, fmt::join(candidates, ", "),
+                                         did_you_mean(wanted, candidates)));
+        Problem named = source_;
+        named.tuned.kernel = wanted;
+        return is_kernel_template(named, pool_) ? heaviest({wanted}) : wanted;
+    }
+
+    std::string heaviest(const std::vector<std::string>& candidates) const {
+        options_.on_note(fmt::format("running {} to time its kernels", program_name()));
+        std::map<std::string, KernelTime> times;
+        for (const auto& [symbol, time] : run_program(std::nullopt).report.times)
+            times[function_name(symbol)].add(time);
+        std::vector<ListedKernel> kernels;
+        kernels.reserve(times.size());
+        for (const auto& entry : times)
+            kernels.push_back(
+                {entry.first, entry.second, std::ranges::any_of(candidates, [&](const std::string& name) {
+                     return is_called(entry.first, name);
+                 })});
+        std::ranges::stable_sort(kernels, std::greater(),
+                                 [](const ListedKernel& one) { return one.time.total_ns; });
+        if (!kernels.empty()) options_.on_listing(kernels);
+        const auto chosen = std::ranges::find(kernels, true, &ListedKernel::in_source);
+        if (chosen == kernels.end())
+            throw InputError(fmt::format("{} launches no kernel called {}", program_name(),
+                                         fmt::join(candidates, " or ")));
+        return chosen->name;
+    }
+
+    Draft begin_draft(const SourceFacts& facts) const {
+        Draft draft{.source = folder_.spelling_of(options_.source),
+                    .kernel = source_.tuned.kernel,
+                    .options = source_.options,
+                    .tolerance = options_.tolerance,
+                    .signature = facts.signature};
+        for (const std::filesystem::path& folder : source_.include_dirs)
+            draft.include_dirs.push_back(folder_.spelling_of(folder));
+        for (const auto& [name, value] : source_.defines)
+            draft.options.push_back(fmt::format("-D{}={}", name, value));
+        return draft;
+    }
+
+    CapturedLaunch take_launch(const Request& request) const {
+        const std::string& kernel = source_.tuned.kernel;
+        options_.on_note(
+            fmt::format("running {} to capture launch {} of {}", program_name(), request.launch, kernel));
+        const Report report = run_program(request).report;
+        if (!report.captured.empty()) {
+            if (std::ranges::any_of(report.captured.front().allocations, &Allocation::on_host))
+                options_.on_note(
+                    "the kernel uses mapped host memory, and is tuned with that data in device memory");
+            return report.captured.front();
+        }
+        if (report.launches > 0)
+            throw InputError(fmt::format("--launch {}: {} launches {} only {} times", request.launch,
+                                         program_name(), kernel, report.launches));
+        if (report.graph_launches == 0 && !report.namesake.empty())
+            throw InputError(fmt::format(
+                "{} launches {}, but {} has {}; build the program from this source, with the same -D",
+                program_name(), report.namesake, options_.source.string(), source_name(request.symbol)));
+        throw InputError(
+            fmt::format("{} never launches {} directly; launches in a CUDA graph cannot be captured",
+                        program_name(), kernel));
+    }
+
+    void find_pieces_that_replay(Draft& draft, const Request& request) const {
+        draft.pieces = cut_pieces(draft.launch, request, draft.signature, Reach::to_next_pointer);
+        try {
+            return replay(draft);
+        } catch (const InputError&) {
+            std::vector<Piece> whole =
+                cut_pieces(draft.launch, request, draft.signature, Reach::whole_allocation);
+            if (whole == draft.pieces) throw;
+            draft.pieces = std::move(whole);
+        }
+        replay(draft);
+    }
+
+    void write_data(const Draft& draft) const {
+        folder_.clear_data();
+        for (const Piece& piece : draft.pieces) {
+            const Allocation& allocation = draft.launch.allocations[piece.allocation];
+            const std::string& name = piece.pointers.front().name;
+            const std::uint64_t size_bytes = piece.length * piece.element_bytes;
+            folder_.take_data(allocation.before, piece.first_byte, size_bytes, data_path(name));
+            if (piece.is_written)
+                folder_.take_data(allocation.after, piece.first_byte, size_bytes, expected_path(name));
+        }
+        for (const std::string& name : draft.variables) {
+            const std::string& file = draft.launch.variables.at(name);
+            folder_.take_data(file, 0, std::filesystem::file_size(folder_.inbox() / file),
+                              variable_path(name));
+        }
+    }
+
+    // Preparing a bench checks the original against `expect`. The shapes come from watching it run.
+    void replay(Draft& draft) const {
+        const std::unique_ptr<Bench> bench = open_gpu_bench(draft.launch.device);
+        write_data(draft);
+        Problem problem = load_problem(folder_.write_problem(problem_text(draft)).string());
+        problem.rewrite = false;
+        require_compatible(pool_.info(), bench->info());
+        const Generator generator(problem, bench->info().target, pool_);
+        DiskCache cache(default_cache_folder(), default_cache_bytes);
+        Builder builder(pool_, cache, bench->info().device.arch, problem.options);
+        bench->prepare(make_setup(generator, builder));
+        draft.row_lengths = row_lengths(generator, *bench);
+        folder_.write_problem(problem_text(draft));
+    }
+
+    const CaptureOptions& options_;
+    CompilePool& pool_;
+    CaptureFolder folder_;
+    Problem source_;  // no more than the source, the kernel and compiler options
+};
+
+}  // namespace
+
+Capture capture_launch(const CaptureOptions& options, CompilePool& pool) {
+    return Capturer(options, pool).run();
+}
+
+}  // namespace warptune::capture

@@ -1,0 +1,120 @@
+#include "tuner/capture/problem_text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "tuner/capture/toml_text.hpp"
+
+namespace warptune::capture {
+namespace {
+
+std::string scalar_text(Scalar scalar, const std::uint8_t* bytes) {
+    const Value value = decode(scalar, bytes);
+    if (value.is_bool()) return value.truthy() ? "true" : "false";
+    if (value.is_int()) return value.repr();
+    if (scalar == Scalar::u64) {
+        std::uint64_t huge = 0;
+        std::memcpy(&huge, bytes, sizeof huge);
+        return fmt::format("\"{}\"", huge);
+    }
+    const double real = value.as_float();
+    if (!std::isfinite(real))
+        return fmt::format("\"float('{}')\"", std::isnan(real) ? std::fabs(real) : real);
+    // The shortest text that gives the same float.
+    const std::string text =
+        scalar == Scalar::f32 ? fmt::format("{}", static_cast<float>(real)) : value.repr();
+    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+std::string buffer_text(const Draft& draft, const Piece& piece, const Piece::Pointer& pointer) {
+    const std::string& owner = piece.pointers.front().name;
+    std::vector<std::string> entries;
+    if (!pointer.type.empty()) entries.push_back("type = " + toml_string(pointer.type));
+    if (pointer.name == owner) {
+        const auto row = draft.row_lengths.find(owner);
+        entries.push_back(row == draft.row_lengths.end()
+                              ? fmt::format("shape = [{}]", piece.length)
+                              : fmt::format("shape = [{}, {}]", piece.length / row->second, row->second));
+        entries.push_back("file = " + toml_string(data_path(owner)));
+        if (piece.is_written) entries.push_back("expect = " + toml_string(expected_path(owner)));
+    } else {
+        entries.push_back("same_as = " + toml_string(owner));
+    }
+    if (pointer.lead_bytes != 0) entries.push_back(fmt::format("offset_bytes = {}", pointer.lead_bytes));
+    return fmt::format("{{ {} }}", fmt::join(entries, ", "));
+}
+
+std::string slot_text(const Draft& draft, const Setting& slot) {
+    const std::uint8_t* bytes = draft.launch.arguments.at(slot.parameter).data() + slot.offset_bytes;
+    if (slot.scalar != Scalar::pointer) return scalar_text(slot.scalar, bytes);
+    if (decode(slot.scalar, bytes) == Value(0)) return toml_string(null_pointer);
+    for (const Piece& piece : draft.pieces)
+        for (const Piece::Pointer& pointer : piece.pointers)
+            if (pointer.name == slot.name) return buffer_text(draft, piece, pointer);
+    // The kernel reads and writes nothing through it.
+    return "{ type = \"unsigned char\", shape = [1] }";
+}
+
+std::string parameter_text(const Draft& draft, std::size_t index) {
+    const Parameter& parameter = draft.signature.parameters[index];
+    const std::string key = toml_key(parameter.name);
+    if (parameter.type.fields.empty()) return key + " = {}\n";
+    const std::vector<Slot> slots = slots_of(parameter, index);
+    std::map<std::string, std::vector<std::string>> values;
+    for (const Slot& slot : slots) values[slot.path].push_back(slot_text(draft, slot.setting));
+    std::string text;
+    for (const Slot& slot : slots) {
+        if (slot.position != 0) continue;
+        const std::string joined = fmt::format("{}", fmt::join(values[slot.path], ", "));
+        text += fmt::format("{}{}{} = {}\n", key, slot.path.empty() ? "" : ".", slot.path,
+                            slot.total == 1 ? joined : "[" + joined + "]");
+    }
+    return text;
+}
+
+std::string file_stem(std::string name) {
+    std::ranges::replace(name, ':', '-');
+    return "data/" + name;
+}
+
+}  // namespace
+
+std::string data_path(const std::string& name) {
+    return file_stem(name) + ".bin";
+}
+
+std::string expected_path(const std::string& name) {
+    return file_stem(name) + "-expected.bin";
+}
+
+std::string variable_path(const std::string& name) {
+    return file_stem(name) + "-symbol.bin";
+}
+
+std::string problem_text(const Draft& draft) {
+    std::string text = fmt::format("source = {}\nkernel = {}\ninput = \"captured\"\n",
+                                   toml_string(draft.source), toml_string(draft.kernel));
+    if (!draft.include_dirs.empty())
+        text += fmt::format("include_dirs = {}\n", toml_list(draft.include_dirs));
+    if (!draft.options.empty()) text += fmt::format("options = {}\n", toml_list(draft.options));
+    if (draft.tolerance) text += fmt::format("tolerance = {}\n", Value(*draft.tolerance).repr());
+
+    const CapturedLaunch& launch = draft.launch;
+    text += fmt::format("\n[launch]\ngrid = [{}]\nblock = [{}]\n", fmt::join(launch.grid, ", "),
+                        fmt::join(launch.block, ", "));
+    if (launch.shared_bytes != 0) text += fmt::format("shared_bytes = {}\n", launch.shared_bytes);
+
+    text +=
+        "\n# `expect` is what the program's own launch left. Remove it if you change the data or the "
+        "launch.\n[args]\n";
+    for (std::size_t index = 0; index < draft.signature.parameters.size(); index++)
+        text += parameter_text(draft, index);
+    if (!draft.variables.empty()) text += "\n[symbols]\n";
+    for (const std::string& name : draft.variables)
+        text += fmt::format("{} = {{ file = {} }}\n", toml_key(name), toml_string(variable_path(name)));
+    return text;
+}
+
+}  // namespace warptune::capture

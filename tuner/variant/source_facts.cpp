@@ -1,0 +1,73 @@
+#include "tuner/variant/source_facts.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "search/input_error.hpp"
+#include "tuner/variant/signature.hpp"
+#include "tuner/variant/symbol_names.hpp"
+
+namespace warptune {
+namespace {
+
+Extraction bare_extraction(const Problem& problem, Compiler& compiler) {
+    return {.macros = problem.defines,
+            .arch = default_arch(compiler.info()),
+            .cuda_version = compiler.info().version};
+}
+
+KernelSource bare_kernel(const Problem& problem, Compiler& compiler) {
+    Extraction extraction = bare_extraction(problem, compiler);
+    extraction.roots = {problem.tuned.kernel};
+    return {extract(SourceFiles(problem.tuned.source, problem.include_dirs), extraction),
+            problem.tuned.kernel};
+}
+
+void require_template_arguments(const KernelSource& source) {
+    const KernelParts parts = source.unit.kernel_parts();
+    if (parts.template_header.empty() || source.name.ends_with('>')) return;
+    std::vector<std::string_view> names;
+    for (const KernelParameter& parameter : parts.template_parameters)
+        names.push_back(parameter.name ? parameter.name->text() : "...");
+    throw InputError(
+        fmt::format("{0} is a template; name it with values for its parameters: --kernel '{0}<{1}>'",
+                    source.name, fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+std::vector<std::string> kernels_in_source(const Problem& problem, Compiler& compiler) {
+    std::vector<std::string> names = kernel_names(SourceFiles(problem.tuned.source, problem.include_dirs),
+                                                  bare_extraction(problem, compiler));
+    if (names.empty())
+        throw InputError(problem.tuned.source.string() +
+                         ": there is no __global__ function; if a macro or a header hides it, add -D or -I");
+    return names;
+}
+
+bool is_kernel_template(const Problem& problem, Compiler& compiler) {
+    return !bare_kernel(problem, compiler).unit.kernel_parts().template_header.empty();
+}
+
+SourceFacts examine_source(const Problem& problem, Compiler& compiler) {
+    const int arch = default_arch(compiler.info());
+    KernelSource source = bare_kernel(problem, compiler);
+    require_template_arguments(source);
+
+    const KernelProgram program({{"original", source}});
+    const Binary binary = compiler.compile(program.request(problem.options, arch));
+    if (binary.outcome == Binary::Outcome::lost) throw std::runtime_error(binary.log);
+    const Kernel kernel = program.kernels(binary).front();
+    if (kernel.status != Status::ok)
+        throw InputError(fmt::format("{} does not compile:\n{}", source.name, kernel.detail));
+
+    SourceFacts facts{.symbol = kernel.entry.symbol,
+                      .ptx_text = binary.ptx,
+                      .ptx = analyse_ptx(binary.ptx, kernel.entry.symbol)};
+    for (const auto& [symbol, use] : facts.ptx.variables)
+        if (use.read && !has_initialiser(binary.ptx, symbol)) source.symbols.push_back(source_name(symbol));
+    facts.signature = find_signature(compiler, {.source = source, .options = problem.options, .arch = arch});
+    return facts;
+}
+
+}  // namespace warptune

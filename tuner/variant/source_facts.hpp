@@ -1,0 +1,22 @@
+// What a source file says of a kernel, before anything is known of how it is called.
+#pragma once
+
+#include "tuner/compile/compiler.hpp"
+#include "tuner/problem/bind.hpp"
+#include "tuner/ptx/facts.hpp"
+
+namespace warptune {
+
+struct SourceFacts {
+    std::string symbol;  // the kernel's
+    std::string ptx_text;
+    PtxFacts ptx;
+    Signature signature;  // its symbols are the variables that are read and have no initialiser
+};
+
+// These use the problem's source, kernel and compiler options alone, and throw InputError.
+std::vector<std::string> kernels_in_source(const Problem& problem, Compiler& compiler);
+bool is_kernel_template(const Problem& problem, Compiler& compiler);
+SourceFacts examine_source(const Problem& problem, Compiler& compiler);
+
+}  // namespace warptune
