@@ -58,10 +58,24 @@ TEST_F(CompileCache, ABrokenVariantCostsOnlyItself) {
 
 TEST_F(CompileCache, DamagedFilesAreCompiledAgain) {
     const std::string image = build({"1"}).front().module->image;
-    for (const auto& file : std::filesystem::directory_iterator(scratch / "cache"))
-        std::filesystem::resize_file(file, file.file_size() - 1);
-    EXPECT_EQ(build({"1"}).front().module->image, image);
-    EXPECT_EQ(compiler.programs, 2);
+    const std::filesystem::path file = *std::filesystem::directory_iterator(scratch / "cache");
+    const std::string whole = read_bytes(file);
+    std::string flipped = whole;
+    flipped[whole.size() - 20] ^= 1;
+    int programs = 1;
+    for (const std::string& damaged :
+         {whole.substr(0, whole.size() - 1), flipped, std::string(), std::string(whole.size(), '\0')}) {
+        scratch.write("cache/" + file.filename().string(), damaged);
+        EXPECT_EQ(build({"1"}).front().module->image, image);
+        EXPECT_EQ(compiler.programs, ++programs);
+    }
+    build({"1"});
+    EXPECT_EQ(compiler.programs, programs) << "the file was mended";
+}
+
+TEST_F(CompileCache, OneThatCannotBeWrittenIsDoneWithout) {
+    scratch.write("cache", "a file, where the folder should be");
+    EXPECT_EQ(build({"1"}).front().status, Status::ok);
 }
 
 TEST_F(CompileCache, StaysWithinItsBoundAndTouchesNothingElse) {

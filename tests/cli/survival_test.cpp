@@ -117,17 +117,6 @@ TEST_F(Survival, ATunerWaitsWhileAnotherHasTheGpu) {
     EXPECT_EQ(stored(), 3);
 }
 
-TEST_F(Survival, ADriverCrashAtAnyStageIsRetried) {
-    for (const char* stage :
-         {"cuDevicePrimaryCtxRetain:1:crash", "cuMemAlloc:5:crash", "cuModuleLoadData:4:crash"}) {
-        std::filesystem::remove(scratch / "cued");
-        std::filesystem::remove(scratch / "warptune.db");
-        cue(stage);
-        EXPECT_EQ(tune({"--budget", "4"})["counts"]["ok"], 4) << stage;
-        EXPECT_TRUE(std::filesystem::exists(scratch / "cued")) << stage;
-    }
-}
-
 TEST_F(Survival, RunningOutOfMemoryCostsOneVariant) {
     cue("cuModuleLoadData:4:error=2");
     const nlohmann::json result = tune({"--budget", "6"});

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <set>
 
+#include "db/database_file.hpp"
 #include "db/rows.hpp"
 #include "tests/db/samples.hpp"
 #include "tests/support/scratch.hpp"
@@ -79,10 +80,13 @@ protected:
     void execute(const std::string& statements) const {
         sql::Connection(file, sql::Access::write).execute(statements);
     }
+    // As a reader, so that a killed tuner's log is left for the next one to recover.
     std::string integrity() const {
-        return sql::Statement(sql::Connection(file, sql::Access::write), "PRAGMA integrity_check")
-            .row()
-            .text();
+        std::string verdict;
+        read_database(file, [&](const sql::Connection& connection) {
+            verdict = sql::Statement(connection, "PRAGMA integrity_check").row().text();
+        });
+        return verdict;
     }
 
     void expect_refused(const char* why) const {

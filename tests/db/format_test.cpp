@@ -93,7 +93,7 @@ TEST_F(FormatTest, Format2HoldsAnExplanationAndAPlanWithALead) {
     const Explanation explanation = catalog.explanation(catalog.find({"gather"}).run.id).value();
     EXPECT_EQ(json_text(explanation), json_text(sample_explanation()));
     EXPECT_EQ(explanation.traffic.at(0).stride_bytes, -8192);
-    EXPECT_EQ(catalog.find({"inset"}).route.label, "tuned");
+    EXPECT_EQ(catalog.find({"inset"}).winner.plan.call.buffers.at(0).lead_bytes, 256U);
 }
 
 TEST_F(FormatTest, APlanWithALeadIsStoredSoThatTheFirstReleaseRefusesIt) {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "db/check.hpp"
+#include "db/prune.hpp"
 #include "tests/db/database_test.hpp"
 
 namespace warptune::testing {
@@ -20,7 +21,8 @@ protected:
         return scratch / name;
     }
 
-    // While its tuner is still at work. In a child, since closing the file here would drop that tuner's locks.
+    // While its tuner is still at work. In a child, since closing the file here would drop that tuner's
+    // locks.
     std::filesystem::path snapshot(const std::filesystem::path& live, const std::string& name) const {
         sql::Connection(live, sql::Access::write).execute("PRAGMA wal_checkpoint");
         EXPECT_TRUE(succeeded(in_child([&] { std::filesystem::copy_file(live, scratch / name); })));
@@ -160,6 +162,27 @@ TEST_F(MergeTest, TakesAllOrNothing) {
         EXPECT_THROW(merge_databases(file, {good}), sql::Error);
     }
     EXPECT_EQ(stored_lines(file), before);
+}
+
+TEST_F(MergeTest, AKillLeavesAllOfAMergeOrAPruneOrNone) {
+    const Files boards{board("a.db", sample_run(), 2), board("b.db", sample_run(64, 64, orin), 3)};
+    { const Store empty(file); }
+    std::mt19937 random(1);
+    for (int round = 0; round < 40; round++) {
+        const pid_t child = in_child([&] {
+            while (true) {
+                merge_databases(file, boards);
+                prune_database(file, {.name = "gather", .drops_winners = true});
+            }
+        });
+        usleep(random() % 60000);
+        kill(child, SIGKILL);
+        waitpid(child, nullptr, 0);
+        const Checkup checkup = check_database(file);
+        ASSERT_THAT(checkup.problems, ::testing::IsEmpty());
+        const RowCounts& rows = checkup.rows;
+        ASSERT_THAT(rows.runs + rows.measurements + rows.winners, ::testing::AnyOf(0, 6));
+    }
 }
 
 }  // namespace

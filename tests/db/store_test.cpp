@@ -174,7 +174,8 @@ TEST_F(StoreTest, AKilledTunerKeepsAllThatItReported) {
                 Store store(file);
                 const RunId run = store_winner(store, sample_run());
                 for (int i = 0; i < 3; i++) {
-                    store.add(run, timed(next++, 1));
+                    store.add(run, timed(next, next));
+                    next++;
                     if (write(ends[1], "x", 1) != 1) return;
                 }
             }
@@ -188,8 +189,15 @@ TEST_F(StoreTest, AKilledTunerKeepsAllThatItReported) {
         if (!fs::exists(file)) continue;
         const std::vector<CatalogEntry> listings = Catalog(file).list();
         ASSERT_GE(listings.empty() ? 0 : listings[0].measurements, reported);
+        ASSERT_TRUE(reported == 0 || listings[0].winners.size() == 1);
         ASSERT_EQ(integrity(), "ok");
     }
+    ASSERT_GT(reported, 0);
+    std::set<std::int64_t> kept;
+    for (const Measurement& each : Catalog(file).measurements(Catalog(file).find({"gather"}).run.id))
+        if (each.time_us.value == each.config.at("ITEMS").as_float())
+            kept.insert(each.config.at("ITEMS").as_int());
+    EXPECT_EQ(std::distance(kept.begin(), kept.lower_bound(reported)), reported);
 }
 
 TEST_F(StoreTest, AFullDiskIsAnErrorThatLosesNothing) {
