@@ -72,11 +72,13 @@ std::string relaying_text(const Evidence& evidence, const std::string& buffer) {
 
 Diagnosis records_finding(const Evidence& evidence, const Pattern& pattern) {
     const std::string& name = pattern.traffic.buffer;
-    const std::string relaying = relaying_text(evidence, name);
+    const bool can_split =
+        std::ranges::count(evidence.generator.problem().layouts, name, &LayoutSpec::buffer) > 0;
     return {"array_of_structs", name,
-            fmt::format("`{}`: neighbouring threads are {}; a struct of arrays would help{}. {}.{}", name,
-                        apart_text(pattern), see_template(evidence, "records"), sectors_text(pattern),
-                        evidence.relaid ? relaying : " The tuner cannot split the struct for you.")};
+            fmt::format(
+                "`{}`: neighbouring threads are {}; a struct of arrays would help{}. {}.{}", name,
+                apart_text(pattern), see_template(evidence, "records"), sectors_text(pattern),
+                can_split ? relaying_text(evidence, name) : " The tuner cannot split the struct for you.")};
 }
 
 std::string remedy_text(const Evidence& evidence, const Pattern& pattern) {
@@ -88,8 +90,8 @@ std::string remedy_text(const Evidence& evidence, const Pattern& pattern) {
                    ? "Let threadIdx.x run along its last dimension, or pass it through shared memory"
                    : "Ordering the work or the data so that neighbours stay close would help";
     const std::string layout = fmt::format(
-        "Each thread reads from its own row of {} elements. Stored transposed, entry by entry across "
-        "the rows,",
+        "Each thread reads from its own row of {} elements. Stored transposed (entry 0 of every row, then "
+        "entry 1, and so on),",
         transposing->row_length);
     if (transposing->gains)
         return fmt::format("{} a load would touch {} sectors{}", layout,
@@ -149,7 +151,7 @@ Cause contention_cause(const Evidence& evidence, const Pattern& pattern) {
         {"atomics", pattern.traffic.buffer,
          fmt::format("`{}`: atomics update each of its bytes {} times on average, and wait for each other. "
                      "Combine values within a warp or in shared memory first.",
-                     pattern.traffic.buffer, amount_text(pattern.asked_bytes / pattern.needed_bytes()))},
+                     pattern.traffic.buffer, amount_text(pattern.asked_bytes / pattern.needed_bytes))},
         evidence.cycles_us(pattern.sectors() / busy_share)};
 }
 
@@ -158,7 +160,7 @@ Cause rereading_cause(const Evidence& evidence, const Pattern& pattern) {
              fmt::format(
                  "`{}`: each byte is loaded {} times, which keeps the caches busy. Several items a thread, "
                  "or a tile in shared memory, would share those loads.",
-                 pattern.traffic.buffer, amount_text(pattern.asked_bytes / pattern.needed_bytes()))},
+                 pattern.traffic.buffer, amount_text(pattern.asked_bytes / pattern.needed_bytes))},
             evidence.cycles_us(pattern.traffic.requests)};
 }
 
@@ -170,7 +172,7 @@ std::vector<Cause> access_causes(const Evidence& evidence) {
     for (const Pattern& pattern : evidence.patterns) {
         const bool is_atomic = pattern.atomic_share > 0.5;
         const bool repeats =
-            pattern.buffer_bytes > 0 && pattern.asked_bytes >= rereading_ratio * pattern.needed_bytes();
+            pattern.buffer_bytes > 0 && pattern.asked_bytes >= rereading_ratio * pattern.needed_bytes;
         if (is_atomic && repeats) {
             causes.push_back(contention_cause(evidence, pattern));
             continue;

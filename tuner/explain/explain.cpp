@@ -25,7 +25,7 @@ constexpr double near_floor_ratio = 1.3;
 double needed_bytes(const Evidence& evidence) {
     if (evidence.generator.problem().moved_bytes) return evidence.best.moved_bytes;
     double bytes = 0;
-    for (const Pattern& pattern : evidence.patterns) bytes += pattern.needed_bytes();
+    for (const Pattern& pattern : evidence.patterns) bytes += pattern.needed_bytes;
     return bytes;
 }
 

@@ -132,6 +132,9 @@ private:
     std::size_t add_stretch(const ptx::Function& function, std::size_t first,
                             const std::set<std::size_t>& starts) {
         const std::vector<Instruction>& code = function.instructions;
+        // With a record to write, threads that leave early would wait for the others, who may be at a
+        // barrier.
+        if (code[first].is_any({"ret", "exit", "bra"}) && !code[first].guard) return first + 1;
         std::string& opening = insertions_[place_of(code[first].text)];
         const std::size_t after_earlier_code = opening.size();
         Stretch stretch;

@@ -89,9 +89,25 @@ struct Walks {
     }
 };
 
+// `addresses` has each warp's once. One that several sampled warps use stands for itself, and any other for
+// those of the warps that were not sampled too.
+void measure_sharing(std::vector<std::int64_t> addresses, double scale, Pattern& pattern) {
+    std::ranges::sort(addresses);
+    double in_launch = 0;
+    for (auto first = addresses.begin(); first != addresses.end();) {
+        const auto last = std::upper_bound(first, addresses.end(), *first);
+        in_launch += last - first > 1 ? 1 : scale;
+        pattern.sampled_lines += first == addresses.begin() || first[-1] / line_bytes != *first / line_bytes;
+        first = last;
+    }
+    pattern.needed_bytes =
+        std::min(static_cast<double>(pattern.buffer_bytes),
+                 pattern.warp_bytes * in_launch / (scale * static_cast<double>(addresses.size())));
+}
+
 void measure_warps(std::span<const Request> requests, const Trace& trace, Pattern& pattern) {
     Walks walks;
-    std::vector<std::int64_t> lines;
+    std::vector<std::int64_t> addresses;
     for (auto first = requests.begin(); first != requests.end();) {
         const auto last = std::find_if(first, requests.end(),
                                        [&](const Request& other) { return other.warp != first->warp; });
@@ -100,13 +116,10 @@ void measure_warps(std::span<const Request> requests, const Trace& trace, Patter
         pattern.warp_bytes += trace.scale() * static_cast<double>(units_covered(ranges, 1));
         pattern.warp_sector_bytes +=
             trace.scale() * static_cast<double>(sector_bytes * units_covered(ranges, sector_bytes));
-        for (const ByteRange& range : ranges)
-            if (lines.empty() || lines.back() != range.first / line_bytes)
-                lines.push_back(range.first / line_bytes);
+        for (std::size_t k = 0; k < ranges.size(); k++)
+            if (k == 0 || ranges[k].first != ranges[k - 1].first) addresses.push_back(ranges[k].first);
         walks.add_warp(of_warp);
     }
-    std::ranges::sort(lines);
-    pattern.sampled_lines = static_cast<double>(std::unique(lines.begin(), lines.end()) - lines.begin());
     pattern.thread_accesses = walks.accesses / walks.threads / trace.kept_share;
     pattern.step_bytes = median_of(std::move(walks.steps_bytes));
     // Where addresses repeat even in a thinned log, the records that were dropped held the same ones.
@@ -115,13 +128,10 @@ void measure_warps(std::span<const Request> requests, const Trace& trace, Patter
     pattern.visits = visits * repeats;
     pattern.warp_bytes /= repeats;
     pattern.warp_sector_bytes /= repeats;
+    measure_sharing(std::move(addresses), trace.scale() / repeats, pattern);
 }
 
 }  // namespace
-
-double Pattern::needed_bytes() const {
-    return std::min(warp_bytes, static_cast<double>(buffer_bytes));
-}
 
 std::vector<Pattern> measure_patterns(const Trace& trace) {
     std::vector<Pattern> patterns;

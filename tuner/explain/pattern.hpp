@@ -20,6 +20,7 @@ struct Pattern {
     // What a warp touches is counted once, however often it comes back to it.
     double warp_bytes = 0;
     double warp_sector_bytes = 0;
+    double needed_bytes = 0;   // and here what all warps touch: the least that must move
     double sampled_lines = 0;  // the distinct ones in the sample alone
 
     bool is_regular = false;  // most neighbours are as far apart as the median
@@ -30,8 +31,6 @@ struct Pattern {
     double sectors() const { return traffic.requests * traffic.sectors_per_request; }
     // Misalignment alone, which adds one sector to four, stays below this.
     bool is_uncoalesced() const { return traffic.sectors_per_request >= 1.5 * least_sectors; }
-    // The least that must move for it.
-    double needed_bytes() const;
 };
 
 std::vector<Pattern> measure_patterns(const Trace& trace);

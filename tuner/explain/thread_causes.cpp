@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "tuner/explain/causes.hpp"
@@ -12,8 +13,9 @@
 namespace warptune {
 namespace {
 
-constexpr double instructions_per_cycle = 4;  // of warps, on one multiprocessor
-constexpr double division_instructions = 24;  // there is no instruction for it; this is the 32-bit routine
+constexpr double instructions_per_cycle = 4;   // of warps, on one multiprocessor
+constexpr double division_instructions = 24;   // there is no instruction for it; this is the 32-bit routine
+constexpr double least_division_share = 0.25;  // against the other instructions
 constexpr double memory_latency_cycles = 600;
 constexpr double enough_resident_share = 0.5;
 constexpr double long_loop_accesses = 16;
@@ -61,6 +63,7 @@ Cause local_cause(const Evidence& evidence) {
 
 Cause division_cause(const Evidence& evidence) {
     const Effort& effort = evidence.trace.of_thread;
+    if (effort.divisions * division_instructions < least_division_share * effort.instructions) return {};
     return {{"division", "",
              fmt::format("does {} {}divisions or remainders by a value known only at run time",
                          amount_text(effort.divisions),
@@ -81,8 +84,8 @@ std::string constants_text(const Evidence& evidence) {
 Cause overhead_cause(const Evidence& evidence) {
     std::vector<Cause> parts{local_cause(evidence), division_cause(evidence)};
     std::ranges::sort(parts, std::greater(), &Cause::cost_us);
-    if (parts.front().cost_us == 0) return {};
-    if (parts.back().cost_us < 0.1 * parts.front().cost_us) parts.pop_back();
+    std::erase_if(parts, [](const Cause& part) { return part.cost_us == 0; });
+    if (parts.empty()) return {};
 
     Cause cause{{parts.front().diagnosis.kind}};
     std::vector<std::string> deeds, remedies;

@@ -1,0 +1,123 @@
+// What is said first of each kind of slow kernel. The times behind the ranking are simulated.
+#include "tests/explain/explain_test.hpp"
+
+namespace warptune::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+std::string first_finding(const Explanation& explanation) {
+    EXPECT_LE(explanation.findings.size(), 3U);
+    const Diagnosis& first = explanation.findings.at(0);
+    return fmt::format("{}/{}: {}", first.kind, first.subject, first.text);
+}
+
+std::string first_finding(const Problem& problem) {
+    return first_finding(OriginalBench(problem).explained());
+}
+
+TEST(Findings, LookupShouldBeTransposedAndSaysWhatThatGained) {
+    OriginalBench bench(slow_case("lookup", {{"rows", 16}}));
+    Winner relaid = bench.unbeaten();
+    relaid.kind = WinnerKind::relaid;
+    relaid.speedup.value = 4;
+    relaid.plan.layouts = {{.buffer = "table"}};
+    const Explanation explanation = bench.explained({bench.unbeaten(), relaid});
+    EXPECT_THAT(
+        first_finding(explanation),
+        AllOf(StartsWith("uncoalesced/table: `table`: neighbouring threads are 1 KiB apart"),
+              HasSubstr("32 sectors where 4 would do"), HasSubstr("row of 256 elements. Stored transposed"),
+              HasSubstr("re-laid, the tuner reached 4.00x")));
+    // An element of each of three buffers for each pixel, and not all of the table.
+    EXPECT_THAT(explanation.findings.back().text, StartsWith("The floor: moving its 384 KiB"));
+}
+
+TEST(Findings, StridedSumDividesAndKeepsALocalArray) {
+    OriginalBench bench(slow_case("strided_sum", {{"n", 4096}}));
+    Winner best = bench.unbeaten();
+    best.is_original = false;
+    best.config = {{"args.constants", "integers"}};
+    best.speedup.value = 13;
+    const Explanation explanation = bench.explained({best});
+    EXPECT_THAT(first_finding(explanation),
+                AllOf(HasSubstr("accesses are coalesced"), HasSubstr("16 64-bit divisions"),
+                      HasSubstr("256 bytes to and from a local array of 128 bytes"),
+                      HasSubstr("makes scalar arguments constants, and is 13.00x")));
+    EXPECT_EQ(explanation.local_bytes, 128);
+}
+
+TEST(Findings, IndexedAddWalksARowAThread) {
+    EXPECT_THAT(first_finding(slow_case("indexed_add", {{"rows", 2048}})),
+                AllOf(StartsWith("row_per_thread/index"), HasSubstr("256 bytes apart in `index`"),
+                      HasSubstr("in `values`"), HasSubstr("`indexed` template"),
+                      HasSubstr("`totals` is stored on every step, 64 times")));
+}
+
+TEST(Findings, VolumeBumpHasTooFewThreads) {
+    EXPECT_THAT(first_finding(slow_case("volume_bump", {{"w", 16}, {"h", 16}, {"d", 8}})),
+                AllOf(StartsWith("small_grid/"), HasSubstr("4 warps, 3.1% of the 128"),
+                      HasSubstr("16 loads from `volume`"), HasSubstr("third axis")));
+}
+
+TEST(Findings, OrdersIsAnArrayOfStructs) {
+    EXPECT_THAT(
+        first_finding(slow_case("orders", {{"n", 2048}})),
+        AllOf(StartsWith(
+                  "array_of_structs/orders: `orders`: neighbouring threads are 200 bytes apart; a struct "
+                  "of arrays would help, see the `records` template"),
+              HasSubstr("The tuner cannot")));
+}
+
+TEST(Findings, ATemplateIsNotReferredToItself) {
+    EXPECT_THAT(
+        first_finding(load_problem("records", {.sizes = {{"n", 2048}}})),
+        AllOf(HasSubstr("200 bytes apart"), Not(HasSubstr("template")), Not(HasSubstr("The tuner cannot"))));
+}
+
+TEST(Findings, SayWhyTheTunerLeftARemedyOut) {
+    const Scratch scratch;
+    Problem problem = in_out_problem(scratch, "out[i] = in[32 * i];", 2048, 65536);
+    problem.rewrite = true;
+    EXPECT_THAT(first_finding(problem),
+                HasSubstr("The tuner left out transposing for 'in': its shape has one dimension."));
+}
+
+TEST(Findings, ACopyIsNearTheFloor) {
+    const Scratch scratch;
+    OriginalBench bench(written_problem(scratch,
+                                        "__global__ void k(float4* in, float4* out) { int i = blockIdx.x * "
+                                        "128 + threadIdx.x; out[i] = in[i]; }",
+                                        "grid = [64], block = [128]",
+                                        "in = { shape = [8192], fill = 1 }\nout = { shape = [8192] }"));
+    EXPECT_THAT(first_finding(bench.explained()), AllOf(StartsWith("near_floor/"), HasSubstr("256 KiB")));
+}
+
+TEST(Findings, WhatAllWarpsReadCountsOnceTowardsTheFloor) {
+    const Scratch scratch;
+    OriginalBench bench(in_out_problem(scratch, "out[i] = in[i % 256];", 16384, 1 << 16));
+    EXPECT_THAT(bench.explained().findings.back().text, HasSubstr("65 KiB"));
+}
+
+TEST(Findings, NameContendedAtomics) {
+    const Scratch scratch;
+    EXPECT_THAT(first_finding(in_out_problem(
+                    scratch, "for (int k = 0; k < 4; k++) atomicAdd(out + i % 32, 1);", 4096, 1)),
+                AllOf(StartsWith("atomics/out"), HasSubstr("512 times")));
+}
+
+TEST(Findings, NameLowOccupancy) {
+    const Scratch scratch;
+    EXPECT_THAT(first_finding(in_out_problem(scratch, R"(
+        __shared__ float tile[10240];
+        tile[threadIdx.x] = in[i];
+        __syncthreads();
+        out[i] = tile[127 - threadIdx.x];)",
+                                             2048, 2048)),
+                AllOf(StartsWith("low_occupancy/: Occupancy is 12%"), HasSubstr("40 KiB of shared memory")));
+}
+
+}  // namespace
+}  // namespace warptune::testing
