@@ -25,7 +25,8 @@ __global__ void k(float* back, char* bytes, float* one, float* shifted, float* t
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     float4 four = wide[i];
     float sum = back[255 - i] + bytes[i] + one[3] + shifted[i + 1] + third[3 * i] + four.x + four.y + four.z + four.w;
-    if (i % 32 == 7) atomicAdd(z + i, sum);
+    atomicAdd(z + i / 16, sum);
+    if (i % 32 == 7) shifted[0] = 1;
 })",
                                         "grid = [4], block = [64]", R"(
 back = { shape = [256], fill = 1 }
@@ -35,11 +36,11 @@ shifted = { shape = [257], fill = 1 }
 third = { shape = [768], fill = 1 }
 wide = { shape = [256], fill = 1 }
 z = { shape = [256], fill = 0 })"));
-    EXPECT_THAT(
-        traffic_lines(bench.explained()),
-        ElementsAre("back loads 8 4.00 100% -4", "bytes loads 8 1.00 100% 1", "one loads 8 1.00 12.5% 0",
-                    "shifted loads 8 5.00 80% 4", "third loads 8 12.00 33.3333% 12",
-                    "wide loads 8 16.00 100% 16", "z stores 8 1.00 12.5% none"));
+    EXPECT_THAT(traffic_lines(bench.explained()),
+                ElementsAre("back loads 8 4.00 100% -4", "bytes loads 8 1.00 100% 1",
+                            "one loads 8 1.00 12.5% 0", "shifted loads 8 5.00 80% 4",
+                            "shifted stores 8 1.00 12.5% none", "third loads 8 12.00 33.3333% 12",
+                            "wide loads 8 16.00 100% 16", "z stores 8 1.00 25% 0"));
 }
 
 TEST(Traffic, FollowsCallsGenericAddressesGuardsAndVariables) {
