@@ -37,6 +37,6 @@ function(warptune_command_test name)
 endfunction()
 
 add_custom_target(tests ALL)
-foreach(folder driver search db source ptx rewrite output templates cli cluster library install formats durability report gpu capture)
+foreach(folder driver search db source ptx rewrite output templates cli explain cluster library install formats durability report gpu capture)
     add_subdirectory(${folder})
 endforeach()
