@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <cstdlib>
 #include <list>
 #include <stdexcept>
 #include <vector>
@@ -27,12 +28,13 @@ constexpr std::array mpi_files{"libmpich.so.12", "libmpi.so.12"};
 SharedLibrary open_mpi_library() {
     std::vector<std::string> candidates(mpi_files.begin(), mpi_files.end());
     for (const char* file : mpi_files) candidates.push_back(fmt::format("{}/{}", WARPTUNE_MPI_FOLDER, file));
-    const auto library = SharedLibrary::open("WARPTUNE_LIBMPI", candidates);
+    if (const char* chosen = std::getenv("WARPTUNE_LIBMPI"); chosen && *chosen) candidates = {chosen};
+    const auto library = SharedLibrary::open(nullptr, candidates);
     if (!library)
         throw std::runtime_error(
-            fmt::format("this is one of {} ranks, but there is no {}. Install {}, or name its library in "
+            fmt::format("this is one of {} ranks, but {} does not load. Install {}, or name its library in "
                         "WARPTUNE_LIBMPI; or {}",
-                        launched_ranks(), mpi_files.front(), mpi_family, no_mpi_advice));
+                        launched_ranks(), candidates.front(), mpi_family, no_mpi_advice));
     // MPI's plug-ins may look for its symbols among the program's.
     dlopen(library->file().c_str(), RTLD_LAZY | RTLD_GLOBAL | RTLD_NOLOAD);
     return *library;

@@ -126,7 +126,7 @@ private:
             limit_us = std::min(limit_us, margin * card.limit_us);
             if (!seen.insert(one.measurement.code_hash).second) continue;
             card.finalists++;
-            chosen.push_back(one);
+            chosen.emplace_back(one).measurement.config = tools_.generator.space().values(one.config);
         }
         return chosen;
     }

@@ -68,6 +68,7 @@ void Search::take(Tried tried, double scale) {
     part.dry = false;
     if (time_us) part.best_us = std::min(*time_us, part.best_us.value_or(*time_us));
     failed_ += !time_us;
+    if (time_us) tried.measurement.config.clear();
     result_.tried.push_back(std::move(tried));
 }
 

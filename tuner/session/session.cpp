@@ -54,11 +54,13 @@ double moved_bytes(const Generator& generator, const Baseline& baseline, const s
 
 // A kernel is timed in the search and again in the finals, and the two should agree.
 // `search_detail` marks the search's times on the finals' GPU.
-std::optional<std::string> drift_warning(const Outcome& outcome, const std::string& search_detail) {
+std::optional<std::string> drift_warning(const Outcome& outcome, const Space& space,
+                                         const std::string& search_detail) {
     std::vector<std::pair<double, double>> pairs{
         {outcome.baseline.time_us.value, outcome.best.original_time_us.value}};
+    const std::optional<Config> winner = space.find(outcome.best.config);
     for (const Tried& tried : outcome.search.tried)
-        if (tried.measurement.status == Status::ok && tried.measurement.config == outcome.best.config &&
+        if (tried.measurement.status == Status::ok && tried.config == winner &&
             tried.measurement.detail == search_detail)
             pairs.emplace_back(tried.measurement.time_us.value, outcome.best.time_us.value);
     for (const auto& [earlier_us, later_us] : pairs)
@@ -147,7 +149,8 @@ Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& 
         if (winner.kind == WinnerKind::relaid) outcome.best_relaid = winner;
     }
     const std::string& finals_gpu = cards.front().name;
-    if (const auto warning = drift_warning(outcome, finals_gpu == first_gpu ? "" : timed_on(finals_gpu)))
+    if (const auto warning = drift_warning(outcome, tools.generator.space(),
+                                           finals_gpu == first_gpu ? "" : timed_on(finals_gpu)))
         outcome.warnings.push_back(*warning);
     warn_of_gpus(outcome.search.gpus, outcome.baseline, outcome.warnings);
     outcome.explanation = explain(observation, tools.generator, winners, outcome.warnings);

@@ -48,7 +48,9 @@ struct SessionOptions {
 enum class Ending { exhausted, budget, converged, interrupted };
 
 struct SearchResult {
-    std::vector<Tried> tried;  // in the order that they finished, those from earlier runs first
+    // In the order that they finished, those from earlier runs first. Only a failure's measurement has its
+    // `config`, since the values by name would be most of a long run's memory.
+    std::vector<Tried> tried;
     std::size_t reused = 0;
     Space::Size space;
     Ending ending = Ending::exhausted;
