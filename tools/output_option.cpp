@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "search/input_error.hpp"
 #include "tools/common_options.hpp"
 #include "tuner/output/atomic_file.hpp"
@@ -24,6 +26,8 @@ bool write_output(const std::filesystem::path& file, std::string_view text) {
         fmt::print("{}", text);
         return false;
     }
+    // Past `ulimit -f` the write then fails and is cleared away, where the signal would end the process.
+    std::signal(SIGXFSZ, SIG_IGN);
     write_file_atomically(file, text);
     return true;
 }

@@ -77,8 +77,10 @@ TEST_F(ReportCommand, FilesAreWrittenWholeOrNotAtAll) {
     for (const std::string command : {"report", "export"}) {
         scratch.write("out/old", "as it was");
         for (const char* file : {"out/old", "out/new"}) {
-            const FileSizeLimit limit(4096);
-            const Finished finished = run({command, "gather", "--device", "H100", "-o", file});
+            const Finished finished =
+                run_program("sh", {"-c", "ulimit -f 8 && exec \"$@\"", "sh",
+                                   built_file("WARPTUNE_TESTED_COMMAND", WARPTUNE_COMMAND), command, "gather",
+                                   "--device", "H100", "-o", file});
             EXPECT_EQ(finished.status, 1);
             EXPECT_THAT(finished.err, HasSubstr(std::string(file) + ": cannot write"));
         }

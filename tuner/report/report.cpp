@@ -39,17 +39,11 @@ nlohmann::json exported_json(const Answer& answer) {
 }
 
 nlohmann::json reported_winner(const Winner& winner, const ReportedSubject& subject) {
-    nlohmann::json out{{"kind", enum_name(winner.kind)},
-                       {"config", scope_pairs(winner.config)},
-                       {"original_config", scope_pairs(winner.plan.original.config)},
-                       {"is_original", winner.is_original},
-                       {"time_us", winner.time_us},
-                       {"original_us", winner.original_time_us},
-                       {"speedup", winner.speedup},
-                       {"bit_identical", winner.bit_identical},
-                       {"reorders_sums", winner.plan.reorders_sums},
-                       {"moved_bytes", winner.moved_bytes},
-                       {"copy_gb_per_s", winner.copy_gb_per_s}};
+    nlohmann::json out{{"kind", enum_name(winner.kind)},         {"config", scope_pairs(winner.config)},
+                       {"is_original", winner.is_original},      {"time_us", winner.time_us},
+                       {"original_us", winner.original_time_us}, {"speedup", winner.speedup},
+                       {"bit_identical", winner.bit_identical},  {"reorders_sums", winner.plan.reorders_sums},
+                       {"moved_bytes", winner.moved_bytes},      {"copy_gb_per_s", winner.copy_gb_per_s}};
     for (const Layout& layout : winner.plan.layouts) out["relaid_buffers"].push_back(layout.buffer);
     if (winner.conversion_us) out["conversion_us"] = *winner.conversion_us;
     for (const Winner& other : subject.entry.winners)

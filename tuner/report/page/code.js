@@ -23,13 +23,10 @@ function codeView({file, source, refusal}) {
 }
 
 function codeSection(subject) {
-    if (subject.winners.length === 0) return null;
-    const heading = {id: "code", title: "Exported code", timesOf: subject};
     const winners = subject.winners.filter((winner) => winner.code);
-    if (winners.length === 0)
-        return section(heading, note("None: a later run with other source or data has taken this one's place."));
+    if (winners.length === 0) return null;
     const view = html("div", {}, codeView(winners[0].code));
     const controls = choice("Winner", winners.map((winner) => [winnerNames[winner.kind], winner.code]),
                             (code) => fill(view, codeView(code)));
-    return section({...heading, controls}, view);
+    return section({id: "code", title: "Exported code", timesOf: subject, controls}, view);
 }

@@ -79,15 +79,14 @@ function bar(kind, share) {
     return html("div.track", {}, html(`div.bar.${kind}`, {style: `width: ${percent.toFixed(2)}%`}));
 }
 
-// The items are [name, value]; those that `isMuted` picks recede.
-function assignmentList(items, isMuted = () => false) {
-    return html("ul.assignments", {}, items.map(([name, value]) =>
-        html(isMuted(name, value) ? "li.muted" : "li", {}, `${name}=`, html("b", {}, value))));
+function assignmentList(pairs) {
+    return html("ul.assignments", {},
+                pairs.map(([name, value]) => html("li", {}, `${name}=`, html("b", {}, value))));
 }
 
-// `headings` are [label, whether it holds numbers].
+// `headings` are [label, classes].
 function plainTable(headings, rows) {
-    const cells = headings.map(([label, isNumber]) => html(isNumber ? "th.number" : "th", {}, label));
+    const cells = headings.map(([label, style = ""]) => html(`th${style}`, {}, label));
     return html("div.scrolls", {},
                 html("table.plain", {}, html("thead", {}, html("tr", {}, cells)), html("tbody", {}, rows)));
 }

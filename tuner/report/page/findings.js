@@ -14,14 +14,15 @@ function findingsSection({explanation}) {
 }
 
 function trafficRow(traffic) {
+    const {used_share: used, stride_bytes: strideBytes} = traffic;
     return html("tr", {},
         html("td", {}, html("code", {}, traffic.buffer), " ",
              html("span.muted", {}, traffic.is_store ? "stores" : "loads")),
         html("td.number", {}, countText(traffic.requests)),
         html("td.number", {}, Number(traffic.sectors_per_request).toFixed(1)),
-        html("td", {}, html("div.meter", {}, bar(traffic.used_share < 0.5 ? "poor" : "original", traffic.used_share),
-                            html("span.number", {}, percentText(traffic.used_share)))),
-        html("td.number", {}, isPresent(traffic.stride_bytes) ? `${countText(traffic.stride_bytes)} B` : "–"));
+        html("td", {}, html("div.meter", {}, bar(used < 0.5 ? "poor" : "original", used),
+                            html("span.number", {}, percentText(used)))),
+        html("td.number", {}, isPresent(strideBytes) ? `${countText(strideBytes)} B` : "–"));
 }
 
 function trafficSection({explanation}) {
@@ -35,9 +36,10 @@ function trafficSection({explanation}) {
     ];
     return section({id: "traffic", title: "The original's traffic"},
         rows.length > 0 && [
-            plainTable([["Buffer"], ["Requests", true], ["Sectors", true], ["Bytes used"], ["Stride", true]], rows),
-            note("Sectors of 32 bytes for each warp request, the share of their bytes that was asked for, and " +
-                 "the stride between neighbouring threads."),
+            plainTable([["Buffer"], ["Requests", ".number"], ["Sectors", ".number"], ["Bytes used"],
+                        ["Stride", ".number"]], rows),
+            note("Sectors of 32 bytes for each warp request, the share of their bytes that was asked " +
+                 "for, and the stride between neighbouring threads."),
         ],
         html("div.resources", {},
              resources.map(([value, label]) => html("div", {}, html("b", {}, value), " ", label))));

@@ -5,9 +5,10 @@ const heatSteps = [1.02, 1.05, 1.1, 1.25, 1.5, 2];
 
 // The database keeps the knobs' names and not their meaning. This knows BLOCK_X, block.x, block_size_x,
 // blockDimY, THREADS_X, BX and, with no axis, BLOCK_SIZE, threads_per_block and the like.
+const blockName = /^(?:(?:thread)?block(?:size|dim)?|(?:n|num)?threads(?:perblock)?|tpb|b(?=[xyz]))([xyz]?)$/;
+
 function blockAxis(knob) {
-    const match = /^(?:(?:thread)?block(?:size|dim)?|(?:n|num)?threads(?:perblock)?|tpb|b(?:s|d|dim)?(?=.))([xyz]?)$/
-                      .exec(knob.name.toLowerCase().replace(/[^a-z]/g, ""));
+    const match = blockName.exec(knob.name.toLowerCase().replace(/[^a-z]/g, ""));
     return match && knob.values.every((value) => /^\d+$/.test(value)) ? match[1] || "x" : null;
 }
 
@@ -26,12 +27,13 @@ function heatValues(subject, knob, rows) {
         bestNs.set(place, Math.min(bestNs.get(place) ?? Infinity, subject.columns.time_ns[row] || 1e30));
     }
     const places = [...bestNs.keys()].sort((a, b) => bestNs.get(a) - bestNs.get(b));
-    return {places: places.slice(0, mostHeatValues).sort((a, b) => a - b), isCut: places.length > mostHeatValues};
+    const isCut = places.length > mostHeatValues;
+    return {places: places.slice(0, mostHeatValues).sort((a, b) => a - b), isCut};
 }
 
 function heatCell(cell, fastestUs, unitUs) {
     if (!cell) return html("td.untried", {title: "not tried"});
-    if (cell.bestUs === Infinity) return html("td.failed", {title: `${cell.tried} tried, and none passed`}, "×");
+    if (cell.bestUs === Infinity) return html("td.failed", {title: `all ${cell.tried} failed`}, "×");
     const step = heatSteps.filter((ratio) => cell.bestUs > ratio * fastestUs).length;
     const amount = cell.bestUs / unitUs;
     return html(`td.heat${step}${cell.bestUs === fastestUs ? ".fastest" : ""}`,
@@ -56,8 +58,9 @@ function heatMap(subject, across, down, withRelaid) {
     return [
         html("div.scrolls", {}, html("table.heat", {},
             html("tr", {}, html("td"), xs.places.map((x) => html("th", {scope: "col"}, across.values[x]))),
-            ys.places.map((y) => html("tr", {}, html("th", {scope: "row"}, down.values[y]),
-                                      xs.places.map((x) => heatCell(cells.get(key(x, y)), fastestUs, unitUs)))))),
+            ys.places.map((y) => html("tr", {},
+                html("th", {scope: "row"}, down.values[y]),
+                xs.places.map((x) => heatCell(cells.get(key(x, y)), fastestUs, unitUs)))))),
         html("div.legend.scale", {}, "Behind the best by",
              html("span", {}, heatSteps.map((ratio, step) =>
                  html(`i.heat${step}`, {}, `≤${Math.round(100 * (ratio - 1))}%`)),
@@ -75,9 +78,10 @@ function heatSection(subject) {
     const map = html("div");
     let withRelaid = false;
     const draw = () => fill(map, heatMap(subject, axes[0], axes[1] ?? noKnob, withRelaid));
+    const names = knobs.map(({name}) => name);
     const menus = axes.map((knob, axis) => {
         const label = axis === 0 ? "Across" : "Down";
-        return html("label", {}, label, menu(label, knobs.map(({name}) => name), knobs.indexOf(knob), (place) => {
+        return html("label", {}, label, menu(label, names, knobs.indexOf(knob), (place) => {
             axes[axis] = knobs[place];
             draw();
         }));
@@ -87,6 +91,6 @@ function heatSection(subject) {
         draw();
     });
     draw();
-    return section({id: "heat", title: blockAxis(axes[0]) ? "Block shape" : "Heat map", timesOf: subject, controls},
-                   html("div.menus", {}, menus), map);
+    const title = blockAxis(axes[0]) ? "Block shape" : "The knobs worth most";
+    return section({id: "heat", title, timesOf: subject, controls}, html("div.menus", {}, menus), map);
 }

@@ -7,8 +7,8 @@ function rankedKnobs(subject, withRelaid) {
     const knobs = subject.worths.map(({name, values}) => {
         const lines = values.map(({value, tried, best_us: dropInUs, best_relaid_us: relaidUs}) => {
             const isRelaid = withRelaid && relaidUs < (dropInUs ?? Infinity);
-            return {value, tried, kind: isRelaid ? "relaid" : "drop_in", timeUs: isRelaid ? relaidUs : dropInUs,
-                    failed: !dropInUs && !relaidUs};
+            return {value, tried, kind: isRelaid ? "relaid" : "drop_in",
+                    timeUs: isRelaid ? relaidUs : dropInUs, failed: !dropInUs && !relaidUs};
         }).filter((line) => line.timeUs > 0 || line.failed);
         lines.sort((a, b) => (a.timeUs || 1e30) - (b.timeUs || 1e30));
         const timed = lines.filter((line) => !line.failed);
@@ -31,7 +31,8 @@ function knobCard({name, lines, worth}, lag) {
     const left = lines.length - mostKnobValues;
     const shown = (part) => part.map((line) => knobLine(line, lag));
     return html("div.knob", {},
-        html("h3", {}, html("code.clipped", {title: name}, name), worth > 0 && html("span", {}, ratioText(worth))),
+        html("h3", {}, html("code.clipped", {title: name}, name),
+             worth > 0 && html("span", {}, ratioText(worth))),
         html("div.values", {}, left < 2 ? shown(lines) : [
             shown(lines.slice(0, mostKnobValues - 1)),
             html("span.muted.gap", {}, `${countText(left)} more`),
@@ -52,10 +53,10 @@ function knobsSection(subject) {
         fill(cards, knobs.map((knob) => knobCard(knob, lag)));
     };
     draw(false);
-    return section(
-        {id: "knobs", title: "What each knob was worth", timesOf: subject, controls: layoutChoice(subject, draw)},
-        note("For each value: how far its best variant is behind the fastest (log scale), that variant's time, " +
-             "and how many were tried. A value that was seldom tried may look worse than it is. " +
+    const controls = layoutChoice(subject, draw);
+    return section({id: "knobs", title: "What each knob was worth", timesOf: subject, controls},
+        note("For each value: how far its best variant is behind the fastest (log scale), that variant's " +
+             "time, and how many were tried. A value that was seldom tried may look worse than it is. " +
              "Beside a knob's name is its worst value's time over its best's."),
         cards);
 }

@@ -15,7 +15,7 @@ function evenTicks(low, high, count) {
 }
 
 function logTicks(low, high) {
-    if (high / low < 6) return evenTicks(low, high, 5);
+    if (high / low < 6) return evenTicks(low, high, 10);
     const ticks = [];
     for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++)
         for (const factor of high / low < 300 ? [1, 2, 5] : [1]) ticks.push(factor * 10 ** power);
@@ -43,10 +43,10 @@ function dotsPath(rows, x, y) {
     return path;
 }
 
-// Steps down with each gain of half a pixel or more.
-function bestPath(rows, x, y, right) {
-    let path = "";
-    let level = -Infinity;
+// Steps down with each gain of half a pixel or more. It sets out from the level `start`, if there is one.
+function bestPath(rows, x, y, right, start) {
+    let path = start ? `M${plotMargin.left} ${start}` : "";
+    let level = start || -Infinity;
     for (const row of rows) {
         const next = Math.max(plotMargin.top, Math.round(2 * y(row)) / 2);
         if (next <= level) continue;
@@ -68,22 +68,30 @@ function progressPlot(subject, {rows, originalUs, rangeUs: [lowUs, highUs]}, wid
     const y = (row) => yAt(rowTimeUs(subject, row));
     const series = ["drop_in", "relaid"].map((kind, relaid) =>
         [kind, rows.filter((row) => subject.columns.relaid[row] === relaid)]);
+    // A log scale crowds them towards the top.
+    const timeTicks = [];
+    for (const tick of logTicks(lowUs, highUs))
+        if (timeTicks.length === 0 || yAt(timeTicks.at(-1)) - yAt(tick) > 24) timeTicks.push(tick);
     const restarts = new Set(subject.restarts.map((row) => Math.round(x(row - 1))));
 
     return svg("svg", {width, height: plotHeight, role: "img", "aria-label": "The best time so far"},
-        logTicks(lowUs, highUs).map((tick) => [
+        timeTicks.map((tick) => [
             svg("path.grid", {d: `M${left} ${yAt(tick)}H${right}`}),
             svg("text", {x: left - 8, y: yAt(tick) + 4, "text-anchor": "end"},
-                timeText(tick).replace(/\.0+ /, " ")),
+                tick < 1e4 ? `${Number(tick.toPrecision(6))} µs` : `${tick / 1000} ms`),
         ]),
         evenTicks(0, end, Math.min(5, width / 110)).map((tick) =>
-            svg("text", {x: xAt(tick), y: bottom + 19, "text-anchor": xAt(tick) > right - 20 ? "end" : "middle"},
+            svg("text", {x: xAt(tick), y: bottom + 19,
+                         "text-anchor": xAt(tick) > right - 20 ? "end" : "middle"},
                 bySeconds ? `${tick} s` : countText(tick))),
         svg("path.axis", {d: `M${left} ${bottom}H${right}`}),
         svg("path.restart", {d: [...restarts].map((at) => `M${at} ${top}V${bottom}`).join("")}),
         series.map(([kind, own]) => svg(`path.dots.${kind}`, {d: dotsPath(own, x, y)})),
         originalUs > 0 && svg("path.level.original", {d: `M${left} ${yAt(originalUs)}H${right}`}),
-        series.map(([kind, own]) => svg(`path.best.${kind}`, {d: bestPath(own, x, y, right)})));
+        series.map(([kind, own]) => {
+            const start = kind === "drop_in" && originalUs > 0 && yAt(originalUs);
+            return svg(`path.best.${kind}`, {d: bestPath(own, x, y, right, start)});
+        }));
 }
 
 function progressSection(subject) {
@@ -96,9 +104,11 @@ function progressSection(subject) {
     const plot = html("div.plot", {style: `height: ${plotHeight}px`});
     // A replay's seconds are only those that it took to read the recording.
     let bySeconds = subject.origin !== "replayed";
-    const draw = () => plot.isConnected && fill(plot, progressPlot(subject, view, plot.clientWidth, bySeconds));
+    const draw = () => {
+        if (plot.isConnected) fill(plot, progressPlot(subject, view, plot.clientWidth, bySeconds));
+    };
     new ResizeObserver(draw).observe(plot);
-    const controls = bySeconds && choice("Horizontal axis", [["Seconds", true], ["Variants", false]], (chosen) => {
+    const controls = bySeconds && choice("Across", [["Seconds", true], ["Variants", false]], (chosen) => {
         bySeconds = chosen;
         draw();
     });
@@ -107,7 +117,7 @@ function progressSection(subject) {
     if (originalUs > 0) keys.push(["original", "Original"]);
     return section({id: "progress", title: "Best so far", timesOf: subject, controls}, plot,
         html("div.legend", {}, keys.map(([kind, label]) => html("span", {}, html(`i.key.${kind}`), label))),
-        note(`Each dot is a variant${bySeconds ? "" : ", in the order tried"}; its time is on a log scale. `,
+        note("Each dot is a variant, in the order tried. The scale of times is logarithmic. ",
              offTop > 0 && `${counted(offTop, "slower one lies", "slower ones lie")} off the top. `,
              subject.restarts.length > 0 &&
                  `${subject.restarts.length + 1} runs are laid end to end, with a line between them.`));

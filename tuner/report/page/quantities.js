@@ -26,6 +26,10 @@ function counted(count, one, several = `${one}s`) {
     return `${countText(count)} ${count === 1 ? one : several}`;
 }
 
+function rateText(gbPerS) {
+    return `${Number(gbPerS).toFixed(gbPerS < 100 ? 1 : 0)} GB/s`;
+}
+
 function bytesText(bytes) {
     const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
     const power = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log2(Math.abs(bytes)) / 10)));
@@ -52,6 +56,12 @@ function smallest(values) {
 
 function winnerOf(subject, kind) {
     return subject.winners.find((winner) => winner.kind === kind);
+}
+
+function staleReason(subject) {
+    const best = winnerOf(subject, "drop_in");
+    if (best && !best.code) return "a later run, with other source or data, is served in its place";
+    return subject.stale;
 }
 
 // The places of all measurements, oldest first.

@@ -6,6 +6,7 @@ const originWarnings = {
 };
 
 function subjectHeader(subject) {
+    const stale = staleReason(subject);
     const facts = [
         `${subject.input} input`, `${subject.cache} cache`, `driver ${subject.driver}`,
         `NVRTC ${subject.nvrtc}`, subject.power_mode !== "" && `power mode ${subject.power_mode}`,
@@ -16,7 +17,7 @@ function subjectHeader(subject) {
                 html("div.context", {}, subject.sizes.length > 0 && assignmentList(subject.sizes),
                      html("span.muted", {}, facts.filter(isPresent).join(" · "))),
                 subject.origin !== "measured" && html("p.warning", {}, originWarnings[subject.origin]),
-                subject.stale && html("p.warning", {}, `This result is stale: ${subject.stale}.`));
+                stale && html("p.warning", {}, `This result is stale: ${stale}.`));
 }
 
 function headline(winner) {
@@ -26,7 +27,7 @@ function headline(winner) {
     return html(`div.headline.${winner.kind}`, {},
                 html("strong", {}, winner.is_original ? "No gain" : ratioText(value)),
                 html("span", {}, `${winnerNames[winner.kind]} speed-up`),
-                html("span.muted", {}, winner.is_original ? "nothing beat the original beyond noise" : interval));
+                html("span.muted", {}, winner.is_original ? "the original won" : interval));
 }
 
 function timeBars(subject, best) {
@@ -36,17 +37,17 @@ function timeBars(subject, best) {
     const hasFloor = best.moved_bytes > 0 && best.copy_gb_per_s > 0;
     if (hasFloor) lines.push(["floor", "Copy floor", best.moved_bytes / best.copy_gb_per_s / 1000]);
     const longestUs = largest(lines.map((line) => line[2]));
-    const rate = `${countText(best.copy_gb_per_s)} GB/s`;
+    const rate = rateText(best.copy_gb_per_s);
     return html("div", {},
         html("div.times", {}, lines.map(([kind, label, timeUs]) => [
             html("span", {}, label),
             bar(kind, timeUs / longestUs),
             html("b.number", {}, timeText(timeUs)),
             html("span.number.muted.rate", {},
-                 hasFloor && `${countText(best.moved_bytes / timeUs / 1000)} GB/s`),
+                 hasFloor && rateText(best.moved_bytes / timeUs / 1000)),
         ])),
-        note(hasFloor ? `The floor is ${bytesText(best.moved_bytes)}, read plus written, at the device's copy ` +
-                        `rate of ${rate}. That is what the problem says must move, or else all of each buffer.`
+        note(hasFloor ? `The floor moves ${bytesText(best.moved_bytes)} at the device's copy rate, ${rate}. ` +
+                        "Those bytes are what the problem says must move, or else all of each buffer."
                       : `The device copies at ${rate}. There is no floor, since the bytes that must move ` +
                         "are not known."));
 }
@@ -61,7 +62,6 @@ function conversionText(winner) {
 }
 
 function winnerDetails(winner) {
-    const original = new Map(winner.original_config);
     const remarks = [
         winner.kind === "own_kernel" && "Your kernel as it is, with another launch.",
         winner.grid && `Grid ${winner.grid.join(" × ")}, block ${winner.block.join(" × ")}.`,
@@ -72,7 +72,7 @@ function winnerDetails(winner) {
     ];
     return html("div.winner", {},
                 html("h3", {}, html(`i.key.${winner.kind}`), `${winnerNames[winner.kind]} winner`),
-                assignmentList(winner.config, (name, value) => original.get(name) === value),
+                assignmentList(winner.config),
                 note(remarks.filter(isPresent).join(" ")));
 }
 
@@ -82,10 +82,11 @@ function resultSection(subject) {
     if (!best)
         return section(heading, html("p.warning", {},
             `No winner yet: the run was stopped, or is still going, after ` +
-            `${counted(subject.columns.status.length, "variant")}. Tune again, and it will finish from there.`));
+            `${counted(subject.columns.status.length, "variant")}. Tune again to finish it.`));
+    const relaid = winnerOf(subject, "relaid");
     return section(heading,
         html("div.outcome", {},
-             html("div.headlines", {}, subject.winners.filter((one) => one.kind !== "own_kernel").map(headline)),
+             html("div.headlines", {}, headline(best), relaid && headline(relaid)),
              timeBars(subject, best)),
         html("div.winners", {}, subject.winners.filter((one) => !one.is_original).map(winnerDetails)));
 }

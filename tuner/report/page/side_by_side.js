@@ -3,7 +3,8 @@
 // For each subject, those of its sizes, input and cache mode that are not the same in all.
 function caseTexts(subjects) {
     const parts = subjects.map((subject) => [
-        ...subject.sizes.map((size) => assignmentsText([size])), `${subject.input} input`, `${subject.cache} cache`,
+        ...subject.sizes.map((size) => assignmentsText([size])),
+        `${subject.input} input`, `${subject.cache} cache`,
     ]);
     const shared = parts[0].filter((part) => parts.every((own) => own.includes(part)));
     return parts.map((own) => own.filter((part) => !shared.includes(part)).join(", "));
@@ -16,8 +17,8 @@ function subjectLabels(subjects) {
         const origin = subject.origin === "measured" ? "" : `, ${subject.origin}`;
         return `${subject.device.name}${origin}${text && ` · ${text}`}`;
     });
-    return labels.map((label, place) =>
-        (labels.indexOf(label) === labels.lastIndexOf(label) ? label : `${label} · ${subjects[place].started}`));
+    const isUnique = (label) => labels.indexOf(label) === labels.lastIndexOf(label);
+    return labels.map((label, place) => (isUnique(label) ? label : `${label} · ${subjects[place].started}`));
 }
 
 function gainCell(winner, mostGain) {
@@ -44,14 +45,16 @@ function sideBySideSection(subjects, shown) {
         const best = winnerOf(subject, "drop_in");
         return html("tr", {"aria-current": subject === shown && "true"},
             html("td", {}, html("a", {href: `#${place + 1}`}, subject.device.name), originBadge(subject),
-                 (subject.stale || (best && !best.code)) && html("span.badge", {}, "stale")),
+                 staleReason(subject) && html("span.badge", {}, "stale")),
             hasCases && html("td.case", {}, cases[place]),
-            best ? html("td.number", {}, timeText(best.original_us.value)) : html("td.number.muted", {}, "no winner yet"),
+            best ? html("td.number", {}, timeText(best.original_us.value))
+                 : html("td.muted", {}, "no winner yet"),
             kinds.map((kind) => gainCell(winnerOf(subject, kind), mostGain)),
-            html("td.number", {}, countText(subject.columns.status.length)),
-            html("td.muted", {}, subject.started));
+            html("td.number.aside", {}, countText(subject.columns.status.length)),
+            html("td.aside", {}, subject.started));
     });
-    const headings = [["Device"], hasCases && ["Case"], ["Original", true], ...kinds.map((kind) => [winnerNames[kind]]),
-                      ["Variants", true], ["Tuned"]];
-    return section({id: "side-by-side", title: "Devices and sizes"}, plainTable(headings.filter(isPresent), rows));
+    const headings = [["Device"], hasCases && ["Case"], ["Original", ".number"],
+                      ...kinds.map((kind) => [winnerNames[kind]]),
+                      ["Variants", ".number.aside"], ["Tuned", ".aside"]].filter(isPresent);
+    return section({id: "side-by-side", title: "Devices and sizes"}, plainTable(headings, rows));
 }

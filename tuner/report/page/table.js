@@ -16,11 +16,11 @@ class LongTable {
         this.headings = columns.map((column, place) =>
             html(`th${column.style}`, {scope: "col"},
                  html("button", {title: column.label, click: () => this.sort(place)}, column.label)));
-        const widths = columns.map((column) => Math.max(column.width, Math.min(24, column.label.length) + 2) + 2);
+        const widths = columns.map(({label, width}) => Math.max(width, Math.min(24, label.length) + 2) + 2);
         this.body = html("tbody");
         this.table = html("table", {style: `min-width: ${widths.reduce((a, b) => a + b)}ch`},
-                          html("colgroup", {}, widths.map((width) => html("col", {style: `width: ${width}ch`}))),
-                          html("thead", {}, html("tr", {}, this.headings)), this.body);
+            html("colgroup", {}, widths.map((width) => html("col", {style: `width: ${width}ch`}))),
+            html("thead", {}, html("tr", {}, this.headings)), this.body);
         this.runway = html("div", {}, this.table);
         this.element = html("div.long", {
             tabindex: 0, role: "region", "aria-label": "Variants; the arrow keys choose one",
@@ -60,7 +60,8 @@ class LongTable {
     }
 
     firstInView() {
-        return Math.max(0, Math.min(this.rowsOutOfView, Math.round(this.element.scrollTop / this.scrollPerRow)));
+        const first = Math.round(this.element.scrollTop / this.scrollPerRow);
+        return Math.max(0, Math.min(this.rowsOutOfView, first));
     }
 
     draw() {

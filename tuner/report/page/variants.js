@@ -37,8 +37,8 @@ function variantColumns(subject, reasons) {
         {label: "Status", style: "", width: 15,
          key: (row) => 2 * columns.status[row] + columns.relaid[row],
          text: (row) => {
-             if (columns.status[row] > 0)
-                 return html("span.failure", {title: reasons[columns.detail[row]]}, statuses[columns.status[row]]);
+             const code = columns.status[row];
+             if (code > 0) return html("span.failure", {title: reasons[columns.detail[row]]}, statuses[code]);
              if (!winnerAt.has(row)) return columns.relaid[row] ? "ok, re-laid" : "ok";
              return html(`b.${winnerAt.get(row)}`, {}, `★ ${winnerNames[winnerAt.get(row)].toLowerCase()}`);
          }},
@@ -60,10 +60,10 @@ function wordFilter(subject, word) {
     const equals = word.indexOf("=");
     const named = equals > 0 && subject.knobs.find(({name}) => name.toLowerCase() === word.slice(0, equals));
     if (named) return inList(named.values, named.column, (text) => text === word.slice(equals + 1));
-    const {columns} = subject;
-    const tests = [[subject.statuses, columns.status], [subject.details, columns.detail],
-                   [["", "re-laid"], columns.relaid], ...subject.knobs.map((knob) => [knob.values, knob.column])]
-                      .map(([texts, cells]) => inList(texts, cells, (text) => text.includes(word)));
+    const {status, detail, relaid} = subject.columns;
+    const lists = [[subject.statuses, status], [subject.details, detail], [["", "re-laid"], relaid],
+                   ...subject.knobs.map((knob) => [knob.values, knob.column])];
+    const tests = lists.map(([texts, cells]) => inList(texts, cells, (text) => text.includes(word)));
     return (row) => tests.some((test) => test(row));
 }
 
@@ -74,7 +74,8 @@ function variantDetails(subject, row) {
     const outcome = timeUs === 0 ? html("span.failure", {}, subject.statuses[columns.status[row]]) : [
         timeText(timeUs), originBadge(subject),
         html("span.muted", {}, ` 95% interval ${timeText(timeUs - columns.below_ns[row] / 1000)} to ` +
-             `${timeText(timeUs + columns.above_ns[row] / 1000)}, from ${counted(columns.samples[row], "sample")}; ` +
+             `${timeText(timeUs + columns.above_ns[row] / 1000)}, ` +
+             `from ${counted(columns.samples[row], "sample")}; ` +
              `output ${columns.bit_identical[row] ? "bit-identical" : "within the tolerance"}`),
     ];
     return [html("p", {}, html("b", {}, `Variant ${row + 1}: `), outcome),
@@ -111,8 +112,10 @@ function variantsSection(subject) {
     const tally = html("span.muted", {id: "tally", role: "status"});
     let wanted = null;
     const filter = () => {
-        const tests = search.value.toLowerCase().split(/\s+/).filter(Boolean).map((word) => wordFilter(subject, word));
-        table.filter((row) => (wanted === null || status[row] === wanted) && tests.every((test) => test(row)));
+        const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+        const tests = words.map((word) => wordFilter(subject, word));
+        if (wanted !== null) tests.push((row) => status[row] === wanted);
+        table.filter((row) => tests.every((test) => test(row)));
         fill(tally, `${countText(table.rows.length)} of ${countText(status.length)}`);
     };
     const search = html("input", {type: "search", placeholder: "Filter: KNOB=value, or any text",
@@ -131,7 +134,7 @@ function variantsSection(subject) {
         details.scrollIntoView({block: "nearest"});
     };
     return section({id: "variants", title: "Variants", timesOf: subject},
-        note("These are the search's times. The winners were timed again, against the original, for the result."),
+        note("These are the search's times. The result above comes from timing the winners again."),
         html("div.filters", {}, search, statusChoice, tally), table.element, details,
         failureList(subject, reasons, showFailure));
 }
