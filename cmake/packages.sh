@@ -5,6 +5,10 @@
 build_packages=(g++ cmake ninja-build libboost-program-options-dev libsqlite3-dev libtomlplusplus-dev
     nlohmann-json3-dev libfmt-dev libxxhash-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev pkg-config libopenmpi-dev openmpi-bin)
+# For the report's tests, which skip without it. Ubuntu's is a snap, which a container cannot run.
+if grep -qsx ID=debian /etc/os-release; then
+    test_packages+=(chromium)
+fi
 conda_test_packages=(gtest gmock rapidcheck)
 lint_packages=(clang-format clang-tidy shellcheck python3-venv git)
 
