@@ -13,12 +13,8 @@ Expression::Expression(ExpressionPtr root, std::string where)
     : root_(std::move(root)), where_(std::move(where)) {}
 
 Value Expression::evaluate(const Scope& scope) const {
-    const auto lookup = [&scope](const std::string& name) {
-        const auto found = scope.find(name);
-        return found == scope.end() ? nullptr : &found->second;
-    };
     Work work;
-    return evaluate_node(*root_, lookup, work, where_, scope);
+    return evaluate_within(work, *this, scope);
 }
 
 std::int64_t Expression::evaluate_int(const Scope& scope) const {

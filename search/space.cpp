@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "search/expression/node.hpp"
 #include "search/input_error.hpp"
 #include "search/random.hpp"
 #include "search/space/group.hpp"
@@ -46,6 +47,17 @@ void validate_params(const std::vector<Param>& params) {
     }
 }
 
+// Grouping them takes a time that grows with the square of their number.
+void add_constraint(const Expression& constraint, const Constraint::Params& params, const Scope& constants,
+                    Constraints& constraints) {
+    constexpr std::size_t most_conditions = 4096;
+    std::ranges::move(Constraint::split(constraint, params, constants), std::back_inserter(constraints));
+    if (constraints.size() > most_conditions) {
+        fail_at(constraint.where(), {},
+                fmt::format("the constraints have over {} conditions in all", most_conditions));
+    }
+}
+
 // The other values of a parameter with `count` of them, those next to `from` in the list first.
 std::vector<std::uint16_t> values_outward(std::size_t from, std::size_t count, bool up_first) {
     std::vector<std::uint16_t> values;
@@ -71,18 +83,15 @@ Space::Space(std::vector<Param> params, const std::vector<Expression>& constrain
     validate_params(params);
     State state{.params = std::make_shared<const std::vector<Param>>(std::move(params)),
                 .constants = constants};
-    for (const Expression& constraint : constraints) {
-        std::ranges::move(Constraint::split(constraint, state.params, constants),
-                          std::back_inserter(state.constraints));
-    }
+    for (const Expression& constraint : constraints)
+        add_constraint(constraint, state.params, constants, state.constraints);
     state.groups = ParamGroup::partition(*state.params, state.constraints);
     state_ = std::make_shared<const State>(std::move(state));
 }
 
 Space Space::where(const Expression& constraint) const {
     State state{.params = state_->params, .constants = state_->constants, .constraints = state_->constraints};
-    std::ranges::move(Constraint::split(constraint, state.params, state.constants),
-                      std::back_inserter(state.constraints));
+    add_constraint(constraint, state.params, state.constants, state.constraints);
     state.groups = ParamGroup::partition(*state.params, state.constraints);
     Space part = *this;
     part.state_ = std::make_shared<const State>(std::move(state));

@@ -88,6 +88,9 @@ std::string Value::repr() const {
 std::string Value::brief() const {
     constexpr std::size_t longest = 60;
     std::string whole = repr();
+    // A zero byte would end the message, and other control characters would steer the terminal.
+    std::ranges::replace_if(
+        whole, [](unsigned char c) { return c < ' '; }, '?');
     if (whole.size() <= longest) return whole;
     std::size_t cut = longest;
     while (cut > 0 && (whole[cut] & 0xC0) == 0x80) cut--;  // not inside a UTF-8 character

@@ -143,6 +143,14 @@ Value evaluate_node(const ExpressionNode& node, const NameLookup& lookup, Work& 
     }
 }
 
+Value evaluate_within(Work& work, const Expression& expression, const Scope& scope) {
+    const auto lookup = [&scope](const std::string& name) {
+        const auto found = scope.find(name);
+        return found == scope.end() ? nullptr : &found->second;
+    };
+    return evaluate_node(expression.root(), lookup, work, expression.where(), scope);
+}
+
 std::optional<Value> fold_node(const ExpressionNode& node, Work& work) {
     if (node.kind == ExpressionNode::Kind::constant) return node.value;
     if (!free_names(node).empty()) return std::nullopt;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "search/expression.hpp"
 #include "search/expression/operations.hpp"
 
 namespace warptune {
@@ -16,6 +17,9 @@ using NameLookup = std::function<const Value*(const std::string& name)>;
 // Throws InputErrors that start with `where` and underline the token. `scope` is only for suggestions.
 Value evaluate_node(const ExpressionNode& node, const NameLookup& lookup, Work& work,
                     const std::string& where, const Scope& scope = {});
+
+// Expression::evaluate, for several expressions that share one limit on their steps.
+Value evaluate_within(Work& work, const Expression& expression, const Scope& scope);
 
 // Nothing if it uses a name or fails.
 std::optional<Value> fold_node(const ExpressionNode& node, Work& work);

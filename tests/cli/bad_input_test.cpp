@@ -42,9 +42,6 @@ TEST_F(BadInput, ProblemFilesAreCitedByLine) {
 TEST_F(BadInput, HugeInputIsRefused) {
     EXPECT_THAT(refusal_of("[sizes]", std::string(2 << 20, '#')),
                 HasSubstr("larger than the limit of 1 MiB"));
-    std::string key = "a";
-    for (int k = 0; k < 100000; k++) key += ".a";
-    EXPECT_THAT(refusal_of("[sizes]", key + " = 1"), HasSubstr("dotted parts"));
     EXPECT_THAT(refusal_of("levels = 256", "levels = \"2**40\""), HasSubstr("over the limit of 64 TiB"));
 }
 

@@ -68,10 +68,20 @@ TEST(RecordedFile, SaysWhatIsWrongAndOnWhichLine) {
              {"a,a,time_ms\n1,2,3\n", "space:1: two columns are named 'a'"},
              {"a,time_us\n1,950.5\n2,\"1,200\"\n", "space:3: times have both points and commas"},
              {"a,time_us,time_ms\n1,2,3\n", "two time columns"},
-             {"{\n\"results\": [,]}", "line 2"},
+             {"{\n\"results\": [,]}", "space:2: not valid JSON: unexpected ','"},
              {R"({"results": 3})", "not a T4 results file"},
-             {R"({"results": [7]})", "result 1 has no 'configuration'"},
-             {"{\"a\": " + std::string(100000, '['), "nested too deep"},
+             {"{\"results\": [{\"configuration\": {}},\n\n7]}", "space:3: result 2 has no 'configuration'"},
+             {R"({"results": [{"configuraton": {}}]})",
+              "but has 'configuraton'; did you mean 'configuration'?"},
+             {R"({"results": [{"configuration": {"a": 1}}, {"configuration": {"b": 1}}]})",
+              "space:1: result 2 has other parameters"},
+             {"{\"a\":\n" + std::string(100000, '['), "space:2: the JSON is nested over 100 deep"},
+             {"title\na,tme_ms\n1,2\n",
+              "space:2: no time column, but one named 'tme_ms'; did you mean 'time_ms'?"},
+             {R"({"results": [{"configuration": {}, "times": {"runtimes": ["1.5"]}}]})", "'1.5' in quotes"},
+             {"a,time_ms\n1,1e308\n", "space:2: time_ms is '1e308'"},
+             {"a,time_ms\n" + std::string(30000, ','), "space:2: the row has over 20000 fields"},
+             {std::string(300, 'a') + ",time_ms\n", "space:1: a column's name is over 256 bytes"},
          }) {
         EXPECT_THAT(recording_in(text), ::testing::HasSubstr(problem));
     }

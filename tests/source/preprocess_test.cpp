@@ -140,6 +140,9 @@ TEST(Limits, StopRunawayInput) {
     EXPECT_THAT(
         [] { unit_from_text(repeated("struct A {", 500) + repeated("};", 500) + "__global__ void k(A) {}"); },
         refuses_with("classes nest"));
+    std::string includes;
+    for (int k = 0; k <= 20000; k++) includes += "#include <sys/" + std::to_string(k) + ".h>\n";
+    EXPECT_THAT([&] { unit_from_text(includes); }, refuses_with("app.cu: over 20000 different #includes"));
 }
 
 TEST(Limits, DamagedFilesGiveAUnitOrAMessage) {

@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr std::size_t max_npy_header_bytes = std::size_t{1} << 20;
+constexpr std::size_t max_npy_dimensions = 64;  // as in NumPy
 
 [[noreturn]] void refuse_data(const std::filesystem::path& file, std::string_view why) {
     throw InputError(fmt::format("{}: {}", file.string(), why));
@@ -85,6 +86,8 @@ std::vector<std::int64_t> npy_shape(std::string_view text, const std::filesystem
         std::int64_t extent = 0;
         const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), extent);
         if (error != std::errc() || extent < 0) refuse_data(file, "its .npy header has a malformed shape");
+        if (shape.size() == max_npy_dimensions)
+            refuse_data(file, fmt::format("has over {} dimensions", max_npy_dimensions));
         shape.push_back(extent);
         at = static_cast<std::size_t>(end - text.data());
     }
@@ -119,7 +122,9 @@ DataFile inspect_npy(std::istream& stream, std::uint64_t file_bytes, const Type&
 
 std::ifstream open_data(const std::filesystem::path& file) {
     std::error_code error;
-    if (!std::filesystem::is_regular_file(file, error)) refuse_data(file, "there is no such data file");
+    if (!std::filesystem::exists(file, error)) refuse_data(file, "there is no such data file");
+    if (!std::filesystem::is_regular_file(file, error))
+        refuse_data(file, "data is read more than once, so it must be a plain file");
     std::ifstream stream(file, std::ios::binary);
     if (!stream) refuse_data(file, fmt::format("cannot open: {}", std::strerror(errno)));
     return stream;

@@ -34,6 +34,12 @@ bool Node::boolean() const {
     return value.truthy();
 }
 
+double Node::number() const {
+    const Value result = expression().evaluate({});
+    if (!result.is_number()) fail(fmt::format("'{}' must be a number, not {}", key, result.brief()));
+    return result.as_float();
+}
+
 Expression Node::expression() const {
     if (kind != Kind::value) fail(fmt::format("'{}' must be a number, or an expression in quotes", key));
     return Expression::parse(value.is_string() ? value.as_string() : value.repr(), where);

@@ -26,6 +26,7 @@ struct Node {
     const std::vector<Node>& list() const;
     const std::string& string() const;
     bool boolean() const;
+    double number() const;  // or an expression without names
     // A number as it is, or a string parsed.
     Expression expression() const;
     // A list of expressions, or a single one.

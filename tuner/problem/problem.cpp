@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <set>
 
+#include "search/expression/evaluate.hpp"
 #include "search/input_error.hpp"
 #include "search/suggest.hpp"
 #include "tuner/problem/compiler_options.hpp"
@@ -56,15 +58,16 @@ void require_free_name(const Node& entry, const Names& taken) {
 }
 
 // A size may be an expression of those above it, and then follows an override of them.
-Scope read_sizes(const Node& root, const Scope& overrides) {
+Scope read_sizes(const Node& root, const Scope& overrides, Work& work) {
     Scope sizes;
     for (const Node& entry : optional_table(root, "sizes")) {
         require_free_name(entry, {"i", "arch"});
         const auto given = overrides.find(entry.key);
-        const Value value =
-            given != overrides.end() ? given->second : expression_of(entry, names_of(sizes)).evaluate(sizes);
-        if (!value.is_int() && !value.is_float())
-            entry.fail(fmt::format("size '{}' must be a number", entry.key));
+        const Value value = given != overrides.end()
+                                ? given->second
+                                : evaluate_within(work, expression_of(entry, names_of(sizes)), sizes);
+        if (!value.is_int() && !(value.is_float() && std::isfinite(value.as_float())))
+            entry.fail(fmt::format("size '{}' must be a finite number", entry.key));
         sizes[entry.key] = value;
     }
     for (const auto& [name, value] : overrides)
@@ -76,7 +79,7 @@ Scope read_sizes(const Node& root, const Scope& overrides) {
     return sizes;
 }
 
-Param read_param(const Node& entry, const Scope& sizes) {
+Param read_param(const Node& entry, const Scope& sizes, Work& work) {
     Param param{.name = entry.key};
     if (entry.kind == Node::Kind::list) {
         for (const Node& item : entry.children) {
@@ -84,7 +87,7 @@ Param read_param(const Node& entry, const Scope& sizes) {
             param.values.push_back(item.value);
         }
     } else {
-        const Value value = expression_of(entry, names_of(sizes)).evaluate(sizes);
+        const Value value = evaluate_within(work, expression_of(entry, names_of(sizes)), sizes);
         param.values = value.is_list() ? value.as_list() : Value::List{value};
     }
     if (param.values.empty() || param.values.size() > max_param_values)
@@ -147,17 +150,18 @@ LayoutSpec read_layout(const Node& entry, const Names& sizes, const Names& param
             .length = optional_expression(entry, "length", known)};
 }
 
-void read_space(const Node& root, Problem& problem) {
+void read_space(const Node& root, Problem& problem, Work& work) {
     Names known = names_of(problem.sizes) + Names{"arch"};
     for (const Node& entry : optional_table(root, "params")) {
         require_free_name(entry, known);
         if (problem.params.size() == max_params) entry.fail(fmt::format("over {} params", max_params));
-        problem.params.push_back(read_param(entry, problem.sizes));
+        problem.params.push_back(read_param(entry, problem.sizes, work));
         known.push_back(entry.key);
     }
     problem.constraints = optional_conditions(root, "constraints", known);
+    const Names params = names_of(problem.first_values());
     for (const Node& entry : optional_table(root, "macros")) {
-        require_free_name(entry, names_of(problem.first_values()));
+        require_free_name(entry, params);
         problem.macros.emplace_back(entry.key, expression_of(entry, known));
     }
 }
@@ -177,7 +181,7 @@ void read_compiler_options(const Node& root, const ProblemOptions& options, Prob
 void read_tolerance(const Node& root, const ProblemOptions& options, Problem& problem) {
     problem.tolerance = options.tolerance;
     const Node* entry = root.find("tolerance");
-    if (entry && !problem.tolerance) problem.tolerance = expression_of(*entry, {}).evaluate({}).as_float();
+    if (entry && !problem.tolerance) problem.tolerance = entry->number();
     if (problem.tolerance && !(*problem.tolerance >= 0 && *problem.tolerance < 1))
         throw InputError(fmt::format("{}: the tolerance is relative, and must be at least 0 and below 1",
                                      options.tolerance ? "--tolerance" : entry->where));
@@ -208,14 +212,15 @@ Problem make_problem(const Node& root, const std::filesystem::path& file, const 
     if (problem.name.empty()) root.fail("'name' must not be empty");
     if (const Node* description = root.find("description")) problem.description = description->string();
 
-    problem.sizes = read_sizes(root, options.sizes);
+    Work work;
+    problem.sizes = read_sizes(root, options.sizes, work);
     const Names sizes = names_of(problem.sizes);
     problem.size_constraints = optional_conditions(root, "size_constraints", sizes);
     for (const Expression& condition : problem.size_constraints)
-        if (!condition.evaluate(problem.sizes).truthy())
+        if (!evaluate_within(work, condition, problem.sizes).truthy())
             throw InputError(
                 fmt::format("{}: the sizes must satisfy \"{}\"", condition.where(), condition.text()));
-    read_space(root, problem);
+    read_space(root, problem, work);
     const Names params = names_of(problem.first_values());
 
     problem.tuned = read_kernel(root, file.parent_path(), sizes + params);

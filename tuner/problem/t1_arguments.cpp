@@ -122,7 +122,10 @@ Node scalar_node(const Node& entry, const Translation& translation) {
 
 std::size_t element_bytes(const Node& entry, const ElementType& type) {
     if (type.scalar) return size_bytes(*type.scalar) * static_cast<std::size_t>(type.lanes);
-    return static_cast<std::size_t>(entry.at("TypeSize").expression().evaluate_int({}));
+    const Node& size = entry.at("TypeSize");
+    const std::int64_t bytes = size.expression().evaluate_int({});
+    if (bytes < 1) size.fail(fmt::format("the TypeSize is {}; it must be at least 1", bytes));
+    return static_cast<std::size_t>(bytes);
 }
 
 }  // namespace

@@ -133,7 +133,7 @@ void read_validation(const Node& kernel, Translation& translation) {
         const Node* threshold = reference.find("ValidationThreshold");
         if (!threshold) continue;
         const Node* method = reference.find("ValidationMethod");
-        const double value = threshold->expression().evaluate({}).as_float();
+        const double value = threshold->number();
         if (value != 0 && (!method || method->string() != "SideBySideRelativeComparison"))
             translation.note(*threshold,
                              "an absolute ValidationThreshold is not used; --tolerance sets a relative one");

@@ -8,14 +8,12 @@
 #include <sstream>
 
 #include "search/input_error.hpp"
+#include "tuner/problem/json_text.hpp"
 #include "tuner/problem/text_file.hpp"
+#include "tuner/problem/tree_limits.hpp"
 
 namespace warptune {
 namespace {
-
-constexpr std::size_t max_json_bytes = std::size_t{1} << 20;
-constexpr std::size_t max_json_depth = 64;
-constexpr std::size_t max_json_key_bytes = 256;  // each item of a list has a copy
 
 class JsonTree final : public nlohmann::json::json_sax_t {
 public:
@@ -49,8 +47,7 @@ public:
     bool end_array() override { return close(); }
 
     bool key(std::string& name) override {
-        if (name.size() > max_json_key_bytes)
-            fail(fmt::format("a key is over {} bytes long", max_json_key_bytes));
+        if (name.size() > max_key_bytes) fail(fmt::format("a key is over {} bytes long", max_key_bytes));
         if (!open_.back().keys.insert(name).second) fail(fmt::format("'{}' is given twice", name));
         key_ = name;
         return true;
@@ -58,10 +55,7 @@ public:
 
     bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                      const nlohmann::json::exception& error) override {
-        std::string_view cause = error.what();
-        const std::size_t dash = cause.find(" - ");
-        cause.remove_prefix(dash == std::string_view::npos ? cause.find("] ") + 2 : dash + 3);
-        fail(fmt::format("not valid JSON: {:.200}", cause));
+        fail(json_complaint(error));
     }
 
 private:
@@ -87,13 +81,13 @@ private:
     }
 
     bool add(Value value) {
-        open_.back().node.children.push_back(value_node(next_key(), std::move(value), where()));
+        add_within_limits(open_.back().node, value_node(next_key(), std::move(value), where()));
         return true;
     }
 
     bool open(Node::Kind kind) {
-        if (open_.size() > max_json_depth)
-            fail(fmt::format("the JSON is nested over {} deep", max_json_depth));
+        if (open_.size() > max_tree_depth)
+            fail(fmt::format("the JSON is nested over {} deep", max_tree_depth));
         open_.push_back({{.kind = kind, .key = next_key(), .where = where()}, {}});
         return true;
     }
@@ -101,7 +95,7 @@ private:
     bool close() {
         Node node = std::move(open_.back().node);
         open_.pop_back();
-        open_.back().node.children.push_back(std::move(node));
+        add_within_limits(open_.back().node, std::move(node));
         return true;
     }
 
@@ -117,7 +111,7 @@ private:
 }  // namespace
 
 Node read_json(const std::filesystem::path& file) {
-    return JsonTree(with_plain_spaces(read_text_file(file, max_json_bytes)), file.string()).read();
+    return JsonTree(with_plain_spaces(read_text_file(file, max_tree_file_bytes)), file.string()).read();
 }
 
 }  // namespace warptune

@@ -25,17 +25,21 @@ void Translation::expect_keys(const Node& table, const Keys& known) {
 }
 
 Expression Translation::resolve(const Node& entry) const {
+    const Expression written = entry.expression();
+    const std::set<std::string> names = free_names(written.root());
     Expression::Replacements known;
-    for (const auto& [name, value] : constants) known[name] = Expression(value);
-    for (const Param& param : params) known.erase(param.name);
+    for (const std::string& name : names)
+        if (constants.contains(name) && std::ranges::find(params, name, &Param::name) == params.end())
+            known[name] = Expression(constants.at(name));
+    if (problem_size.empty() || !names.contains("ProblemSize")) return written.replace(known);
+
     Keys extents;
     for (const Expression& extent : problem_size) extents.push_back(extent.text());
-    if (!extents.empty())
-        known["ProblemSize"] = Expression::parse(fmt::format("[{}]", fmt::join(extents, ", ")));
-    const Expression written = entry.expression();
     // A ProblemSize that is one number is written with an index or without.
-    if (extents.size() == 1 && written.text().find("ProblemSize[") == std::string::npos)
-        known["ProblemSize"] = problem_size.front();
+    const bool indexed = extents.size() > 1 || written.text().find("ProblemSize[") != std::string::npos;
+    known["ProblemSize"] = indexed
+                               ? Expression::parse(fmt::format("[{}]", fmt::join(extents, ", ")), entry.where)
+                               : problem_size.front();
     return written.replace(known);
 }
 

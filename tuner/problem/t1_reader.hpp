@@ -1,6 +1,7 @@
 // The parts that turn a T1 file's tree into a problem file's, and what they share.
 #pragma once
 
+#include "search/expression/evaluate.hpp"
 #include "tuner/problem/t1_file.hpp"
 
 namespace warptune::t1 {
@@ -13,6 +14,7 @@ struct Translation {
     std::vector<Expression> problem_size;  // by axis
     std::vector<Param> params;
     std::vector<Expression> local_bytes;  // of the Local arguments
+    Work work;                            // of all the params' values
 
     void note(const Node& entry, std::string_view message);
     // Notes every key but these as unused, and refuses one that looks like a misspelling of them.

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_listed = 1'000'000;
 
-Value::List written_values(const Node& entry, const Translation& translation) {
+Value::List written_values(const Node& entry, Translation& translation) {
     Value::List values;
     if (entry.kind == Node::Kind::list) {
         for (const Node& item : entry.children) {
@@ -20,7 +20,7 @@ Value::List written_values(const Node& entry, const Translation& translation) {
         }
         return values;
     }
-    const Value value = translation.resolve(entry).evaluate({});
+    const Value value = evaluate_within(translation.work, translation.resolve(entry), {});
     return value.is_list() ? value.as_list() : Value::List{value};
 }
 

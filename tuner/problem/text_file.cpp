@@ -1,12 +1,16 @@
 #include "tuner/problem/text_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <iconv.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <fstream>
 #include <optional>
 
 #include "kernel_templates/embedded.hpp"
@@ -66,6 +70,63 @@ std::string with_lf_line_ends(std::string_view text) {
     return result;
 }
 
+void refuse_zero_byte(std::string_view text, std::string_view name) {
+    const std::size_t zero = text.find('\0');
+    if (zero == std::string_view::npos) return;
+    throw InputError(fmt::format("{}:{}: not a text file: there is a zero byte", name, line_at(text, zero)));
+}
+
+// Opened without blocking, or a named pipe that nothing writes to would be waited on for ever.
+class InputFile {
+public:
+    explicit InputFile(const std::filesystem::path& file)
+        : name_(file.string()), descriptor_(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+        if (descriptor_ < 0) refuse(fmt::format("cannot open: {}", std::strerror(errno)));
+    }
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
+    ~InputFile() { close(descriptor_); }
+
+    std::string read_all(std::size_t limit_bytes) const {
+        struct stat status {};
+        fstat(descriptor_, &status);
+        if (S_ISDIR(status.st_mode)) refuse("is a folder, not a file");
+        if (S_ISBLK(status.st_mode) || (S_ISCHR(status.st_mode) && !isatty(descriptor_)))
+            refuse("is a device, not a file");
+        const bool silent = S_ISFIFO(status.st_mode) && !is_readable_within(writer_wait_ms);
+
+        std::string bytes;
+        std::array<char, 65536> piece{};
+        while (std::max(bytes.size(), static_cast<std::size_t>(status.st_size)) <= limit_bytes) {
+            const ssize_t count = read(descriptor_, piece.data(), piece.size());
+            if (count == 0 && silent && bytes.empty()) refuse("is a pipe that nothing writes to");
+            if (count == 0) return bytes;
+            if (count > 0)
+                bytes.append(piece.data(), static_cast<std::size_t>(count));
+            else if (errno == EAGAIN || errno == EINTR)
+                is_readable_within(-1);
+            else
+                refuse(fmt::format("cannot read: {}", std::strerror(errno)));
+        }
+        refuse(fmt::format("larger than the limit of {} MiB", limit_bytes >> 20));
+    }
+
+private:
+    static constexpr int writer_wait_ms = 1000;
+
+    bool is_readable_within(int time_ms) const {
+        pollfd watched{.fd = descriptor_, .events = POLLIN};
+        return poll(&watched, 1, time_ms) > 0;
+    }
+
+    [[noreturn]] void refuse(std::string_view why) const {
+        throw InputError(fmt::format("{}: {}", name_, why));
+    }
+
+    std::string name_;
+    int descriptor_;
+};
+
 }  // namespace
 
 std::string decode_text(std::string_view bytes, std::string_view name) {
@@ -73,12 +134,13 @@ std::string decode_text(std::string_view bytes, std::string_view name) {
     if (const char* encoding = wide_encoding(bytes)) {
         decoded = to_utf8(bytes, encoding);
         if (!decoded) throw InputError(fmt::format("{}: starts as {} text but is not", name, encoding));
+        refuse_zero_byte(*decoded, name);
     } else {
+        refuse_zero_byte(bytes, name);
         for (const char* guess : {"UTF-8", "CP1252", "ISO-8859-1"})
             if (!decoded) decoded = to_utf8(bytes, guess);
     }
-    if (!decoded || decoded->find('\0') != std::string::npos)
-        throw InputError(fmt::format("{}: not a text file", name));
+    if (!decoded) throw InputError(fmt::format("{}: not a text file", name));
     std::string_view text = *decoded;
     while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     if (text.ends_with('\x1A')) text.remove_suffix(1);  // DOS's end-of-file mark
@@ -92,22 +154,11 @@ bool text_file_exists(const std::filesystem::path& file) {
 
 std::string read_text_file(const std::filesystem::path& file, std::size_t limit_bytes) {
     if (const auto text = built_in_text(file)) return std::string(*text);
-    std::error_code ignored;
-    if (std::filesystem::is_directory(file, ignored))
-        throw InputError(fmt::format("{}: is a folder, not a file", file.string()));
-    std::ifstream stream(file, std::ios::binary);
-    if (!stream) throw InputError(fmt::format("{}: cannot open: {}", file.string(), std::strerror(errno)));
+    return decode_text(InputFile(file).read_all(limit_bytes), file.string());
+}
 
-    // Read in pieces, since a pipe has no size to ask for.
-    std::string bytes;
-    std::array<char, 65536> piece{};
-    while (stream.read(piece.data(), piece.size()) || stream.gcount() > 0) {
-        bytes.append(piece.data(), static_cast<std::size_t>(stream.gcount()));
-        if (bytes.size() > limit_bytes)
-            throw InputError(
-                fmt::format("{}: larger than the limit of {} MiB", file.string(), limit_bytes >> 20));
-    }
-    return decode_text(bytes, file.string());
+std::size_t line_at(std::string_view text, std::size_t offset) {
+    return static_cast<std::size_t>(std::ranges::count(text.substr(0, offset), '\n')) + 1;
 }
 
 std::string with_plain_spaces(std::string_view text) {

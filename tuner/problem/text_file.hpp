@@ -16,11 +16,15 @@ inline constexpr std::size_t max_text_file_bytes = std::size_t{16} << 20;
 bool text_file_exists(const std::filesystem::path& file);
 
 // UTF-8 with LF line ends and no byte order mark, from UTF-8, UTF-16, UTF-32 or Windows-1252 with any
-// line ends. Throws InputError for a file that is missing, binary or over `limit_bytes`.
+// line ends. Throws InputError for a file that is missing, binary or over `limit_bytes`, for a device,
+// and for a pipe that has no writer within a second.
 std::string read_text_file(const std::filesystem::path& file, std::size_t limit_bytes = max_text_file_bytes);
 
 // The conversion alone. `name` is for messages.
 std::string decode_text(std::string_view bytes, std::string_view name);
+
+// The number of the line that holds that byte, from 1.
+std::size_t line_at(std::string_view text, std::size_t offset);
 
 // Editors and web pages put no-break spaces where a space was typed. Those inside quotes stay, since they
 // may be part of a path.

@@ -51,7 +51,7 @@ std::optional<std::uint64_t> parse_bytes(std::string_view text) {
         units[prefix] = units[prefix + "b"] = units[prefix + "ib"] = factor;
     }
     const std::optional<double> bytes = parse_quantity(text, units);
-    return bytes ? std::optional(static_cast<std::uint64_t>(*bytes)) : std::nullopt;
+    return bytes >= 1 ? std::optional(static_cast<std::uint64_t>(*bytes)) : std::nullopt;
 }
 
 }  // namespace warptune

@@ -15,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_source_files = 5000;
+constexpr std::size_t max_header_searches = 20'000;
 constexpr std::size_t max_source_bytes = std::size_t{32} << 20;
 
 // Compilers differ on a backslash with blanks after it, and text pasted from the web has no-break spaces.
@@ -128,6 +129,9 @@ const SourceFile* FileSet::find(const SourceFile& includer, const HeaderName& he
     const std::lock_guard lock(mutex_);
     const std::tuple key(includer.folder.native(), header.name, header.angled);
     if (const auto known = by_include_.find(key); known != by_include_.end()) return known->second;
+    if (by_include_.size() >= max_header_searches)
+        throw InputError(fmt::format("{}: over {} different #includes, here and in the other files",
+                                     includer.name, max_header_searches));
     const std::optional<fs::path> path = locate(includer, header);
     const SourceFile* file = path ? load(*path) : nullptr;
     return by_include_[key] = file;

@@ -1,0 +1,123 @@
+// Files that are malformed, past a limit or no files at all are refused, with their line and the cause.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "search/input_error.hpp"
+#include "tests/support/scratch.hpp"
+#include "tuner/problem/data_file.hpp"
+#include "tuner/problem/problem.hpp"
+#include "tuner/problem/text_file.hpp"
+#include "tuner/problem/units.hpp"
+
+namespace warptune::testing {
+namespace {
+
+// `{}` in the pattern counts up.
+std::string repeated(std::string_view pattern, int count) {
+    std::string text;
+    for (int k = 0; k < count; k++) text += fmt::format(fmt::runtime(pattern), k);
+    return text;
+}
+
+auto is_refused_with(const std::string& message) {
+    return ::testing::ThrowsMessage<InputError>(::testing::HasSubstr(message));
+}
+
+class InputLimits : public ::testing::Test {
+protected:
+    using Cases = std::vector<std::pair<std::string, std::string>>;
+
+    // The text starts on line 2.
+    Problem load(const std::string& text) const {
+        scratch.write("k.cu", "");
+        const std::string rest = "\nsource = 'k.cu'\nkernel = 'k'\n";
+        return load_problem(scratch.write("p.toml", "launch = { grid = 1, block = 1 }\n" + text + rest));
+    }
+
+    void expect_refusal(const std::string& text, const std::string& message) const {
+        EXPECT_THAT([&] { load(text); }, is_refused_with(message)) << text.substr(0, 100);
+    }
+
+    Scratch scratch;
+};
+
+TEST_F(InputLimits, TomlThatUpsetsItsLibraryIsRefused) {
+    for (const char* text : {"a = [1,}", "[.a]", "[=", "[[=", "gr\u00F6\u00DFe = 3", "a = 4\u00D74"})
+        expect_refusal(text, "p.toml:2: not valid TOML");
+    EXPECT_EQ(load("description = \"\"\"l'\\\n  \u00E9t\u00E9\"\"\"").description, "l'\u00E9t\u00E9");
+}
+
+TEST_F(InputLimits, TreesHaveBounds) {
+    const std::string dotted = repeated("a.", 20000) + "a = 1";
+    for (const auto& [text, message] :
+         Cases{{dotted, "p.toml:2: a key has over 64 dotted parts"},
+               {"'#'." + dotted, "dotted parts"},
+               {repeated("'='.", 20000) + "a = 1", "dotted parts"},
+               {R"(b = { c = """\""""", )" + dotted + " }", "dotted parts"},
+               {"a = " + repeated("[", 5000), "maximum nested value depth of 64"},
+               {"a = " + repeated("{{ a.a.a = ", 30) + "1" + repeated("}}", 30),
+                "p.toml:2: tables and lists nest"},
+               {repeated("a", 257) + " = 1", "p.toml:2: a key is over 256 bytes"},
+               {"a = [" + repeated("1,", 10001) + "]", "p.toml:2: 'a' has over 10000 items"},
+               {repeated("a{} = 1\n", 4096), "p.toml:4097: a table has over 4096 keys"}})
+        expect_refusal(text, message);
+    const auto json = scratch.write("p.json", "{\"a\":\n[" + repeated("1,", 10000) + "1]}");
+    EXPECT_THAT([&] { load_problem(json); }, is_refused_with("p.json:2: 'a' has over 10000 items"));
+}
+
+TEST_F(InputLimits, DotsInTextAreNoKeys) {
+    const std::string prose = repeated("So. ", 100);
+    EXPECT_EQ(load("description = '" + prose + "' # " + prose).description, prose);
+}
+
+TEST_F(InputLimits, ValuesHaveBounds) {
+    for (const auto& [text, message] :
+         Cases{{R"toml(sizes.n = "float('nan')")toml", "p.toml:2: size 'n' must be a finite number"},
+               {R"(tolerance = "'a\u0000b'")", "must be a number, not 'a?b'"},
+               {R"(tolerance = "'low'")", "p.toml:2: 'tolerance' must be a number"},
+               {repeated("sizes.n{} = \"len('a' * 999999)\"\n", 20), "over 10000000 steps"}})
+        expect_refusal(text, message);
+    const Expression many = Expression::parse(repeated("a != {} and ", 4096) + "a", "p.toml:9");
+    EXPECT_THAT(
+        [&] {
+            Space({{"a", {1}}}, {many});
+        },
+        is_refused_with("p.toml:9: the constraints have over 4096"));
+    EXPECT_FALSE(parse_bytes("0.5"));
+}
+
+TEST_F(InputLimits, ArraysHaveAtMostNumPysDimensions) {
+    std::string header = "{'descr': '<f4', 'shape': (" + repeated("1,", 65) + ")}";
+    header.resize(200, ' ');
+    const auto file = scratch.write("a.npy", std::string("\x93NUMPY\1\0\xC8\0", 10) + header + "1234");
+    const Type element{"float", 4, 4, {{"", Scalar::f32}}};
+    EXPECT_THAT([&] { inspect_data_file(file, element); }, is_refused_with("a.npy: has over 64 dimensions"));
+    EXPECT_THAT([&] { inspect_data_file("/dev/zero", element); }, is_refused_with("must be a plain file"));
+}
+
+TEST_F(InputLimits, WhatIsNoTextIsNotWaitedFor) {
+    const std::filesystem::path fifo = scratch / "fifo";
+    ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+    EXPECT_THAT([&] { read_text_file(fifo); }, is_refused_with("fifo: is a pipe that nothing writes to"));
+    EXPECT_THAT([&] { read_text_file("/dev/zero"); }, is_refused_with("/dev/zero: is a device"));
+    EXPECT_THAT([&] { decode_text({"a\nb\nc\0", 6}, "k.cu"); }, is_refused_with("k.cu:3: not a text file"));
+}
+
+TEST_F(InputLimits, ASlowPipeIsReadToItsEnd) {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    const std::jthread writer([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1200));
+        EXPECT_EQ(write(ends[1], "late", 4), 4);
+        close(ends[1]);
+    });
+    EXPECT_EQ(read_text_file(fmt::format("/dev/fd/{}", ends[0])), "late");
+    close(ends[0]);
+}
+
+}  // namespace
+}  // namespace warptune::testing
