@@ -18,6 +18,15 @@ else()
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
+# Code can tell by the macro WARPTUNE_SANITIZED. A target with the property UNSANITIZED is only linked with them.
+if(WARPTUNE_SANITIZE)
+    set(WARPTUNE_SANITIZERS -fsanitize=address,undefined,float-cast-overflow)
+    target_compile_options(warptune_settings INTERFACE -fno-sanitize-recover=all
+                           $<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>:${WARPTUNE_SANITIZERS}>)
+    target_link_options(warptune_settings INTERFACE ${WARPTUNE_SANITIZERS})
+    target_compile_definitions(warptune_settings INTERFACE WARPTUNE_SANITIZED)
+endif()
+
 # warptune_library(NAME SOURCES file... [USES target...])
 function(warptune_library name)
     cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
