@@ -37,6 +37,9 @@ function(warptune_command_test name)
 endfunction()
 
 add_custom_target(tests ALL)
-foreach(folder driver search db source ptx rewrite output templates cli explain cluster library install formats durability report gpu capture)
+foreach(folder driver search db source ptx rewrite output templates cli explain cluster library install formats fuzz durability report gpu capture)
     add_subdirectory(${folder})
 endforeach()
+
+# It stands in for the GPU, and interprets too much PTX to be slowed down.
+set_target_properties(warptune_test_driver PROPERTIES UNSANITIZED ON)
