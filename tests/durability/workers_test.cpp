@@ -7,6 +7,7 @@ namespace {
 // A request's first pair of events is around the launch that is verified, and the next around a timed one.
 const std::string opening = "open:cuDevicePrimaryCtxRetain:1:ACTION ";
 const std::string filling = "prepare:cuModuleLoadData:2:ACTION ";
+const std::string probing = "probe:cuEventRecord:2:ACTION ";
 const std::string verifying = "measure:cuEventRecord:2:ACTION ";
 const std::string timing = "measure:cuEventRecord:4:ACTION ";
 const std::string racing = "race:cuEventRecord:12:ACTION ";
@@ -45,27 +46,28 @@ args = { in = { shape = [32, 16], fill = "uniform(1, 2)" }, out = { shape = [32]
         EXPECT_EQ(result["best_relaid"]["config"], nlohmann::json({{"MODE", 2}, {"COLUMNS", 1}}));
     }
 
-    static void expect_two_variants_and_the_conversion_lost(const nlohmann::json& result,
-                                                            const char* status) {
+    // Two variants, the explanation and the conversion's time.
+    static void expect_small_losses(const nlohmann::json& result, const char* status) {
         EXPECT_EQ(result["counts"][status], 2);
         EXPECT_EQ(result["counts"]["ok"], 4);
         expect_both_winners(result);
         EXPECT_EQ(result["best_relaid"]["conversion_us"], nullptr);
+        EXPECT_THAT(result["warnings"].dump(), HasSubstr("there is no explanation"));
     }
 };
 
 TEST_F(GpuWorker, KilledAtEachStageCostsNothing) {
     // The request in between is the second try at the first variant.
     const nlohmann::json result =
-        survive(filling + verifying + "measure " + timing + racing + converting, "kill");
+        survive(filling + probing + verifying + "measure " + timing + racing + converting, "kill");
     EXPECT_EQ(result["counts"]["ok"], 6);
     expect_both_winners(result);
     EXPECT_GT(result["best_relaid"]["conversion_us"], 0);
 }
 
 TEST_F(GpuWorker, HungAtEachStageCostsTheVariantAtHandUntilARerun) {
-    expect_two_variants_and_the_conversion_lost(
-        survive(filling + verifying + timing + racing + converting, "hang"), "timeout");
+    expect_small_losses(survive(filling + probing + verifying + timing + racing + converting, "hang"),
+                        "timeout");
     const nlohmann::json rerun = tune({"--budget", "all"});
     EXPECT_EQ(rerun["measured"], 2);
     EXPECT_EQ(rerun["counts"]["ok"], 6);
@@ -78,8 +80,8 @@ TEST_F(GpuWorker, OutOfMemoryAtEachStageCostsTheVariantAtHandUntilARerun) {
         EXPECT_EQ(finished.status, 1) << stage;
         EXPECT_THAT(finished.err, HasSubstr("OUT_OF_MEMORY")) << stage;
     }
-    expect_two_variants_and_the_conversion_lost(
-        survive(verifying + timing + racing + converting, "no_memory"), "resource_limit");
+    expect_small_losses(survive(probing + verifying + timing + racing + converting, "no_memory"),
+                        "resource_limit");
 }
 
 // The loss of a GPU worker while it opens the device is planted here, since a run ends at the second loss
