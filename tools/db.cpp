@@ -1,6 +1,7 @@
 // `warptune db merge`, `db prune` and `db check`
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "db/check.hpp"

@@ -1,7 +1,10 @@
 // `warptune db list`
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "db/catalog.hpp"
 #include "db/json.hpp"

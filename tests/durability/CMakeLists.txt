@@ -7,7 +7,7 @@ target_link_libraries(warptune_faulty_cuda PRIVATE warptune_settings warptune_te
 # It stands for those two libraries, though it calls neither by name.
 target_link_options(warptune_faulty_cuda PRIVATE LINKER:--no-as-needed)
 # A preloaded library runs before a sanitizer has started.
-target_compile_options(warptune_stage_watch PRIVATE -fno-sanitize=all)
+set_target_properties(warptune_stage_watch PROPERTIES UNSANITIZED ON)
 
 warptune_command_test(durability_test SOURCES commands_test.cpp sharing_test.cpp workers_test.cpp
                       USES warptune_db)
