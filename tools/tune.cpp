@@ -19,6 +19,10 @@ void refuse_options(const CommandLine& line, const std::vector<std::string>& nam
 void tune_program(const CommandLine& line) {
     refuse_options(line, {"size", "input", "data", "replay", "recording"},
                    "does not go with a program, which gives the sizes and the data itself");
+    if (one_of_several_ranks(line))
+        throw InputError(
+            "several ranks cannot each run the program; run `warptune capture` once, and tune its problem "
+            "file");
     const capture::Capture captured = capture_from_program(line);
     fmt::print(stderr, "Kept the launch in {} ({}), to tune again or to edit\n",
                captured.problem_file.string(), bytes_text(captured.data_bytes));

@@ -114,8 +114,8 @@ private:
     bool is_wanted(const std::string& symbol) {
         const auto [entry, is_new] = wanted_.try_emplace(symbol);
         if (!is_new) return entry->second;
-        entry->second = source_name(symbol) == source_name(request_.symbol);
-        if (!entry->second && function_name(symbol) == function_name(request_.symbol)) {
+        entry->second = source_name(symbol) == request_.declaration;
+        if (!entry->second && function_name(symbol) == function_name(request_.declaration)) {
             injection().report.namesake = source_name(symbol);
             injection().save_report();
         }

@@ -132,10 +132,12 @@ private:
         if (report.graph_launches == 0 && !report.namesake.empty())
             throw InputError(fmt::format(
                 "{} launches {}, but {} has {}; build the program from this source, with the same -D",
-                program_name(), report.namesake, options_.source.string(), source_name(request.symbol)));
+                program_name(), report.namesake, options_.source.string(), request.declaration));
+        if (report.graph_launches > 0)
+            throw InputError(fmt::format("{} launches {} only through a CUDA graph, which cannot be captured",
+                                         program_name(), kernel));
         throw InputError(
-            fmt::format("{} never launches {} directly; launches in a CUDA graph cannot be captured",
-                        program_name(), kernel));
+            fmt::format("{} never launches {}, or only through a CUDA graph", program_name(), kernel));
     }
 
     void find_pieces_that_replay(Draft& draft, const Request& request) const {

@@ -35,7 +35,7 @@ struct WantedVariable {
 };
 
 struct Request {
-    std::string symbol;
+    std::string declaration;  // "scale(float const*, int)"
     std::uint64_t launch = 1;
     std::vector<std::size_t> parameter_bytes;
     std::vector<std::size_t> parameter_aligns;
@@ -86,7 +86,7 @@ struct Report {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WantedPointer, name, parameter, offset_bytes, is_used, is_written)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WantedVariable, name, symbol)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, symbol, launch, parameter_bytes, parameter_aligns, pointers,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, declaration, launch, parameter_bytes, parameter_aligns, pointers,
                                    variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocation, address, size_bytes, on_host, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CapturedLaunch, device, grid, block, shared_bytes, arguments, allocations,

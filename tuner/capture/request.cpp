@@ -12,7 +12,8 @@ namespace warptune::capture {
 namespace {
 
 [[noreturn]] void refuse_kernel(const SourceFacts& facts, std::string_view why) {
-    throw InputError(fmt::format("a launch of {} cannot be replayed: {}", function_name(facts.symbol), why));
+    throw InputError(
+        fmt::format("a launch of {} cannot be replayed: {}", function_name(facts.declaration), why));
 }
 
 void refuse_textures(const SourceFacts& facts) {
@@ -54,7 +55,7 @@ bool holds_initialiser(const ptx::Module& module, const std::string& symbol,
 
 Request make_request(const SourceFacts& facts, std::uint64_t launch) {
     refuse_textures(facts);
-    Request request{.symbol = facts.symbol, .launch = launch};
+    Request request{.declaration = facts.declaration, .launch = launch};
     for (const Parameter& parameter : facts.signature.parameters) {
         if (parameter.type.fields.empty() && parameter.type.size_bytes > 1)
             refuse_kernel(

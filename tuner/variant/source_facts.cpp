@@ -54,14 +54,18 @@ SourceFacts examine_source(const Problem& problem, Compiler& compiler) {
     KernelSource source = bare_kernel(problem, compiler);
     require_template_arguments(source);
 
-    const KernelProgram program({{"original", source}});
+    const std::string unit = "warptune_examined";
+    const KernelProgram program({{unit, source}});
     const Binary binary = compiler.compile(program.request(problem.options, arch));
     if (binary.outcome == Binary::Outcome::lost) throw std::runtime_error(binary.log);
     const Kernel kernel = program.kernels(binary).front();
     if (kernel.status != Status::ok)
         throw InputError(fmt::format("{} does not compile:\n{}", source.name, kernel.detail));
 
-    SourceFacts facts{.symbol = kernel.entry.symbol,
+    std::string declaration = source_name(kernel.entry.symbol);
+    for (std::size_t at = 0; (at = declaration.find(unit + "::")) != std::string::npos;)
+        declaration.erase(at, unit.size() + 2);
+    SourceFacts facts{.declaration = declaration,
                       .ptx_text = binary.ptx,
                       .ptx = analyse_ptx(binary.ptx, kernel.entry.symbol)};
     for (const auto& [symbol, use] : facts.ptx.variables)

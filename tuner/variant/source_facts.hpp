@@ -8,7 +8,7 @@
 namespace warptune {
 
 struct SourceFacts {
-    std::string symbol;  // the kernel's
+    std::string declaration;  // the kernel's, as source_name gives it
     std::string ptx_text;
     PtxFacts ptx;
     Signature signature;  // its symbols are the variables that are read and have no initialiser
