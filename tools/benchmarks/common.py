@@ -39,7 +39,7 @@ class Warptune:
         """Adds `process_s`, the time from the start of the process to its end."""
         (self.folder / f"{run_name}.db").unlink(missing_ok=True)
         start = time.perf_counter()
-        result: Json = json.loads(self.run(run_name, "tune", *words, "--json"))
+        result: Json = json.loads(self.run(run_name, "tune", "--json", *words))
         result["process_s"] = time.perf_counter() - start
         (self.folder / f"{run_name}.json").write_text(json.dumps(result))
         print(f"tuned {run_name} in {result['process_s']:.1f} s", file=sys.stderr)

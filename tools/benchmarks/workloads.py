@@ -38,6 +38,15 @@ def thrust_gather_us(warptune: Warptune, run_name: str, result: Json) -> float:
     )
 
 
+def tune_words(warptune: Warptune, name: str) -> list[str]:
+    """A source file is built with plain nvcc, and tuned from the running program."""
+    if not name.endswith(".cu"):
+        return WORKLOADS.get(name, [name])
+    program = warptune.folder / f"{Path(name).stem}-program"
+    output_of("nvcc", name, "-o", str(program))
+    return [name, "-o", f"{program}.capture", "--", str(program)]
+
+
 def floor_cells(result: Json) -> list[str]:
     floor_us = result["moved_bytes"] / result["copy_gb_per_s"] / 1e3
     winners = [winner for winner in [result["best"], result["best_relaid"]] if winner]
@@ -82,7 +91,7 @@ def print_pace(runs: dict[str, Json], short_runs: dict[str, Json]) -> None:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("only", nargs="*", help=f"problem files, or some of: {', '.join(WORKLOADS)}")
+    options.add_argument("only", nargs="*", help=f"problem files, programs' sources, or some of: {', '.join(WORKLOADS)}")
     options.add_argument("--budget", help="default: warptune's own")
     options.add_argument("--short", metavar="BUDGET", help="tune again with this budget and another seed")
     options.add_argument("--exports", action="store_true", help="run self-tests and compute-sanitizer")
@@ -90,7 +99,7 @@ def main() -> None:
     options.add_argument("--awkward", action="store_true", help="tune at one element and at primes instead")
     given = options.parse_args()
     warptune = Warptune(given)
-    chosen = {Path(name).stem: WORKLOADS.get(name, [name]) for name in given.only or WORKLOADS}
+    chosen = {Path(name).stem: tune_words(warptune, name) for name in given.only or WORKLOADS}
     if given.awkward:
         chosen = {
             f"{name}-{label}": [name, "--size", sizes.replace(" ", ",")]
@@ -99,11 +108,11 @@ def main() -> None:
         }
 
     budget = ["--budget", given.budget] if given.budget else []
-    runs = {name: warptune.tune(name, *words, *budget) for name, words in chosen.items()}
+    runs = {name: warptune.tune(name, *budget, *words) for name, words in chosen.items()}
     gathers = [name for name in runs if chosen[name][0] == "gather" and not given.awkward]
     print_winners(runs, {name: thrust_gather_us(warptune, name, runs[name]) for name in gathers})
     short_runs = {
-        name: warptune.tune(f"{name}-short", *words, "--budget", given.short, "--seed", "1")
+        name: warptune.tune(f"{name}-short", "--budget", given.short, "--seed", "1", *words)
         for name, words in chosen.items()
         if given.short
     }
