@@ -20,10 +20,14 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 # Code can tell by the macro WARPTUNE_SANITIZED. A target with the property UNSANITIZED is only linked with them.
 if(WARPTUNE_SANITIZE)
-    set(WARPTUNE_SANITIZERS -fsanitize=address,undefined,float-cast-overflow)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow)
     target_compile_options(warptune_settings INTERFACE -fno-sanitize-recover=all
-                           $<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>:${WARPTUNE_SANITIZERS}>)
-    target_link_options(warptune_settings INTERFACE ${WARPTUNE_SANITIZERS})
+                           $<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>:${sanitizers}>)
+    # Unoptimised, GCC makes these four checks at every member access, and compiles half as long again.
+    # ASan still reports a null or wild pointer, and the fuzzer, which Clang builds, keeps them.
+    target_compile_options(warptune_settings INTERFACE
+                           $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,vptr,alignment,pointer-overflow>)
+    target_link_options(warptune_settings INTERFACE ${sanitizers})
     target_compile_definitions(warptune_settings INTERFACE WARPTUNE_SANITIZED)
 endif()
 
