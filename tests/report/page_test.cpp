@@ -69,6 +69,21 @@ TEST_F(ReportPage, TheHeatMapFindsTheBlockOrElseTheKnobsWorthMost) {
     EXPECT_THAT(page().texts(".heat td[class]"), ElementsAre("20.0", "10.0"));
 }
 
+TEST_F(ReportPage, RelaidVariantsCountOnlyOnRequest) {
+    Measurement transposed = passed({{"BLOCK", 64}, {"LAYOUT", "transposed"}}, 10);
+    transposed.relaid = true;
+    store_run(sample_run(), {passed({{"BLOCK", 32}, {"LAYOUT", "plain"}}, 40),
+                             passed({{"BLOCK", 64}, {"LAYOUT", "plain"}}, 50), transposed});
+    open_report();
+    EXPECT_THAT(page().texts(".knob h3, .values span"),
+                ElementsAre("BLOCK1.25×", "40.0 µs", "1", "50.0 µs", "1"));
+    EXPECT_THAT(page().texts(".heat .fastest"), ElementsAre("40.0"));
+    page().click("#knobs button:last-child");
+    page().click("#heat button:last-child");
+    EXPECT_THAT(page().texts(".knob h3"), ElementsAre("BLOCK4.00×", "LAYOUT4.00×"));
+    EXPECT_THAT(page().texts(".heat .fastest"), ElementsAre("10.0"));
+}
+
 TEST_F(ReportPage, HostileTextStaysText) {
     const std::string markup =
         "</script><!--<script><img src=x onerror='ran=1'>\"'&amp;\\u003c${ran=1}@SUBJECTS@@SCRIPT@\u2028";

@@ -79,8 +79,8 @@ nlohmann::json worths_json(const SeenSpace& space) {
     for (const KnobWorth& knob : knob_worths(space.knobs, space.tried)) {
         nlohmann::json& values = worths.emplace_back(nlohmann::json{{"name", knob.name}})["values"];
         for (const ValueWorth& worth : knob.values) {
-            nlohmann::json& value =
-                values.emplace_back(nlohmann::json{{"value", worth.value.text()}, {"tried", worth.tried}});
+            nlohmann::json& value = values.emplace_back(nlohmann::json{
+                {"value", worth.value.text()}, {"tried", worth.tried}, {"tried_relaid", worth.tried_relaid}});
             if (worth.best_us) value["best_us"] = *worth.best_us;
             if (worth.best_relaid_us) value["best_relaid_us"] = *worth.best_relaid_us;
         }

@@ -14,6 +14,7 @@ std::vector<KnobWorth> knob_worths(const std::vector<Param>& params, const std::
         for (const auto& [config, measurement, reused] : tried) {
             ValueWorth& worth = knob.values[config[k]];
             worth.tried++;
+            worth.tried_relaid += measurement.relaid;
             std::optional<double>& best_us = measurement.relaid ? worth.best_relaid_us : worth.best_us;
             if (measurement.status == Status::ok)
                 best_us = std::min(best_us.value_or(HUGE_VAL), measurement.time_us.value);

@@ -11,6 +11,7 @@ namespace warptune {
 struct ValueWorth {
     Value value;
     std::size_t tried = 0;
+    std::size_t tried_relaid = 0;  // of those
     std::optional<double> best_us;
     std::optional<double> best_relaid_us;
 };

@@ -5,11 +5,12 @@ const mostKnobValues = 14;
 // Those worth most come first. A knob's worth is its worst value's best time over its best value's.
 function rankedKnobs(subject, withRelaid) {
     const knobs = subject.worths.map(({name, values}) => {
-        const lines = values.map(({value, tried, best_us: dropInUs, best_relaid_us: relaidUs}) => {
-            const isRelaid = withRelaid && relaidUs < (dropInUs ?? Infinity);
-            return {value, tried, kind: isRelaid ? "relaid" : "drop_in",
-                    timeUs: isRelaid ? relaidUs : dropInUs, failed: !dropInUs && !relaidUs};
-        }).filter((line) => line.timeUs > 0 || line.failed);
+        const lines = values.map((worth) => {
+            const isRelaid = withRelaid && worth.best_relaid_us < (worth.best_us ?? Infinity);
+            const timeUs = isRelaid ? worth.best_relaid_us : worth.best_us;
+            return {value: worth.value, kind: isRelaid ? "relaid" : "drop_in", timeUs, failed: !timeUs,
+                    tried: worth.tried - (withRelaid ? 0 : worth.tried_relaid)};
+        }).filter((line) => line.tried > 0);
         lines.sort((a, b) => (a.timeUs || 1e30) - (b.timeUs || 1e30));
         const timed = lines.filter((line) => !line.failed);
         return {name, lines, worth: timed.length > 1 ? timed[timed.length - 1].timeUs / timed[0].timeUs : 0};
@@ -45,7 +46,7 @@ function knobsSection(subject) {
     const cards = html("div.knobs");
     const draw = (withRelaid) => {
         const knobs = rankedKnobs(subject, withRelaid);
-        const timesUs = knobs.flatMap((knob) => knob.lines.flatMap((line) => line.timeUs ?? []));
+        const timesUs = knobs.flatMap((knob) => knob.lines.flatMap((line) => line.timeUs || []));
         const fastestUs = smallest(timesUs);
         // At least a quarter, so that noise does not fill the bars.
         const mostLag = Math.max(1.25, largest(timesUs) / fastestUs);

@@ -74,7 +74,8 @@ function progressPlot(subject, {rows, originalUs, rangeUs: [lowUs, highUs]}, wid
         if (timeTicks.length === 0 || yAt(timeTicks.at(-1)) - yAt(tick) > 24) timeTicks.push(tick);
     const restarts = new Set(subject.restarts.map((row) => Math.round(x(row - 1))));
 
-    return svg("svg", {width, height: plotHeight, role: "img", "aria-label": "The best time so far"},
+    return svg(rows.length > 3000 ? "svg.crowded" : "svg",
+        {width, height: plotHeight, role: "img", "aria-label": "The best time so far"},
         timeTicks.map((tick) => [
             svg("path.grid", {d: `M${left} ${yAt(tick)}H${right}`}),
             svg("text", {x: left - 8, y: yAt(tick) + 4, "text-anchor": "end"},
@@ -117,7 +118,7 @@ function progressSection(subject) {
     if (originalUs > 0) keys.push(["original", "Original"]);
     return section({id: "progress", title: "Best so far", timesOf: subject, controls}, plot,
         html("div.legend", {}, keys.map(([kind, label]) => html("span", {}, html(`i.key.${kind}`), label))),
-        note("Each dot is a variant, in the order tried. The scale of times is logarithmic. ",
+        note("Each dot is a variant, on a log scale. ",
              offTop > 0 && `${counted(offTop, "slower one lies", "slower ones lie")} off the top. `,
              subject.restarts.length > 0 &&
                  `${subject.restarts.length + 1} runs are laid end to end, with a line between them.`));
