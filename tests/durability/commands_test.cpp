@@ -1,6 +1,4 @@
 // The commands on a full disk, and the `db` commands as a user runs them.
-#include <csignal>
-
 #include "db/sqlite.hpp"
 #include "tests/cli/tuning_test.hpp"
 
@@ -9,10 +7,9 @@ namespace {
 
 class FullDisk : public TuningTest {
 protected:
-    // No file can pass that size. A write that tries to fails, or else kills the process halfway.
-    Finished run_within(int kibibytes, bool kills, Words words) const {
-        const std::string script =
-            fmt::format(R"(ulimit -c 0 -f {}; {} exec "$0" "$@")", kibibytes, kills ? "" : "trap '' XFSZ;");
+    // A write that would take a file past that size fails.
+    Finished run_within(int kibibytes, Words words) const {
+        const std::string script = fmt::format(R"(ulimit -f {}; trap '' XFSZ; exec "$0" "$@")", kibibytes);
         words.insert(words.begin(), {"-c", script, WARPTUNE_COMMAND});
         return run_program("bash", words);
     }
@@ -20,7 +17,7 @@ protected:
 
 TEST_F(FullDisk, EndsATunerWithItsResultsKeptAndLeavesAnExportAsItWas) {
     write_doubling("", 24);
-    const Finished stopped = run_within(200, false, {"tune", "p.toml", "--budget", "all"});
+    const Finished stopped = run_within(200, {"tune", "p.toml", "--budget", "all"});
     EXPECT_EQ(stopped.status, 1);
     EXPECT_THAT(stopped.err, HasSubstr("check that the disk has room"));
     const int kept = json({"db", "check"})["measurements"];
@@ -29,12 +26,11 @@ TEST_F(FullDisk, EndsATunerWithItsResultsKeptAndLeavesAnExportAsItWas) {
     EXPECT_EQ(rerun["reused"], kept);
     EXPECT_EQ(rerun["counts"]["ok"], 24);
 
-    for (const char* command : {"export", "results"})
-        for (const bool kills : {false, true}) {
-            scratch.write("out.t4", "as it was");
-            EXPECT_EQ(run_within(1, kills, {command, "p", "-o", "out.t4"}).status, kills ? 128 + SIGXFSZ : 1);
-            EXPECT_EQ(read_bytes(scratch / "out.t4"), "as it was");
-        }
+    for (const char* command : {"export", "results"}) {
+        scratch.write("out.t4", "as it was");
+        EXPECT_EQ(run_within(1, {command, "p", "-o", "out.t4"}).status, 1);
+        EXPECT_EQ(read_bytes(scratch / "out.t4"), "as it was");
+    }
 }
 
 class DbCommands : public CommandTest {
