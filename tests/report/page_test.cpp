@@ -7,7 +7,8 @@ namespace {
 TEST_F(ReportPage, ShowsEachSubjectAndLabelsReplayedTimes) {
     RunInfo replay = sample_run(640, 480, orin);
     replay.device.replayed = true;
-    store_tuned(replay);
+    const RunId replayed = store_tuned(replay);
+    Store(database()).explain(replayed, {});
     store_run(sample_run(99, 1, {"Simulated test device", 90}), {});
     const RunId tuned = store_run(
         sample_run(),
@@ -25,7 +26,8 @@ TEST_F(ReportPage, ShowsEachSubjectAndLabelsReplayedTimes) {
     // The floor is 1e6 bytes at 3000 GB/s.
     EXPECT_THAT(page().texts(".times b"), ElementsAre("100.0 µs", "50.0 µs", "0.33 µs"));
     EXPECT_THAT(page().texts("#findings li"), ElementsAre("table is read 1024 bytes apart"));
-    EXPECT_THAT(page().texts("#traffic td"), ElementsAre("table loads", "65,536", "32.0", "13%", "1,024 B"));
+    EXPECT_THAT(page().texts("#traffic td"),
+                ElementsAre("table loads", "65,536", "32.0", "12.5%", "1,024 B"));
     EXPECT_THAT(page().texts("#heat h2"), ElementsAre("Block shape"));
     EXPECT_THAT(page().texts(".heat th, .heat td[class]"),
                 ElementsAre("32", "128", "1", "60.0", "50.0", "16", "", "×"));
@@ -41,9 +43,10 @@ TEST_F(ReportPage, ShowsEachSubjectAndLabelsReplayedTimes) {
 
     page().click("a[href='#3']");
     EXPECT_THAT(page().texts("h1"), ElementsAre("gather on Orin (sm_87)"));
-    EXPECT_THAT(page().texts("h2"),
-                ElementsAre("Resultreplayed", "Why the original is slow", "Best so farreplayed",
-                            "Devices and sizes", "Variantsreplayed", "Exported codereplayed"));
+    EXPECT_THAT(
+        page().texts("h2"),
+        ElementsAre("Resultreplayed", "Why the original is slowreplayed", "The original's traffic",
+                    "Best so farreplayed", "Devices and sizes", "Variantsreplayed", "Exported codereplayed"));
     page().click("a[href='#2']");
     EXPECT_THAT(page().texts(".warning"), ElementsAre(HasSubstr("simulated"), StartsWith("No winner yet")));
 }

@@ -5,8 +5,9 @@ function findingText(text) {
     return text.split(/`([^`]+)`/).map((part, place) => (place % 2 ? html("code", {}, part) : part));
 }
 
-function findingsSection({explanation}) {
-    const heading = {id: "findings", title: "Why the original is slow"};
+function findingsSection(subject) {
+    const {explanation} = subject;
+    const heading = {id: "findings", title: "Why the original is slow", timesOf: explanation && subject};
     if (!explanation) return section(heading, note("This run stored no findings."));
     const findings = (explanation.findings ?? []).map((one) => html("li", {}, findingText(one.text)));
     return section(heading, findings.length > 0 ? html("ol.findings", {}, findings)

@@ -13,7 +13,7 @@ function ratioText(ratio) {
 }
 
 function percentText(share) {
-    return `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
+    return `${Number((100 * share).toFixed(1))}%`;
 }
 
 const wholeNumbers = new Intl.NumberFormat("en-US", {maximumFractionDigits: 0});

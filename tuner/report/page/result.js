@@ -37,7 +37,6 @@ function timeBars(subject, best) {
     const hasFloor = best.moved_bytes > 0 && best.copy_gb_per_s > 0;
     if (hasFloor) lines.push(["floor", "Copy floor", best.moved_bytes / best.copy_gb_per_s / 1000]);
     const longestUs = largest(lines.map((line) => line[2]));
-    const rate = rateText(best.copy_gb_per_s);
     return html("div", {},
         html("div.times", {}, lines.map(([kind, label, timeUs]) => [
             html("span", {}, label),
@@ -46,10 +45,11 @@ function timeBars(subject, best) {
             html("span.number.muted.rate", {},
                  hasFloor && rateText(best.moved_bytes / timeUs / 1000)),
         ])),
-        note(hasFloor ? `The floor moves ${bytesText(best.moved_bytes)} at the device's copy rate, ${rate}. ` +
-                        "Those bytes are what the problem says must move, or else all of each buffer."
-                      : `The device copies at ${rate}. There is no floor, since the bytes that must move ` +
-                        "are not known."));
+        note(hasFloor ? `The floor copies ${bytesText(best.moved_bytes)}: the bytes that the problem states, ` +
+                        "or else all of each buffer." +
+                        (subject.explanation ? " The findings may count only those that are touched." : "")
+                      : `The device copies at ${rateText(best.copy_gb_per_s)}. There is no floor, since the ` +
+                        "bytes that must move are not known."));
 }
 
 function conversionText(winner) {
