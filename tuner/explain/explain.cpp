@@ -40,13 +40,13 @@ Diagnosis floor_finding(const Evidence& evidence, double bytes) {
             fmt::format(
                 "The original is near the floor: it takes {}, and {}. Only moving fewer bytes can gain much.",
                 time_text(evidence.time_us()), moving)};
-    const auto times_floor = [&](const Estimate& time_us) { return amount_text(time_us.value / floor_us); };
-    std::string text = fmt::format("The floor: {}. The original takes {} times that", moving,
+    const auto times_floor = [&](const Estimate& time_us) { return time_us.value / floor_us; };
+    std::string text = fmt::format("The floor: {}. The original takes {:.1f} times that", moving,
                                    times_floor(evidence.best.original_time_us));
-    text += evidence.best.is_original ? ", and no drop-in variant beat it"
-                                      : fmt::format(", the winner {}", times_floor(evidence.best.time_us));
+    if (!evidence.best.is_original)
+        text += fmt::format(", the winner {:.1f} times", times_floor(evidence.best.time_us));
     if (evidence.relaid)
-        text += fmt::format(", the re-laid winner {}", times_floor(evidence.relaid->time_us));
+        text += fmt::format(", the re-laid winner {:.1f} times", times_floor(evidence.relaid->time_us));
     return {"floor", "", text + '.'};
 }
 
