@@ -3,11 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "search/input_error.hpp"
 #include "tuner/problem/units.hpp"
 
 namespace warptune {
+namespace {
+
+// Kernels run slower for some milliseconds after a large buffer is freed: on an H100, by 10 us after 2 GiB.
+// This waits as long as the driver would take to wipe it, at a slow board's rate.
+void wait_after_freeing(std::size_t size_bytes) {
+    constexpr double wiped_bytes_per_s = 40e9;
+    std::this_thread::sleep_for(std::chrono::duration<double>(static_cast<double>(size_bytes) / wiped_bytes_per_s));
+}
+
+}  // namespace
 
 Workspace::Workspace(Harness& harness, const BenchSetup& setup)
     : harness_(harness),
@@ -144,6 +156,7 @@ void Workspace::change_layout(DeviceBuffer& owner, const CompiledLayout* layout)
     if (size_bytes != owner.memory.size_bytes()) {
         owner.memory = {};
         owner.memory = GuardedMemory(harness_, size_bytes, owner.seed);
+        wait_after_freeing(size_bytes);
     }
     owner.conversion = std::move(conversion);
     if (owner.written()) return restore(owner);
@@ -156,7 +169,7 @@ void Workspace::change_layout(DeviceBuffer& owner, const CompiledLayout* layout)
 
 // Far quicker than reading a large file again. The second copy lasts only as long as this does.
 void Workspace::convert_on_device(DeviceBuffer& owner, std::unique_ptr<Converter> conversion) {
-    const DeviceMemory plain = allocate(owner.plain_bytes());
+    DeviceMemory plain = allocate(owner.plain_bytes());
     const CUdeviceptr data = owner.memory.data();
     if (owner.conversion)
         owner.conversion->to_plain(data, plain.get());
@@ -168,6 +181,8 @@ void Workspace::convert_on_device(DeviceBuffer& owner, std::unique_ptr<Converter
         cuda().queue_copy(data, plain.get(), owner.plain_bytes(), harness_.gpu().stream());
     note_checksum(owner);
     owner.conversion = std::move(conversion);
+    plain = {};
+    wait_after_freeing(owner.plain_bytes());
 }
 
 void Workspace::note_checksum(DeviceBuffer& owner) {
