@@ -120,7 +120,8 @@ private:
             Quota& card = cards[one.measurement.detail];
             // A slow kernel's samples are steady, and too dear to spend on many finalists.
             if (time_us > card.limit_us || card.finalists == most ||
-                static_cast<double>(card.finalists) * time_us > 2 * heat_us || !competes(one, kind))
+                static_cast<double>(card.finalists * cards.size()) * time_us > 2 * heat_us ||
+                !competes(one, kind))
                 continue;
             card.limit_us = std::min(card.limit_us, finalist_margin * time_us);
             limit_us = std::min(limit_us, margin * card.limit_us);
