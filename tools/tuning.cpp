@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-#include <csignal>
+#include <algorithm>
 #include <deque>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +14,7 @@
 #include "search/strategy.hpp"
 #include "tools/common_options.hpp"
 #include "tools/gpu_choice.hpp"
+#include "tools/interrupt.hpp"
 #include "tools/progress.hpp"
 #include "tools/summary.hpp"
 #include "tools/text.hpp"
@@ -28,26 +29,6 @@
 
 namespace warptune {
 namespace {
-
-std::atomic<bool> interrupted = false;
-
-// The first Ctrl-C ends the search, and a second the process. One that follows at once is the same
-// request: `timeout` signals both its child and the child's group.
-void on_signal(int signal) {
-    static std::atomic<std::int64_t> first_ms = 0;
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const std::int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
-    if (!interrupted.exchange(true)) first_ms = now_ms;
-    if (now_ms > first_ms + 200) _exit(128 + signal);
-}
-
-void end_search_on(std::initializer_list<int> signals) {
-    struct sigaction action {};
-    action.sa_handler = on_signal;
-    action.sa_flags = SA_RESTART;
-    for (const int signal : signals) sigaction(signal, &action, nullptr);
-}
 
 Budget read_budget(const CommandLine& line) {
     const std::optional<std::string> given = line.text("budget");
@@ -66,7 +47,7 @@ SessionOptions read_session_options(const CommandLine& line) {
                            .fresh = line.has("fresh"),
                            .cache = cache_mode(line).value_or(CacheMode::cold),
                            .timeout_s = line.seconds("timeout"),
-                           .interrupted = &interrupted};
+                           .interrupted = &interrupted()};
     // A model has nothing to choose when all is to be tried.
     options.strategy = line.text("strategy")
                            .value_or(line.text("budget") == "all" ? "exhaustive" : strategy_names().front());
@@ -137,7 +118,7 @@ public:
             // An old card that only drives the display should not stand in the others' way.
             const bool last_hope = results_.empty() && &ordinals == &kinds.back();
             if (last_hope || can_compile_for_cards()) tune_on_cards();
-            if (interrupted && !results_.empty()) break;
+            if (interrupted() && !results_.empty()) break;
         }
         if (job_ && job_->rank() != 0) return;
         if (line_.has("json")) print_json(problems_.size() * kinds.size() == 1 ? results_.front() : results_);
@@ -195,7 +176,7 @@ private:
         end_search_on({SIGINT, SIGTERM});
         for (const Generator& generator : generators) {
             present(tune_one(generator, store), generator);
-            if (interrupted) break;
+            if (interrupted()) break;
             options_.since_start = {};
         }
     }

@@ -45,7 +45,9 @@ args = {{ out = {{ shape = [32] }} }}
                               compiles, variants / compiles));
     environment["WARPTUNE_TEST_PEAK_FILE"] = scratch / "peak";
     // Under ASan, freed memory would otherwise be kept.
-    environment["ASAN_OPTIONS"] = "quarantine_size_mb=0:malloc_context_size=0";
+    const char* options = std::getenv("ASAN_OPTIONS");
+    environment["ASAN_OPTIONS"] =
+        fmt::format("{}:quarantine_size_mb=0:malloc_context_size=0", options ? options : "");
     const pid_t tuner = start(tune_all({"--json"}));
     const Footprint early = footprint_at(variants / 10, tuner);
     const Footprint late = footprint_at(variants - variants / 20, tuner);

@@ -22,10 +22,10 @@ protected:
         for (const auto& [name, value] :
              {std::pair{"pml", "ob1"}, {"btl", "self,vader"}, {"oob_tcp_if_include", "lo"}})
             words.insert(words.end(), {"--mca", name, value});
+        const std::string command = built_file("WARPTUNE_TESTED_COMMAND", WARPTUNE_COMMAND);
         for (const Words& settings : ranks) {
             words.insert(words.end(), {"-n", "1", "env"});
-            for (const Words& part :
-                 {settings, Words{WARPTUNE_COMMAND}, tune_all(more), Words{"--json", ":"}})
+            for (const Words& part : {settings, Words{command}, tune_all(more), Words{"--json", ":"}})
                 words.insert(words.end(), part.begin(), part.end());
         }
         words.pop_back();

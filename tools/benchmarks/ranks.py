@@ -46,7 +46,9 @@ def simulate(warptune: Warptune, driver: Path, run_name: str, launcher: str, *wo
 
 def main() -> int:
     arguments = parser(__doc__)
-    arguments.add_argument("--driver", type=Path, help="the test driver; default: the one in warptune's build")
+    arguments.add_argument(
+        "--driver", type=Path, help="the test driver; default: the one in warptune's build"
+    )
     options = arguments.parse_args()
     warptune = Warptune(options)
     driver = (options.driver or warptune.command.parent / "tests/driver/libwarptune_test_driver.so").resolve()
