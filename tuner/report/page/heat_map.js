@@ -15,8 +15,7 @@ function blockAxis(knob) {
 // The block's knobs, and where those are fewer than two, the others that were worth most.
 function firstHeatAxes(subject, knobs) {
     const block = ["x", "y", "z"].flatMap((axis) => knobs.find((knob) => blockAxis(knob) === axis) ?? []);
-    const byWorth = rankedKnobs(subject, false).map(({name}) => knobs.find((knob) => knob.name === name));
-    return [...new Set([...block, ...byWorth, ...knobs])].slice(0, 2);
+    return [...new Set([...block, ...knobsByWorth(subject, false), ...knobs])].slice(0, 2);
 }
 
 // Places in the knob's values, in order. Of too many, the fastest.

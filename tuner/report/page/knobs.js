@@ -18,6 +18,10 @@ function rankedKnobs(subject, withRelaid) {
     return knobs.filter((knob) => knob.lines.length > 1).sort((a, b) => b.worth - a.worth);
 }
 
+function knobsByWorth(subject, withRelaid) {
+    return rankedKnobs(subject, withRelaid).map(({name}) => subject.knobs.find((knob) => knob.name === name));
+}
+
 function knobLine(line, lag) {
     return [
         html("code.clipped", {title: line.value}, line.value),

@@ -1,7 +1,7 @@
 // The best time so far, over a cloud of all the times that the search saw.
 
 const plotMargin = {left: 62, right: 10, top: 10, bottom: 28};
-const plotHeight = 290;
+const plotHeight = 310;
 // Variants that fall in one square of this many pixels share a dot, which bounds the drawing.
 const dotPitch = 3;
 
@@ -16,9 +16,10 @@ function evenTicks(low, high, count) {
 
 function logTicks(low, high) {
     if (high / low < 6) return evenTicks(low, high, 10);
+    const factors = high / low < 20 ? [1, 2, 3, 5, 7] : high / low < 300 ? [1, 2, 5] : [1];
     const ticks = [];
     for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++)
-        for (const factor of high / low < 300 ? [1, 2, 5] : [1]) ticks.push(factor * 10 ** power);
+        for (const factor of factors) ticks.push(factor * 10 ** power);
     return ticks.filter((tick) => tick >= low && tick <= high);
 }
 

@@ -24,32 +24,40 @@ function headline(winner) {
     const {low, value, high} = winner.speedup;
     const digits = value < 2 ? 3 : 2;
     const interval = `95% interval ${Number(low).toFixed(digits)} to ${Number(high).toFixed(digits)}`;
-    return html(`div.headline.${winner.kind}`, {},
+    return html(`div.headline.${winner.is_original ? "original" : winner.kind}`, {},
                 html("strong", {}, winner.is_original ? "No gain" : ratioText(value)),
                 html("span", {}, `${winnerNames[winner.kind]} speed-up`),
                 html("span.muted", {}, winner.is_original ? "the original won" : interval));
+}
+
+// The bytes that must move, and what to say of them. The findings' count is the closer one, where there is one.
+function floorBasis({explanation}, best) {
+    if (explanation?.needed_bytes > 0)
+        return [explanation.needed_bytes,
+                `The floor copies the ${bytesText(explanation.needed_bytes)} that the kernel needs.`];
+    if (best.moved_bytes > 0)
+        return [best.moved_bytes,
+                `The floor copies ${bytesText(best.moved_bytes)}: the bytes that the problem states, or else all ` +
+                "of each buffer. A kernel that touches less can beat it."];
+    return [0, `The device copies at ${rateText(best.copy_gb_per_s)}. No count of the bytes moved is stored.`];
 }
 
 function timeBars(subject, best) {
     const lines = [["original", "Original", best.original_us.value]];
     for (const winner of subject.winners)
         if (!winner.is_original) lines.push([winner.kind, winnerNames[winner.kind], winner.time_us.value]);
-    const hasFloor = best.moved_bytes > 0 && best.copy_gb_per_s > 0;
-    if (hasFloor) lines.push(["floor", "Copy floor", best.moved_bytes / best.copy_gb_per_s / 1000]);
+    const [bytes, remark] = floorBasis(subject, best);
+    if (bytes > 0 && best.copy_gb_per_s > 0)
+        lines.push(["floor", "Copy floor", bytes / best.copy_gb_per_s / 1000]);
     const longestUs = largest(lines.map((line) => line[2]));
     return html("div", {},
         html("div.times", {}, lines.map(([kind, label, timeUs]) => [
             html("span", {}, label),
             bar(kind, timeUs / longestUs),
             html("b.number", {}, timeText(timeUs)),
-            html("span.number.muted.rate", {},
-                 hasFloor && rateText(best.moved_bytes / timeUs / 1000)),
+            html("span.number.muted.rate", {}, bytes > 0 && rateText(bytes / timeUs / 1000)),
         ])),
-        note(hasFloor ? `The floor copies ${bytesText(best.moved_bytes)}: the bytes that the problem states, ` +
-                        "or else all of each buffer." +
-                        (subject.explanation ? " The findings may count only those that are touched." : "")
-                      : `The device copies at ${rateText(best.copy_gb_per_s)}. There is no floor, since the ` +
-                        "bytes that must move are not known."));
+        note(remark));
 }
 
 function conversionText(winner) {

@@ -42,8 +42,7 @@ function variantColumns(subject, reasons) {
              if (!winnerAt.has(row)) return columns.relaid[row] ? "ok, re-laid" : "ok";
              return html(`b.${winnerAt.get(row)}`, {}, `★ ${winnerNames[winnerAt.get(row)].toLowerCase()}`);
          }},
-        ...subject.knobs.filter((knob) => knob.values.length > 1)
-            .map((knob) => listed(knob.name, knob.values, knob.column, 24)),
+        ...knobsByWorth(subject, true).map((knob) => listed(knob.name, knob.values, knob.column, 24)),
         timed("Registers", columns.registers, String, 4),
         columns.shared_bytes.some(Boolean) && timed("Shared", columns.shared_bytes, bytesText, 10),
         columns.local_bytes.some(Boolean) && timed("Local", columns.local_bytes, bytesText, 10),
