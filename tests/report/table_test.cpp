@@ -8,7 +8,7 @@
 namespace warptune::testing {
 namespace {
 
-// Columns count from 1: the variant's number, its time, its status, and then the knobs, those worth most first.
+// Columns count from 1: the variant's number, its time, its status, and then the knobs by their worth.
 std::string heading_of(int column) {
     return fmt::format(".long th:nth-child({})", column);
 }
