@@ -101,6 +101,26 @@ const Setting* carrier(const Call& call, const std::string& size) {
     return nullptr;
 }
 
+Expression::Replacements as_replacements(const Scope& values) {
+    Expression::Replacements replacements;
+    for (const auto& [name, value] : values) replacements.emplace(name, Expression(value));
+    return replacements;
+}
+
+Expression::Replacements launcher_sizes(const Call& call, const std::set<std::string>& variable) {
+    Expression::Replacements sizes = as_replacements(call.sizes);
+    for (const std::string& size : variable)
+        if (const Setting* setting = carrier(call, size)) sizes[size] = Expression::parse(setting->name);
+    return sizes;
+}
+
+Expression product(const std::vector<Expression>& factors) {
+    static const Expression times = Expression::parse("a * b");
+    Expression result{Value(1)};
+    for (const Expression& factor : factors) result = times.replace({{"a", result}, {"b", factor}});
+    return result;
+}
+
 const Buffer& buffer_named(const Call& call, const std::string& name) {
     for (const Buffer& buffer : call.buffers)
         if (buffer.name == name) return buffer;

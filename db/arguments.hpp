@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "db/plan.hpp"
@@ -39,6 +40,13 @@ bool holds(const Route& route, const Scope& scope);
 
 // The setting whose value is exactly this size, from which a launcher learns it. Null if there is none.
 const Setting* carrier(const Call& call, const std::string& size);
+
+Expression::Replacements as_replacements(const Scope& values);
+
+// What each size is to a launcher: the argument that carries it if it is among `variable`, else its value.
+Expression::Replacements launcher_sizes(const Call& call, const std::set<std::string>& variable);
+
+Expression product(const std::vector<Expression>& factors);
 
 // Throws InputError if the call has no such buffer.
 const Buffer& buffer_named(const Call& call, const std::string& name);

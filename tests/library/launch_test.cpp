@@ -106,6 +106,19 @@ TEST_F(LibraryLaunch, RunsTheWinnerOnlyOnCallsThatItIsRightFor) {
     EXPECT_THAT(outcome(StoredKernel().launch(1, 32, nullptr)), HasSubstr("not loaded"));
 }
 
+TEST_F(LibraryLaunch, CountsAHaloInOverlapsAndHoldsANullPointerToBeingNull) {
+    tune("smooth");
+    const StoredKernel smooth = load({"smooth"});
+    int* memory = upload(counting(256));
+    const int* no_bias = nullptr;
+    EXPECT_EQ(outcome(smooth.launch(2, 32, nullptr, memory + 68, memory, no_bias)), "tuned: ");
+    EXPECT_EQ(download(memory, 64), counting(64, 136, 2));
+    EXPECT_EQ(outcome(smooth.launch(2, 32, nullptr, memory + 64, memory, no_bias)),
+              "original: 'in' and 'out' overlap");
+    EXPECT_EQ(outcome(smooth.launch(2, 32, nullptr, memory + 68, memory, memory + 192)),
+              "original: it needs bias == 0");
+}
+
 TEST_F(LibraryLaunch, ARelaidWinnerComesOnlyOnRequestAndWithItsConversion) {
     tune("row_sums");
     const int rows = 333;

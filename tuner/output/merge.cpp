@@ -65,20 +65,15 @@ void add_size_arguments(Call& call, const std::set<std::string>& sizes) {
 // A winner's own lengths may hold only at its sizes.
 std::map<std::string, Expression> common_lengths(const Call& call,
                                                  const std::vector<const Answer*>& answers) {
-    Expression::Replacements sizes;
-    for (const auto& [name, value] : call.sizes) {
-        const Setting* setting = carrier(call, name);
-        sizes[name] = setting ? Expression::parse(setting->name) : Expression(value);
-    }
+    std::set<std::string> every_size;
+    for (const auto& size : call.sizes) every_size.insert(size.first);
+    const Expression::Replacements sizes = launcher_sizes(call, every_size);
     std::map<std::string, Expression> lengths;
     for (const Buffer& buffer : call.buffers) {
         const auto knows = [&](const Answer* answer) {
             return answer->winner.plan.lengths.contains(buffer.name);
         };
-        if (!std::ranges::all_of(answers, knows)) continue;
-        std::string product = "1";
-        for (const Expression& extent : buffer.shape) product += " * (" + extent.text() + ")";
-        lengths[buffer.name] = Expression::parse(product).replace(sizes);
+        if (std::ranges::all_of(answers, knows)) lengths[buffer.name] = product(buffer.shape).replace(sizes);
     }
     return lengths;
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "db/arguments.hpp"
 #include "search/input_error.hpp"
 #include "search/suggest.hpp"
 #include "tuner/problem/data_file.hpp"
@@ -189,13 +190,6 @@ void resolve_aliases(std::vector<Buffer>& buffers, const std::map<std::string, s
     // Owners come before their aliases; a buffer's parameter is its own to remember.
     std::stable_partition(buffers.begin(), buffers.end(),
                           [](const Buffer& buffer) { return buffer.same_as.empty(); });
-}
-
-Expression product(const std::vector<Expression>& factors) {
-    static const Expression times = Expression::parse("a * b");
-    Expression result{Value(1)};
-    for (const Expression& factor : factors) result = times.replace({{"a", result}, {"b", factor}});
-    return result;
 }
 
 }  // namespace warptune

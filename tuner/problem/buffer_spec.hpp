@@ -18,6 +18,4 @@ void read_expectation(const Node& entry, const std::filesystem::path& folder, co
 void resolve_aliases(std::vector<Buffer>& buffers, const std::map<std::string, std::string>& where,
                      const Scope& sizes);
 
-Expression product(const std::vector<Expression>& factors);
-
 }  // namespace warptune

@@ -42,6 +42,8 @@ std::string hazard_at(TokenSpan tokens, std::size_t at, bool in_body) {
     const Token& token = *tokens[at];
     const Symbol before = id_at(tokens, at - 1);
     if (!token.is_word() || is_member_access(tokens, at)) return {};
+    if (is_built_in(token) && !in_body && at > 0 && tokens[at - 1]->is_word() && before != "return"_id)
+        return fmt::format("a parameter or variable is called {}", token.text());
     if (is_built_in(token) && !in_body)
         return fmt::format("{} is read outside the kernel's body", token.text());
     if (is_built_in(token) && before == "::"_id) return fmt::format("::{} names the real one", token.text());

@@ -5,28 +5,14 @@
 #include <algorithm>
 
 #include "db/arguments.hpp"
-#include "tuner/problem/buffer_spec.hpp"
 
 namespace warptune {
-
-Expression::Replacements launcher_sizes(const Call& call, const std::set<std::string>& variable) {
-    Expression::Replacements sizes = as_replacements(call.sizes);
-    for (const std::string& size : variable)
-        if (const Setting* setting = carrier(call, size)) sizes[size] = Expression::parse(setting->name);
-    return sizes;
-}
 
 Launch replaced(Launch launch, const Expression::Replacements& replacements) {
     for (Expression& dimension : launch.grid) dimension = dimension.replace(replacements);
     for (Expression& dimension : launch.block) dimension = dimension.replace(replacements);
     launch.shared_bytes = launch.shared_bytes.replace(replacements);
     return launch;
-}
-
-Expression::Replacements as_replacements(const Scope& values) {
-    Expression::Replacements replacements;
-    for (const auto& [name, value] : values) replacements.emplace(name, Expression(value));
-    return replacements;
 }
 
 Expression stored_length(const Buffer& buffer, const Expression::Replacements& sizes) {

@@ -1,21 +1,15 @@
 // States what a variant relies on in the terms that a launcher has: the caller's arguments and launch.
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
-#include "db/plan.hpp"
+#include "db/arguments.hpp"
 
 namespace warptune {
 
-// What each size is to a launcher: the argument that carries it if it is among `variable`, else its value.
-Expression::Replacements launcher_sizes(const Call& call, const std::set<std::string>& variable);
-
 // Applies a change to each of a launch's expressions.
 Launch replaced(Launch launch, const Expression::Replacements& replacements);
-
-Expression::Replacements as_replacements(const Scope& values);
 
 // The elements that the buffer's memory holds, a pitched one's padding included, in a launcher's terms.
 Expression stored_length(const Buffer& buffer, const Expression::Replacements& sizes);

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "db/arguments.hpp"
 #include "search/input_error.hpp"
 #include "search/suggest.hpp"
-#include "tuner/problem/buffer_spec.hpp"
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/layout_source.hpp"
 #include "tuner/variant/loads.hpp"

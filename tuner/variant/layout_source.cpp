@@ -8,7 +8,6 @@
 #include "db/arguments.hpp"
 #include "search/expression_cpp.hpp"
 #include "search/input_error.hpp"
-#include "tuner/problem/buffer_spec.hpp"
 #include "tuner/variant/helper_text.hpp"
 
 namespace warptune {

@@ -23,3 +23,8 @@ __global__ void bump(cudaPitchedPtr plane, Ints cells, int width) {
     for (int x = threadIdx.x; x < width; x += blockDim.x)
         static_cast<int*>(plane.ptr)[first + x] = cells[first + x] + 1;
 }
+
+__global__ void smooth(const int* in, int* out) {
+    const int i = blockIdx.x * BLOCK + threadIdx.x;
+    out[i] = in[i - 4] + in[i + 4];
+}

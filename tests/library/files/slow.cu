@@ -20,3 +20,8 @@ __global__ void bump(cudaPitchedPtr plane, int width, int height) {
     int* row = reinterpret_cast<int*>(static_cast<char*>(plane.ptr) + blockIdx.x * plane.pitch);
     for (int x = threadIdx.x; x < width; x += blockDim.x) row[x] = slowly(row[x]) + 1;
 }
+
+__global__ void smooth(const int* in, int* out, const int* bias) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    out[i] = slowly(in[i - 4] + in[i + 4]) + (bias ? bias[i] : 0);
+}
