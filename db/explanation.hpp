@@ -29,9 +29,11 @@ struct Diagnosis {
 struct Explanation {
     std::vector<Traffic> traffic;
     int registers = 0;
-    std::int64_t local_bytes = 0;     // for each thread
-    double occupancy = 0;             // the share of a multiprocessor's warps that can be resident
-    double waves = 0;                 // the grid, over the blocks that the device can hold at once
+    std::int64_t local_bytes = 0;  // for each thread
+    double occupancy = 0;          // the share of a multiprocessor's warps that can be resident
+    double waves = 0;              // the grid, over the blocks that the device can hold at once
+    double needed_bytes =
+        0;  // behind the floor: the problem's moved_bytes, or else those that the sample implies
     std::vector<Diagnosis> findings;  // what matters most comes first
 };
 

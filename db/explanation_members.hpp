@@ -18,7 +18,8 @@ void members(Is<Diagnosis> auto& r, auto& visit) {
 
 void members(Is<Explanation> auto& r, auto& visit) {
     visit("traffic", r.traffic)("registers", r.registers)("local_bytes", r.local_bytes);
-    visit("occupancy", r.occupancy)("waves", r.waves)("findings", r.findings);
+    visit("occupancy", r.occupancy)("waves", r.waves);
+    visit("needed_bytes", r.needed_bytes)("findings", r.findings);
 }
 
 }  // namespace warptune::json_members

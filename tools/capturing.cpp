@@ -54,7 +54,7 @@ Options capture_options() {
 }
 
 capture::Capture capture_from_program(const CommandLine& line) {
-    const std::vector<std::string> program = line.after_dashes();
+    const std::vector<std::string>& program = line.after_dashes();
     const std::vector<std::string>& operands = line.operands();
     if (program.empty() || operands.size() != program.size() + 1)
         throw InputError(

@@ -105,6 +105,7 @@ std::optional<Explanation> explain(const Observation& observation, const Generat
                             .local_bytes = trace.residency.local_bytes,
                             .occupancy = evidence.occupancy(),
                             .waves = evidence.waves(),
+                            .needed_bytes = needed_bytes(evidence),
                             .findings = rank_findings(evidence)};
     explanation.traffic.reserve(patterns.size());
     for (const Pattern& pattern : patterns) explanation.traffic.push_back(pattern.traffic);
