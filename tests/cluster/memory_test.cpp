@@ -7,7 +7,11 @@ namespace {
 constexpr std::int64_t variants = 10'000;
 // Of them this many are distinct compiles, each a module of its own: more than the GPU worker keeps loaded.
 constexpr std::int64_t compiles = 50;
+#ifdef WARPTUNE_SANITIZED
+constexpr std::int64_t most_bytes_per_result = 1100;  // ASan pads each allocation
+#else
 constexpr std::int64_t most_bytes_per_result = 800;
+#endif
 constexpr std::int64_t most_worker_growth_bytes = 4 << 20;
 
 struct Footprint {
