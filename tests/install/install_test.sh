@@ -60,6 +60,6 @@ if ! command -v pkg-config >/dev/null; then
     echo 'pkg-config is not installed, so its file was not checked'
     exit 0
 fi
-read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --cflags --libs warptune)
+read -ra flags <<<"${LDFLAGS:-} $(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --cflags --libs warptune)"
 "${CC:-cc}" -std=c99 "$prefix/share/doc/warptune/examples/c/lookup.c" "${flags[@]}" -o by_pkg_config
 expect 'stored kernel: exact' env "LD_LIBRARY_PATH=$(dirname "$library")" ./by_pkg_config tuned.db gather sm_90
