@@ -88,7 +88,7 @@ std::string_view to_string(Needs needs);
 struct Measurement {
     Scope config;
     Status status = Status::ok;
-    std::string detail;  // why it failed
+    std::string detail;  // why it failed, or which other GPU timed it
     Estimate time_us;
     int samples = 0;
     bool relaid = false;

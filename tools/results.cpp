@@ -23,7 +23,7 @@ void write_results(const CommandLine& line) {
     const Run& run = answer.run;
     if (run.subject.sizes != answer.sizes)
         throw InputError(
-            fmt::format("'{}' has no measurements at {}; `warptune list` shows the sizes that it has",
+            fmt::format("'{}' has no measurements at {}; `warptune db list` shows the sizes that it has",
                         run.subject.name, assignments_text(answer.sizes)));
     const std::vector<Measurement> measurements = Catalog(database_file(line)).measurements(run.id);
     write_output(file, format == "csv" ? results_csv(run, measurements) : results_t4(run, measurements));

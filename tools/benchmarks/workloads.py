@@ -91,7 +91,7 @@ def print_pace(runs: dict[str, Json], short_runs: dict[str, Json]) -> None:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("only", nargs="*", help=f"problem files, programs' sources, or some of: {', '.join(WORKLOADS)}")
+    options.add_argument("only", nargs="*", help=f"problem or .cu files, or some of: {', '.join(WORKLOADS)}")
     options.add_argument("--budget", help="default: warptune's own")
     options.add_argument("--short", metavar="BUDGET", help="tune again with this budget and another seed")
     options.add_argument("--exports", action="store_true", help="run self-tests and compute-sanitizer")

@@ -138,6 +138,9 @@ private:
         worker_.reset();
         worker_ = std::make_unique<Worker>("gpu");
         const Reply reply = open();
+        // The numbers shift when a GPU drops off the bus.
+        if (reply.outcome == Reply::Outcome::answered && required_answer(reply) != info().uuid)
+            throw std::runtime_error(fmt::format("GPU {} is no longer the card that it was", ordinal_));
         return reply.outcome == Reply::Outcome::answered ? send_setup() : reply;
     }
 

@@ -19,10 +19,7 @@ private:
     nlohmann::json json_answer(const RequestReader& request) {
         const nlohmann::json& body = request.body;
         if (request.verb() == "list") return device_list();
-        if (request.verb() == "open") {
-            gpu_.emplace(body.get<int>());
-            return nullptr;
-        }
+        if (request.verb() == "open") return gpu_.emplace(body.get<int>()).info().uuid;
         if (request.verb() == "prepare")
             return rig_
                 .emplace(*gpu_, request.setup(body.at("setup")), unless_null<Baseline>(body.at("known")))

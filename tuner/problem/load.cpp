@@ -55,8 +55,8 @@ Problem load_problem(const std::string& name, const ProblemOptions& options) {
                                      fmt::join(templates, ", "), did_you_mean(name, templates)));
     if (file.extension() == ".cu" || file.extension() == ".cuh")
         throw InputError(fmt::format(
-            "{0}: a source file does not say how its kernel is called; `warptune init {0}` writes a problem "
-            "file to fill in",
+            "{0}: a source file does not say how its kernel is called; `warptune tune {0} -- ./PROGRAM` "
+            "takes that from the running program, and `warptune init {0}` writes a problem file to fill in",
             name));
     if (file.extension() == ".json" || file.extension() == ".JSON") return load_t1(file, options);
     const Node root = read_toml(file);

@@ -21,6 +21,7 @@ constexpr double heat_us = 60e3;
 constexpr double last_race_us = 300e3;
 constexpr double sample_overhead_us = 50;
 constexpr int least_last_samples = 11;
+constexpr int most_last_races = 3;
 constexpr int most_overruled = 20;
 
 int sample_count(double allowed_us, double turn_us, int least, int most) {
@@ -63,7 +64,7 @@ public:
                 picks.front().plan.needs != Needs::launch)
                 if (auto found = pick(WinnerKind::own_kernel)) picks.push_back(std::move(*found));
             if (auto winners = last_race(picks)) return std::move(*winners);
-            if (picks.empty()) break;
+            if (picks.empty() && attempt > 0) break;
             std::vector<Contender> contenders;
             contenders.reserve(picks.size());
             for (const Pick& one : picks) contenders.push_back(one.contender);
@@ -239,9 +240,18 @@ private:
             runnables.push_back(one.contender.runnable);
             turn_us += one.contender.time_us;
         }
-        const auto samples =
-            tools_.bench.race(runnables, sample_count(last_race_us, turn_us, least_last_samples, 101));
-        if (!samples) return std::nullopt;
+        const auto is_steady = [](const std::vector<double>& times_us) {
+            const Estimate time_us = median(times_us);
+            return times_agree(time_us.low, time_us.high);
+        };
+        // A disturbance widens the intervals, and could hide a real gain.
+        std::optional<Samples> samples;
+        for (int race = 0; race < most_last_races; race++) {
+            samples =
+                tools_.bench.race(runnables, sample_count(last_race_us, turn_us, least_last_samples, 101));
+            if (!samples) return std::nullopt;
+            if (std::ranges::all_of(*samples, is_steady)) break;
+        }
 
         std::vector<Winner> winners;
         for (std::size_t k = 0; k < picks.size(); k++) {
@@ -275,6 +285,10 @@ private:
 std::vector<Winner> run_finals(const Tools& tools, const Runnable& original, const Baseline& baseline,
                                const std::vector<Tried>& tried, const Overrule& overrule) {
     return Finals(tools, original, baseline, tried, overrule).run();
+}
+
+bool times_agree(double time_us, double other_us) {
+    return std::abs(other_us - time_us) <= 0.05 * time_us + 2;
 }
 
 double expected_finals_s(const Baseline& baseline, const Pace& pace) {

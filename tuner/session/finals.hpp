@@ -25,4 +25,7 @@ std::vector<Winner> run_finals(const Tools& tools, const Runnable& original, con
 
 double expected_finals_s(const Baseline& baseline, const Pace& pace);
 
+// Whether two times of one kernel are as close as an undisturbed device gives them.
+bool times_agree(double time_us, double other_us);
+
 }  // namespace warptune

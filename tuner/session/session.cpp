@@ -58,19 +58,25 @@ std::optional<std::string> drift_warning(const Outcome& outcome, const Space& sp
                                          const std::string& search_detail) {
     std::vector<std::pair<double, double>> pairs{
         {outcome.baseline.time_us.value, outcome.best.original_time_us.value}};
-    const std::optional<Config> winner = space.find(outcome.best.config);
-    for (const Tried& tried : outcome.search.tried)
-        if (tried.measurement.status == Status::ok && tried.config == winner &&
-            tried.measurement.detail == search_detail)
-            pairs.emplace_back(tried.measurement.time_us.value, outcome.best.time_us.value);
+    for (const Winner* winner : {&outcome.best, outcome.best_relaid ? &*outcome.best_relaid : nullptr}) {
+        const std::optional<Config> config = winner ? space.find(winner->config) : std::nullopt;
+        for (const Tried& tried : outcome.search.tried)
+            if (tried.measurement.status == Status::ok && tried.config == config &&
+                tried.measurement.detail == search_detail)
+                pairs.emplace_back(tried.measurement.time_us.value, winner->time_us.value);
+    }
     for (const auto& [earlier_us, later_us] : pairs)
-        if (std::abs(later_us - earlier_us) > 0.05 * earlier_us + 2)
+        if (!times_agree(earlier_us, later_us))
             return fmt::format(
-                "one kernel took {} earlier and {} in the finals, so other load or the clocks changed. The "
-                "figures "
-                "are the finals', but the search may have missed a faster variant; --fresh measures all "
-                "again",
+                "one kernel took {} earlier and {} in the finals, so other load or the clocks changed. "
+                "The figures are the finals', but the search may have missed a faster variant; "
+                "--fresh measures all again",
                 time_text(earlier_us), time_text(later_us));
+    if (const Estimate& time_us = outcome.best.original_time_us; !times_agree(time_us.low, time_us.high))
+        return fmt::format(
+            "the original's time in the finals is known only to lie from {} to {}, which can hide a gain; "
+            "see that nothing else uses the GPU, and tune again",
+            time_text(time_us.low), time_text(time_us.high));
     return std::nullopt;
 }
 
