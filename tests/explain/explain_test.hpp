@@ -48,7 +48,11 @@ public:
     std::optional<double> conversion_us(const Runnable& variant) override {
         return rig_->conversion_us(variant);
     }
-    std::optional<Probed> probe(const Probe& request) override { return rig_->probe(request); }
+    std::optional<Probed> probe(const Probe& request) override {
+        std::optional<Probed> probed = rig_->probe(request);
+        if (probed) probed->residency.local_bytes += spilled_bytes;
+        return probed;
+    }
 
     // The original as its own winner, with its simulated time.
     Winner unbeaten() const {
@@ -68,6 +72,7 @@ public:
     Explanation explained() { return explained({unbeaten()}); }
 
     const Generator generator;
+    int spilled_bytes = 0;  // the test driver has no ptxas, so it never spills
 
 private:
     static const Gpu& gpu() {

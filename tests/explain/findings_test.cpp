@@ -101,6 +101,52 @@ TEST(Findings, WhatAllWarpsReadCountsOnceTowardsTheFloor) {
     EXPECT_THAT(bench.explained().findings.back().text, HasSubstr("65 KiB"));
 }
 
+TEST(Findings, AStencilInPartOfALargeBufferCountsEachByteOnce) {
+    const Scratch scratch;
+    OriginalBench bench(in_out_problem(scratch, "out[i] = in[i] + in[i + 128] + in[i + 256] + in[i + 384];",
+                                       1 << 16, 1 << 19));
+    EXPECT_NEAR(bench.explained().needed_bytes, 1 << 19, 1 << 15);
+}
+
+// The test driver charges too much for memory for these causes to matter, so the time is given.
+std::string first_finding_at(OriginalBench& bench, double time_us) {
+    Winner best = bench.unbeaten();
+    best.original_time_us.value = best.time_us.value = time_us;
+    best.copy_gb_per_s = 1e6;
+    return first_finding(bench.explained({best}));
+}
+
+TEST(Findings, NameRepeatedLoads) {
+    const Scratch scratch;
+    OriginalBench bench(in_out_problem(
+        scratch, "float sum = 0;\nfor (int k = 0; k < 16; k++) sum += in[k];\nout[i] = sum;", 4096, 16));
+    EXPECT_THAT(first_finding_at(bench, 3),
+                StartsWith("repeated_loads/in: `in`: each byte is loaded 4096 times"));
+}
+
+TEST(Findings, NameInstructionsOnlyWhereTheyCouldFillTheTime) {
+    const Scratch scratch;
+    OriginalBench bench(in_out_problem(scratch, R"(
+        float x = in[i];
+        #pragma unroll
+        for (int k = 0; k < 200; k++) x = fmaf(x, x, -0.5f);
+        out[i] = x;)",
+                                       4096, 4096));
+    EXPECT_THAT(
+        first_finding_at(bench, 3),
+        ::testing::ContainsRegex("^instructions/: Each thread runs 2[01][0-9] PTX instructions for 8 bytes"));
+    EXPECT_THAT(first_finding_at(bench, 100), StartsWith("no_cause/"));
+}
+
+TEST(Findings, NameSpillsThatThePtxDoesNotShow) {
+    const Scratch scratch;
+    OriginalBench bench(in_out_problem(scratch, "out[i] = in[i];", 4096, 4096));
+    bench.spilled_bytes = 96;
+    EXPECT_THAT(first_finding(bench.explained()),
+                AllOf(StartsWith("local_memory/"), HasSubstr("keeps 96 bytes of spilled registers"),
+                      HasSubstr("Looser launch bounds")));
+}
+
 TEST(Findings, NameContendedAtomics) {
     const Scratch scratch;
     EXPECT_THAT(first_finding(in_out_problem(

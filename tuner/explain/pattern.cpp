@@ -8,6 +8,7 @@ namespace warptune {
 namespace {
 
 constexpr std::int64_t line_bytes = 128;
+constexpr double widest_gap_shares = 8;
 
 // The first byte, and the one past the last.
 using ByteRange = std::pair<std::int64_t, std::int64_t>;
@@ -89,9 +90,17 @@ struct Walks {
     }
 };
 
+// The stretches of memory that the sample falls in. A gap of many warps' shares is taken to be empty.
+double reached_bytes(const std::vector<std::int64_t>& sorted, double share_bytes) {
+    double bytes = 2 * share_bytes;
+    for (std::size_t k = 1; k < sorted.size(); k++)
+        bytes += std::min(static_cast<double>(sorted[k] - sorted[k - 1]), widest_gap_shares * share_bytes);
+    return bytes;
+}
+
 // `addresses` has each warp's once. One that several sampled warps use stands for itself, and any other for
 // those of the warps that were not sampled too.
-void measure_sharing(std::vector<std::int64_t> addresses, double scale, Pattern& pattern) {
+void measure_sharing(std::vector<std::int64_t> addresses, double scale, int warps, Pattern& pattern) {
     std::ranges::sort(addresses);
     double in_launch = 0;
     for (auto first = addresses.begin(); first != addresses.end();) {
@@ -100,15 +109,17 @@ void measure_sharing(std::vector<std::int64_t> addresses, double scale, Pattern&
         pattern.sampled_lines += first == addresses.begin() || first[-1] / line_bytes != *first / line_bytes;
         first = last;
     }
-    pattern.needed_bytes =
-        std::min(static_cast<double>(pattern.buffer_bytes),
-                 pattern.warp_bytes * in_launch / (scale * static_cast<double>(addresses.size())));
+    // A sparse sample misses what neighbouring warps share, as in a stencil; then only the caps hold.
+    pattern.needed_bytes = std::min(
+        {pattern.warp_bytes * in_launch / (scale * static_cast<double>(addresses.size())),
+         reached_bytes(addresses, pattern.warp_bytes / warps), static_cast<double>(pattern.buffer_bytes)});
 }
 
 void measure_warps(std::span<const Request> requests, const Trace& trace, Pattern& pattern) {
     Walks walks;
     std::vector<std::int64_t> addresses;
-    for (auto first = requests.begin(); first != requests.end();) {
+    int warps = 0;
+    for (auto first = requests.begin(); first != requests.end(); warps++) {
         const auto last = std::find_if(first, requests.end(),
                                        [&](const Request& other) { return other.warp != first->warp; });
         const std::span<const Request> of_warp(std::exchange(first, last), last);
@@ -128,7 +139,7 @@ void measure_warps(std::span<const Request> requests, const Trace& trace, Patter
     pattern.visits = visits * repeats;
     pattern.warp_bytes /= repeats;
     pattern.warp_sector_bytes /= repeats;
-    measure_sharing(std::move(addresses), trace.scale() / repeats, pattern);
+    measure_sharing(std::move(addresses), trace.scale() / repeats, warps, pattern);
 }
 
 }  // namespace
