@@ -1,4 +1,8 @@
 // `warptune capture`, and `warptune tune SOURCE -- PROGRAM`, on program.cu.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include "tests/cli/tuning_test.hpp"
 
 namespace warptune::testing {
@@ -86,6 +90,56 @@ TEST_F(Capture, KeepsAPointerThatMarksAnEnd) {
     EXPECT_THAT(capture({"--kernel", "negate"}, "range"),
                 HasSubstr("end = { same_as = \"begin\", offset_bytes = 4000 }"));
     expect_tunable();
+}
+
+TEST_F(Capture, AnEndStaysInItsBufferEvenIfNoThreadReachesIt) {
+    EXPECT_THAT(capture({"--kernel", "negate"}, "whole-range"),
+                HasSubstr("end = { same_as = \"begin\", offset_bytes = 4096 }"));
+}
+
+TEST_F(Capture, TakesAKernelWithCLinkageAndNamesAnOverload) {
+    EXPECT_THAT(capture({}, "c"),
+                AllOf(HasSubstr("kernel = \"plain_c\""), ::testing::Not(HasSubstr("same_as"))));
+    EXPECT_THAT(refused({"--kernel", "twice"}, "c"), HasSubstr("twice is overloaded"));
+}
+
+TEST_F(Capture, ReplacesOnlyWhatACaptureWrote) {
+    const Words options{"--kernel", "plain_c"};
+    std::filesystem::create_directory(scratch / "app.capture");
+    scratch.write("app.capture/data", "mine");
+    EXPECT_THAT(refused(options, "c"), HasSubstr("holds data, which"));
+
+    std::filesystem::rename(scratch / "app.capture/data", scratch / "mine.bin");
+    const std::string text = capture(options, "c");
+    EXPECT_EQ(capture(options, "c"), text);
+    // This also lets the file system's clock tick.
+    EXPECT_THAT(refused({"--kernel", "smooth"}, "c"), HasSubstr("never launches"));
+    std::filesystem::rename(scratch / "mine.bin", scratch / "app.capture/data/out.bin");
+    EXPECT_THAT(refused(options, "c"), HasSubstr("data/out.bin, which was edited"));
+    EXPECT_EQ(read_bytes(scratch / "app.capture/data/out.bin"), "mine");
+}
+
+TEST_F(Capture, ClearsTheDraftOfAKilledCaptureAndLeavesThatOfALiveOne) {
+    const std::filesystem::path draft = scratch / "app.capture.warptune-draft";
+    std::filesystem::create_directories(draft / "inbox");
+    scratch.write("app.capture.warptune-draft/inbox/claim", "");
+    const int held = open(draft.c_str(), O_RDONLY | O_CLOEXEC);
+    ASSERT_EQ(flock(held, LOCK_EX), 0);
+    EXPECT_THAT(refused({}, "c"), HasSubstr("another warptune is capturing"));
+    EXPECT_TRUE(std::filesystem::exists(draft / "inbox/claim"));
+    close(held);
+    EXPECT_NE(capture({"--kernel", "plain_c"}, "c"), "");
+    EXPECT_FALSE(std::filesystem::exists(draft));
+}
+
+TEST_F(Capture, AProgramThatDiesIsNotSaidToLaunchNothing) {
+    EXPECT_NE(capture({"--kernel", "plain_c"}, "killed"), "");
+    EXPECT_THAT(refused({"--kernel", "blend"}, "killed"), HasSubstr("ended before any kernel"));
+    // The first snapshot passes the limit on a file's size. A real driver's own files could do so sooner.
+    if (on_gpu) return;
+    EXPECT_THAT(refusal({"capture", "app.cu", "--kernel", "plain_c", "--", "sh", "-c",
+                         "ulimit -c 0; ulimit -f 2; ./app c"}),
+                HasSubstr("while its launch was being captured"));
 }
 
 TEST_F(Capture, TakesStructsConstantsAndOddScalarsOfATemplate) {

@@ -23,6 +23,18 @@ __global__ void scale(const float* in, float* out, COUNT_TYPE n) {
     if (i < n) out[i] = FACTOR * in[i];
 }
 
+extern "C" __global__ void plain_c(float* out, float* /* never read */) {
+    out[threadIdx.x] += 1;
+}
+
+__global__ void twice(float* out) {
+    out[threadIdx.x] *= 2;
+}
+
+__global__ void twice(int* out) {
+    out[threadIdx.x] *= 2;
+}
+
 __global__ void smooth(const float* in, float* out, int n) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) out[i] = in[i - 1] + in[i] + in[i + 1];
@@ -133,6 +145,12 @@ int main(int argc, char** argv) {
     } else if (mode == "range") {
         int* numbers = filled<int>(count);
         negate<<<8, 128>>>(numbers, numbers + 1000);
+    } else if (mode == "whole-range") {
+        int* numbers = filled<int>(count);
+        negate<<<8, 128>>>(numbers, numbers + count);
+    } else if (mode == "c" || mode == "killed") {
+        plain_c<<<1, 128>>>(out, out + 256);
+        if (mode == "killed") std::_Exit(4);
     } else if (mode == "scene") {
         launch_scene();
     } else if (mode == "allocators") {

@@ -114,7 +114,9 @@ private:
     bool is_wanted(const std::string& symbol) {
         const auto [entry, is_new] = wanted_.try_emplace(symbol);
         if (!is_new) return entry->second;
-        entry->second = source_name(symbol) == request_.declaration;
+        // The symbol of an extern "C" kernel is its bare name.
+        entry->second =
+            source_name(symbol) == request_.declaration || symbol == function_name(request_.declaration);
         if (!entry->second && function_name(symbol) == function_name(request_.declaration)) {
             injection().report.namesake = source_name(symbol);
             injection().save_report();
@@ -132,7 +134,7 @@ private:
             return false;
         }
         // Of a program's several processes, the first to get here is taken.
-        const int claim = open((injection().folder / "claim").c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
+        const int claim = open((injection().folder / claim_file).c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
         if (claim >= 0) close(claim);
         finished_ = claim < 0;
         return claim >= 0;

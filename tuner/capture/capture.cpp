@@ -83,8 +83,8 @@ private:
     std::string heaviest(const std::vector<std::string>& candidates) const {
         options_.on_note(fmt::format("running {} to time its kernels", program_name()));
         std::map<std::string, KernelTime> times;
-        for (const auto& [symbol, time] : run_program(std::nullopt).report.times)
-            times[function_name(symbol)].add(time);
+        const ProgramRun ran = run_program(std::nullopt);
+        for (const auto& [symbol, time] : ran.report.times) times[function_name(symbol)].add(time);
         std::vector<ListedKernel> kernels;
         kernels.reserve(times.size());
         for (const auto& entry : times)
@@ -96,6 +96,10 @@ private:
                                  [](const ListedKernel& one) { return one.time.total_ns; });
         if (!kernels.empty()) options_.on_listing(kernels);
         const auto chosen = std::ranges::find(kernels, true, &ListedKernel::in_source);
+        if (chosen == kernels.end() && !ran.ending.empty())
+            throw InputError(fmt::format(
+                "{} ended before any kernel of {} had been timed; --kernel names one, and needs no times",
+                program_name(), options_.source.string()));
         if (chosen == kernels.end())
             throw InputError(fmt::format("{} launches no kernel called {}", program_name(),
                                          fmt::join(candidates, " or ")));

@@ -1,6 +1,9 @@
 #include "tuner/capture/folder.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,6 +37,20 @@ std::string unedited_text(const fs::path& file) {
     return text == first_line(rest) + rest ? rest : "";
 }
 
+// Unlike the time of its contents, this shows a file that was moved into place too.
+std::pair<std::int64_t, std::int64_t> changed_at(const fs::path& file) {
+    struct stat status {};
+    lstat(file.c_str(), &status);
+    return {status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
+// The destination may be a mount point, and then lies on another file system than the draft beside it.
+void move_across(const fs::path& from, const fs::path& to) {
+    std::error_code error;
+    fs::rename(from, to, error);
+    if (error) fs::copy(from, to, fs::copy_options::recursive);
+}
+
 }  // namespace
 
 CaptureFolder::CaptureFolder(const fs::path& destination, const std::string& name)
@@ -42,29 +59,41 @@ CaptureFolder::CaptureFolder(const fs::path& destination, const std::string& nam
       problem_file_(name + ".toml") {
     if (!destination_.has_filename()) destination_ = destination_.parent_path();
     require_replaceable();
-    draft_ = fmt::format("{}.partial-{}", destination_.string(), getpid());
+    draft_ = destination_.string() + ".warptune-draft";
     std::error_code error;
     fs::create_directories(draft_, error);
     if (error)
         throw InputError(
             fmt::format("cannot make {}: {}; -o names another place", given_.string(), error.message()));
+    // A draft that nobody holds was left by a capture that was killed, and is used again.
+    lock_ = open(draft_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(lock_);
+        throw InputError(
+            fmt::format("another warptune is capturing into {}; -o names another place", given_.string()));
+    }
 }
 
 CaptureFolder::~CaptureFolder() {
     std::error_code ignored;
     fs::remove_all(draft_, ignored);
+    close(lock_);
 }
 
 void CaptureFolder::require_replaceable() const {
     if (!fs::exists(destination_)) return;
     if (!fs::is_directory(destination_)) throw InputError(fmt::format("{} is not a folder", given_.string()));
-    std::string text;
-    for (const auto& entry : fs::directory_iterator(destination_)) text += unedited_text(entry.path());
+    fs::path problem;
+    for (const auto& entry : fs::directory_iterator(destination_))
+        if (!unedited_text(entry.path()).empty()) problem = entry.path();
+    const std::string text = unedited_text(problem);
     for (const auto& entry : fs::recursive_directory_iterator(destination_)) {
         const std::string name = entry.path().lexically_relative(destination_).string();
-        const bool is_ours = name == "data" || !unedited_text(entry.path()).empty() ||
-                             (name.starts_with("data/") && text.find('"' + name + '"') != std::string::npos);
-        if (!is_ours)
+        // The problem file is put in place last, so data that has changed since then is the user's.
+        const bool is_data = name.starts_with("data/") && text.find('"' + name + '"') != std::string::npos &&
+                             changed_at(entry.path()) <= changed_at(problem);
+        const bool is_data_folder = name == "data" && fs::is_directory(entry.symlink_status());
+        if (entry.path() != problem && !is_data_folder && !is_data)
             throw InputError(
                 fmt::format("{} holds {}, which was edited or is no part of a capture; move it, or name "
                             "another folder with -o",
@@ -120,7 +149,7 @@ fs::path CaptureFolder::finish() const {
     fs::create_directory(destination_);
     for (const auto& entry : fs::directory_iterator(destination_)) fs::remove_all(entry.path());
     for (const std::string& name : {std::string("data"), problem_file_})
-        fs::rename(draft_ / name, destination_ / name);
+        move_across(draft_ / name, destination_ / name);
     return given_ / problem_file_;
 }
 

@@ -36,6 +36,7 @@ private:
 
     std::filesystem::path given_, destination_, draft_;
     std::string problem_file_;
+    int lock_ = -1;  // the draft, open
 };
 
 }  // namespace warptune::capture

@@ -24,7 +24,7 @@ std::vector<Placed> pointers_into(std::size_t index, const CapturedLaunch& launc
     };
     std::vector<Placed> placed;
     for (const WantedPointer& pointer : request.pointers) {
-        if (!pointer.is_used && reach != Reach::whole_allocation) continue;
+        if (!pointer.is_used && !pointer.is_compared && reach != Reach::whole_allocation) continue;
         const std::uint64_t address = pointer_value(launch, pointer);
         // One allocation's end can be the next one's start. A pointer that is only compared marks the end.
         auto found = pointer.is_used ? owner(address, 0) : owner(address - 1, 0);
@@ -63,11 +63,13 @@ Piece make_piece(std::span<const Placed> placed, std::uint64_t first_byte, std::
 
 std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const Request& request,
                               const Signature& signature, Reach reach) {
-    const bool cuts = reach == Reach::to_next_pointer;
     std::vector<Piece> pieces;
     for (std::size_t index = 0; index < launch.allocations.size(); index++) {
         const Allocation& allocation = launch.allocations[index];
         const std::vector<Placed> placed = pointers_into(index, launch, request, reach);
+        // Comparing pointers into two buffers would depend on where those happen to be allocated.
+        const bool cuts = reach == Reach::to_next_pointer &&
+                          std::ranges::none_of(placed, &WantedPointer::is_compared, &Placed::pointer);
         const auto past_cut = [&](const Placed& one) {
             return (allocation.address + one.at_bytes) % cut_align_bytes;
         };

@@ -31,7 +31,7 @@ struct Piece {
 // Nothing tells how far a kernel reaches from each pointer, so these are tried in turn.
 enum class Reach {
     to_next_pointer,   // each has a buffer of its own, which leaves the most to tune
-    whole_allocation,  // for halos before a pointer, overlapping ranges, and pointers that mark an end
+    whole_allocation,  // for halos before a pointer, and overlapping ranges
 };
 
 std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const Request& request,

@@ -90,13 +90,17 @@ ProgramRun run_injected(const UsersProgram& program, const std::optional<Request
         add_report(run.report, nlohmann::json::parse(std::ifstream(entry.path())));
         was_loaded = true;
     }
+    const std::string with_ending = run.ending.empty() ? "" : " with " + run.ending;
     if (!was_loaded)
         throw InputError(fmt::format(
             "{} ended{} before it had started CUDA; see that it runs by itself, and that there is a GPU",
-            program.words.front(), run.ending.empty() ? "" : " with " + run.ending));
+            program.words.front(), with_ending));
     if (!run.report.failure.empty())
         throw InputError(
             fmt::format("cannot capture from {}: {}", program.words.front(), run.report.failure));
+    if (run.report.captured.empty() && std::filesystem::exists(folder / claim_file))
+        throw InputError(fmt::format("{} ended{} while its launch was being captured", program.words.front(),
+                                     with_ending));
     return run;
 }
 

@@ -18,6 +18,8 @@ inline constexpr const char* cupti_variable = "WARPTUNE_LIBCUPTI";
 
 // Without this file, the library times every kernel.
 inline constexpr const char* request_file = "request.json";
+// Made by the process that gets to the wanted launch first.
+inline constexpr const char* claim_file = "claim";
 // Every process that loads the library writes one, named by its id: a Report.
 inline constexpr const char* report_suffix = ".report";
 
@@ -27,6 +29,7 @@ struct WantedPointer {
     std::size_t offset_bytes = 0;
     bool is_used = false;  // the kernel may read or write through it
     bool is_written = false;
+    bool is_compared = false;  // its value is read, and it is never followed; not sent to the library
 };
 
 struct WantedVariable {

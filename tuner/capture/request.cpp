@@ -16,8 +16,8 @@ namespace {
         fmt::format("a launch of {} cannot be replayed: {}", function_name(facts.declaration), why));
 }
 
-void refuse_textures(const SourceFacts& facts) {
-    for (const ptx::Function& function : ptx::parse_module(facts.ptx_text).functions)
+void refuse_textures(const SourceFacts& facts, const ptx::Module& module) {
+    for (const ptx::Function& function : module.functions)
         for (const ptx::Instruction& instruction : function.instructions)
             if (instruction.is_any({"tex", "tld4", "txq", "suld", "sust", "sured", "suq"}))
                 refuse_kernel(
@@ -26,7 +26,19 @@ void refuse_textures(const SourceFacts& facts) {
                     "tries textures by itself");
 }
 
-WantedPointer wanted_pointer(const SourceFacts& facts, const Setting& slot) {
+bool is_loaded(const ptx::Module& module, const Setting& slot) {
+    const ptx::Function& kernel = *std::ranges::find_if(module.functions, &ptx::Function::is_entry);
+    bool found = false;
+    for (const ptx::Instruction& instruction : kernel.instructions)
+        ptx::for_each_operand(instruction, [&](const ptx::Operand& operand) {
+            found = found || (operand.kind == ptx::Operand::Kind::variable &&
+                              operand.index == kernel.parameters.at(slot.parameter) &&
+                              operand.bits == slot.offset_bytes);
+        });
+    return found;
+}
+
+WantedPointer wanted_pointer(const SourceFacts& facts, const ptx::Module& module, const Setting& slot) {
     const auto& uses = facts.ptx.parameters.at(slot.parameter).pointers;
     const MemoryUse use =
         uses.contains(slot.offset_bytes) ? uses.at(slot.offset_bytes) : MemoryUse{true, true, true};
@@ -37,7 +49,8 @@ WantedPointer wanted_pointer(const SourceFacts& facts, const Setting& slot) {
                       fmt::format("'{}' points to {}, and pointers that are stored inside a buffer cannot be "
                                   "followed. Store offsets instead",
                                   slot.name, element->spelling));
-    return {slot.name, slot.parameter, slot.offset_bytes, is_used, use.written};
+    return {slot.name, slot.parameter, slot.offset_bytes,
+            is_used,   use.written,    !is_used && is_loaded(module, slot)};
 }
 
 bool holds_initialiser(const ptx::Module& module, const std::string& symbol,
@@ -54,7 +67,8 @@ bool holds_initialiser(const ptx::Module& module, const std::string& symbol,
 }  // namespace
 
 Request make_request(const SourceFacts& facts, std::uint64_t launch) {
-    refuse_textures(facts);
+    const ptx::Module module = ptx::parse_module(facts.ptx_text);
+    refuse_textures(facts, module);
     Request request{.declaration = facts.declaration, .launch = launch};
     for (const Parameter& parameter : facts.signature.parameters) {
         if (parameter.type.fields.empty() && parameter.type.size_bytes > 1)
@@ -63,7 +77,7 @@ Request make_request(const SourceFacts& facts, std::uint64_t launch) {
                                    parameter.name, parameter.type.spelling));
         for (const Slot& slot : slots_of(parameter, request.parameter_bytes.size()))
             if (slot.setting.scalar == Scalar::pointer)
-                request.pointers.push_back(wanted_pointer(facts, slot.setting));
+                request.pointers.push_back(wanted_pointer(facts, module, slot.setting));
         request.parameter_bytes.push_back(parameter.type.size_bytes);
         request.parameter_aligns.push_back(parameter.type.align_bytes);
     }

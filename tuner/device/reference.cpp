@@ -13,8 +13,7 @@ InputError unexpected(const std::string& how) {
     return InputError(fmt::format(
         "the original does not give the output that the problem expects, which for a captured launch is the "
         "program's own: {}. See that the program was built from this source, with the same macros and "
-        "options "
-        "(-D, --nvrtc)",
+        "options (-D, --nvrtc)",
         how));
 }
 
@@ -134,7 +133,8 @@ std::vector<std::string> establish_reference(Launchable& original, Workspace& wo
             throw InputError(
                 "the original writes nothing with these arguments, or only the values that are there "
                 "already, so no "
-                "variant could be checked against it; see that its sizes and fills let it do its work");
+                "variant could be checked against it; see that its sizes and fills let it do its work, or "
+                "capture another launch with --launch");
         verifier.learn_reference();
         trial.require_same_twice();
         trial.require_no_poison_read();

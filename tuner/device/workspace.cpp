@@ -16,7 +16,8 @@ namespace {
 // This waits as long as the driver would take to wipe it, at a slow board's rate.
 void wait_after_freeing(std::size_t size_bytes) {
     constexpr double wiped_bytes_per_s = 40e9;
-    std::this_thread::sleep_for(std::chrono::duration<double>(static_cast<double>(size_bytes) / wiped_bytes_per_s));
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(static_cast<double>(size_bytes) / wiped_bytes_per_s));
 }
 
 }  // namespace

@@ -59,6 +59,11 @@ SourceFacts examine_source(const Problem& problem, Compiler& compiler) {
     const Binary binary = compiler.compile(program.request(problem.options, arch));
     if (binary.outcome == Binary::Outcome::lost) throw std::runtime_error(binary.log);
     const Kernel kernel = program.kernels(binary).front();
+    if (kernel.status != Status::ok && source.unit.kernel_parts().is_overloaded)
+        throw InputError(fmt::format(
+            "{} is overloaded, and a kernel is chosen by its name alone; give the one to tune a name of its "
+            "own:\n{}",
+            source.name, kernel.detail));
     if (kernel.status != Status::ok)
         throw InputError(fmt::format("{} does not compile:\n{}", source.name, kernel.detail));
 
