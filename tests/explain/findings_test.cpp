@@ -93,6 +93,23 @@ TEST(Findings, ACopyIsNearTheFloor) {
                                         "grid = [64], block = [128]",
                                         "in = { shape = [8192], fill = 1 }\nout = { shape = [8192] }"));
     EXPECT_THAT(first_finding(bench.explained()), AllOf(StartsWith("near_floor/"), HasSubstr("256 KiB")));
+
+    Winner best = bench.unbeaten();
+    best.is_original = false;
+    best.time_us.value /= 2;
+    EXPECT_EQ(bench.explained({best}).findings.back().kind, "floor");
+}
+
+TEST(Findings, ShortRunsAreNotBlamedOnTheLayout) {
+    const Scratch scratch;
+    OriginalBench bench(written_problem(scratch,
+                                        "__global__ void k(uchar2* in, uchar2* out) { int i = threadIdx.y * "
+                                        "1024 + blockIdx.x * 4 + threadIdx.x; out[i] = in[i]; }",
+                                        "grid = [256], block = [4, 32]",
+                                        "in = { shape = [32768], fill = 1 }\nout = { shape = [32768] }"));
+    EXPECT_THAT(first_finding(bench.explained()),
+                AllOf(StartsWith("uncoalesced/"), HasSubstr("8 sectors where 2 would do"),
+                      HasSubstr("a wider block")));
 }
 
 TEST(Findings, WhatAllWarpsReadCountsOnceTowardsTheFloor) {

@@ -35,7 +35,7 @@ double uncoalesced_us(const Evidence& evidence, const Pattern& pattern) {
 
 bool reads_records(const Evidence& evidence, const Pattern& pattern) {
     const Buffer* buffer = buffer_of(evidence, pattern);
-    return buffer && !buffer->element.is_plain() && pattern.is_regular &&
+    return buffer && !buffer->element.is_plain() && pattern.is_regular && !pattern.is_side_by_side &&
            distance_bytes(pattern) == static_cast<std::int64_t>(buffer->element.size_bytes);
 }
 
@@ -82,6 +82,10 @@ Diagnosis records_finding(const Evidence& evidence, const Pattern& pattern) {
 }
 
 std::string remedy_text(const Evidence& evidence, const Pattern& pattern) {
+    if (pattern.is_side_by_side)
+        return "They are side by side, but in short runs that fill only part of a sector at each end; a "
+               "wider "
+               "block or several items a thread would lengthen those";
     const Buffer* buffer = buffer_of(evidence, pattern);
     const auto transposing =
         buffer && !pattern.traffic.is_store ? best_transposing(evidence.trace, *buffer) : std::nullopt;
@@ -102,10 +106,10 @@ std::string remedy_text(const Evidence& evidence, const Pattern& pattern) {
 
 Diagnosis spread_finding(const Evidence& evidence, const Pattern& pattern) {
     const std::string& name = pattern.traffic.buffer;
-    return {
-        "uncoalesced", name,
-        fmt::format("`{}`: neighbouring threads are {}. {}. {}.{}", name, apart_text(pattern),
-                    sectors_text(pattern), remedy_text(evidence, pattern), relaying_text(evidence, name))};
+    return {"uncoalesced", name,
+            fmt::format("`{}`: neighbouring threads are {}. {}. {}.{}", name, apart_text(pattern),
+                        sectors_text(pattern), remedy_text(evidence, pattern),
+                        pattern.is_side_by_side ? "" : relaying_text(evidence, name))};
 }
 
 Cause rewriting_cause(const Evidence& evidence, const Pattern& pattern) {

@@ -34,7 +34,8 @@ Diagnosis floor_finding(const Evidence& evidence, double bytes) {
     const std::string moving =
         fmt::format("moving its {} at the copy rate would take {}",
                     bytes_text(static_cast<std::uint64_t>(bytes)), time_text(floor_us));
-    if (evidence.time_us() <= near_floor_ratio * floor_us)
+    // A winner can show that the floor is none, as when the data stays in a warm cache.
+    if (evidence.time_us() <= near_floor_ratio * std::min(floor_us, evidence.best.time_us.value))
         return {
             "near_floor", "",
             fmt::format(

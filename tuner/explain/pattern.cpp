@@ -64,6 +64,9 @@ void measure_neighbours(std::span<const Request> requests, Pattern& pattern) {
         return 64 * std::abs(stride - *median) <= std::abs(*median);
     };
     pattern.is_regular = 2 * std::ranges::count_if(strides, is_typical) > std::ssize(strides);
+    const auto fills_stride = [&](const Request& request) { return request.size_bytes == std::abs(*median); };
+    pattern.is_side_by_side =
+        pattern.is_regular && 2 * std::ranges::count_if(requests, fills_stride) > std::ssize(requests);
 }
 
 // What each thread does by itself.

@@ -23,7 +23,8 @@ struct Pattern {
     double needed_bytes = 0;   // and here what all warps touch: the least that must move
     double sampled_lines = 0;  // the distinct ones in the sample alone
 
-    bool is_regular = false;  // most neighbours are as far apart as the median
+    bool is_regular = false;       // most neighbours are as far apart as the median
+    bool is_side_by_side = false;  // most threads begin where their neighbour ends
     double thread_accesses = 0;
     double visits = 1;                       // of a thread to each of its addresses
     std::optional<std::int64_t> step_bytes;  // the median, from a thread's access to its next
