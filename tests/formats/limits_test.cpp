@@ -107,6 +107,11 @@ TEST_F(InputLimits, WhatIsNoTextIsNotWaitedFor) {
     EXPECT_THAT([&] { decode_text({"a\nb\nc\0", 6}, "k.cu"); }, is_refused_with("k.cu:3: not a text file"));
 }
 
+TEST_F(InputLimits, CodesBeyondUnicodeAreNotUtf8) {
+    EXPECT_EQ(decode_text("\xF6\xB0\xB0\xB0", "k.cu"), "\u00F6\u00B0\u00B0\u00B0");
+    EXPECT_EQ(decode_text("\U0010FFFF", "k.cu"), "\U0010FFFF");
+}
+
 TEST_F(InputLimits, ASlowPipeIsReadToItsEnd) {
     std::array<int, 2> ends{};
     ASSERT_EQ(pipe(ends.data()), 0);

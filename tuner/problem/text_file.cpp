@@ -27,8 +27,8 @@ std::optional<std::string_view> built_in_text(const std::filesystem::path& file)
     return find_embedded(template_files(), std::string_view(name).substr(built_in_folder.size() + 1));
 }
 
-std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
+std::optional<std::string> recoded(std::string_view bytes, const char* from, const char* to = "UTF-8") {
+    iconv_t converter = iconv_open(to, from);
     if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
     std::string text(bytes.size() * 3, '\0');
     char* in = const_cast<char*>(bytes.data());
@@ -132,13 +132,15 @@ private:
 std::string decode_text(std::string_view bytes, std::string_view name) {
     std::optional<std::string> decoded;
     if (const char* encoding = wide_encoding(bytes)) {
-        decoded = to_utf8(bytes, encoding);
+        decoded = recoded(bytes, encoding);
         if (!decoded) throw InputError(fmt::format("{}: starts as {} text but is not", name, encoding));
         refuse_zero_byte(*decoded, name);
     } else {
         refuse_zero_byte(bytes, name);
-        for (const char* guess : {"UTF-8", "CP1252", "ISO-8859-1"})
-            if (!decoded) decoded = to_utf8(bytes, guess);
+        // From UTF-8 to UTF-8, glibc would pass on codes beyond Unicode's last.
+        if (recoded(bytes, "UTF-8", "UTF-16LE")) decoded = bytes;
+        for (const char* guess : {"CP1252", "ISO-8859-1"})
+            if (!decoded) decoded = recoded(bytes, guess);
     }
     if (!decoded) throw InputError(fmt::format("{}: not a text file", name));
     std::string_view text = *decoded;
