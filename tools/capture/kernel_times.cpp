@@ -38,7 +38,7 @@ void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::s
 void start_timing_kernels() {
     cupti().check(cupti().register_buffers(give_buffer, take_buffer), "cuptiActivityRegisterCallbacks");
     cupti().check(cupti().enable_activity(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "cuptiActivityEnable");
-    // A program that is interrupted has then reported most of what it ran.
+    // This delivers only full buffers, so a program that is killed loses its last few thousand launches.
     if (cupti().flush_every) cupti().flush_every(flush_period_ms);
     std::atexit([] { cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); });
 }
