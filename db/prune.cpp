@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "db/database_file.hpp"
@@ -12,6 +13,16 @@
 
 namespace warptune {
 namespace {
+
+// "a10" is not in "nvidia a100", and nor is "1", which other commands take for a GPU's number.
+bool has_words(const std::string& name, const std::string& words) {
+    const auto in_word = [&](std::size_t at) {
+        return at < name.size() && std::isalnum(static_cast<unsigned char>(name[at]));
+    };
+    for (std::size_t at = name.find(words); at != std::string::npos; at = name.find(words, at + 1))
+        if ((at == 0 || !in_word(at - 1)) && !in_word(at + words.size())) return true;
+    return false;
+}
 
 // Part of a name must mean one name, since a guess would remove another device's results.
 std::set<std::string> devices_meant(const sql::Connection& connection, const std::string& given) {
@@ -27,7 +38,7 @@ std::set<std::string> devices_meant(const sql::Connection& connection, const std
             if (device.replayed ? text == "replay"
                                 : text == stored || text == fmt::format("sm_{}", device.arch))
                 exact.insert(describe(device));
-            else if (!device.replayed && !text.empty() && stored.find(text) != std::string::npos)
+            else if (!device.replayed && !text.empty() && has_words(stored, text))
                 partial.insert(describe(device));
         }
     if (!exact.empty()) return exact;
@@ -84,11 +95,10 @@ Pruned remove_chosen(const sql::Connection& connection, const Pruning& pruning) 
     }
     // Without its own measurement, a winner would not be in the finals of a rerun, and a slower one could
     // win.
-    sql::Statement losers(
-        connection,
-        "DELETE FROM measurements WHERE run = ?1 AND config NOT IN (SELECT config FROM runs AS "
-        "this JOIN runs AS peer USING (subject, device) JOIN winners ON winners.run = peer.id "
-        "WHERE this.id = ?1)");
+    sql::Statement losers(connection,
+                          "DELETE FROM measurements WHERE run = ?1 AND config NOT IN "
+                          "(SELECT config FROM runs AS this JOIN runs AS peer USING (subject, device) "
+                          "JOIN winners ON winners.run = peer.id WHERE this.id = ?1)");
     sql::Statement emptied(
         connection,
         "DELETE FROM runs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM winners WHERE run = ?1) "

@@ -13,7 +13,7 @@ namespace warptune {
 // A run is chosen if it meets every condition that is given.
 struct Pruning {
     std::optional<std::string> name;
-    std::optional<std::string> device;  // a stored name or part of one, "sm_90" or "replay"
+    std::optional<std::string> device;  // a stored name or words of one, "sm_90" or "replay"
     std::optional<std::int64_t> before_ms;
     bool superseded = false;  // see succession.hpp
 

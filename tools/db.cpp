@@ -10,6 +10,7 @@
 #include "db/prune.hpp"
 #include "db/store.hpp"
 #include "search/input_error.hpp"
+#include "search/lower_case.hpp"
 #include "tools/commands.hpp"
 #include "tools/common_options.hpp"
 #include "tools/summary.hpp"
@@ -45,12 +46,13 @@ void merge_sources(const CommandLine& line) {
                counted(merged.runs_updated, "run"));
 }
 
-// A bare number is refused: seconds taken for days would remove nearly everything.
+// A bare number is refused, and so is "6m": seconds taken for days, or minutes for months, would remove
+// nearly everything.
 std::int64_t age_ms(const std::string& given) {
     const bool in_days = given.ends_with('d');
     const auto seconds = parse_seconds(in_days ? given.substr(0, given.size() - 1) + "h" : given);
-    if (!seconds)
-        throw InputError(fmt::format("--older-than takes an age such as 30d or 12h, not '{}'", given));
+    if (!seconds || lower_case(given).ends_with('m'))
+        throw InputError(fmt::format("--older-than takes an age such as 30d, 12h or 10min, not '{}'", given));
     return static_cast<std::int64_t>(std::min(*seconds * (in_days ? 24e3 : 1e3), 1e18));
 }
 
@@ -120,7 +122,7 @@ Command db_prune_command() {
         "db prune",
         "[NAME]",
         "Remove the results that meet every condition given, and shrink the file",
-        {{"device", "D", "those of a stored device or part of its name, an architecture (sm_87), or replay"},
+        {{"device", "D", "those of a stored device or words of its name, an architecture (sm_87), or replay"},
          {"older-than", "AGE", "those older than this, such as 30d or 12h"},
          {"superseded", "",
           "those of earlier source, or replaced by a run with other data or another driver"},

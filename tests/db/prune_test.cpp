@@ -64,7 +64,7 @@ TEST_F(PruneTest, ADeviceMustBeNamedBeyondDoubt) {
     replayed.replayed = true;
     for (const Device& device : {h100, h200, orin, replayed}) tune(sample_run(64, 64, device));
     const std::string bytes = read_bytes(file);
-    for (const char* doubtful : {"nvidia", "", "sm_9", "A100"})
+    for (const char* doubtful : {"nvidia", "", "sm_9", "A100", "1", "h10", "rin"})
         EXPECT_THROW(prune({.device = doubtful, .drops_winners = true}), InputError) << doubtful;
     EXPECT_THROW(prune({.name = "gathe", .drops_winners = true}), InputError);
     EXPECT_EQ(read_bytes(file), bytes);

@@ -78,6 +78,7 @@ TEST_F(DbCommands, WrongUsageIsNamedAndMakesNoFile) {
         {{"db", "merge", "format_1.db", "none.db"}, "none.db: no such database"},
         {{"db", "prune"}, "say what to remove"},
         {{"db", "prune", "--older-than", "30"}, "such as 30d"},
+        {{"db", "prune", "--older-than", "6m"}, "such as 30d"},
         {{"db", "prune", "--superseded", "--winners"}, "needs a NAME or --device"},
         {{"db", "prune", "--losers"}, "no such database"},
         {{"db", "list", "gathe", "--db", "format_1.db"}, "it has: gather"}};
