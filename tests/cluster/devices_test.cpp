@@ -38,6 +38,20 @@ TEST_F(AllDevices, LosingEvenTheFirstCostsNoVariant) {
     EXPECT_THAT(result["warnings"].dump(), HasSubstr("GPU 0 was lost"));
 }
 
+TEST_F(AllDevices, LosingOneInTheFinalsDoesNotCostTheWinner) {
+    expect_whole_search(json(tune_all()));
+    // With nothing left to search, the next module is the winner's, as it would be exported.
+    lose_gpu(0);
+    const nlohmann::json result = json(tune_all({"--device", "all"}));
+    expect_whole_search(result);
+    EXPECT_THAT(result["warnings"].dump(), HasSubstr("GPU 0 was lost"));
+
+    // Alone it ends the run, and the next finds the winner all the same.
+    std::filesystem::remove(scratch / "lost");
+    EXPECT_EQ(run(tune_all()).status, 1);
+    expect_whole_search(json(tune_all({"--device", "1"})));
+}
+
 TEST_F(AllDevices, AreRefusedForARecording) {
     EXPECT_THAT(refusal(tune_all({"--device", "all", "--record", "r.jsonl"})), HasSubstr("one real GPU"));
 }

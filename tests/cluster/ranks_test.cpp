@@ -102,6 +102,16 @@ TEST_F(Ranks, ThoseThatDifferOrLoseTheirGpuAreNamedAndDoneWithout) {
                       ::testing::ContainsRegex("rank 3 on [^ ]* is left out: its driver is for CUDA 99.0")));
 }
 
+TEST_F(Ranks, LosingTheGpuOfTheFinalsEndsTheJobAndBlamesNoVariant) {
+    environment["WARPTUNE_TEST_DEVICES"] = "2";
+    lose_gpu(0);
+    const Finished finished = finish(start_job(std::vector<Words>(2)));
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_THAT(finished.err, ::testing::ContainsRegex("GPU 0 of rank 0 on [^ ]* was lost"));
+    environment.erase("WARPTUNE_TEST_CUE");
+    expect_whole_search(json(tune_all({"--device", "1"})));
+}
+
 TEST_F(Ranks, OneWithAnotherSourceIsRefused) {
     scratch.write("other/p.toml", read_bytes(scratch / "p.toml"));
     scratch.write("other/k.cu", read_bytes(scratch / "k.cu") + "\nconstexpr int changed = 1;");

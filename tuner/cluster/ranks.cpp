@@ -126,7 +126,6 @@ void serve_search(Job& job, const Tools& tools, Card card, const SessionOptions&
     job.receive(0);
     const BenchSetup setup = describe_setup(tools, options);
     Pipeline pipeline(tools, 1);
-    card.has_stand_in = true;
     pipeline.start_measuring(card, setup);
     job.send(0, {{"news", News{}}, {"pace", pipeline.pace()}});
     for (News news; !news.last;) {

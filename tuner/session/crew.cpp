@@ -78,8 +78,8 @@ void Crew::hear(Member& member, News news, std::vector<Delivery>& deliveries) {
     for (const Loss& loss : news.losses) shares_[loss.gpu].why_lost = loss.cause;
     if (news.losses.empty() || member.station->pace().gpus > 0) return;
     if (&member == &members_.front())
-        fatal_loss_ = fmt::format("no GPU is left; {} was the last: {}", news.losses.back().gpu,
-                                  news.losses.back().cause);
+        fatal_loss_ = fmt::format("{} was lost, which leaves no GPU for the finals: {}",
+                                  news.losses.back().gpu, news.losses.back().cause);
     std::ranges::copy(std::exchange(member.outstanding, {}), std::back_inserter(orphans_));
 }
 

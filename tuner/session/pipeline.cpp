@@ -12,13 +12,12 @@ void update_average(double& average, double latest, double weight) {
     average += weight * (std::min(latest, 8 * average) - average);
 }
 
-// A GPU that fails takes the variant with it, which is then no verdict on the variant.
-void require_sound(Bench& bench, const Runnable& original) {
-    const Measurement check = bench.measure(original, 0);
+}  // namespace
+
+void require_working(const Card& card, const Runnable& original) {
+    const Measurement check = card.bench->measure(original, 0);
     if (check.status != Status::ok) throw std::runtime_error("the original now fails: " + check.detail);
 }
-
-}  // namespace
 
 template <class Work>
 void Pipeline::start_thread(Work work) {
@@ -138,8 +137,8 @@ void Pipeline::measure_variants(Card& card, const BenchSetup& setup, const std::
             measurement.code_hash = job->runnable.code_hash;
             const Status status = measurement.status;
             if (status == Status::ok) to_beat_us = std::min(to_beat_us, measurement.time_us.value);
-            if (card.has_stand_in && (status == Status::fault || status == Status::timeout))
-                require_sound(*card.bench, setup.original);
+            if (card.one_of_several && (status == Status::fault || status == Status::timeout))
+                require_working(card, setup.original);
 
             const std::lock_guard lock(mutex_);
             update_average(pace_.measure_s, watch.elapsed_s(), 0.1);
@@ -149,7 +148,7 @@ void Pipeline::measure_variants(Card& card, const BenchSetup& setup, const std::
             finished_.notify_one();
         }
     } catch (const std::runtime_error& error) {
-        if (!card.has_stand_in) throw;
+        if (!card.one_of_several) throw;
         lose(card, error.what(), std::move(job));
     }
 }

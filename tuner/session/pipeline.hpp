@@ -26,9 +26,12 @@ struct Tools {
 struct Card {
     Bench* bench = nullptr;
     std::string name;
-    bool has_stand_in = false;         // another GPU can take over its work
+    bool one_of_several = false;       // in this process or its job, so that others may take over its work
     std::optional<Baseline> baseline;  // once it is prepared, and until it is lost
 };
+
+// Throws if the original fails. A GPU that dies takes a variant with it, which is no verdict on the variant.
+void require_working(const Card& card, const Runnable& original);
 
 class Pipeline final : public Station {
 public:

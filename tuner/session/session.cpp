@@ -101,10 +101,14 @@ std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<Card>& car
     std::erase_if(cards, [](const Card& card) { return !card.baseline; });
     for (;; cards.erase(cards.begin())) {
         const Card& card = cards.front();
+        const auto overrule_if_working = [&](const Tried& verdict) {
+            if (!outcome.run.device.replayed) require_working(card, original);
+            overrule(verdict);
+        };
         try {
             outcome.baseline = *card.baseline;
             return run_finals({tools.generator, tools.pool, tools.builder, *card.bench}, original,
-                              outcome.baseline, outcome.search.tried, overrule);
+                              outcome.baseline, outcome.search.tried, overrule_if_working);
         } catch (const std::runtime_error& error) {
             if (cards.size() == 1) throw;
             outcome.search.gpus[card.name].why_lost = error.what();
