@@ -189,9 +189,8 @@ Answer Catalog::find(const Question& question) const {
         std::erase_if(finished, [](const Run& run) { return !run.has_winners; });
         if (finished.empty())
             throw InputError(
-                fmt::format("{}: '{}' has {} measurements but no winner yet; run 'warptune tune' again, and "
-                            "it will finish "
-                            "from where it stopped",
+                fmt::format("{}: '{}' has {} measurements but no winner yet; run 'warptune tune' again, "
+                            "and it will finish from where it stopped",
                             file_.string(), question.name, count_known(connection, runs[0].id)));
         answer = best_answer(connection, shortlist(question, std::move(finished)), question.kind);
         answer.stale = why_stale(answer.run, runs, question);

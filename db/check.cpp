@@ -83,8 +83,7 @@ Checkup check_snapshot(const sql::Connection& connection) {
             fmt::format("{}, row {}: refers to a row that '{}' lacks", table, row, orphans.text()));
     }
     checker.complaints(
-        "SELECT printf('runs, row %d: has winners, and so has another run of its subject and device', "
-        "max(id)) "
+        "SELECT 'runs, row ' || max(id) || ': has winners, and so has another run of its subject and device' "
         "FROM runs WHERE id IN (SELECT run FROM winners) GROUP BY subject, device HAVING count(*) > 1");
     checker.each_row("subjects", "sizes, cache", [](sql::Statement& row) {
         parse_json_scope(row.text());

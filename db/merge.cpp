@@ -79,9 +79,8 @@ private:
         sql::Statement find(target_, "SELECT id FROM runs WHERE (uid, subject, device) = (?,?,?)");
         if (!find.with(uid, subject, device).step())
             throw InputError(
-                fmt::format("{}: its run {} of '{}' is known with another subject or device, so one of the "
-                            "files has been "
-                            "edited; nothing was merged",
+                fmt::format("{}: its run {} of '{}' is known with another subject or device, "
+                            "so one of the files has been edited; nothing was merged",
                             source_.file().string(), uid, run.subject.name));
         return {{find.integer()}, is_new};
     }

@@ -124,10 +124,9 @@ std::int64_t subject_row(const sql::Connection& connection, const Subject& subje
 std::vector<Run> read_runs(const sql::Connection& connection, const std::string& name) {
     sql::Statement rows(
         connection,
-        "SELECT runs.id, devices.name, arch, multiprocessors, memory_bytes, l2_bytes, replayed, driver, "
-        "nvrtc, "
-        "power_mode, subjects.name, sizes, input, cache, source_hash, call_hash, path, started_at_ms, "
-        "finished_at_ms, EXISTS (SELECT 1 FROM winners WHERE run = runs.id) "
+        "SELECT runs.id, devices.name, arch, multiprocessors, memory_bytes, l2_bytes, replayed, "
+        "driver, nvrtc, power_mode, subjects.name, sizes, input, cache, source_hash, call_hash, path, "
+        "started_at_ms, finished_at_ms, EXISTS (SELECT 1 FROM winners WHERE run = runs.id) "
         "FROM subjects JOIN runs ON subject = subjects.id JOIN devices ON device = devices.id "
         "WHERE subjects.name = ? ORDER BY coalesce(finished_at_ms, started_at_ms) DESC, uid");
     return read_rows(connection, rows.with(name), read_run);

@@ -149,8 +149,8 @@ std::string explanation_text(const std::optional<Explanation>& explanation) {
     std::string text =
         "\nThe original's accesses, from a sample of its warps:\n" + traffic_text(explanation->traffic);
     text += fmt::format(
-        "  {} registers and {} local bytes a thread, {:.0f}% occupancy, {:.2f} waves of "
-        "blocks\n\nFindings:\n",
+        "  {} registers and {} local bytes a thread, {:.0f}% occupancy, {:.2f} waves of blocks\n\n"
+        "Findings:\n",
         explanation->registers, explanation->local_bytes, 100 * explanation->occupancy, explanation->waves);
     int rank = 0;
     for (const Diagnosis& finding : explanation->findings) {

@@ -1,5 +1,4 @@
-// One search across an MPI job. Rank 0 sends out configurations, and the other ranks compile and measure
-// them.
+// One search across an MPI job: rank 0 sends out configurations, and the others compile and measure them.
 #pragma once
 
 #include <deque>
@@ -17,9 +16,8 @@ struct Roster {
     std::vector<std::string> left_out;  // a sentence on each of the others
 };
 
-// Every rank calls this. A rank with another device or toolchain than rank 0's
-// is left out; one with another problem is an InputError. Only rank 0 gets the whole roster, and each other
-// its own part.
+// Every rank calls this. A rank with another device or toolchain than rank 0's is left out; one with another
+// problem is an InputError. Only rank 0 gets the whole roster, and each other its own part.
 Roster call_roll(Job& job, const std::deque<Generator>& problems, const DeviceInfo& info, int nvrtc,
                  const SessionOptions& options);
 

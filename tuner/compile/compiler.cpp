@@ -45,9 +45,8 @@ void require_arch(const CompilerInfo& info, int arch) {
                       : arch < info.archs.front() ? ", which it has dropped"
                                                   : "";
     throw InputError(
-        fmt::format("NVRTC {} ({}) cannot compile for sm_{}{}; it has sm_{}. Install {} (on a Jetson, the "
-                    "CUDA that comes "
-                    "with its JetPack), and point CUDA_HOME at it",
+        fmt::format("NVRTC {} ({}) cannot compile for sm_{}{}; it has sm_{}. Install {} "
+                    "(on a Jetson, the CUDA that comes with its JetPack), and point CUDA_HOME at it",
                     version_text(info.version), info.library, arch, why, fmt::join(info.archs, ", sm_"),
                     releases_for(arch)));
 }

@@ -24,8 +24,7 @@ public:
     const CompilerInfo& info() override;
     Binary compile(const CompileRequest& request) override;
 
-    // Keeps only its part of the workers, where that many pools have the same cores. For before its first
-    // use.
+    // Before first use: keeps only its part of the workers, where that many pools have the same cores.
     void share(std::size_t pools);
     // Starts all the workers in the background, and has each load NVRTC.
     void warm_up();

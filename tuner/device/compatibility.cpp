@@ -15,9 +15,9 @@ constexpr std::uint64_t left_for_cpu_bytes = std::uint64_t{512} << 20;
 [[noreturn]] void refuse_driver(const CompilerInfo& nvrtc, const DeviceInfo& info, std::string_view product,
                                 int needed_driver) {
     throw InputError(
-        fmt::format("NVRTC {} ({}) makes {} that this driver, for CUDA {}, cannot load. Install CUDA {} and "
-                    "point CUDA_HOME "
-                    "at it, or install a driver for CUDA {} or later (on a Jetson, a newer JetPack)",
+        fmt::format("NVRTC {} ({}) makes {} that this driver, for CUDA {}, cannot load. "
+                    "Install CUDA {} and point CUDA_HOME at it, or install a driver for CUDA {} or later "
+                    "(on a Jetson, a newer JetPack)",
                     version_text(nvrtc.version), nvrtc.library, product, version_text(info.driver),
                     version_text(info.driver), version_text(needed_driver)));
 }
@@ -47,9 +47,9 @@ std::vector<std::string> device_notes(const DeviceInfo& info, const std::string&
             "this GPU shares its memory with the CPU; --max-memory limits what buffers take of it");
     if (info.has_watchdog)
         notes.emplace_back(
-            "this GPU's watchdog ends any kernel after a few seconds, whatever --timeout says. That shows as "
-            "a "
-            "timeout with CUDA_ERROR_LAUNCH_TIMEOUT; if it ends the original, tune a smaller --size");
+            "this GPU's watchdog ends any kernel after a few seconds, whatever --timeout says. "
+            "That shows as a timeout with CUDA_ERROR_LAUNCH_TIMEOUT; "
+            "if it ends the original, tune a smaller --size");
     return notes;
 }
 

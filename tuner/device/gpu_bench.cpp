@@ -115,9 +115,8 @@ private:
         const DeviceList list = ask_for_devices(*worker_);
         if (list.devices.empty())
             throw std::runtime_error(
-                fmt::format("no GPU: {}. Without one, `warptune check` compiles a problem's variants, and "
-                            "`warptune tune gather "
-                            "--replay` goes through a recorded run",
+                fmt::format("no GPU: {}. Without one, `warptune check` compiles a problem's variants, "
+                            "and `warptune tune gather --replay` goes through a recorded run",
                             list.why_none));
         if (ordinal_ >= static_cast<int>(list.devices.size()))
             throw InputError(fmt::format("--device {}: the devices here are numbered 0 to {}", ordinal_,
