@@ -128,7 +128,7 @@ private:
               reasons.empty()
                   ? ""
                   : "must be the shape that the kernel was written for: its threads " + reasons.front());
-        if (facts_.ptx_text.find(".extern .shared") != std::string::npos)
+        if (facts_.ptx.ptx.find(".extern .shared") != std::string::npos)
             entry("shared_bytes", toml_string(placeholder), "the size of the extern __shared__ array");
     }
 

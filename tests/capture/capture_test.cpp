@@ -74,6 +74,10 @@ TEST_F(Capture, KernelAndLaunchCanBeChosen) {
     EXPECT_THAT(refused({"--kernel", "smooth"}, "several"), HasSubstr("never launches smooth"));
 }
 
+TEST_F(Capture, ALongJobCanBeInterruptedInBothRuns) {
+    EXPECT_THAT(capture({}, "interrupted"), HasSubstr("kernel = \"scale\""));
+}
+
 TEST_F(Capture, TwoArgumentsInOneAllocationBecomeTwoBuffersOrOne) {
     EXPECT_THAT(capture({"--kernel", "scale"}, "halves"),
                 AllOf(HasSubstr("in = { shape = [1024]"), HasSubstr("out = { shape = [1024]")));

@@ -1,4 +1,6 @@
 #include <cstring>
+#include <mutex>
+#include <utility>
 #include <vector>
 
 #include "tests/capture/runtime.hpp"
@@ -13,6 +15,8 @@ CUpti_CallbackFunc subscriber_function = nullptr;
 void* subscriber_data = nullptr;
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
+
+std::mutex records_mutex;
 
 std::vector<CUpti_ActivityKernel4>& records() {
     static auto* const all = new std::vector<CUpti_ActivityKernel4>;
@@ -52,6 +56,7 @@ CUresult warptune::testing::watched_launch(const char* symbol, const cuLaunchKer
     float simulated_ms = 0;
     cuCtxSynchronize();
     cuEventElapsedTime(&simulated_ms, start, stop);
+    const std::lock_guard lock(records_mutex);
     records().push_back({.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                          .end = static_cast<std::uint64_t>(simulated_ms * 1e6),
                          .name = symbol});
@@ -95,7 +100,8 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_b
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t) {
-    for (const CUpti_ActivityKernel4& record : records()) {
+    const std::lock_guard lock(records_mutex);
+    for (const CUpti_ActivityKernel4& record : std::exchange(records(), {})) {
         std::uint8_t* buffer = nullptr;
         std::size_t size_bytes = 0, most_records = 0;
         request_buffer(&buffer, &size_bytes, &most_records);

@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -127,6 +128,14 @@ void launch_from_other_allocators() {
     scale<<<8, 128, 0, stream>>>(fill(managed, count), pooled, count);
 }
 
+// In place of a long job: goes on until what it has launched is on record.
+void wait_for_report() {
+    for (int tries = 0; tries < 200; tries++)
+        if (std::system("grep -qsE 'total_ns|grid' \"$WARPTUNE_CAPTURE_FOLDER\"/*.report || ! sleep 0.1") ==
+            0)
+            return;
+}
+
 int main(int argc, char** argv) {
     const std::string mode = argc > 1 ? argv[1] : "";
     if (mode == "nothing") return 3;
@@ -136,6 +145,11 @@ int main(int argc, char** argv) {
     if (mode == "several") {
         for (const int n : {100, 200, 300}) scale<<<8, 128>>>(in, out, n);
         row_sums<<<2, 64>>>(filled<int>(128 * 512), filled<int>(128), 512);
+    } else if (mode == "interrupted") {
+        scale<<<8, 128>>>(in, out, count);
+        cudaDeviceSynchronize();
+        wait_for_report();
+        std::raise(SIGINT);
     } else if (mode == "halves") {
         scale<<<8, 128>>>(in, in + count, count);
     } else if (mode == "in-place") {

@@ -50,7 +50,7 @@ last = "rows - 1"
 
 TEST_F(Features, EveryVariantVerifiesAndTheTwoWinnersStayApart) {
     write_columns();
-    const nlohmann::json result = tune();
+    const nlohmann::json result = tune({"--budget", "all"});
     EXPECT_EQ(result["counts"]["ok"], 8) << result["failures"];
     EXPECT_EQ(result["input"], "noise");
     EXPECT_EQ(result["best"]["config"]["ORDER"], "rows");

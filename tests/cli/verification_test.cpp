@@ -44,6 +44,14 @@ TEST_F(Verification, AHugeMarkInMostPlacesDoesNotLoosenTheOthers) {
     EXPECT_THAT(fate(tune(), 1), HasSubstr("mismatch: out[4] is 0"));
 }
 
+TEST_F(Verification, HugeDataThatIsLeftAloneDoesNotLoosenTheFewThatAreWritten) {
+    write_problem("__global__ void k(float* all) { all[1500 + threadIdx.x] = all[0] / 1e9f + MODE; }", R"toml(
+params = { MODE = [0, 1] }
+launch = { grid = [1], block = [32] }
+args = { all = { shape = [65536], fill = "1e9" } })toml");
+    EXPECT_THAT(fate(tune(), 1), HasSubstr("mismatch: all[1500] is 2"));
+}
+
 TEST_F(Verification, AKernelThatWorksOnlyOnItsFirstLaunchFails) {
     write_doubling(
         "\n#if MODE\n static __device__ bool done[1000]; if (done[i]) return; done[i] = true;\n#endif", 2);

@@ -56,6 +56,18 @@ TEST(Findings, IndexedAddWalksARowAThread) {
                       HasSubstr("`totals` is stored on every step, 64 times")));
 }
 
+TEST(Findings, SwappedAxesAreNamedWhereTurningTheBlockWon) {
+    OriginalBench bench(load_problem(project_file("examples/tutorial/blur.toml"),
+                                     {.sizes = {{"width", 64}, {"height", 256}}}));
+    Winner best = bench.unbeaten();
+    best.is_original = false;
+    best.config = {{"block.order", "yx"}};
+    best.speedup.value = 12;
+    EXPECT_THAT(first_finding(bench.explained({best})),
+                AllOf(StartsWith("uncoalesced/in"), HasSubstr("differ in threadIdx.y, and is 12.00x"),
+                      Not(HasSubstr("lanes"))));
+}
+
 TEST(Findings, VolumeBumpHasTooFewThreads) {
     EXPECT_THAT(first_finding(slow_case("volume_bump", {{"w", 16}, {"h", 16}, {"d", 8}})),
                 AllOf(StartsWith("small_grid/"), HasSubstr("4 warps, 3.1% of the 128"),

@@ -19,7 +19,6 @@ Cupti::Cupti() {
     library->require("cuptiActivityEnable", enable_activity);
     library->require("cuptiActivityGetNextRecord", next_record);
     library->require("cuptiActivityFlushAll", flush);
-    library->find("cuptiActivityFlushPeriod", flush_every);
 }
 
 void Cupti::check(CUptiResult result, std::string_view call) const {

@@ -20,7 +20,6 @@ struct Cupti {
     decltype(cuptiActivityEnable)* enable_activity = nullptr;
     decltype(cuptiActivityGetNextRecord)* next_record = nullptr;
     decltype(cuptiActivityFlushAll)* flush = nullptr;
-    CUptiResult (*flush_every)(std::uint32_t milliseconds) = nullptr;  // from 11.1
 };
 
 struct Driver {

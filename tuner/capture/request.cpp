@@ -67,7 +67,7 @@ bool holds_initialiser(const ptx::Module& module, const std::string& symbol,
 }  // namespace
 
 Request make_request(const SourceFacts& facts, std::uint64_t launch) {
-    const ptx::Module module = ptx::parse_module(facts.ptx_text);
+    const ptx::Module module = ptx::parse_module(facts.ptx.ptx);
     refuse_textures(facts, module);
     Request request{.declaration = facts.declaration, .launch = launch};
     for (const Parameter& parameter : facts.signature.parameters) {
@@ -99,7 +99,7 @@ Request make_request(const SourceFacts& facts, std::uint64_t launch) {
 
 std::vector<std::string> variables_to_set(const SourceFacts& facts, const Request& request,
                                           const CapturedLaunch& launch, const std::filesystem::path& inbox) {
-    const ptx::Module module = ptx::parse_module(facts.ptx_text);
+    const ptx::Module module = ptx::parse_module(facts.ptx.ptx);
     std::vector<std::string> names;
     for (const WantedVariable& variable : request.variables) {
         const auto file = launch.variables.find(variable.name);

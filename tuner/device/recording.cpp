@@ -6,6 +6,7 @@
 
 #include "search/input_error.hpp"
 #include "tuner/device/messages.hpp"
+#include "tuner/problem/json_text.hpp"
 #include "tuner/problem/text_file.hpp"
 
 namespace warptune {
@@ -98,7 +99,9 @@ private:
 class RecordedBench final : public Bench {
 public:
     explicit RecordedBench(const std::filesystem::path& file) : name_(file.string()) {
-        std::istringstream lines(read_text_file(file));
+        const std::string text = read_text_file(file);
+        refuse_deep_json(text, name_);
+        std::istringstream lines(text);
         int number = 0;
         try {
             for (std::string line; std::getline(lines, line);) {
@@ -109,6 +112,8 @@ public:
         } catch (const nlohmann::json::exception& error) {
             throw InputError(
                 fmt::format("{}:{}: not a recording made by --record: {}", name_, number, error.what()));
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("{}:{}: {}", name_, number, error.what()));
         }
         if (measurements_.empty()) throw InputError(fmt::format("{}: the recording has no variants", name_));
     }
@@ -178,15 +183,14 @@ private:
             measurements_[json_text(measurement.config)] = measurement;
             return;
         }
-        if (line.at("format") != recording_format)
-            throw InputError(fmt::format("{}: recorded by a newer warptune", name_));
+        if (line.at("format") != recording_format) throw InputError("recorded by a newer warptune");
         info_ = line.at("device");
         info_.device.replayed = true;
         baseline_ = line.at("baseline");
-        conditions_ = line.at("conditions");
+        conditions_ = line.at("conditions").get<nlohmann::json::object_t>();
         races_ = line.value("races", races_);
         if (races_["original"].empty()) races_["original"] = {baseline_.time_us.value};
-        conversions_us_ = line.value("conversions_us", nlohmann::json::object());
+        conversions_us_ = line.value("conversions_us", nlohmann::json::object_t());
     }
 
     std::string name_;

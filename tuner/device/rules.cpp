@@ -10,23 +10,43 @@ namespace warptune {
 namespace {
 
 constexpr std::int64_t sample_runs = 32;
+constexpr std::int64_t scan_runs = 256;
 constexpr std::size_t sample_run_bytes = 4096;
 
-// Runs of whole elements, spread evenly over the buffer.
-std::string sample_elements(CUdeviceptr data, const Extent& extent, std::size_t element_bytes) {
+// Whole elements of a written buffer, as they began and as the original left them.
+struct SampledElements {
+    std::string before, after;
+
+    void add(const DeviceBuffer& buffer, std::int64_t first, std::int64_t most) {
+        const Extent& extent = buffer.contents.extent();
+        const std::size_t element_bytes = buffer.spec.element.size_bytes;
+        const std::int64_t column = first % extent.row_length;
+        const std::size_t offset_bytes =
+            first / extent.row_length * extent.pitch_bytes + column * element_bytes;
+        const std::size_t count_bytes = std::min(most, extent.row_length - column) * element_bytes;
+        for (const auto& [bytes, from] : {std::pair(&before, &buffer.initial), {&after, &buffer.reference}}) {
+            bytes->resize(bytes->size() + count_bytes);
+            cuda().download(static_cast<void*>(bytes->data() + bytes->size() - count_bytes),
+                            from->get() + offset_bytes, count_bytes);
+        }
+    }
+};
+
+// Runs spread evenly over the buffer. If they miss all that was written, the first stretch that has some.
+SampledElements sample_elements(const DeviceBuffer& buffer) {
+    const Extent& extent = buffer.contents.extent();
+    const std::size_t element_bytes = buffer.spec.element.size_bytes;
     const std::int64_t elements = extent.rows * extent.row_length;
     const auto run_length = static_cast<std::int64_t>(sample_run_bytes / element_bytes + 1);
-    std::string bytes;
-    for (std::int64_t first = 0; first < elements;
-         first += std::max(run_length, elements / sample_runs + 1)) {
-        const std::int64_t column = first % extent.row_length;
-        const std::size_t count_bytes = std::min(run_length, extent.row_length - column) * element_bytes;
-        bytes.resize(bytes.size() + count_bytes);
-        cuda().download(static_cast<void*>(bytes.data() + bytes.size() - count_bytes),
-                        data + first / extent.row_length * extent.pitch_bytes + column * element_bytes,
-                        count_bytes);
+    SampledElements sample;
+    for (std::int64_t first = 0; first < elements; first += std::max(run_length, elements / sample_runs + 1))
+        sample.add(buffer, first, run_length);
+    for (std::int64_t first = 0; first < elements && sample.before == sample.after;
+         first += static_cast<std::int64_t>(sample.after.size() / element_bytes)) {
+        sample = {};
+        sample.add(buffer, first, scan_runs * run_length);
     }
-    return bytes;
+    return sample;
 }
 
 ByteRule::Kind rule_kind(Scalar scalar) {
@@ -40,19 +60,17 @@ ByteRule::Kind rule_kind(Scalar scalar) {
 }
 
 struct Magnitudes {
-    std::vector<double> written;    // finite and not zero
-    std::vector<double> untouched;  // likewise
+    std::vector<double> written;  // finite and not zero
     int nans = 0;
     int numbers = 0;
 
     // The lower quartile of the distinct ones, so that neither a few huge values nor a huge mark in most
     // places (a mask, a distance not yet found) loosens the check of the others.
     double scale() {
-        std::vector<double>& values = written.empty() ? untouched : written;
-        if (values.empty()) return 0;
-        std::ranges::sort(values);
-        values.erase(std::unique(values.begin(), values.end()), values.end());
-        return values[values.size() / 4];
+        if (written.empty()) return 0;
+        std::ranges::sort(written);
+        written.erase(std::unique(written.begin(), written.end()), written.end());
+        return written[written.size() / 4];
     }
 };
 
@@ -62,10 +80,10 @@ void add_magnitudes(const Field& field, std::size_t element_bytes, const std::st
     for (std::size_t element = 0; element < after.size(); element += element_bytes)
         for (std::size_t k = 0; k < field.count; k++) {
             const std::size_t at = element + field.offset_bytes + k * scalar_bytes;
+            if (std::memcmp(before.data() + at, after.data() + at, scalar_bytes) == 0) continue;
             const double value = std::abs(decode(field.scalar, after.data() + at).as_float());
-            const bool written = std::memcmp(before.data() + at, after.data() + at, scalar_bytes) != 0;
-            if (written) (std::isnan(value) ? seen.nans : seen.numbers)++;
-            if (std::isfinite(value) && value > 0) (written ? seen.written : seen.untouched).push_back(value);
+            (std::isnan(value) ? seen.nans : seen.numbers)++;
+            if (std::isfinite(value) && value > 0) seen.written.push_back(value);
         }
 }
 
@@ -87,10 +105,7 @@ OutputRules output_rules(const DeviceBuffer& buffer, std::optional<double> toler
     const Type& element = buffer.spec.element;
     std::map<std::string, Magnitudes> magnitudes;
     if (std::ranges::any_of(element.fields, [](const Field& field) { return is_float(field.scalar); })) {
-        const std::string before =
-            sample_elements(buffer.initial.get(), buffer.contents.extent(), element.size_bytes);
-        const std::string after =
-            sample_elements(buffer.reference.get(), buffer.contents.extent(), element.size_bytes);
+        const auto [before, after] = sample_elements(buffer);
         for (const Field& field : element.fields)
             if (is_float(field.scalar))
                 add_magnitudes(field, element.size_bytes, before, after, magnitudes[field.path]);

@@ -8,6 +8,7 @@
 #include "tuner/explain/causes.hpp"
 #include "tuner/explain/transposing.hpp"
 #include "tuner/problem/units.hpp"
+#include "tuner/rewrite/axes.hpp"
 
 namespace warptune {
 namespace {
@@ -81,11 +82,22 @@ Diagnosis records_finding(const Evidence& evidence, const Pattern& pattern) {
                 can_split ? relaying_text(evidence, name) : " The tuner cannot split the struct for you.")};
 }
 
+// What the winner gained with another axis of the block along its warps. Empty if it keeps the axis.
+std::string turning_text(const Evidence& evidence, const Pattern& pattern) {
+    const auto order = evidence.best.config.find(knob::order);
+    if (order == evidence.best.config.end() || !pattern.is_regular || pattern.is_side_by_side) return "";
+    const std::string& axes = order->second.as_string();
+    if (axes.front() == std::ranges::min(axes)) return "";
+    return fmt::format(
+        "The block's axes may be the wrong way round: the winner has neighbouring threads differ in "
+        "threadIdx.{}, and is {:.2f}x as fast",
+        axes.front(), evidence.best.speedup.value);
+}
+
 std::string remedy_text(const Evidence& evidence, const Pattern& pattern) {
     if (pattern.is_side_by_side)
-        return "They are side by side, but in short runs that fill only part of a sector at each end; a "
-               "wider "
-               "block or several items a thread would lengthen those";
+        return "They are side by side, but in short runs that fill only part of a sector at each end; "
+               "a wider block or several items a thread would lengthen those";
     const Buffer* buffer = buffer_of(evidence, pattern);
     const auto transposing =
         buffer && !pattern.traffic.is_store ? best_transposing(evidence.trace, *buffer) : std::nullopt;
@@ -106,10 +118,13 @@ std::string remedy_text(const Evidence& evidence, const Pattern& pattern) {
 
 Diagnosis spread_finding(const Evidence& evidence, const Pattern& pattern) {
     const std::string& name = pattern.traffic.buffer;
+    std::string remedy = turning_text(evidence, pattern) + ".";
+    if (remedy == ".")
+        remedy = remedy_text(evidence, pattern) + "." +
+                 (pattern.is_side_by_side ? "" : relaying_text(evidence, name));
     return {"uncoalesced", name,
-            fmt::format("`{}`: neighbouring threads are {}. {}. {}.{}", name, apart_text(pattern),
-                        sectors_text(pattern), remedy_text(evidence, pattern),
-                        pattern.is_side_by_side ? "" : relaying_text(evidence, name))};
+            fmt::format("`{}`: neighbouring threads are {}. {}. {}", name, apart_text(pattern),
+                        sectors_text(pattern), remedy)};
 }
 
 Cause rewriting_cause(const Evidence& evidence, const Pattern& pattern) {
@@ -136,8 +151,7 @@ Cause rows_cause(const Evidence& evidence, const std::vector<const Pattern*>& wa
     }
     std::string& text = cause.diagnosis.text = fmt::format(
         "Each thread walks a row of its own, so neighbouring threads are {}. Several lanes a row would {} "
-        "side by "
-        "side{}.{}",
+        "side by side{}.{}",
         fmt::join(places, " and "), walks.front()->traffic.is_store ? "write" : "read",
         see_template(evidence, "indexed"),
         evidence.generator.problem().rewrite ? " The tuner cannot share a loop between lanes for you." : "");
@@ -187,7 +201,7 @@ std::vector<Cause> access_causes(const Evidence& evidence) {
         if (!pattern.is_uncoalesced()) continue;
         if (reads_records(evidence, pattern))
             causes.push_back({records_finding(evidence, pattern), uncoalesced_us(evidence, pattern)});
-        else if (walks_a_row(pattern))
+        else if (walks_a_row(pattern) && turning_text(evidence, pattern).empty())
             walks.push_back(&pattern);
         else
             causes.push_back({spread_finding(evidence, pattern), uncoalesced_us(evidence, pattern)});

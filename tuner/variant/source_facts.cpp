@@ -70,9 +70,7 @@ SourceFacts examine_source(const Problem& problem, Compiler& compiler) {
     std::string declaration = source_name(kernel.entry.symbol);
     for (std::size_t at = 0; (at = declaration.find(unit + "::")) != std::string::npos;)
         declaration.erase(at, unit.size() + 2);
-    SourceFacts facts{.declaration = declaration,
-                      .ptx_text = binary.ptx,
-                      .ptx = analyse_ptx(binary.ptx, kernel.entry.symbol)};
+    SourceFacts facts{.declaration = declaration, .ptx = analyse_ptx(binary.ptx, kernel.entry.symbol)};
     for (const auto& [symbol, use] : facts.ptx.variables)
         if (use.read && !has_initialiser(binary.ptx, symbol)) source.symbols.push_back(source_name(symbol));
     facts.signature = find_signature(compiler, {.source = source, .options = problem.options, .arch = arch});

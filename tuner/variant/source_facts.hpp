@@ -9,7 +9,6 @@ namespace warptune {
 
 struct SourceFacts {
     std::string declaration;  // the kernel's, as source_name gives it
-    std::string ptx_text;
     PtxFacts ptx;
     Signature signature;  // its symbols are the variables that are read and have no initialiser
 };
