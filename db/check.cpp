@@ -106,6 +106,8 @@ Checkup check_snapshot(const sql::Connection& connection) {
 Checkup check_database(const std::filesystem::path& file) {
     Checkup checkup;
     read_database(file, [&](const sql::Connection& connection) { checkup = check_snapshot(connection); });
+    // SQLite takes it for a new database, but a copy that failed looks the same.
+    if (std::filesystem::is_empty(file)) checkup.problems.emplace_back("the file is empty");
     return checkup;
 }
 

@@ -78,8 +78,12 @@ ProblemOptions read_problem_options(const CommandLine& line) {
         options.data.emplace_back(split_assignment(data, "--data", "ARG=FILE"));
     for (const std::string& folder : line.all("include")) options.compiler_options.push_back("-I" + folder);
     for (const std::string& macro : line.all("define")) options.compiler_options.push_back("-D" + macro);
-    if (const auto tolerance = line.text("tolerance"))
-        options.tolerance = Expression::parse(*tolerance, "--tolerance").evaluate({}).as_float();
+    if (const auto tolerance = line.text("tolerance")) {
+        const Value value = Expression::parse(*tolerance, "--tolerance").evaluate({});
+        if (!value.is_number())
+            throw InputError(fmt::format("--tolerance takes a number, not {}", *tolerance));
+        options.tolerance = value.as_float();
+    }
     return options;
 }
 

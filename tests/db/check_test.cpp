@@ -49,6 +49,8 @@ TEST_F(CheckTest, NoCutAndNoWipedPagePassesForSound) {
     execute(released_format(2));
     const std::string sound = read_bytes(file);
     constexpr std::size_t page_bytes = 4096;
+    EXPECT_THAT(check_database(scratch.write("empty.db", "")).problems,
+                ::testing::ElementsAre("the file is empty"));
     for (std::size_t at = page_bytes; at < sound.size(); at += page_bytes)
         for (const std::string& damaged : {sound.substr(0, at), sound.substr(0, at + page_bytes / 2),
                                            std::string(sound).replace(at, page_bytes, page_bytes, '\0')}) {

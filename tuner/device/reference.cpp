@@ -92,8 +92,8 @@ struct Trial {
         if (verdict.status != Status::ok)
             throw InputError(
                 fmt::format("the original differs from run to run: {}. Its threads race, or it adds floats "
-                            "in an order that "
-                            "varies by more than the tolerance, which --tolerance can widen",
+                            "in an order that varies by more than the tolerance, which --tolerance can "
+                            "widen",
                             verdict.detail));
     }
 
@@ -132,9 +132,8 @@ std::vector<std::string> establish_reference(Launchable& original, Workspace& wo
         if (written.empty())
             throw InputError(
                 "the original writes nothing with these arguments, or only the values that are there "
-                "already, so no "
-                "variant could be checked against it; see that its sizes and fills let it do its work, or "
-                "capture another launch with --launch");
+                "already, so no variant could be checked against it; see that its sizes and fills let it "
+                "do its work, or capture another launch with --launch");
         verifier.learn_reference();
         trial.require_same_twice();
         trial.require_no_poison_read();

@@ -88,7 +88,8 @@ Observation observe(const Generator& generator, Bench& bench) {
 }
 
 std::optional<Explanation> explain(const Observation& observation, const Generator& generator,
-                                   const std::vector<Winner>& winners, std::vector<std::string>& warnings) {
+                                   const std::vector<Winner>& winners,
+                                   std::vector<std::string>& warnings) try {
     const auto best = std::ranges::find(winners, WinnerKind::drop_in, &Winner::kind);
     if (!observation || best == winners.end()) return std::nullopt;
     if (!observation->failure.empty()) {
@@ -111,6 +112,10 @@ std::optional<Explanation> explain(const Observation& observation, const Generat
     explanation.traffic.reserve(patterns.size());
     for (const Pattern& pattern : patterns) explanation.traffic.push_back(pattern.traffic);
     return explanation;
+} catch (const std::exception& error) {
+    // The winners are not stored yet, and are worth more than this.
+    warnings.push_back(fmt::format("there is no explanation: {}", error.what()));
+    return std::nullopt;
 }
 
 }  // namespace warptune

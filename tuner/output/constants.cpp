@@ -32,10 +32,9 @@ std::string export_header(const Answer& answer) {
     const std::string& name = answer.run.subject.name;
     if (answer.needs == Needs::generated_kernel || !answer.winner.plan.layouts.empty())
         throw InputError(
-            fmt::format("the winner of '{}' is a kernel that warptune wrote or re-laid, and your own kernel "
-                        "would compute wrong "
-                        "results with its launch. Export it without --header, or add --own-kernel for the "
-                        "best launch of yours",
+            fmt::format("the winner of '{}' is a kernel that warptune wrote or re-laid, and your own "
+                        "kernel would compute wrong results with its launch. Export it without --header, "
+                        "or add --own-kernel for the best launch of yours",
                         name));
     const LauncherInterface interface(answer.winner.plan, name);
     const HostFunction geometry = geometry_function(interface, answer.route);

@@ -131,33 +131,22 @@ const MacroTable& compiler_macros() {
 bool is_system_header(std::string_view name) {
     static const NamePatterns known(
         "algorithm any array atomic bit bitset cassert cctype cerrno cfloat charconv chrono cinttypes "
-        "climits cmath "
-        "complex concepts condition_variable csignal cstdarg cstdbool cstddef cstdint cstdio cstdlib cstring "
-        "ctime "
-        "deque exception filesystem fstream functional future initializer_list iomanip ios iosfwd iostream "
-        "istream "
-        "iterator limits list locale map memory mutex new numbers numeric optional ostream queue random "
-        "ranges regex "
-        "set span sstream stack stdexcept string string_view thread tuple type_traits typeinfo unordered_map "
-        "unordered_set utility valarray variant vector assert.h complex.h ctype.h dlfcn.h errno.h fcntl.h "
-        "float.h "
-        "getopt.h inttypes.h limits.h malloc.h math.h memory.h omp.h pthread.h signal.h stdarg.h stdbool.h "
-        "stddef.h "
-        "stdint.h stdio.h stdlib.h string.h strings.h time.h unistd.h sys/* bits/* builtin_types.h "
+        "climits cmath complex concepts condition_variable csignal cstdarg cstdbool cstddef cstdint cstdio "
+        "cstdlib cstring ctime deque exception filesystem fstream functional future initializer_list "
+        "iomanip ios iosfwd iostream istream iterator limits list locale map memory mutex new numbers "
+        "numeric optional ostream queue random ranges regex set span sstream stack stdexcept string "
+        "string_view thread tuple type_traits typeinfo unordered_map unordered_set utility valarray "
+        "variant vector assert.h complex.h ctype.h dlfcn.h errno.h fcntl.h float.h getopt.h inttypes.h "
+        "limits.h malloc.h math.h memory.h omp.h pthread.h signal.h stdarg.h stdbool.h stddef.h stdint.h "
+        "stdio.h stdlib.h string.h strings.h time.h unistd.h sys/* bits/* builtin_types.h "
         "cooperative_groups.h cooperative_groups/* crt/* cub/* cuComplex.h cublas.h cublas_v2.h cublasLt.h "
-        "cuda.h "
-        "cuda/atomic cuda/barrier cuda/pipeline cuda/ptx cuda/semaphore cuda/latch cuda/functional "
-        "cuda/cmath "
-        "cuda/annotated_ptr cuda/std/* cuda_bf16.h cuda_fp16.h cuda_fp4.h cuda_fp8.h cuda_pipeline.h "
-        "cuda_pipeline_primitives.h cuda_awbarrier.h cuda_awbarrier_primitives.h cuda_profiler_api.h "
-        "cuda_runtime.h "
-        "cuda_runtime_api.h cuda_gl_interop.h cudnn.h cufft.h curand.h curand_kernel.h cusolverDn.h "
-        "cusparse.h "
-        "device_atomic_functions.h device_functions.h device_launch_parameters.h driver_types.h "
-        "host_defines.h "
-        "math_constants.h math_functions.h mma.h nv/target nvtx3/* sm_* texture_types.h thrust/* "
-        "vector_functions.h "
-        "vector_types.h");
+        "cuda.h cuda/atomic cuda/barrier cuda/pipeline cuda/ptx cuda/semaphore cuda/latch cuda/functional "
+        "cuda/cmath cuda/annotated_ptr cuda/std/* cuda_bf16.h cuda_fp16.h cuda_fp4.h cuda_fp8.h "
+        "cuda_pipeline.h cuda_pipeline_primitives.h cuda_awbarrier.h cuda_awbarrier_primitives.h "
+        "cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h cuda_gl_interop.h cudnn.h cufft.h curand.h "
+        "curand_kernel.h cusolverDn.h cusparse.h device_atomic_functions.h device_functions.h "
+        "device_launch_parameters.h driver_types.h host_defines.h math_constants.h math_functions.h mma.h "
+        "nv/target nvtx3/* sm_* texture_types.h thrust/* vector_functions.h vector_types.h");
     return known.match(name);
 }
 
@@ -173,10 +162,9 @@ bool is_device_name_in_std(Symbol name) {
 bool may_be_built_in_function(std::string_view name) {
     static const NamePatterns built_in(
         "__* atomic* make_* tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* cuC* curand* h2* umin umax "
-        "llmin llmax "
-        "ullmin ullmax rsqrt* rcbrt* rhypot* rnorm* norm norm3d* norm4d* normf normcdf* sincos* sinpi* "
-        "cospi* exp10* "
-        "erf* fdivide* clock* hsqrt hrsqrt hrcp hexp* hlog* hsin hcos htanh hfloor hceil htrunc hrint");
+        "llmin llmax ullmin ullmax rsqrt* rcbrt* rhypot* rnorm* norm norm3d* norm4d* normf normcdf* "
+        "sincos* sinpi* cospi* exp10* erf* fdivide* clock* hsqrt hrsqrt hrcp hexp* hlog* hsin hcos htanh "
+        "hfloor hceil htrunc hrint");
     return built_in.match(name) || is_device_name_in_std(symbol_of(name));
 }
 

@@ -30,15 +30,14 @@ TokenKind kind_of_word(Symbol id) {
             "__int128");
         add(TokenKind::keyword,
             "alignas alignof asm break case catch class const consteval constexpr constinit const_cast "
-            "continue "
-            "decltype default delete do dynamic_cast else enum explicit extern false for friend goto if "
-            "inline "
-            "mutable namespace new noexcept nullptr operator private protected public register "
-            "reinterpret_cast return sizeof static static_assert static_cast struct switch template this "
-            "thread_local throw true try typedef typeid typename union using virtual volatile while _Pragma "
-            "__asm__ __attribute__ __declspec __typeof__ __inline __inline__ __restrict __restrict__ "
-            "__global__ __device__ __host__ __constant__ __shared__ __managed__ __forceinline__ __noinline__ "
-            "__launch_bounds__ __maxnreg__ __cluster_dims__ __grid_constant__ __align__ __builtin_align__");
+            "continue decltype default delete do dynamic_cast else enum explicit extern false for friend "
+            "goto if inline mutable namespace new noexcept nullptr operator private protected public "
+            "register reinterpret_cast return sizeof static static_assert static_cast struct switch "
+            "template this thread_local throw true try typedef typeid typename union using virtual "
+            "volatile while _Pragma __asm__ __attribute__ __declspec __typeof__ __inline __inline__ "
+            "__restrict __restrict__ __global__ __device__ __host__ __constant__ __shared__ __managed__ "
+            "__forceinline__ __noinline__ __launch_bounds__ __maxnreg__ __cluster_dims__ __grid_constant__ "
+            "__align__ __builtin_align__");
         return table;
     }();
     const auto found = kinds.find(id);

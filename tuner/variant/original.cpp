@@ -69,9 +69,8 @@ void check_variables(const Problem& problem, Original& original, const std::stri
         const std::string name = source_name(symbol);
         if (use.written)
             throw InputError(
-                fmt::format("{}: {} writes the variable '{}', which can be neither compared nor handed back "
-                            "by an export; "
-                            "pass it as a pointer argument instead",
+                fmt::format("{}: {} writes the variable '{}', which can be neither compared nor handed "
+                            "back by an export; pass it as a pointer argument instead",
                             problem.reference().source.string(), original.source.name, name));
         const bool is_set = std::ranges::any_of(
             original.kernel.symbols,
@@ -79,8 +78,7 @@ void check_variables(const Problem& problem, Original& original, const std::stri
         if (use.read && !is_set && !has_initialiser(ptx, symbol))
             throw InputError(
                 fmt::format("{}: {} reads the variable '{}', which would be all zeros; set it under "
-                            "[symbols], as in \"{}\" = "
-                            "{{ fill = \"uniform(0, 1)\" }}",
+                            "[symbols], as in \"{}\" = {{ fill = \"uniform(0, 1)\" }}",
                             problem.file.string(), original.source.name, name, name));
     }
 }
