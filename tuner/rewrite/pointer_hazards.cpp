@@ -162,7 +162,7 @@ bool calls_method(TokenSpan body, std::size_t at) {
 std::string_view misuse_at(TokenSpan body, std::size_t at, Symbol name) {
     if (takes_address(body, at) && contains_token(operand_of(body, at), name))
         return body[at - 1]->id == ")"_id
-                   ? "an element's address may be taken, if the parentheses before & are a cast"
+                   ? "an element's address is taken, if the parentheses before & are a cast"
                    : "an element's address is taken";
     if (body[at]->id == "decltype"_id && contains_token(operand_of(body, at), name))
         return "decltype is applied to it";
