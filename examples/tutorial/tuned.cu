@@ -1,15 +1,14 @@
-// blur, tuned by warptune 0.1.0 on 2026-12-25 11:33 UTC.
+// blur, tuned by warptune 0.1.0 on 2026-12-25 17:36 UTC.
 //
 // Device         NVIDIA H100 80GB HBM3 (sm_90), driver for CUDA 13.0, NVRTC 13.0
-// Tuned at       height=4096, width=4096
-// Input          default
+// Input          captured
 // Cache          cold: L2 flushed before each launch
-// Configuration  args.aligned=True, args.constants=integers, args.restrict=False, block.order=yx, block.x=1,
-//                block.y=128, items.adjacent=True, items.axis=x, items.count=4, launch.bounds=block,
-//                layout.in=as_written, load.in=evict_first, unroll.line9=0
-// Original       576.13 us (95% interval 576.06 to 576.19)
-// Tuned          55.90 us (95% interval 55.74 to 56.13)
-// Speed-up       10.31x (95% interval 10.26 to 10.33)
+// Configuration  args.aligned=True, args.constants=integers, args.restrict=True, block.order=yx, block.x=1,
+//                block.y=256, items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy,
+//                layout.in=as_written, load.in=plain, unroll.line9=8
+// Original       575.78 us (95% interval 575.68 to 575.97)
+// Tuned          46.88 us (95% interval 46.75 to 46.94)
+// Speed-up       12.28x (95% interval 12.26 to 12.31)
 // Output         the original's, bit for bit, on the tuning data; floating-point sums are not reordered
 //
 // Call this in place of blur<<<grid, block>>>(...), with the same launch and arguments:
@@ -27,6 +26,7 @@
 //   - blockDim.y is 8
 //   - gridDim.y <= 536862720
 //   - blockDim.z is 1
+//   - in's address is a multiple of 16 bytes
 //   - out's address is a multiple of 16 bytes
 //   - no buffer that is written overlaps another
 //   - the arguments give it a launch within the device's limits
@@ -46,112 +46,13 @@
 //     nvcc -arch=sm_90 -c tuned.cu
 // Check it against the original, and time both:
 //     nvcc -arch=sm_90 -DWARPTUNE_SELFTEST tuned.cu -o selftest
-//     ./selftest [--no-timing] [height=N] [width=N]
+//     ./selftest [--no-timing]
 
 #include <cuda_runtime.h>
 #include <math.h>
 #include <string.h>
 
 namespace warptune {
-
-// The widest single access, in bytes, that divides `bytes`.
-__host__ __device__ constexpr int access_bytes(size_t bytes) {
-    return bytes % 16 == 0 ? 16 : bytes % 8 == 0 ? 8 : bytes % 4 == 0 ? 4 : bytes % 2 == 0 ? 2 : 1;
-}
-
-// N neighbouring elements, aligned so that they move in as few accesses as possible.
-template <class T, int N>
-struct alignas(alignof(T) > 16 ? alignof(T) : access_bytes(N * sizeof(T))) Vector {
-    T item[N];
-
-    __device__ T& operator[](int k) { return item[k]; }
-    __device__ const T& operator[](int k) const { return item[k]; }
-};
-
-template <int Bytes> struct Word;
-template <> struct Word<1> { using Type = unsigned char; };
-template <> struct Word<2> { using Type = unsigned short; };
-template <> struct Word<4> { using Type = unsigned; };
-template <> struct Word<8> { using Type = uint2; };
-template <> struct Word<16> { using Type = uint4; };
-
-// A value, and its bits as unsigned words of `Bytes` each.
-template <class T, int Bytes>
-union Words {
-    using Type = typename Word<Bytes>::Type;
-    static constexpr int count = sizeof(T) / Bytes;
-
-    Type word[count];
-    T value;
-
-    __device__ Words() : word() {}
-    __device__ explicit Words(const T& from) : value(from) {}
-};
-
-// A buffer that the kernel only reads, through `Strategy`. It never converts to a pointer, so no read can
-// bypass the strategy. Make one from a pointer, `{table}`, or for `texture` from its texture objects.
-template <class T, class Strategy>
-using Input = typename Strategy::template Buffer<T>;
-
-template <class T, class Strategy>
-struct InputPointer {
-    const T* data;
-
-    template <class Index>
-    __device__ __forceinline__ const T operator[](Index index) const {
-        return Strategy::load(data + index);
-    }
-
-    // N elements in wide loads. The first must be aligned as the vector is.
-    template <int N, class Index>
-    __device__ __forceinline__ Vector<T, N> load(Index first) const {
-        return Strategy::load(reinterpret_cast<const Vector<T, N>*>(data + first));
-    }
-};
-
-// Builds a strategy for any type from one for single words, which are never wider than the type's alignment.
-template <class Strategy>
-struct WordLoads {
-    template <class T>
-    using Buffer = InputPointer<T, Strategy>;
-
-    template <class T>
-    static __device__ __forceinline__ T load(const T* from) {
-        using Bits = Words<T, access_bytes(alignof(T))>;
-        Bits bits;
-#pragma unroll
-        for (int k = 0; k < Bits::count; ++k)
-            Strategy::load_word(bits.word[k], reinterpret_cast<const typename Bits::Type*>(from) + k);
-        return bits.value;
-    }
-};
-
-// Volatile, or the compiler could lift a load above the bounds check that guards it.
-#define WARPTUNE_LOAD_WORDS(instruction, ...)                                                                \
-    static __device__ __forceinline__ void load_word(unsigned char& to, const void* from) {                  \
-        unsigned wide;                                                                                       \
-        asm volatile(instruction ".u8 %0, [%1];" : "=r"(wide) : "l"(from)__VA_ARGS__);                       \
-        to = static_cast<unsigned char>(wide);                                                               \
-    }                                                                                                        \
-    static __device__ __forceinline__ void load_word(unsigned short& to, const void* from) {                 \
-        asm volatile(instruction ".u16 %0, [%1];" : "=h"(to) : "l"(from)__VA_ARGS__);                        \
-    }                                                                                                        \
-    static __device__ __forceinline__ void load_word(unsigned& to, const void* from) {                       \
-        asm volatile(instruction ".u32 %0, [%1];" : "=r"(to) : "l"(from)__VA_ARGS__);                        \
-    }                                                                                                        \
-    static __device__ __forceinline__ void load_word(uint2& to, const void* from) {                          \
-        asm volatile(instruction ".v2.u32 {%0, %1}, [%2];" : "=r"(to.x), "=r"(to.y) : "l"(from)__VA_ARGS__); \
-    }                                                                                                        \
-    static __device__ __forceinline__ void load_word(uint4& to, const void* from) {                          \
-        asm volatile(instruction ".v4.u32 {%0, %1, %2, %3}, [%4];"                                           \
-                     : "=r"(to.x), "=r"(to.y), "=r"(to.z), "=r"(to.w)                                        \
-                     : "l"(from)__VA_ARGS__);                                                                \
-    }
-
-// The first to leave L1. From sm_70.
-struct evict_first : WordLoads<evict_first> {
-    WARPTUNE_LOAD_WORDS("ld.global.nc.L1::evict_first", )
-};
 
 // Lets neighbouring accesses merge into wide ones. The launcher checks that it is true.
 template <int Bytes, class T>
@@ -174,44 +75,45 @@ __device__ __forceinline__ void assume_below(unsigned block, unsigned thread, Bo
     if (sizeof(Bound) > sizeof(position)) __builtin_assume(size_t{block} * Width + thread < bound);
 }
 
-#undef WARPTUNE_LOAD_WORDS
-
 }  // namespace warptune
 
-namespace tuned {
-
-__device__ __forceinline__ void blur_thread(float* out, warptune::Input<float, warptune::evict_first> in,
-    int width, int height, int radius, const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim) {
+__device__ __forceinline__ void blur_thread(float* out, float* in, int width, int height, int radius,
+    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim) {
     int y = blockIdx.x * blockDim.x + threadIdx.x;
     int x = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
     float sum = 0;
+#pragma unroll 8
     for (int k = -radius; k <= radius; k++) sum += in[y * width + min(max(x + k, 0), width - 1)];
     out[y * width + x] = sum / (2 * radius + 1);
 }
 
-__global__ void __launch_bounds__(128) blur(float* out, float* in, int width, int height, int radius,
-    unsigned grid_y) {
+namespace tuned {
+
+__global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ in, int width, int height,
+    int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
-    const unsigned first_x = blockIdx.y * 4;
-    const unsigned y = blockIdx.x * 128 + threadIdx.x;
-    if (y >= grid_y * 8) return;
+    const unsigned x = blockIdx.y;
+    const unsigned first_y = blockIdx.x * 1024 + threadIdx.x * 4;
     // Away from the edge, no check stands between the items' loads.
-    if (warptune::is_below(first_x + 3, 4096) && warptune::is_below(y, 4096)) {
+    if (first_y + 3 < grid_y * 8 &&
+        warptune::is_below(x, 4096) &&
+        warptune::is_below(first_y + 3, 4096)) {
 #pragma unroll
         for (unsigned item = 0; item < 4; ++item) {
-            warptune::assume_below<32>(first_x / 32, first_x % 32 + item, 4096);
-            warptune::assume_below<8>(y / 8, y % 8, 4096);
-            blur_thread(warptune::aligned<16>(out), {in}, /* width */ 4096, /* height */ 4096,
-                        /* radius */ 3, make_uint3(first_x % 32 + item, y % 8, 0),
-                        make_uint3(first_x / 32, y / 8, blockIdx.z), make_uint3(32, 8, 1));
+            warptune::assume_below<32>(x / 32, x % 32, 4096);
+            warptune::assume_below<8>(first_y / 8, first_y % 8 + item, 4096);
+            blur_thread(warptune::aligned<16>(out), warptune::aligned<16>(in), /* width */ 4096,
+                        /* height */ 4096, /* radius */ 3, make_uint3(x % 32, first_y % 8 + item, 0),
+                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1));
         }
     } else {
 #pragma unroll 1
         for (unsigned item = 0; item < 4; ++item) {
-            blur_thread(warptune::aligned<16>(out), {in}, /* width */ 4096, /* height */ 4096,
-                        /* radius */ 3, make_uint3(first_x % 32 + item, y % 8, 0),
-                        make_uint3(first_x / 32, y / 8, blockIdx.z), make_uint3(32, 8, 1));
+            if (first_y + item >= grid_y * 8) return;
+            blur_thread(warptune::aligned<16>(out), warptune::aligned<16>(in), /* width */ 4096,
+                        /* height */ 4096, /* radius */ 3, make_uint3(x % 32, first_y % 8 + item, 0),
+                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1));
         }
     }
 }
@@ -220,38 +122,30 @@ __global__ void __launch_bounds__(128) blur(float* out, float* in, int width, in
 
 namespace general {
 
-__device__ __forceinline__ void blur_thread(float* out, float* in, int width, int height, int radius,
-    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim) {
-    int y = blockIdx.x * blockDim.x + threadIdx.x;
-    int x = blockIdx.y * blockDim.y + threadIdx.y;
-    if (x >= width || y >= height) return;
-    float sum = 0;
-    for (int k = -radius; k <= radius; k++) sum += in[y * width + min(max(x + k, 0), width - 1)];
-    out[y * width + x] = sum / (2 * radius + 1);
-}
-
-__global__ void __launch_bounds__(256) blur(float* out, float* __restrict__ in, int width, int height,
+__global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ in, int width, int height,
     int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
-    const unsigned first_x = blockIdx.y * 4;
-    const unsigned y = blockIdx.x * 256 + threadIdx.x;
-    if (y >= grid_y * 8) return;
+    const unsigned x = blockIdx.y;
+    const unsigned first_y = blockIdx.x * 1024 + threadIdx.x * 4;
     // Away from the edge, no check stands between the items' loads.
-    if (warptune::is_below(first_x + 3, width) && warptune::is_below(y, height)) {
+    if (first_y + 3 < grid_y * 8 &&
+        warptune::is_below(x, width) &&
+        warptune::is_below(first_y + 3, height)) {
 #pragma unroll
         for (unsigned item = 0; item < 4; ++item) {
-            warptune::assume_below<32>(first_x / 32, first_x % 32 + item, width);
-            warptune::assume_below<8>(y / 8, y % 8, height);
+            warptune::assume_below<32>(x / 32, x % 32, width);
+            warptune::assume_below<8>(first_y / 8, first_y % 8 + item, height);
             blur_thread(warptune::aligned<16>(out), warptune::aligned<16>(in), width, height, radius,
-                        make_uint3(first_x % 32 + item, y % 8, 0),
-                        make_uint3(first_x / 32, y / 8, blockIdx.z), make_uint3(32, 8, 1));
+                        make_uint3(x % 32, first_y % 8 + item, 0),
+                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1));
         }
     } else {
 #pragma unroll 1
         for (unsigned item = 0; item < 4; ++item) {
+            if (first_y + item >= grid_y * 8) return;
             blur_thread(warptune::aligned<16>(out), warptune::aligned<16>(in), width, height, radius,
-                        make_uint3(first_x % 32 + item, y % 8, 0),
-                        make_uint3(first_x / 32, y / 8, blockIdx.z), make_uint3(32, 8, 1));
+                        make_uint3(x % 32, first_y % 8 + item, 0),
+                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1));
         }
     }
 }
@@ -296,9 +190,9 @@ inline dim3 grid_of(long long x, long long y, long long z) {
 // The route that this thread's last launch took, to check that it is the tuned one.
 thread_local const char* blur_route = "none";
 
-// args.aligned=True, args.constants=integers, args.restrict=False, block.order=yx, block.x=1, block.y=128,
-// items.adjacent=True, items.axis=x, items.count=4, launch.bounds=block, layout.in=as_written,
-// load.in=evict_first, unroll.line9=0
+// args.aligned=True, args.constants=integers, args.restrict=True, block.order=yx, block.x=1, block.y=256,
+// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy, layout.in=as_written,
+// load.in=plain, unroll.line9=8
 static bool blur_try_tuned(dim3 grid, dim3 block, float* out, float* in, int width, int height, int radius,
                            size_t out_length, size_t in_length, cudaStream_t stream) {
     const long long blockDim_x = block.x;
@@ -321,21 +215,21 @@ static bool blur_try_tuned(dim3 grid, dim3 block, float* out, float* in, int wid
     if (!as_tuned) return false;
     const long long out_bytes = out_length_ * 4;
     const long long in_bytes = in_length_ * 4;
-    const bool buffers_suit = blur_detail::aligned(out, 16) &&
+    const bool buffers_suit = blur_detail::aligned(in, 16) && blur_detail::aligned(out, 16) &&
                               blur_detail::apart(out, out_bytes, in, in_bytes);
     if (!buffers_suit) return false;
-    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 15) / 16, gridDim_x * 8, gridDim_z);
+    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 127) / 128, gridDim_x * 32, gridDim_z);
     const bool launchable = own_grid.x != 0;
     if (!launchable) return false;
-    ::tuned::blur<<<own_grid, dim3(128), 0, stream>>>(out, in, width, height, radius,
+    ::tuned::blur<<<own_grid, dim3(256), 0, stream>>>(out, in, width, height, radius,
                                                       static_cast<unsigned int>(gridDim_y));
     blur_route = "tuned";
     return true;
 }
 
 // args.aligned=True, args.constants=none, args.restrict=True, block.order=yx, block.x=1, block.y=256,
-// items.adjacent=True, items.axis=x, items.count=4, launch.bounds=block, layout.in=as_written, load.in=plain,
-// unroll.line9=0
+// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy, layout.in=as_written,
+// load.in=plain, unroll.line9=8
 static bool blur_try_general(dim3 grid, dim3 block, float* out, float* in, int width, int height, int radius,
                              size_t out_length, size_t in_length, cudaStream_t stream) {
     const long long blockDim_x = block.x;
@@ -357,7 +251,7 @@ static bool blur_try_general(dim3 grid, dim3 block, float* out, float* in, int w
     const bool buffers_suit = blur_detail::aligned(in, 16) && blur_detail::aligned(out, 16) &&
                               blur_detail::apart(out, out_bytes, in, in_bytes);
     if (!buffers_suit) return false;
-    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 31) / 32, gridDim_x * 8, gridDim_z);
+    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 127) / 128, gridDim_x * 32, gridDim_z);
     const bool launchable = own_grid.x != 0;
     if (!launchable) return false;
     ::general::blur<<<own_grid, dim3(256), 0, stream>>>(
@@ -497,17 +391,8 @@ inline __device__ unsigned short bfloat16_bits(float value) {
 namespace warptune_fill {
 
 struct Sizes {
-    long long height;
-    long long width;
     long long none;
 };
-
-// in
-__global__ void fill_1(Span span, Sizes sizes) {
-    for_each_element(span, 4, [&](long long i, unsigned char* element) {
-        put(element + 0, static_cast<float>(uniform_real(0xc277f6cffb16deaaull, i, 0, 255)));
-    });
-}
 
 }  // namespace warptune_fill
 
@@ -590,6 +475,7 @@ struct Buffer {
     std::vector<Field> fields;  // to compare; none if it is only read
     int parameter = -1;         // none for a symbol
     size_t offset_bytes = 0;
+    size_t lead_bytes = 0;  // from the start of its memory to the kernel's pointer
     bool pitched = false;
     Buffer* owner = this;  // of its memory
     std::string file;
@@ -682,8 +568,8 @@ struct Buffer {
                                                       field.offset_bytes + k * field.scalar_bytes);
     }
 
-    // Floats may be off by the tolerance times their own magnitude or the field's median one. True if
-    // every bit is the same.
+    // Floats may be off by the tolerance times their own magnitude or the lower quartile of the field's. True
+    // if every bit is the same.
     bool compare(const std::vector<unsigned char>& want) const {
         const std::vector<unsigned char> got = download();
         if (got == want) return true;
@@ -695,7 +581,9 @@ struct Buffer {
                     const double value = std::fabs(field.read(&want[at]));
                     if (value > 0 && std::isfinite(value)) magnitudes.push_back(value);
                 });
-            const double scale = median(std::move(magnitudes));
+            std::sort(magnitudes.begin(), magnitudes.end());
+            magnitudes.erase(std::unique(magnitudes.begin(), magnitudes.end()), magnitudes.end());
+            const double scale = magnitudes.empty() ? 0 : magnitudes[magnitudes.size() / 4];
             each(field, [&](size_t element, size_t at) {
                 if (std::memcmp(&got[at], &want[at], field.scalar_bytes) == 0) return;
                 identical = false;
@@ -937,7 +825,7 @@ private:
                     make_cudaPitchedPtr(b.memory(tuned), b.owner->pitch, b.row_length() * b.element_bytes,
                                         b.height()));
             else if (b.parameter >= 0)
-                set(b.parameter, b.offset_bytes, b.memory(tuned));
+                set(b.parameter, b.offset_bytes, b.memory(tuned) + b.lead_bytes);
         }
     }
 
@@ -999,26 +887,17 @@ private:
 
 int main(int wt_argc, char** wt_argv) {
     warptune_selftest::Test wt(wt_argc, wt_argv);
-    const long long wt_size_height = wt.size<long long>("height", 4096);
-    const long long wt_size_width = wt.size<long long>("width", 4096);
-    const bool wt_valid = wt_size_width >= -2147483648 && wt_size_width < 2147483648 &&
-                          wt_size_height >= -2147483648 && wt_size_height < 2147483648;
-    if (!wt_valid) wt.refuse("these sizes are out of range");
-    wt.set(2, 0, static_cast<int>(wt_size_width));  // width
-    wt.set(3, 0, static_cast<int>(wt_size_height));  // height
+    wt.set(2, 0, static_cast<int>(4096));  // width
+    wt.set(3, 0, static_cast<int>(4096));  // height
     wt.set(4, 0, static_cast<int>(3));  // radius
-    const dim3 wt_grid = wt.dimensions(wt_size_height / 32 + (wt_size_height % 32 > 0),
-                                       wt_size_width / 8 + (wt_size_width % 8 > 0), 1);
+    const dim3 wt_grid = wt.dimensions(128, 512, 1);
     const dim3 wt_block = wt.dimensions(32, 8, 1);
-    auto& wt_0 = wt.add("out", 4, {wt_size_height, wt_size_width});
+    auto& wt_0 = wt.add("out", 4, {16777216});
     wt_0.parameter = 0;
     wt_0.fields = {{warptune_selftest::Field::f32, 4, 0, 1, 1e-05}};
-    auto& wt_1 = wt.add("in", 4, {wt_size_height, wt_size_width});
+    auto& wt_1 = wt.add("in", 4, {4096, 4096});
     wt_1.parameter = 1;
-    wt_1.fill = [&](unsigned char* out, long long count, long long row, long long pitch) {
-        const warptune_fill::Sizes sizes{wt_size_height, wt_size_width, 0};
-        warptune_fill::fill_1<<<2048, 256>>>(warptune_fill::Span{out, 0, count, row, pitch}, sizes);
-    };
+    wt_1.file = "blur.capture/data/in.bin";
     wt.make_data();
     wt.original = [&] {
         return ::blur_run_original(wt_grid, wt_block, wt.argument<float*>(0), wt.argument<float*>(1),
@@ -1031,7 +910,7 @@ int main(int wt_argc, char** wt_argv) {
     };
     wt.check(::blur_route, "tuned");
     wt.time(/*cold=*/true,
-            "launcher 55.90 us, original 576.13 us, speed-up 10.306 (NVIDIA H100 80GB HBM3 (sm_90); height=4096, width=4096)");
+            "launcher 46.88 us, original 575.78 us, speed-up 12.282 (NVIDIA H100 80GB HBM3 (sm_90))");
     std::puts("PASS");
     return 0;
 }

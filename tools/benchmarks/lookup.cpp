@@ -42,6 +42,8 @@ Cost median_cost(int repeats, Work work) {
 
 // More runs of the same kernel, each at another size and with the real winner, so a lookup has to rank them.
 void pad(const fs::path& file, const Answer& real) {
+    if (real.run.subject.sizes.empty())
+        throw std::runtime_error("this benchmark needs a kernel that has sizes");
     Store store(file);
     for (int k = 1; k <= padding_runs; k++) {
         RunInfo info{.device = real.run.device, .toolchain = real.run.toolchain, .subject = real.run.subject};
