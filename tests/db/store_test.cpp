@@ -181,6 +181,9 @@ TEST_F(StoreTest, AKilledTunerKeepsAllThatItReported) {
             }
         });
         close(ends[1]);
+        // However slow the machine, half of the later kills come after a result.
+        char first_mark = 0;
+        if (round >= 50 && round % 2 == 1) reported += static_cast<int>(read(ends[0], &first_mark, 1));
         usleep(random() % (200 + 75 * round));
         kill(child, SIGKILL);
         waitpid(child, nullptr, 0);
