@@ -43,6 +43,10 @@ struct Type {
     bool is_plain() const { return fields.size() == 1 && fields.front().path.empty(); }
 };
 
+inline Type scalar_type(Scalar scalar) {
+    return {cpp_name(scalar), size_bytes(scalar), size_bytes(scalar), {{.scalar = scalar}}};
+}
+
 // As the kernel declares it. A pointer's spelling is "const float*", and it has one `pointer` field.
 struct Parameter {
     std::string name;

@@ -18,10 +18,6 @@ inline Expression expr(std::string_view text) {
     return Expression::parse(text);
 }
 
-inline Type scalar_type(Scalar scalar) {
-    return {cpp_name(scalar), size_bytes(scalar), size_bytes(scalar), {{"", scalar}}};
-}
-
 inline Route original_route(const std::string& kernel, std::size_t parameters) {
     Route route{.label = "original",
                 .entry = {kernel, "_Z8original"},

@@ -39,9 +39,7 @@ bool is_loaded(const ptx::Module& module, const Setting& slot) {
 }
 
 WantedPointer wanted_pointer(const SourceFacts& facts, const ptx::Module& module, const Setting& slot) {
-    const auto& uses = facts.ptx.parameters.at(slot.parameter).pointers;
-    const MemoryUse use =
-        uses.contains(slot.offset_bytes) ? uses.at(slot.offset_bytes) : MemoryUse{true, true, true};
+    const MemoryUse use = pointer_use(facts.ptx, slot.parameter, slot.offset_bytes);
     const Type* element = facts.signature.pointee(slot.name);
     const bool is_used = use.read || use.written || use.ordered;
     if (is_used && element && std::ranges::count(element->fields, Scalar::pointer, &Field::scalar) > 0)

@@ -22,10 +22,6 @@ bool is_made_of(const Type& type, const OrderedArgument& declared) {
     });
 }
 
-Type scalar_type(Scalar scalar) {
-    return {cpp_name(scalar), size_bytes(scalar), size_bytes(scalar), {{.scalar = scalar}}};
-}
-
 [[noreturn]] void refuse_type(const Node& entry, const OrderedArgument& declared, const std::string& actual) {
     entry.fail(fmt::format("'{}' is a {} of {}, but the kernel has {} there", entry.key,
                            entry.kind == Node::Kind::table ? "Vector" : "Scalar", declared.type, actual));

@@ -161,6 +161,14 @@ PtxFacts analyse_ptx(std::string_view ptx, std::string_view symbol) {
     return facts;
 }
 
+MemoryUse pointer_use(const PtxFacts& facts, std::size_t parameter, std::size_t offset_bytes) {
+    constexpr MemoryUse anything{true, true, true};
+    if (parameter >= facts.parameters.size()) return anything;
+    const auto& pointers = facts.parameters[parameter].pointers;
+    const auto found = pointers.find(offset_bytes);
+    return found == pointers.end() ? anything : found->second;
+}
+
 bool has_initialiser(std::string_view ptx, std::string_view symbol) {
     const std::size_t declared = ptx.find(symbol);
     return ptx.find('=', declared) < ptx.find(';', declared);

@@ -45,6 +45,9 @@ struct PtxFacts {
     bool uses_atomic_results = false;  // so its output may depend on the order that threads run in
 };
 
+// What is done through the pointer at that offset of that parameter. Anything, where none is known there.
+MemoryUse pointer_use(const PtxFacts& facts, std::size_t parameter, std::size_t offset_bytes);
+
 // Throws std::runtime_error if `ptx` has no such entry.
 PtxFacts analyse_ptx(std::string_view ptx, std::string_view symbol);
 

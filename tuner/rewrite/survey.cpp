@@ -151,9 +151,7 @@ private:
 
     void add_pointer(std::size_t index, const Buffer& buffer, const PtxFacts& facts) {
         const KernelParameter& parameter = parts_.parameters[index];
-        const auto& uses = facts.parameters.at(index).pointers;
-        const MemoryUse use =
-            uses.contains(buffer.offset_bytes) ? uses.at(buffer.offset_bytes) : MemoryUse{true, true, true};
+        const MemoryUse use = pointer_use(facts, index, buffer.offset_bytes);
         PointerSurvey pointer{.parameter = index, .buffer = buffer};
         pointer.has_restrict = contains_token(parameter.tokens, "__restrict__"_id) ||
                                contains_token(parameter.tokens, "__restrict"_id);

@@ -13,13 +13,8 @@ namespace warptune {
 namespace {
 
 MemoryUse use_of(const Buffer& buffer, const Original& original) {
-    constexpr MemoryUse anything{true, true, true};
-    const PtxFacts& facts = original.facts;
     if (buffer.place == Buffer::Place::symbol) return {.read = true};
-    if (buffer.parameter >= facts.parameters.size()) return anything;
-    const auto& pointers = facts.parameters[buffer.parameter].pointers;
-    const auto found = pointers.find(buffer.offset_bytes);
-    return found == pointers.end() ? anything : found->second;
+    return pointer_use(original.facts, buffer.parameter, buffer.offset_bytes);
 }
 
 bool share_memory(const Original& original, const Buffer& a, const Buffer& b) {
