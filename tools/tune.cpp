@@ -23,6 +23,7 @@ void tune_program(const CommandLine& line) {
         throw InputError(
             "several ranks cannot each run the program; run `warptune capture` once, and tune its problem "
             "file");
+    read_session_options(line);  // refuses a wrong one now, and not after the program has run twice
     const capture::Capture captured = capture_from_program(line);
     fmt::print(stderr, "Kept the launch in {} ({}), to tune again or to edit\n",
                captured.problem_file.string(), bytes_text(captured.data_bytes));

@@ -197,6 +197,11 @@ TEST_F(Capture, AMovedCaptureStillTunesAndAnEditedOneIsKept) {
     EXPECT_EQ(read_bytes(scratch / "board/app.capture/app.toml"), edited);
 }
 
+TEST_F(Capture, AWrongTuningOptionIsRefusedBeforeTheProgramRuns) {
+    EXPECT_THAT(refusal(command("tune", {"--budget", "soon"}, "several")), HasSubstr("--budget"));
+    EXPECT_FALSE(std::filesystem::exists(scratch / "app.capture"));
+}
+
 TEST_F(Capture, ExplainsAProgramThatCannotBeCaptured) {
     EXPECT_THAT(refused({}, "nothing"), HasSubstr("with exit status 3 before it had started CUDA"));
     EXPECT_THAT(refused({}, "idle"), HasSubstr("launches no kernel"));
