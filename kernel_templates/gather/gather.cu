@@ -46,18 +46,27 @@ __device__ __forceinline__ size_t entry(Extent extent, Place place, unsigned lan
 #endif
 }
 
-template <int Depth>
+// Where the image ends within the batch, the first place stands in for the missing ones. That needs no branch
+// between the loads, and no second copy of the code for the edge, which would take a third longer to compile.
 __device__ __forceinline__ void gather_batch(const LevelInput& level, const TableInput& table, Element* image,
                                              Extent extent, Place first) {
-    const auto levels =
-        warptune::prefetch<Depth>([&](int k) { return level.load<VECTOR>(first.after(k).pixel(extent)); });
-    const auto pixels = warptune::prefetch<Depth>([&](int k) {
-        return warptune::prefetch<VECTOR>(
-            [&](int lane) { return table[entry(extent, first.after(k), lane, levels[k][lane])]; });
-    });
+    Place places[DEPTH];
+    warptune::Vector<unsigned, VECTOR> levels[DEPTH];
+    warptune::Vector<Element, VECTOR> pixels[DEPTH];
 #pragma unroll
-    for (int k = 0; k < Depth; ++k)
-        warptune::STORE::store(warptune::as_vector<VECTOR>(image + first.after(k).pixel(extent)), pixels[k]);
+    for (int k = 0; k < DEPTH; ++k) {
+        places[k] = first.after(first.after(k).inside(extent) ? k : 0);
+        levels[k] = level.load<VECTOR>(places[k].pixel(extent));
+    }
+#pragma unroll
+    for (int k = 0; k < DEPTH; ++k) {
+#pragma unroll
+        for (int lane = 0; lane < VECTOR; ++lane)
+            pixels[k].item[lane] = table[entry(extent, places[k], lane, levels[k].item[lane])];
+    }
+#pragma unroll
+    for (int k = 0; k < DEPTH; ++k)
+        warptune::STORE::store(warptune::as_vector<VECTOR>(image + places[k].pixel(extent)), pixels[k]);
 }
 
 __global__ void __launch_bounds__(THREADS, MIN_BLOCKS)
@@ -70,16 +79,10 @@ __global__ void __launch_bounds__(THREADS, MIN_BLOCKS)
     Place place{(blockIdx.x * BLOCK_X + threadIdx.x) * VECTOR,
                 blockIdx.y * BLOCK_Y * DEPTH * ROUNDS + threadIdx.y};
 #endif
-    if (place.after(DEPTH * ROUNDS - 1).inside(extent)) {
-        constexpr int unrolled = UNROLL;
+    constexpr int unrolled = UNROLL;
 #pragma unroll unrolled
-        for (int round = 0; round < ROUNDS; ++round)
-            gather_batch<DEPTH>(level, table, image, extent, place.after(round * DEPTH));
-        return;
+    for (int round = 0; round < ROUNDS; ++round, place = place.after(DEPTH)) {
+        if (!place.inside(extent)) return;
+        gather_batch(level, table, image, extent, place);
     }
-#if DEPTH * ROUNDS > 1
-    // The image ends within this thread's share.
-#pragma unroll 1
-    for (; place.inside(extent); place = place.after(1)) gather_batch<1>(level, table, image, extent, place);
-#endif
 }
