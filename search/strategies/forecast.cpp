@@ -47,9 +47,9 @@ void Forecast::observe(const Config& config) {
     observed_priors_.push_back(surrogate_.covariance().prior_score(config));
 }
 
-void Forecast::set_scores(std::vector<double> scores) {
+void Forecast::set_scores(std::vector<double> scores, double margin) {
     const double best = std::ranges::max(scores);
-    best_score_ = static_cast<float>(best + remove_priors(scores, observed_priors_));
+    score_to_beat_ = static_cast<float>(best + margin + remove_priors(scores, observed_priors_));
     surrogate_.set_scores(scores);
 }
 
@@ -72,7 +72,7 @@ void Forecast::consider(const Candidate& candidate, Pick& pick) const {
     const float variance = std::max(surrogate_.variance(candidate.number), 1e-6F);
     // The expectation rises with both, so most candidates need no more than this.
     if (!candidate.open || (pick.candidate && mean <= pick.mean && variance <= pick.variance)) return;
-    const double promise = expected_improvement(mean - best_score_, std::sqrt(variance));
+    const double promise = expected_improvement(mean - score_to_beat_, std::sqrt(variance));
     if (!pick.candidate || promise > pick.promise) pick = {&candidate, mean, variance, promise};
 }
 

@@ -20,13 +20,14 @@ public:
     void add_try(const Config& config);
     // Its result has come, whether or not it was added as a try.
     void observe(const Config& config);
-    // One for each observed try, in the order of observation.
-    void set_scores(std::vector<double> scores);
+    // One for each observed try, in the order of observation. Only what passes the best of them by `margin`
+    // counts as an improvement.
+    void set_scores(std::vector<double> scores, double margin);
 
     // Those that it knows already are left out.
     void add_candidates(std::vector<Config> configs);
 
-    // The candidate with the highest expected improvement on the best score.
+    // The candidate with the highest expected improvement.
     std::optional<Config> most_promising() const;
     std::optional<Config> most_promising_of(const std::vector<Config>& configs) const;
 
@@ -44,7 +45,7 @@ private:
     Surrogate surrogate_;
     std::unordered_map<Config, std::size_t, ConfigHash> tries_;  // their numbers in the surrogate
     std::vector<float> observed_priors_;
-    float best_score_ = 0;
+    float score_to_beat_ = 0;
     std::vector<Candidate> candidates_;
     std::unordered_map<Config, std::size_t, ConfigHash> places_;  // in candidates_
 };

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t opening_results = 4;
 constexpr std::size_t results_before_fitting = 16;
 constexpr std::size_t results_before_polishing = 50;
+constexpr std::size_t results_before_stalling = 100;  // since the last gain
 
 // These bound the cost of a proposal.
 constexpr std::size_t most_modelled_results = 192;
@@ -19,6 +20,14 @@ constexpr std::size_t tries_between_rebuilds = 96;
 constexpr std::size_t most_listed_configs = 8192;
 constexpr std::size_t most_drawn_candidates = 2048;
 constexpr std::size_t most_tries_times_candidates = 600'000;
+
+// Where many results all but tie with the best, a step up in rank is worth next to nothing. Asking for a
+// large step sends tries to where the model knows least, and so off the plateau.
+double plateau_margin(const ResultLog& results) {
+    constexpr double tie_ratio = 1.03;
+    constexpr std::size_t fewest_ties = 24;
+    return results.close_to_best(tie_ratio) >= fewest_ties ? 3 : 0;
+}
 
 }  // namespace
 
@@ -83,8 +92,12 @@ std::optional<Config> ModelSearch::opening_move() {
 
 std::optional<Config> ModelSearch::modelled_move() {
     if (!forecast_ || forecast_->tries() >= rebuild_at_tries_) rebuild();
-    if (std::exchange(scores_stale_, false)) forecast_->set_scores(results_.scores(modelled_));
+    if (std::exchange(scores_stale_, false))
+        forecast_->set_scores(results_.scores(modelled_), plateau_margin(results_));
     widen_pool();
+    if (results_.size() > results_.last_gain() + results_before_stalling && turns_ % 3 == 1) {
+        if (std::optional<Config> choice = rival_move()) return choice;
+    }
     // The model cannot see the last percent, so every third try goes to a neighbour of the best.
     std::optional<Config> choice;
     if (results_.size() >= results_before_polishing && turns_ % 3 == 0) {
@@ -93,6 +106,21 @@ std::optional<Config> ModelSearch::modelled_move() {
     if (!choice) choice = forecast_->most_promising();
     if (choice) last_choice_ = *choice;
     return choice;
+}
+
+// Another layout or algorithm may need other settings of the rest, and looks poor until it has them.
+std::optional<Config> ModelSearch::rival_move() {
+    constexpr double slowest_rival = 1.5;
+    const auto rival = results_.draw_rival(slowest_rival, untried_.random());
+    if (!rival) return std::nullopt;
+    const std::size_t avoided = results_.config(results_.best())[rival->param];
+    std::vector<Config> configs;
+    for (std::size_t i = 0; i < 2 * lane_count && configs.size() < lane_count; i++) {
+        Config config = mutant(results_.config(rival->number), 1 + random_below(untried_.random(), 3));
+        if (config[rival->param] != avoided && !untried_.tried(config)) configs.push_back(std::move(config));
+    }
+    offer(configs);
+    return forecast_->most_promising_of(configs);
 }
 
 void ModelSearch::rebuild() {

@@ -36,6 +36,34 @@ bool ResultLog::any_succeeded() const {
     return !results_.empty() && std::isfinite(results_[best_].time);
 }
 
+std::size_t ResultLog::close_to_best(double ratio) const {
+    std::size_t count = 0;
+    for (std::size_t number = 0; number < size(); number++)
+        count += number != best_ && results_[number].time < ratio * results_[best_].time;
+    return count;
+}
+
+std::optional<ResultLog::Rival> ResultLog::draw_rival(double ratio, std::mt19937_64& random) const {
+    const Result& best = results_[best_];
+    std::optional<Rival> drawn;
+    std::size_t chances = 0;
+    for (std::size_t param = 0; param < best.config.size(); param++) {
+        std::optional<Rival> rival;
+        double time = ratio * best.time;
+        for (std::size_t number = 0; number < size(); number++) {
+            if (results_[number].time >= time || config(number)[param] == best.config[param]) continue;
+            rival = {param, number};
+            time = results_[number].time;
+        }
+        if (!rival) continue;
+        const auto place = static_cast<std::size_t>(
+            std::ranges::count_if(results_, [&](const Result& result) { return result.time <= time; }));
+        chances += place;
+        if (random_below(random, chances) < place) drawn = rival;
+    }
+    return drawn;
+}
+
 std::vector<std::size_t> ResultLog::digest(std::size_t count, std::mt19937_64& random) const {
     std::vector<std::size_t> numbers(size());
     std::iota(numbers.begin(), numbers.end(), 0);

@@ -1,6 +1,7 @@
 // The times that the model search has been told, and the scores that it models in their place.
 #pragma once
 
+#include <optional>
 #include <random>
 #include <unordered_map>
 #include <vector>
@@ -23,6 +24,17 @@ public:
     std::size_t best() const { return best_; }
     // The last result that was the best so far by more than noise.
     std::size_t last_gain() const { return last_gain_; }
+    // How many others took less than `ratio` times as long as the best.
+    std::size_t close_to_best(double ratio) const;
+
+    // The fastest result that differs from the best in one given parameter, and perhaps in others.
+    struct Rival {
+        std::size_t param;
+        std::size_t number;
+    };
+    // One that took less than `ratio` times as long as the best, if there is any. Its chance goes by how
+    // many results are ahead of it, since the search has then neglected it the more.
+    std::optional<Rival> draw_rival(double ratio, std::mt19937_64& random) const;
 
     // Up to `count`: first the fastest, in order, which show where to refine; then a sample of the rest,
     // which shows what to avoid.

@@ -129,6 +129,21 @@ TEST(ModelSearch, FindsTheOptimumOfAHugeSpaceWithAFullPipelineAndThenConverges) 
     EXPECT_LT(loop.seen.size(), 3000U);
 }
 
+TEST(ModelSearch, LeavesAWidePlateauForANarrowOptimum) {
+    std::vector<Param> params = digits(6);
+    params.push_back(param("MODE", "['wide', 'narrow']"));
+    const Space space = make_space(params);
+    const Timer timer = [](const Config& config) {
+        const double distance = bowl(Config(config.begin(), config.end() - 1)).value_or(3) - 1;
+        return config.back() == 0 ? 1.02 - distance / 100 : 0.9 + distance / 4;
+    };
+    for (std::uint64_t seed = 0; seed < 5; seed++) {
+        Loop loop{space, make_strategy("model", space, {.seed = seed}), timer, 32};
+        loop.run(400, [&] { return loop.best < 0.95; });
+        EXPECT_LT(loop.best, 0.95) << seed;
+    }
+}
+
 TEST(ModelSearch, BuildsOnThousandsOfEarlierResults) {
     Loop loop = make_loop("model", make_space(digits(6)), bowl, 1);
     std::mt19937_64 random(1);
