@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tuner/session/finals.hpp"
+#include "tuner/session/turns.hpp"
 
 namespace warptune {
 namespace {
@@ -72,13 +73,14 @@ void Search::take(Tried tried, double scale) {
     result_.tried.push_back(std::move(tried));
 }
 
-// Two drop-in tries for each re-laid one, since most callers cannot change their data.
 Search::Part* Search::next_part() {
-    const auto open = [&](const Part& part) {
-        return part.strategy && !part.dry && !(options_.budget.stop_early && part.strategy->converged());
+    const auto standing = [&](const Part& part) -> Standing {
+        if (!part.strategy || part.dry) return {Stage::over};
+        if (!part.strategy->converged()) return {Stage::searching, part.asked};
+        return {options_.budget.stop_early ? Stage::over : Stage::converged, part.asked};
     };
-    if (open(parts_[0]) && (!open(parts_[1]) || parts_[0].asked <= 2 * parts_[1].asked)) return &parts_[0];
-    return open(parts_[1]) ? &parts_[1] : nullptr;
+    const std::optional<bool> relaid = is_relaid_next(standing(parts_[0]), standing(parts_[1]));
+    return relaid ? &parts_[*relaid] : nullptr;
 }
 
 std::vector<Config> Search::ask(std::size_t count) {
