@@ -23,10 +23,10 @@ constexpr std::size_t most_tries_times_candidates = 600'000;
 
 // Where many results all but tie with the best, a step up in rank is worth next to nothing. Asking for a
 // large step sends tries to where the model knows least, and so off the plateau.
-double plateau_margin(const ResultLog& results) {
+double plateau_margin(const ResultLog& results, const std::vector<std::size_t>& modelled) {
     constexpr double tie_ratio = 1.03;
     constexpr std::size_t fewest_ties = 24;
-    return results.close_to_best(tie_ratio) >= fewest_ties ? 3 : 0;
+    return results.count_within(modelled, tie_ratio * results.time(results.best())) > fewest_ties ? 3 : 0;
 }
 
 }  // namespace
@@ -93,7 +93,7 @@ std::optional<Config> ModelSearch::opening_move() {
 std::optional<Config> ModelSearch::modelled_move() {
     if (!forecast_ || forecast_->tries() >= rebuild_at_tries_) rebuild();
     if (std::exchange(scores_stale_, false))
-        forecast_->set_scores(results_.scores(modelled_), plateau_margin(results_));
+        forecast_->set_scores(results_.scores(modelled_), plateau_margin(results_, modelled_));
     widen_pool();
     if (results_.size() > results_.last_gain() + results_before_stalling && turns_ % 3 == 1) {
         if (std::optional<Config> choice = rival_move()) return choice;
@@ -108,16 +108,32 @@ std::optional<Config> ModelSearch::modelled_move() {
     return choice;
 }
 
+// A parameter whose rival is not hopeless. The more results are ahead of that rival, the more the search has
+// neglected it, and the better its chance.
+std::optional<std::size_t> ModelSearch::draw_rivalry() {
+    constexpr double slowest_rival = 1.5;
+    std::optional<std::size_t> drawn;
+    std::size_t chances = 0;
+    for (std::size_t param = 0; param < results_.rivals().size(); param++) {
+        const std::optional<std::size_t> rival = results_.rivals()[param];
+        if (!rival || results_.time(*rival) > slowest_rival * results_.time(results_.best())) continue;
+        const std::size_t place = 1 + results_.count_within(modelled_, results_.time(*rival));
+        chances += place;
+        if (random_below(untried_.random(), chances) < place) drawn = param;
+    }
+    return drawn;
+}
+
 // Another layout or algorithm may need other settings of the rest, and looks poor until it has them.
 std::optional<Config> ModelSearch::rival_move() {
-    constexpr double slowest_rival = 1.5;
-    const auto rival = results_.draw_rival(slowest_rival, untried_.random());
-    if (!rival) return std::nullopt;
-    const std::size_t avoided = results_.config(results_.best())[rival->param];
+    const std::optional<std::size_t> param = draw_rivalry();
+    if (!param) return std::nullopt;
+    const Config& rival = results_.config(results_.rivals()[*param].value());
+    const std::size_t avoided = results_.config(results_.best())[*param];
     std::vector<Config> configs;
     for (std::size_t i = 0; i < 2 * lane_count && configs.size() < lane_count; i++) {
-        Config config = mutant(results_.config(rival->number), 1 + random_below(untried_.random(), 3));
-        if (config[rival->param] != avoided && !untried_.tried(config)) configs.push_back(std::move(config));
+        Config config = mutant(rival, 1 + random_below(untried_.random(), 3));
+        if (config[*param] != avoided && !untried_.tried(config)) configs.push_back(std::move(config));
     }
     offer(configs);
     return forecast_->most_promising_of(configs);

@@ -25,6 +25,7 @@ private:
 
     std::optional<Config> opening_move();
     std::optional<Config> modelled_move();
+    std::optional<std::size_t> draw_rivalry();
     std::optional<Config> rival_move();
     void rebuild();
     void fit_covariance();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "search/random.hpp"
 
@@ -22,46 +23,34 @@ bool ResultLog::record(const Config& config, double time) {
     const std::size_t number = entry->second;
     if (!fresh) {
         results_[number].time = time;
-        best_ = static_cast<std::size_t>(std::ranges::min_element(results_, {}, &Result::time) -
-                                         results_.begin());
+        best_ = 0;
+        rivals_.clear();
+        for (std::size_t each = 0; each < size(); each++) rank(each);
         return false;
     }
     results_.push_back({config, time});
-    if (time < results_[best_].time) best_ = number;
+    rank(number);
     if (time < clear_gain * results_[last_gain_].time) last_gain_ = number;
     return true;
+}
+
+void ResultLog::rank(std::size_t number) {
+    const std::size_t loser = time(number) < time(best_) ? std::exchange(best_, number) : number;
+    rivals_.resize(config(number).size());
+    for (std::size_t param = 0; param < rivals_.size(); param++) {
+        if (config(loser)[param] == config(best_)[param]) continue;
+        std::optional<std::size_t>& rival = rivals_[param];
+        if (!rival || time(loser) <= time(*rival)) rival = loser;
+    }
 }
 
 bool ResultLog::any_succeeded() const {
     return !results_.empty() && std::isfinite(results_[best_].time);
 }
 
-std::size_t ResultLog::close_to_best(double ratio) const {
-    std::size_t count = 0;
-    for (std::size_t number = 0; number < size(); number++)
-        count += number != best_ && results_[number].time < ratio * results_[best_].time;
-    return count;
-}
-
-std::optional<ResultLog::Rival> ResultLog::draw_rival(double ratio, std::mt19937_64& random) const {
-    const Result& best = results_[best_];
-    std::optional<Rival> drawn;
-    std::size_t chances = 0;
-    for (std::size_t param = 0; param < best.config.size(); param++) {
-        std::optional<Rival> rival;
-        double time = ratio * best.time;
-        for (std::size_t number = 0; number < size(); number++) {
-            if (results_[number].time >= time || config(number)[param] == best.config[param]) continue;
-            rival = {param, number};
-            time = results_[number].time;
-        }
-        if (!rival) continue;
-        const auto place = static_cast<std::size_t>(
-            std::ranges::count_if(results_, [&](const Result& result) { return result.time <= time; }));
-        chances += place;
-        if (random_below(random, chances) < place) drawn = rival;
-    }
-    return drawn;
+std::size_t ResultLog::count_within(const std::vector<std::size_t>& numbers, double time) const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(numbers, [&](std::size_t number) { return results_[number].time <= time; }));
 }
 
 std::vector<std::size_t> ResultLog::digest(std::size_t count, std::mt19937_64& random) const {

@@ -19,22 +19,16 @@ public:
     std::size_t size() const { return results_.size(); }
     bool has(const Config& config) const { return numbers_.contains(config); }
     const Config& config(std::size_t number) const { return results_[number].config; }
+    double time(std::size_t number) const { return results_[number].time; }
 
     bool any_succeeded() const;
     std::size_t best() const { return best_; }
     // The last result that was the best so far by more than noise.
     std::size_t last_gain() const { return last_gain_; }
-    // How many others took less than `ratio` times as long as the best.
-    std::size_t close_to_best(double ratio) const;
-
-    // The fastest result that differs from the best in one given parameter, and perhaps in others.
-    struct Rival {
-        std::size_t param;
-        std::size_t number;
-    };
-    // One that took less than `ratio` times as long as the best, if there is any. Its chance goes by how
-    // many results are ahead of it, since the search has then neglected it the more.
-    std::optional<Rival> draw_rival(double ratio, std::mt19937_64& random) const;
+    // For each parameter, the fastest result that has another value of it than the best has.
+    const std::vector<std::optional<std::size_t>>& rivals() const { return rivals_; }
+    // How many of `numbers` took no longer than `time`.
+    std::size_t count_within(const std::vector<std::size_t>& numbers, double time) const;
 
     // Up to `count`: first the fastest, in order, which show where to refine; then a sample of the rest,
     // which shows what to avoid.
@@ -48,9 +42,12 @@ private:
         double time;
     };
 
+    void rank(std::size_t number);
+
     std::vector<Result> results_;
     std::unordered_map<Config, std::size_t, ConfigHash> numbers_;
     std::size_t best_ = 0;
+    std::vector<std::optional<std::size_t>> rivals_;
     std::size_t last_gain_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "search/recorded.hpp"
+#include "search/strategies/results.hpp"
 #include "tests/search/support.hpp"
 
 namespace warptune::testing {
@@ -155,6 +156,25 @@ TEST(ModelSearch, BuildsOnThousandsOfEarlierResults) {
     EXPECT_FALSE(loop.strategy->converged());
     loop.run(loop.seen.size() + 40);
     EXPECT_EQ(loop.best, 1);
+}
+
+TEST(ModelSearch, KnowsTheRivalForEachParameterAlsoAfterARetiming) {
+    ResultLog log;
+    std::mt19937_64 random(1);
+    const Space space = make_space(digits(2));
+    for (int i = 0; i < 300; i++) {
+        log.record(space.sample(random).value(), static_cast<double>(1 + random_below(random, 40)));
+        for (std::size_t param = 0; param < 2; param++) {
+            const auto differs = [&](std::size_t number) {
+                return log.config(number)[param] != log.config(log.best())[param];
+            };
+            double least = INFINITY;
+            for (std::size_t number = 0; number < log.size(); number++)
+                if (differs(number)) least = std::min(least, log.time(number));
+            const std::optional<std::size_t> rival = log.rivals()[param];
+            ASSERT_EQ(rival && differs(*rival) ? log.time(*rival) : INFINITY, least) << i;
+        }
+    }
 }
 
 RecordedSpace recorded_bowl(bool reversed) {

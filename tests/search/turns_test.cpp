@@ -20,18 +20,26 @@ TEST(Turns, DropInGetsTwoOfThreeWhileBothSearch) {
     EXPECT_EQ(share_out({Stage::searching}, {Stage::searching}), Tries(200, 100));
 }
 
-TEST(Turns, ASearchThatHasConvergedWaitsForTheOther) {
-    EXPECT_EQ(share_out({Stage::converged}, {Stage::searching}), Tries(0, 300));
-    EXPECT_EQ(share_out({Stage::searching}, {Stage::converged}), Tries(300, 0));
+TEST(Turns, AStalledSearchWaitsForTheOther) {
+    EXPECT_EQ(share_out({Stage::stalled}, {Stage::searching}), Tries(0, 300));
+    EXPECT_EQ(share_out({Stage::searching}, {Stage::stalled}), Tries(300, 0));
 }
 
-TEST(Turns, TwoThatHaveConvergedDrawLevel) {
-    EXPECT_EQ(share_out({Stage::converged, 600}, {Stage::converged, 500}), Tries(700, 700));
+TEST(Turns, TwoStalledOnesDrawLevel) {
+    EXPECT_EQ(share_out({Stage::stalled, 600}, {Stage::stalled, 500}), Tries(700, 700));
+}
+
+TEST(Turns, ASearchStallsOnceItConvergesOrHasOnlyFailedForLong) {
+    EXPECT_EQ(stage_of(false, true, 5000, true), Stage::searching);
+    EXPECT_EQ(stage_of(true, true, 500, false), Stage::stalled);
+    EXPECT_EQ(stage_of(true, true, 500, true), Stage::over);
+    EXPECT_EQ(stage_of(false, false, 50, true), Stage::searching);
+    EXPECT_EQ(stage_of(false, false, 500, true), Stage::stalled);
 }
 
 TEST(Turns, OneThatIsOverGetsNothing) {
-    EXPECT_EQ(share_out({Stage::over}, {Stage::converged}), Tries(0, 300));
-    EXPECT_EQ(share_out({Stage::converged}, {Stage::over}), Tries(300, 0));
+    EXPECT_EQ(share_out({Stage::over}, {Stage::stalled}), Tries(0, 300));
+    EXPECT_EQ(share_out({Stage::stalled}, {Stage::over}), Tries(300, 0));
     EXPECT_EQ(share_out({Stage::over}, {Stage::over}), Tries(0, 0));
 }
 

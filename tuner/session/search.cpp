@@ -76,8 +76,9 @@ void Search::take(Tried tried, double scale) {
 Search::Part* Search::next_part() {
     const auto standing = [&](const Part& part) -> Standing {
         if (!part.strategy || part.dry) return {Stage::over};
-        if (!part.strategy->converged()) return {Stage::searching, part.asked};
-        return {options_.budget.stop_early ? Stage::over : Stage::converged, part.asked};
+        return {stage_of(part.strategy->converged(), part.best_us.has_value(), part.asked,
+                         options_.budget.stop_early),
+                part.asked};
     };
     const std::optional<bool> relaid = is_relaid_next(standing(parts_[0]), standing(parts_[1]));
     return relaid ? &parts_[*relaid] : nullptr;
