@@ -1,14 +1,14 @@
-// blur, tuned by warptune 0.1.0 on 2026-12-25 17:36 UTC.
+// blur, tuned by warptune 0.1.0 on 2026-12-26 10:09 UTC.
 //
 // Device         NVIDIA H100 80GB HBM3 (sm_90), driver for CUDA 13.0, NVRTC 13.0
 // Input          captured
 // Cache          cold: L2 flushed before each launch
 // Configuration  args.aligned=True, args.constants=integers, args.restrict=True, block.order=yx, block.x=1,
-//                block.y=256, items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy,
-//                layout.in=as_written, load.in=plain, unroll.line9=8
-// Original       575.78 us (95% interval 575.68 to 575.97)
-// Tuned          46.88 us (95% interval 46.75 to 46.94)
-// Speed-up       12.28x (95% interval 12.26 to 12.31)
+//                block.y=256, items.adjacent=True, items.axis=y, items.count=4, launch.bounds=block,
+//                layout.in=as_written, load.in=plain, unroll.line9=16
+// Original       576.45 us (95% interval 576.35 to 576.58)
+// Tuned          46.46 us (95% interval 46.40 to 46.66)
+// Speed-up       12.41x (95% interval 12.36 to 12.42)
 // Output         the original's, bit for bit, on the tuning data; floating-point sums are not reordered
 //
 // Call this in place of blur<<<grid, block>>>(...), with the same launch and arguments:
@@ -83,14 +83,14 @@ __device__ __forceinline__ void blur_thread(float* out, float* in, int width, in
     int x = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
     float sum = 0;
-#pragma unroll 8
+#pragma unroll 16
     for (int k = -radius; k <= radius; k++) sum += in[y * width + min(max(x + k, 0), width - 1)];
     out[y * width + x] = sum / (2 * radius + 1);
 }
 
 namespace tuned {
 
-__global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ in, int width, int height,
+__global__ void __launch_bounds__(256) blur(float* out, float* __restrict__ in, int width, int height,
     int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
     const unsigned x = blockIdx.y;
@@ -122,7 +122,7 @@ __global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ i
 
 namespace general {
 
-__global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ in, int width, int height,
+__global__ void __launch_bounds__(256) blur(float* out, float* __restrict__ in, int width, int height,
     int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
     const unsigned x = blockIdx.y;
@@ -191,8 +191,8 @@ inline dim3 grid_of(long long x, long long y, long long z) {
 thread_local const char* blur_route = "none";
 
 // args.aligned=True, args.constants=integers, args.restrict=True, block.order=yx, block.x=1, block.y=256,
-// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy, layout.in=as_written,
-// load.in=plain, unroll.line9=8
+// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=block, layout.in=as_written, load.in=plain,
+// unroll.line9=16
 static bool blur_try_tuned(dim3 grid, dim3 block, float* out, float* in, int width, int height, int radius,
                            size_t out_length, size_t in_length, cudaStream_t stream) {
     const long long blockDim_x = block.x;
@@ -228,8 +228,8 @@ static bool blur_try_tuned(dim3 grid, dim3 block, float* out, float* in, int wid
 }
 
 // args.aligned=True, args.constants=none, args.restrict=True, block.order=yx, block.x=1, block.y=256,
-// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy, layout.in=as_written,
-// load.in=plain, unroll.line9=8
+// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=block, layout.in=as_written, load.in=plain,
+// unroll.line9=16
 static bool blur_try_general(dim3 grid, dim3 block, float* out, float* in, int width, int height, int radius,
                              size_t out_length, size_t in_length, cudaStream_t stream) {
     const long long blockDim_x = block.x;
@@ -910,7 +910,7 @@ int main(int wt_argc, char** wt_argv) {
     };
     wt.check(::blur_route, "tuned");
     wt.time(/*cold=*/true,
-            "launcher 46.88 us, original 575.78 us, speed-up 12.282 (NVIDIA H100 80GB HBM3 (sm_90))");
+            "launcher 46.46 us, original 576.45 us, speed-up 12.406 (NVIDIA H100 80GB HBM3 (sm_90))");
     std::puts("PASS");
     return 0;
 }
