@@ -101,6 +101,23 @@ const Setting* carrier(const Call& call, const std::string& size) {
     return nullptr;
 }
 
+std::vector<std::string> fixed_scalars(const Plan& plan) {
+    std::vector<std::string> names;
+    if (plan.routes.empty()) return names;
+    for (const Setting& setting : plan.call.settings) {
+        const auto fixes = [&](const Expression& assumption) {
+            return assumption.text().starts_with(setting.name + " == ") && assumption.names().size() == 1;
+        };
+        if (setting.scalar != Scalar::pointer && std::ranges::any_of(plan.routes.front().assumptions, fixes))
+            names.push_back(setting.name);
+    }
+    return names;
+}
+
+const Route* general_route(const Plan& plan) {
+    return plan.routes.size() > 1 ? &plan.routes[1] : nullptr;
+}
+
 Expression::Replacements as_replacements(const Scope& values) {
     Expression::Replacements replacements;
     for (const auto& [name, value] : values) replacements.emplace(name, Expression(value));

@@ -41,6 +41,12 @@ bool holds(const Route& route, const Scope& scope);
 // The setting whose value is exactly this size, from which a launcher learns it. Null if there is none.
 const Setting* carrier(const Call& call, const std::string& size);
 
+// The scalar arguments that the winner holds to one value each.
+std::vector<std::string> fixed_scalars(const Plan& plan);
+
+// What serves the calls with other values of those. Null if the original does.
+const Route* general_route(const Plan& plan);
+
 Expression::Replacements as_replacements(const Scope& values);
 
 // What each size is to a launcher: the argument that carries it if it is among `variable`, else its value.

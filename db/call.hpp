@@ -59,8 +59,13 @@ struct Setting {
     std::size_t parameter = 0;
     std::size_t offset_bytes = 0;
     Scalar scalar = Scalar::i32;
-    Expression value;  // of the sizes
+    Expression value;     // of the sizes
+    bool varies = false;  // from launch to launch of the program, so that no variant should fix it
 };
+
+// Which slices of L2 serve an address depends on its place within this many bytes, and so does the time of
+// atomics on a small buffer.
+inline constexpr std::size_t page_bytes = 4096;
 
 struct Buffer {
     enum class Place {
@@ -83,6 +88,8 @@ struct Buffer {
     std::string same_as;  // an earlier buffer whose memory this is
     // How far into that memory, or its own, the kernel's pointer is. The shape is the whole memory's.
     std::size_t lead_bytes = 0;
+    std::size_t page_offset_bytes = 0;  // where its memory begins in a page, when it is timed
+    bool keeps_initialiser = false;     // a symbol that is tuned with the value that its source gives it
     // What the original must leave in it, when it starts from the second file. That is the problem's
     // `file`, which a buffer that is only written loses in favour of poison.
     std::string expected_file;
@@ -117,8 +124,7 @@ std::optional<std::string> built_for_other_sizes(const Call& call, const Scope& 
 // The product of the shape.
 std::int64_t length(const Buffer& buffer, const Scope& sizes);
 
-// Floats match when |got - want| <= tolerance * max(|want|, scale), where scale is the lower quartile
-// of that field's distinct, finite, non-zero magnitudes in the original's output.
+// See tuner/compare/comparison.hpp.
 double default_tolerance(Scalar scalar);
 
 }  // namespace warptune

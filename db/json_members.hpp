@@ -13,6 +13,11 @@ namespace warptune::json_members {
 template <class T, class Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
 
+// A call's newer members are written only where they are set, since its JSON is hashed to find stored
+// results.
+template <class Reference>
+constexpr bool is_read = !std::is_const_v<std::remove_reference_t<Reference>>;
+
 void members(Is<Estimate> auto& r, auto& visit) {
     visit("value", r.value)("low", r.low)("high", r.high);
 }
@@ -33,15 +38,17 @@ void members(Is<Parameter> auto& r, auto& visit) {
 void members(Is<Setting> auto& r, auto& visit) {
     visit("name", r.name)("parameter", r.parameter)("offset_bytes", r.offset_bytes)("scalar", r.scalar);
     visit("value", r.value);
+    if (is_read<decltype(r)> || r.varies) visit("varies", r.varies);
 }
 
 void members(Is<Buffer> auto& r, auto& visit) {
     visit("name", r.name)("place", r.place)("parameter", r.parameter)("offset_bytes", r.offset_bytes);
     visit("element", r.element)("shape", r.shape)("fills", r.fills).bytes("file", r.file);
     visit("file_offset_bytes", r.file_offset_bytes)("same_as", r.same_as)("read_only", r.read_only);
-    // Written only where they are set, since the JSON of a call is hashed to find its stored results.
-    constexpr bool is_reading = !std::is_const_v<std::remove_reference_t<decltype(r)>>;
+    constexpr bool is_reading = is_read<decltype(r)>;
     if (is_reading || r.lead_bytes != 0) visit("lead_bytes", r.lead_bytes);
+    if (is_reading || r.page_offset_bytes != 0) visit("page_offset_bytes", r.page_offset_bytes);
+    if (is_reading || r.keeps_initialiser) visit("keeps_initialiser", r.keeps_initialiser);
     if (!is_reading && r.expected_file.empty()) return;
     visit.bytes("expected_file", r.expected_file);
     visit.bytes("expected_from_file", r.expected_from_file);
@@ -74,6 +81,11 @@ void members(Is<Route> auto& r, auto& visit) {
     visit("label", r.label)("config", r.config)("entry", r.entry)("launch", r.launch);
     visit("bindings", r.bindings)("symbols", r.symbols)("assumptions", r.assumptions);
     visit("align_bytes", r.align_bytes)("distinct_buffers", r.distinct_buffers);
+    visit("time_us", r.time_us)("speedup", r.speedup);
+}
+
+void members(Is<Variation> auto& r, auto& visit) {
+    visit("tolerance", r.tolerance)("record_bytes", r.record_bytes)("list", r.list);
 }
 
 void members(Is<Layout> auto& r, auto& visit) {
@@ -86,7 +98,7 @@ void members(Is<Plan> auto& r, auto& visit) {
     visit("call", r.call)("routes", r.routes)("layouts", r.layouts)("original", r.original);
     visit("lengths", r.lengths)("needs", r.needs)("reorders_sums", r.reorders_sums)("source", r.source);
     visit("options", r.options)("arch", r.arch)("ptx", r.ptx).bytes("cubin", r.cubin);
-    visit("fill_source", r.fill_source);
+    visit("fill_source", r.fill_source)("variations", r.variations)("races", r.races)("warnings", r.warnings);
 }
 
 void members(Is<Device> auto& r, auto& visit) {
@@ -102,7 +114,7 @@ void members(Is<Measurement> auto& r, auto& visit) {
     visit("config", r.config)("status", r.status)("detail", r.detail)("time_us", r.time_us);
     visit("samples", r.samples)("relaid", r.relaid)("bit_identical", r.bit_identical);
     visit("registers", r.registers)("shared_bytes", r.shared_bytes)("local_bytes", r.local_bytes);
-    visit("code_hash", r.code_hash)("found_at_s", r.found_at_s);
+    visit("code_hash", r.code_hash)("found_at_s", r.found_at_s)("buffer", r.buffer);
 }
 
 }  // namespace warptune::json_members

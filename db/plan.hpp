@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "db/call.hpp"
+#include "search/statistics.hpp"
 
 namespace warptune {
 
@@ -62,6 +63,17 @@ struct Route {
     // No two pointer or pitched buffers overlap, unless both are read-only. Those that are `same_as`
     // each other must start at one address, once their `lead_bytes` are taken off.
     bool distinct_buffers = false;
+
+    // Of a general route, from the race that gave the winner's figures. An old plan has none.
+    std::optional<Estimate> time_us;
+    std::optional<Estimate> speedup;
+};
+
+// How an output rightly differs between two launches of the original, which comparisons allow for.
+struct Variation {
+    double tolerance = 0;          // for its floats, where that is wider than the call's
+    std::size_t record_bytes = 0;  // if it is a list, whose records come in any order
+    std::size_t list = 0;          // buffers with the same number hold parts of the same records
 };
 
 // A buffer stored differently. The plain one is rows x columns units, and the re-laid one `length` units.
@@ -95,6 +107,9 @@ struct Plan {
     std::map<std::string, Expression> lengths;
     Needs needs = Needs::generated_kernel;
     bool reorders_sums = false;
+    std::map<std::string, Variation> variations;  // by buffer
+    bool races = false;                           // the original's threads do, so no output is the right one
+    std::vector<std::string> warnings;            // why its output or its gain may not hold in the program
 
     std::string source;                // device code, readable; builds with NVRTC and with nvcc
     std::vector<std::string> options;  // compiler options that it needs beyond the architecture

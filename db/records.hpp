@@ -98,6 +98,7 @@ struct Measurement {
     std::int64_t local_bytes = 0;
     std::string code_hash;  // the same for variants with the same machine code and launch
     double found_at_s = 0;  // since its run began
+    std::string buffer;     // the output that a mismatch is in; not stored
 };
 
 // A subject has at most one winner of each kind.

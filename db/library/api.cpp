@@ -212,6 +212,7 @@ warptune_status warptune_load(warptune_database* database, const warptune_query*
                 throw Failure(WARPTUNE_ERROR_NOT_FOUND, "the stored code is for sm_" +
                                                             std::to_string(plan.arch) +
                                                             ", which this device cannot run; tune on it");
+            const BesideCapture beside;
             *kernel = new warptune_kernel{database->lookup, LoadedPlan(plan, sizes_in(asked), device)};
         });
 }

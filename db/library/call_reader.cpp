@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "db/lengths.hpp"
 #include "db/library/failure.hpp"
 #include "search/input_error.hpp"
 
@@ -69,7 +70,25 @@ void check_within(const Call& call, std::size_t parameter, std::size_t offset_by
                       fmt::format("the stored plan for {} is damaged; tune again", call.kernel));
 }
 
+bool is_assumed_length(const Plan& plan, const Buffer& buffer) {
+    return std::ranges::any_of(plan.routes,
+                               [&](const Route& route) { return assumes_length(route, buffer); });
+}
+
+bool is_told_length(const Plan& plan, const Buffer& buffer) {
+    return plan.lengths.contains(buffer.name) && arguments_tell_length(plan.call, buffer);
+}
+
 }  // namespace
+
+Place::Place(const Buffer& buffer, cu::Address address, bool asks_driver)
+    : pointer(address), start(address - buffer.lead_bytes) {
+    if (asks_driver) allocation = allocation_at(start);
+}
+
+std::size_t Place::room_bytes() const {
+    return allocation && allocation->size_bytes > 0 ? allocation->start + allocation->size_bytes - start : 0;
+}
 
 CallReader::CallReader(const Plan& plan, Scope stated) : plan_(plan), stated_(std::move(stated)) {
     const std::set<std::string> used = names_used(plan);
@@ -77,10 +96,14 @@ CallReader::CallReader(const Plan& plan, Scope stated) : plan_(plan), stated_(st
         check_within(plan.call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
         if (!is_float(setting.scalar) || used.contains(setting.name)) settings_.push_back(&setting);
     }
-    for (const Buffer& buffer : plan.call.buffers)
+    const bool checks_overlap = std::ranges::any_of(plan.routes, &Route::distinct_buffers);
+    for (const Buffer& buffer : plan.call.buffers) {
         if (buffer.place != Buffer::Place::symbol)
             check_within(plan.call, buffer.parameter, buffer.offset_bytes,
                          buffer.place == Buffer::Place::pitched ? 32 : 8);
+        asks_driver_.push_back(is_assumed_length(plan, buffer) ||
+                               (checks_overlap && !is_told_length(plan, buffer)));
+    }
 }
 
 void CallReader::check(const warptune_call& call) const {
@@ -115,7 +138,16 @@ std::uint64_t CallReader::field(const warptune_call& call, const Buffer& buffer,
     return bits_at(call, buffer.parameter, buffer.offset_bytes + 8 * word, 8);
 }
 
-void CallReader::read_numbers(const warptune_call& call, std::vector<std::uint64_t>& numbers) const {
+void CallReader::read_places(const warptune_call& call, std::vector<Place>& places) const {
+    const std::vector<Buffer>& buffers = plan_.call.buffers;
+    places.resize(buffers.size());
+    for (std::size_t k = 0; k < buffers.size(); k++)
+        if (buffers[k].place != Buffer::Place::symbol)
+            places[k] = Place(buffers[k], field(call, buffers[k]), asks_driver_[k]);
+}
+
+void CallReader::read_numbers(const warptune_call& call, const std::vector<Place>& places,
+                              std::vector<std::uint64_t>& numbers) const {
     const auto& [grid, block, shared_bytes] = call.geometry;
     numbers = {grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes};
     for (const Setting* setting : settings_) numbers.push_back(bits_of(call, *setting));
@@ -123,12 +155,14 @@ void CallReader::read_numbers(const warptune_call& call, std::vector<std::uint64
         if (buffer.place == Buffer::Place::pitched)
             numbers.insert(numbers.end(),
                            {field(call, buffer, 1), field(call, buffer, 2), field(call, buffer, 3)});
+    for (const Place& place : places)
+        numbers.insert(numbers.end(), {place.pointer == 0, place.starts_allocation(), place.room_bytes()});
     for (std::size_t k = 0; k < call.length_count; k++)
         numbers.insert(numbers.end(), {buffer_index(call.lengths[k].name),
                                        static_cast<std::uint64_t>(call.lengths[k].value)});
 }
 
-Scope CallReader::scope(const warptune_call& call) const {
+Scope CallReader::scope(const warptune_call& call, const std::vector<Place>& places) const {
     Scope scope{{"launch.shared_bytes", static_cast<std::int64_t>(call.geometry.shared_bytes)}};
     for (std::size_t axis = 0; axis < 3; axis++) {
         scope[std::string("gridDim.") + "xyz"[axis]] = std::int64_t{call.geometry.grid[axis]};
@@ -144,13 +178,40 @@ Scope CallReader::scope(const warptune_call& call) const {
         for (std::size_t k = 0; buffer.place == Buffer::Place::pitched && k < pitched_fields.size(); k++)
             scope[buffer.name + pitched_fields[k]] = static_cast<std::int64_t>(field(call, buffer, k + 1));
     }
-    for (const auto& known : plan_.lengths)
-        where_possible([&] { scope.emplace(known.first + ".length", known.second.evaluate_int(scope)); });
+    const std::vector<Buffer>& buffers = plan_.call.buffers;
     for (std::size_t k = 0; k < call.length_count; k++)
-        scope.emplace(extent_name(plan_.call.buffers[buffer_index(call.lengths[k].name)]),
-                      call.lengths[k].value);
+        scope.emplace(extent_name(buffers[buffer_index(call.lengths[k].name)]), call.lengths[k].value);
+    for (const Buffer& buffer : buffers)
+        if (is_told_length(plan_, buffer))
+            where_possible([&] {
+                scope.emplace(extent_name(buffer), plan_.lengths.at(buffer.name).evaluate_int(scope));
+            });
     where_possible([&] { infer_lengths(scope); });
+    for (std::size_t k = 0; k < places.size(); k++)
+        if (buffers[k].place != Buffer::Place::symbol) measure_length(buffers[k], places[k], scope);
     return scope;
+}
+
+// A buffer that starts an allocation is at most as long as that. From within one, a kernel may read
+// backwards.
+void CallReader::measure_length(const Buffer& buffer, const Place& place, Scope& scope) const {
+    const std::string name = extent_name(buffer);
+    const std::int64_t each_bytes = buffer.place == Buffer::Place::pitched
+                                        ? scope.at(buffer.name + ".pitch").as_int()
+                                        : static_cast<std::int64_t>(buffer.element.size_bytes);
+    if (each_bytes <= 0) return;
+    const auto room_bytes = static_cast<std::int64_t>(place.room_bytes());
+    if (place.pointer == 0) {
+        scope[name] = 0;
+    } else if (!scope.contains(name)) {
+        // The last row of a pitched buffer needs no padding.
+        const std::int64_t spare_bytes = buffer.place == Buffer::Place::pitched ? each_bytes - 1 : 0;
+        if (place.starts_allocation()) scope[name] = (room_bytes + spare_bytes) / each_bytes;
+    } else if (plan_.layouts.empty() && is_assumed_length(plan_, buffer) &&
+               scope.at(name).as_int() > room_bytes / each_bytes) {
+        // A table that this call does not use may be shorter than it is said to be, or not be there.
+        scope.erase(name);
+    }
 }
 
 // If the call is the problem's own at the sizes that the caller passed or stated, so are its buffers' shapes.
@@ -176,11 +237,16 @@ void CallReader::infer_lengths(Scope& scope) const {
     }
     for (Buffer buffer : call.buffers) {
         if (buffer.place == Buffer::Place::pitched && !buffer.shape.empty()) buffer.shape.pop_back();
-        where_possible([&] { scope.emplace(extent_name(buffer), length(buffer, known)); });
+        if (has_sized_shape(buffer))
+            where_possible([&] { scope.emplace(extent_name(buffer), length(buffer, known)); });
     }
 }
 
-std::size_t buffer_bytes(const Plan& plan, const Buffer& buffer, const Scope& scope) {
+std::string unknown_length(const Buffer& buffer) {
+    return fmt::format("the length of '{}' is not known; give it with the call", buffer.name);
+}
+
+std::optional<std::size_t> buffer_bytes(const Plan& plan, const Buffer& buffer, const Scope& scope) {
     std::int64_t count = 0;
     auto each_bytes = static_cast<std::int64_t>(buffer.element.size_bytes);
     if (const auto layout = std::ranges::find(plan.layouts, buffer.name, &Layout::buffer);
@@ -191,7 +257,7 @@ std::size_t buffer_bytes(const Plan& plan, const Buffer& buffer, const Scope& sc
         count = extent->second.as_int();
         if (buffer.place == Buffer::Place::pitched) each_bytes = scope.at(buffer.name + ".pitch").as_int();
     } else {
-        throw InputError(fmt::format("the length of '{}' is not known; give it with the call", buffer.name));
+        return std::nullopt;
     }
     std::int64_t bytes = 0;
     if (count < 0 || each_bytes < 0 || __builtin_mul_overflow(count, each_bytes, &bytes))

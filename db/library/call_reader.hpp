@@ -6,8 +6,23 @@
 #include <vector>
 
 #include "db/arguments.hpp"
+#include "db/library/driver.hpp"
 
 namespace warptune::library {
+
+// Where a buffer's memory is.
+struct Place {
+    cu::Address pointer = 0;
+    cu::Address start = 0;           // before the pointer by the buffer's `lead_bytes`
+    std::optional<Span> allocation;  // if the driver was asked
+
+    Place() = default;
+    Place(const Buffer& buffer, cu::Address address, bool asks_driver);
+
+    bool starts_allocation() const { return allocation && room_bytes() > 0 && allocation->start == start; }
+    // From the start to the end of the allocation.
+    std::size_t room_bytes() const;
+};
 
 class CallReader {
 public:
@@ -17,11 +32,16 @@ public:
     // Throws a Failure unless the call has the original's arguments, and gives lengths only of its buffers.
     void check(const warptune_call& call) const;
 
+    // Where each buffer lies in this call. The driver is asked only about those for which it matters.
+    void read_places(const warptune_call& call, std::vector<Place>& places) const;
+
     // The bits of every number that `scope` depends on. Cheap, unlike that.
-    void read_numbers(const warptune_call& call, std::vector<std::uint64_t>& numbers) const;
+    void read_numbers(const warptune_call& call, const std::vector<Place>& places,
+                      std::vector<std::uint64_t>& numbers) const;
 
     // The variables of plan.hpp, and NAME.rows for a pitched buffer. A length that is unknown is left out.
-    Scope scope(const warptune_call& call) const;
+    // With no places, the call's pointers are ignored.
+    Scope scope(const warptune_call& call, const std::vector<Place>& places = {}) const;
 
     // The `word`th 8 bytes of a buffer's argument: its address, then a cudaPitchedPtr's other fields.
     static std::uint64_t field(const warptune_call& call, const Buffer& buffer, std::size_t word = 0);
@@ -29,13 +49,17 @@ public:
 private:
     std::size_t buffer_index(const char* name) const;
     void infer_lengths(Scope& scope) const;
+    void measure_length(const Buffer& buffer, const Place& place, Scope& scope) const;
 
     const Plan& plan_;
     Scope stated_;
     std::vector<const Setting*> settings_;  // all but the floats that no expression uses
+    std::vector<bool> asks_driver_;         // by buffer
 };
 
-// As the plan's routes see it, so re-laid if it is. Throws InputError if the scope does not tell.
-std::size_t buffer_bytes(const Plan& plan, const Buffer& buffer, const Scope& scope);
+std::string unknown_length(const Buffer& buffer);
+
+// As the plan's routes see it, so re-laid if it is. Nothing if the scope does not tell.
+std::optional<std::size_t> buffer_bytes(const Plan& plan, const Buffer& buffer, const Scope& scope);
 
 }  // namespace warptune::library

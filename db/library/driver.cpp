@@ -75,6 +75,14 @@ Device identify(int device) {
             .multiprocessors = device_attribute(device, cu::multiprocessors)};
 }
 
+Span allocation_at(cu::Address address) {
+    Span span;
+    constexpr std::array asked{cu::range_start, cu::range_bytes};
+    const std::array<void*, 2> answers{&span.start, &span.size_bytes};
+    driver().pointer_attributes(asked.size(), asked.data(), answers.data(), address);
+    return span;
+}
+
 ContextScope::ContextScope(cu::Handle context) {
     cu::Handle current = nullptr;
     api_.current_context(&current);

@@ -47,6 +47,10 @@ struct DriverApi {
     EntryPoint<cu::Address*, std::size_t*, Handle, const char*> variable{library, "cuModuleGetGlobal_v2"};
     EntryPoint<int*, int, Handle> function_attribute{library, "cuFuncGetAttribute"};
     EntryPoint<Handle, int, int> set_function_attribute{library, "cuFuncSetAttribute"};
+    EntryPoint<unsigned, const cu::PointerAttribute*, void* const*, cu::Address> pointer_attributes{
+        library, "cuPointerGetAttributes"};
+    EntryPoint<Handle, int*> is_capturing{library, "cuStreamIsCapturing"};
+    EntryPoint<int*> exchange_capture_mode{library, "cuThreadExchangeStreamCaptureMode"};
     EntryPoint<cu::Address, const void*, std::size_t, Handle> upload{library, "cuMemcpyHtoDAsync_v2"};
     EntryPoint<void*, cu::Address, std::size_t, Handle> download{library, "cuMemcpyDtoHAsync_v2"};
     EntryPoint<cu::Texture*, const cu::LinearResource*, const cu::IntegerSampling*, const void*>
@@ -64,6 +68,29 @@ const DriverApi& driver();
 int choose_device(std::optional<int> ordinal);
 int device_attribute(int device, cu::DeviceAttribute which);
 Device identify(int device);
+
+// A stretch of device memory.
+struct Span {
+    cu::Address start = 0;
+    std::size_t size_bytes = 0;
+};
+
+// All that a kernel could reach from the address: its allocation, or its reserved range where that is mapped
+// piece by piece. Empty if the driver knows of neither.
+Span allocation_at(cu::Address address);
+
+// Lets this thread make objects while a stream is being captured, which would otherwise spoil the capture.
+class BesideCapture {
+public:
+    BesideCapture() { api_.exchange_capture_mode(&mode_); }
+    BesideCapture(const BesideCapture&) = delete;
+    BesideCapture& operator=(const BesideCapture&) = delete;
+    ~BesideCapture() { api_.exchange_capture_mode.unchecked(&mode_); }
+
+private:
+    const DriverApi& api_ = driver();
+    int mode_ = cu::relaxed;
+};
 
 // Makes a context current, and then the thread's own again if it had one.
 class ContextScope {

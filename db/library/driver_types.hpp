@@ -21,6 +21,8 @@ enum DeviceAttribute {
     capability_minor = 76
 };
 enum FunctionAttribute { most_threads = 0, most_dynamic_shared_bytes = 8 };
+enum PointerAttribute { range_start = 11, range_bytes = 12 };
+enum CaptureMode { relaxed = 2 };
 enum Format { u8 = 1, u16 = 2, u32 = 3 };
 
 // CUDA_RESOURCE_DESC, for linear memory.

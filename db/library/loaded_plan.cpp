@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "db/lengths.hpp"
 #include "db/library/failure.hpp"
 #include "search/input_error.hpp"
 
@@ -29,9 +30,9 @@ LoadedPlan::LoadedPlan(const Plan& plan, Scope stated, int device)
 }
 
 const std::vector<Fit>& LoadedPlan::fits(const warptune_call& call) {
-    reader_.read_numbers(call, numbers_);
+    reader_.read_numbers(call, places_, numbers_);
     if (const auto known = fits_.find(numbers_); known != fits_.end()) return known->second;
-    const Scope scope = reader_.scope(call);
+    const Scope scope = reader_.scope(call, places_);
     std::vector<Fit> made;
     made.reserve(routes_.size());
     for (const LoadedRoute& route : routes_) made.push_back(route.fit(scope));
@@ -47,10 +48,11 @@ void LoadedPlan::launch(const warptune_call& call, Taken& taken) {
                       fmt::format("the stored {} has its own '{}', which you have not set", plan_.call.kernel,
                                   *unset_symbols_.begin()));
     const ContextScope scope(module_.context());
+    reader_.read_places(call, places_);
     const std::vector<Fit>& fit = fits(call);
     const std::string* refusal = nullptr;
     for (std::size_t k = 0; k < routes_.size(); k++) {
-        refusal = routes_[k].try_launch(fit[k], call);
+        refusal = routes_[k].try_launch(fit[k], call, places_);
         if (!refusal) {
             latest_ = &routes_[k];
             taken.route = latest_->route().label;
@@ -79,7 +81,13 @@ void LoadedPlan::set_symbol(const std::string& name, const void* value, std::siz
     for (const LoadedRoute& loaded : routes_)
         if (const auto symbol = loaded.route().symbols.find(name); symbol != loaded.route().symbols.end())
             copies.insert(module_.variable(symbol->second, size_bytes));
-    for (const cu::Address copy : copies) driver().upload(copy, value, size_bytes, stream);
+    // The driver reads pinned memory when the copy runs, and in a graph any memory. The caller's may be gone
+    // by then.
+    const std::string now(static_cast<const char*>(value), copies.empty() ? 0 : size_bytes);
+    int capturing = 0;
+    driver().is_capturing(stream, &capturing);
+    const std::string& kept = capturing ? *captured_values_.insert(now).first : now;
+    for (const cu::Address copy : copies) driver().upload(copy, kept.data(), size_bytes, stream);
     unset_symbols_.erase(name);
 }
 
@@ -101,7 +109,25 @@ const Layout& LoadedPlan::layout_of(const std::string& buffer) const {
 
 std::size_t LoadedPlan::relaid_bytes(const warptune_call& call, const std::string& buffer) const {
     reader_.check(call);
-    return buffer_bytes(plan_, buffer_named(plan_.call, layout_of(buffer).buffer), reader_.scope(call));
+    return buffer_bytes(plan_, buffer_named(plan_.call, layout_of(buffer).buffer), reader_.scope(call))
+        .value();
+}
+
+// A layout may have its buffer's length built in. A longer one would be cut short, and a launch could not
+// tell.
+void LoadedPlan::require_convertible(const warptune_call& call, const std::string& name,
+                                     const void* plain) const {
+    const Buffer& buffer = buffer_named(plan_.call, name);
+    const Route& route = plan_.routes.front();
+    if (!assumes_length(route, buffer)) return;
+    std::vector<Place> places(plan_.call.buffers.size());
+    places[&buffer - plan_.call.buffers.data()] = Place(buffer, reinterpret_cast<cu::Address>(plain), true);
+    const Scope scope = reader_.scope(call, places);
+    if (!scope.contains(name + ".length")) throw Failure(WARPTUNE_ERROR_UNSUITABLE, unknown_length(buffer));
+    for (const Expression& assumption : route.assumptions)
+        if (mentions_length(assumption, buffer) && !assumption.evaluate(scope).truthy())
+            throw Failure(WARPTUNE_ERROR_UNSUITABLE,
+                          fmt::format("the layout of '{}' needs {}", name, assumption.text()));
 }
 
 void LoadedPlan::convert(const warptune_call& call, const std::string& buffer, Direction direction,
@@ -116,6 +142,7 @@ void LoadedPlan::convert(const warptune_call& call, const std::string& buffer, D
     const auto blocks = static_cast<unsigned>(
         std::clamp<std::int64_t>(layout.length.evaluate_int(variables) / 1024, 1, 1 << 16));
     const ContextScope scope(module_.context());
+    require_convertible(call, buffer, direction == Direction::to_relaid ? from : to);
     queue_kernel(module_.function(direction == Direction::to_relaid ? layout.to_relaid : layout.to_plain),
                  {.grid = {blocks, 1, 1}, .block = {32, 8, 1}}, call.stream, arguments.data());
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "db/lengths.hpp"
 #include "db/library/failure.hpp"
 #include "search/input_error.hpp"
 
@@ -38,7 +39,7 @@ LoadedRoute::LoadedRoute(const Plan& plan, const Route& route, DeviceModule& mod
     for (const Binding& binding : route.bindings) {
         if (!is_sound(binding, plan.call))
             throw InputError("a stored plan's arguments are damaged; tune again");
-        if (binding.kind == Binding::Kind::texture) measured_.insert(index_of(binding.texture.buffer));
+        if (binding.kind == Binding::Kind::texture) textured_.insert(index_of(binding.texture.buffer));
     }
 }
 
@@ -56,17 +57,23 @@ void LoadedRoute::check_pair(std::size_t first, std::size_t second) {
     } else if (!a.read_only || !b.read_only) {
         checks_.push_back(
             {BufferCheck::Kind::apart, first, second, fmt::format("'{}' and '{}' overlap", a.name, b.name)});
-        measured_.insert({first, second});
     }
 }
 
 Fit LoadedRoute::fit(const Scope& scope) const try {
     Fit made;
-    made.buffer_bytes.resize(plan_.call.buffers.size());
+    const std::vector<Buffer>& buffers = plan_.call.buffers;
+    for (const Buffer& buffer : buffers)
+        if (assumes_length(route_, buffer) && !scope.contains(buffer.name + ".length"))
+            return {.refusal = unknown_length(buffer)};
     for (const Expression& assumption : route_.assumptions)
         if (!assumption.evaluate(scope).truthy()) return {.refusal = "it needs " + assumption.text()};
-    for (const std::size_t k : measured_)
-        made.buffer_bytes[k] = buffer_bytes(plan_, plan_.call.buffers[k], scope);
+    made.buffer_bytes.resize(buffers.size());
+    for (std::size_t k = 0; k < buffers.size(); k++) {
+        if (route_.distinct_buffers || textured_.contains(k))
+            made.buffer_bytes[k] = buffer_bytes(plan_, buffers[k], scope);
+        if (textured_.contains(k) && !made.buffer_bytes[k]) return {.refusal = unknown_length(buffers[k])};
+    }
     for (const Binding& binding : route_.bindings)
         made.computed.push_back(binding.kind == Binding::Kind::computed
                                     ? encode(binding.scalar, binding.value.evaluate(scope))
@@ -78,24 +85,35 @@ Fit LoadedRoute::fit(const Scope& scope) const try {
     return {.refusal = error.what()};
 }
 
-bool LoadedRoute::passes(const BufferCheck& check, const Fit& fit, const warptune_call& call) const {
-    const Buffer& buffer = plan_.call.buffers[check.first];
-    const cu::Address pointer = CallReader::field(call, buffer);
+const std::string* LoadedRoute::refusal_of(const BufferCheck& check, const Fit& fit,
+                                           const warptune_call& call, const std::vector<Place>& places) {
+    const std::vector<Buffer>& buffers = plan_.call.buffers;
+    const auto unless = [&](bool passes) { return passes ? nullptr : &check.refusal; };
     if (check.kind == BufferCheck::Kind::aligned)
-        return pointer % check.second == 0 && (buffer.place != Buffer::Place::pitched ||
-                                               CallReader::field(call, buffer, 1) % check.second == 0);
-    const Buffer& other = plan_.call.buffers[check.second];
-    const cu::Address first = pointer - buffer.lead_bytes;
-    const cu::Address second = CallReader::field(call, other) - other.lead_bytes;
-    if (check.kind == BufferCheck::Kind::same) return first == second;
-    return first <= second ? second - first >= fit.buffer_bytes[check.first]
-                           : first - second >= fit.buffer_bytes[check.second];
+        return unless(places[check.first].pointer % check.second == 0 &&
+                      (buffers[check.first].place != Buffer::Place::pitched ||
+                       CallReader::field(call, buffers[check.first], 1) % check.second == 0));
+    if (check.kind == BufferCheck::Kind::same)
+        return unless(places[check.first].start == places[check.second].start);
+    // A buffer of unknown length may be any part of its allocation.
+    const auto reach = [&](std::size_t k) -> std::optional<Span> {
+        if (fit.buffer_bytes[k]) return Span{places[k].start, *fit.buffer_bytes[k]};
+        return places[k].room_bytes() > 0 ? places[k].allocation : std::nullopt;
+    };
+    const std::optional<Span> a = reach(check.first), b = reach(check.second);
+    if (a && b &&
+        (a->start <= b->start ? b->start - a->start >= a->size_bytes : a->start - b->start >= b->size_bytes))
+        return nullptr;
+    for (const std::size_t k : {check.first, check.second})
+        if (!fit.buffer_bytes[k]) return &(refusal_ = unknown_length(buffers[k]));
+    return &check.refusal;
 }
 
-const std::string* LoadedRoute::try_launch(const Fit& fit, const warptune_call& call) {
+const std::string* LoadedRoute::try_launch(const Fit& fit, const warptune_call& call,
+                                           const std::vector<Place>& places) {
     if (!fit.refusal.empty()) return &fit.refusal;
     for (const BufferCheck& check : checks_)
-        if (!passes(check, fit, call)) return &check.refusal;
+        if (const std::string* refusal = refusal_of(check, fit, call, places)) return refusal;
     for (std::size_t k = 0; k < arguments_.size(); k++) {
         const Binding& binding = route_.bindings[k];
         if (binding.kind != Binding::Kind::texture) {
@@ -104,11 +122,9 @@ const std::string* LoadedRoute::try_launch(const Fit& fit, const warptune_call& 
             continue;
         }
         const std::size_t buffer = index_of(binding.texture.buffer);
-        arguments_[k] = module_.textures(binding.texture, CallReader::field(call, plan_.call.buffers[buffer]),
-                                         fit.buffer_bytes[buffer]);
+        arguments_[k] = module_.textures(binding.texture, places[buffer].pointer, *fit.buffer_bytes[buffer]);
         if (!arguments_[k])
-            return &(texture_refusal_ =
-                         fmt::format("no texture can be made of '{}'", binding.texture.buffer));
+            return &(refusal_ = fmt::format("no texture can be made of '{}'", binding.texture.buffer));
     }
     queue_kernel(function_, fit.geometry, call.stream, arguments_.data());
     return nullptr;

@@ -13,8 +13,9 @@ namespace warptune::library {
 struct Fit {
     std::string refusal;  // empty if the route applies
     Geometry geometry;
-    std::vector<std::uint64_t> computed;    // by binding
-    std::vector<std::size_t> buffer_bytes;  // by buffer, of those that are checked or read as textures
+    std::vector<std::uint64_t> computed;  // by binding
+    // By buffer: known for textures, and where the call tells it for the check of overlap.
+    std::vector<std::optional<std::size_t>> buffer_bytes;
 };
 
 class LoadedRoute {
@@ -24,7 +25,8 @@ public:
     const Route& route() const { return route_; }
     Fit fit(const Scope& scope) const;
     // Null if it launched, else why the call does not suit it.
-    const std::string* try_launch(const Fit& fit, const warptune_call& call);
+    const std::string* try_launch(const Fit& fit, const warptune_call& call,
+                                  const std::vector<Place>& places);
 
 private:
     struct BufferCheck {
@@ -36,16 +38,17 @@ private:
 
     std::size_t index_of(const std::string& buffer) const;
     void check_pair(std::size_t first, std::size_t second);
-    bool passes(const BufferCheck& check, const Fit& fit, const warptune_call& call) const;
+    const std::string* refusal_of(const BufferCheck& check, const Fit& fit, const warptune_call& call,
+                                  const std::vector<Place>& places);
 
     const Plan& plan_;
     const Route& route_;
     DeviceModule& module_;
     cu::Handle function_;
     std::vector<BufferCheck> checks_;
-    std::set<std::size_t> measured_;  // the buffers whose sizes matter
+    std::set<std::size_t> textured_;  // the buffers that it reads through textures
     std::vector<const void*> arguments_;
-    std::string texture_refusal_;
+    std::string refusal_;
 };
 
 }  // namespace warptune::library

@@ -164,8 +164,13 @@ Found Lookup::keep(Answer answer) {
     out.geometry = c_geometry(answer.geometry);
     out.original = c_geometry(evaluate(answer.winner.plan.call.launch, answer.sizes));
     out.stale = answer.stale ? keep(*answer.stale) : nullptr;
+    std::ranges::copy(answer.winner.plan.warnings, std::back_inserter(answer.notes));
     out.notes = keep(fmt::format("{}", fmt::join(answer.notes, "\n")));
-    out.time_us = answer.winner.time_us.value;
+    const Route* general = general_route(answer.winner.plan);
+    out.general_time_us = general && general->time_us ? general->time_us->value : 0;
+    out.time_us =
+        general && answer.route.label == general->label ? out.general_time_us : answer.winner.time_us.value;
+    out.races = answer.winner.plan.races;
     out.original_time_us = answer.winner.original_time_us.value;
     out.cache = answer.run.subject.cache == CacheMode::cold ? WARPTUNE_CACHE_COLD : WARPTUNE_CACHE_WARM;
     out.reorders_sums = answer.winner.plan.reorders_sums;

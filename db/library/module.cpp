@@ -78,6 +78,7 @@ const cu::Texture* DeviceModule::textures(const TextureBinding& binding, cu::Add
         size_bytes > parts * part_bytes || std::min(size_bytes, part_bytes) / texel_bytes > most_texels_ ||
         texture_sets_.size() >= most_texture_sets)
         return nullptr;
+    const BesideCapture beside;
     std::vector<cu::Texture> set;
     for (std::size_t first = 0; first < size_bytes; first += part_bytes) {
         const cu::LinearResource resource{

@@ -166,6 +166,19 @@ WARPTUNE_ENTRY cuStreamSynchronize(CUstream stream) {
     });
 }
 
+// Nothing is ever captured here.
+WARPTUNE_ENTRY cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+    return enter(__func__, Needs::context, [&] {
+        driver().check_stream(stream);
+        give(status, CU_STREAM_CAPTURE_STATUS_NONE);
+    });
+}
+
+WARPTUNE_ENTRY cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+    static thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    return enter(__func__, Needs::nothing, [&] { std::swap(current, *mode); });
+}
+
 WARPTUNE_ENTRY cuEventCreate(CUevent* event, unsigned) {
     return enter(__func__, Needs::context, [&] { driver().events.create(event); });
 }

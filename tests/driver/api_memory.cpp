@@ -117,6 +117,18 @@ WARPTUNE_ENTRY cuMemFreeHost(void* host) {
                  [&] { free_when_idle(driver().memory.pinned_address(host), Memory::Use::pinned); });
 }
 
+WARPTUNE_ENTRY cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** data,
+                                      CUdeviceptr address) {
+    return enter(__func__, Needs::initialisation, [&] {
+        const auto [start, size_bytes] = driver().memory.range(address);
+        for (unsigned k = 0; k < count; k++) {
+            const bool is_start = attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR;
+            require(is_start || attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_SIZE, CUDA_ERROR_NOT_SUPPORTED);
+            give(static_cast<std::uint64_t*>(data[k]), is_start ? start : size_bytes);
+        }
+    });
+}
+
 WARPTUNE_ENTRY cuMemcpyHtoD_v2(CUdeviceptr to, const void* from, std::size_t size_bytes) {
     return enter(__func__, Needs::context, [&] { copy_now(device_bytes(to, size_bytes), from, size_bytes); });
 }

@@ -52,6 +52,13 @@ public:
                             otherwise);
     }
 
+    // The start and size of the allocation that holds the address, or zeros.
+    std::pair<CUdeviceptr, std::size_t> range(CUdeviceptr address) const {
+        const std::size_t region = address / region_bytes;
+        if (region >= region_count || address % region_bytes >= regions_[region].bytes.size()) return {};
+        return {region * region_bytes, regions_[region].bytes.size()};
+    }
+
     // 0 if `host` lies in no pinned allocation.
     CUdeviceptr pinned_address(const void* host) const;
 

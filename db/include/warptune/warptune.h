@@ -123,18 +123,21 @@ typedef struct warptune_answer {
     warptune_geometry original; /* the original's launch at those sizes */
     const warptune_params* params;
     const char* stale; /* null, or why the result may no longer hold */
-    const char* notes; /* what was assumed, a line each; never null */
+    const char* notes; /* what was assumed, and any warnings, a line each; never null */
     /* Measured where and at the sizes that it was tuned. 0 with no winner. */
     double time_us;
     double original_time_us;
     int32_t cache;         /* a warptune_cache: how those were measured */
     int32_t reorders_sums; /* 1 if it adds floats in another order than the original */
+    /* Of what runs in the winner's place when scalars that it has built in change. 0 if the original does. */
+    double general_time_us;
+    int64_t races; /* 1 if the original's threads race, so that the winner may give other output */
 } warptune_answer;
 
 #define WARPTUNE_ANSWER_INIT                                                                                 \
     {                                                                                                        \
         sizeof(warptune_answer), 0, 0, {{0, 0, 0}, {0, 0, 0}, 0}, {{0, 0, 0}, {0, 0, 0}, 0}, NULL, NULL, "", \
-            0, 0, 0, 0                                                                                       \
+            0, 0, 0, 0, 0, 0                                                                                 \
     }
 
 /* Makes no CUDA context. */
@@ -169,8 +172,8 @@ typedef struct warptune_call {
     const void* const* arguments; /* the address of each, as for cudaLaunchKernel */
     const size_t* argument_bytes; /* the size of each, to be checked; may be null */
     size_t argument_count;
-    /* For buffers whose extent follows from neither the arguments nor the query: by the buffer's name, its
-     * elements, or if it is pitched, its rows in all slices. */
+    /* For buffers whose extent follows from neither the arguments, the query nor their allocations: by the
+     * buffer's name, its elements, or if it is pitched, its rows in all slices. */
     const warptune_size* lengths;
     size_t length_count;
 } warptune_call;
@@ -188,7 +191,7 @@ const char* warptune_last_route(void);
 const char* warptune_last_route_reason(void);
 
 /* A loaded kernel has its own copy of each variable under [symbols], which must be set before a launch.
- * Both queue a copy of the whole variable, from or to host memory. */
+ * Both queue a copy of the whole variable, from or to host memory. Setting takes the value at once. */
 warptune_status warptune_set_symbol(warptune_kernel* kernel, const char* name, const void* value,
                                     size_t size_bytes, void* stream);
 warptune_status warptune_get_symbol(warptune_kernel* kernel, const char* name, void* value, size_t size_bytes,
@@ -201,13 +204,65 @@ warptune_status warptune_get_symbol(warptune_kernel* kernel, const char* name, v
 const char* warptune_relaid_buffer(const warptune_kernel* kernel, size_t index);
 
 /* Of the call, these use the stream and the numbers, and ignore the pointers. `from` and `to` are device
- * memory, and do not overlap. */
+ * memory, and do not overlap. A buffer that is not of the layout's length is WARPTUNE_ERROR_UNSUITABLE. */
 warptune_status warptune_relaid_bytes(warptune_kernel* kernel, const warptune_call* call, const char* buffer,
                                       size_t* size_bytes);
 warptune_status warptune_to_relaid(warptune_kernel* kernel, const warptune_call* call, const char* buffer,
                                    const void* from, void* to);
 warptune_status warptune_to_plain(warptune_kernel* kernel, const warptune_call* call, const char* buffer,
                                   const void* from, void* to);
+
+/* ---- Per-thread default streams ---- */
+
+/* In code that is built for these, as by `nvcc --default-stream per-thread`, a null stream is the thread's.
+ */
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+static inline void* warptune_own_stream(void* stream) {
+    return stream ? stream : (void*)2; /* cudaStreamPerThread */
+}
+
+static inline const warptune_call* warptune_own_call(const warptune_call* call, warptune_call* copy) {
+    if (!call || call->struct_size != sizeof *copy) return call;
+    *copy = *call;
+    copy->stream = warptune_own_stream(call->stream);
+    return copy;
+}
+
+static inline warptune_status warptune_launch_per_thread(warptune_kernel* kernel, const warptune_call* call) {
+    warptune_call copy;
+    return warptune_launch(kernel, warptune_own_call(call, &copy));
+}
+
+static inline warptune_status warptune_set_symbol_per_thread(warptune_kernel* kernel, const char* name,
+                                                             const void* value, size_t size_bytes,
+                                                             void* stream) {
+    return warptune_set_symbol(kernel, name, value, size_bytes, warptune_own_stream(stream));
+}
+
+static inline warptune_status warptune_get_symbol_per_thread(warptune_kernel* kernel, const char* name,
+                                                             void* value, size_t size_bytes, void* stream) {
+    return warptune_get_symbol(kernel, name, value, size_bytes, warptune_own_stream(stream));
+}
+
+static inline warptune_status warptune_to_relaid_per_thread(warptune_kernel* kernel,
+                                                            const warptune_call* call, const char* buffer,
+                                                            const void* from, void* to) {
+    warptune_call copy;
+    return warptune_to_relaid(kernel, warptune_own_call(call, &copy), buffer, from, to);
+}
+
+static inline warptune_status warptune_to_plain_per_thread(warptune_kernel* kernel, const warptune_call* call,
+                                                           const char* buffer, const void* from, void* to) {
+    warptune_call copy;
+    return warptune_to_plain(kernel, warptune_own_call(call, &copy), buffer, from, to);
+}
+
+#define warptune_launch warptune_launch_per_thread
+#define warptune_set_symbol warptune_set_symbol_per_thread
+#define warptune_get_symbol warptune_get_symbol_per_thread
+#define warptune_to_relaid warptune_to_relaid_per_thread
+#define warptune_to_plain warptune_to_plain_per_thread
+#endif
 
 #ifdef __cplusplus
 }

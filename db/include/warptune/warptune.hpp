@@ -24,6 +24,13 @@
 #define WARPTUNE_MUST_USE
 #endif
 
+// Files that are built for different default streams must not share these functions when they are linked.
+#if defined(__GNUC__) && defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+#define WARPTUNE_QUEUES __attribute__((warn_unused_result, abi_tag("per_thread")))
+#else
+#define WARPTUNE_QUEUES WARPTUNE_MUST_USE
+#endif
+
 namespace warptune {
 inline namespace v1 {
 
@@ -179,22 +186,22 @@ public:
     warptune_kernel* c_kernel() const { return kernel_.get(); }
 
     template <class... Arguments>
-    WARPTUNE_MUST_USE warptune_status launch(const LaunchConfig& config, Arguments... arguments) const {
+    WARPTUNE_QUEUES warptune_status launch(const LaunchConfig& config, Arguments... arguments) const {
         return config.with_call([&](const warptune_call* call) { return warptune_launch(c_kernel(), call); },
                                 arguments...);
     }
     template <class... Arguments>
-    WARPTUNE_MUST_USE warptune_status launch(Dim3 grid, Dim3 block, void* stream,
-                                             Arguments... arguments) const {
+    WARPTUNE_QUEUES warptune_status launch(Dim3 grid, Dim3 block, void* stream,
+                                           Arguments... arguments) const {
         return launch(LaunchConfig(grid, block, 0, stream), arguments...);
     }
 
-    WARPTUNE_MUST_USE warptune_status set_symbol(const char* name, const void* value, size_t size_bytes,
-                                                 void* stream = nullptr) const {
+    WARPTUNE_QUEUES warptune_status set_symbol(const char* name, const void* value, size_t size_bytes,
+                                               void* stream = nullptr) const {
         return warptune_set_symbol(c_kernel(), name, value, size_bytes, stream);
     }
-    WARPTUNE_MUST_USE warptune_status get_symbol(const char* name, void* value, size_t size_bytes,
-                                                 void* stream = nullptr) const {
+    WARPTUNE_QUEUES warptune_status get_symbol(const char* name, void* value, size_t size_bytes,
+                                               void* stream = nullptr) const {
         return warptune_get_symbol(c_kernel(), name, value, size_bytes, stream);
     }
 
@@ -209,15 +216,15 @@ public:
             arguments...);
     }
     template <class... Arguments>
-    WARPTUNE_MUST_USE warptune_status to_relaid(const char* buffer, const void* from, void* to,
-                                                const LaunchConfig& config, Arguments... arguments) const {
+    WARPTUNE_QUEUES warptune_status to_relaid(const char* buffer, const void* from, void* to,
+                                              const LaunchConfig& config, Arguments... arguments) const {
         return config.with_call(
             [&](const warptune_call* call) { return warptune_to_relaid(c_kernel(), call, buffer, from, to); },
             arguments...);
     }
     template <class... Arguments>
-    WARPTUNE_MUST_USE warptune_status to_plain(const char* buffer, const void* from, void* to,
-                                               const LaunchConfig& config, Arguments... arguments) const {
+    WARPTUNE_QUEUES warptune_status to_plain(const char* buffer, const void* from, void* to,
+                                             const LaunchConfig& config, Arguments... arguments) const {
         return config.with_call(
             [&](const warptune_call* call) { return warptune_to_plain(c_kernel(), call, buffer, from, to); },
             arguments...);
@@ -279,6 +286,7 @@ private:
 }  // namespace warptune
 
 #undef WARPTUNE_MUST_USE
+#undef WARPTUNE_QUEUES
 // NOLINTEND(modernize-*)
 
 #endif
