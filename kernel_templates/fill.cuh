@@ -3,7 +3,8 @@
 //
 // Generated fill source adds, in this namespace:
 //     struct Sizes { long long cols; ... };    a member for each size in alphabetical order (double
-//                                              for a fractional one), then `long long none`
+//                                              for a fractional one), then `long long warptune_redraw`,
+//                                              which is added to every seed
 //     __global__ void fill_2(Span, Sizes);     for each buffer with fills, by its place in the call
 #pragma once
 

@@ -64,11 +64,13 @@ public:
             "data.\n[args]\n";
         for (std::size_t index = 0; index < facts_.signature.parameters.size(); index++)
             write_parameter(index);
-        if (!facts_.signature.symbols.empty())
+        if (!facts_.signature.symbols.empty() || !facts_.initialised.empty())
             text_ += "\n# Variables that the kernel reads and your program sets.\n[symbols]\n";
         for (const auto& [name, symbol] : facts_.signature.symbols)
             write_contents(toml_key(name), {}, symbol.element,
                            fmt::format("{} of {}", symbol.length, symbol.element.spelling));
+        for (const std::string& name : facts_.initialised)
+            entry(toml_key(name), "{}", "tuned with its initial value; remove this if nothing sets it");
         text_ +=
             "\n# Macros of your own to tune. The first value is the original's.\n# [params]\n# TILE = [16, "
             "8, 32]\n";

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/caveats.hpp"
 #include "db/json.hpp"
 #include "tools/commands.hpp"
 #include "tools/common_options.hpp"
@@ -41,8 +42,13 @@ nlohmann::json answer_json(const Answer& answer) {
                        {"cache", to_string(run.subject.cache)},
                        {"notes", answer.notes},
                        {"time_us", nullptr},
-                       {"speedup", nullptr}};
-    if (is_timed(answer)) out.update(winner_json(answer.winner));
+                       {"speedup", nullptr},
+                       {"races", answer.winner.plan.races},
+                       {"warnings", answer.winner.plan.warnings}};
+    if (is_timed(answer))
+        out.update(winner_json(answer.winner));
+    else if (answer.route.time_us && answer.route.speedup)
+        out.update({{"time_us", answer.route.time_us->value}, {"speedup", answer.route.speedup->value}});
     return out;
 }
 
@@ -67,6 +73,9 @@ std::string answer_text(const Answer& answer) {
              fmt::format(
                  "{} there{}", time_text(answer.winner.time_us.value),
                  answer.winner.is_original ? "" : ", a speed-up of " + speedup_text(answer.winner.speedup))});
+    if (const std::string scalars = other_scalars_text(answer.winner.plan); !scalars.empty())
+        table.push_back({"winner", scalars});
+    for (const std::string& warning : answer.winner.plan.warnings) table.push_back({"warning", warning});
     if (answer.stale) table.push_back({"stale", *answer.stale});
     return run.subject.name + "\n" + table_text(table);
 }

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/arguments.hpp"
 #include "db/json.hpp"
 #include "tools/summary.hpp"
 #include "tools/text.hpp"
@@ -18,6 +19,25 @@ nlohmann::json time_json(const Estimate& time_us, double moved_bytes) {
             {"time_interval_us", {time_us.low, time_us.high}},
             {"gb_per_s",
              moved_bytes > 0 ? nlohmann::json(moved_bytes / time_us.value / 1000) : nlohmann::json()}};
+}
+
+nlohmann::json general_json(const Winner& winner) {
+    const Route* general = general_route(winner.plan);
+    if (!general) return nullptr;
+    nlohmann::json out{{"config", general->config}, {"time_us", nullptr}, {"speedup", nullptr}};
+    if (!general->time_us || !general->speedup) return out;
+    out.update(time_json(*general->time_us, winner.moved_bytes));
+    out.update({{"speedup", general->speedup->value},
+                {"speedup_interval", {general->speedup->low, general->speedup->high}}});
+    return out;
+}
+
+nlohmann::json variations_json(const Plan& plan) {
+    nlohmann::json out = nlohmann::json::object();
+    for (const auto& [name, variation] : plan.variations)
+        out[name] = variation.record_bytes != 0 ? nlohmann::json{{"record_bytes", variation.record_bytes}}
+                                                : nlohmann::json{{"tolerance", variation.tolerance}};
+    return out;
 }
 
 nlohmann::json knobs_json(const std::vector<KnobWorth>& knobs) {
@@ -62,7 +82,11 @@ nlohmann::json winner_json(const Winner& winner) {
                 {"is_original", winner.is_original},
                 {"needs", to_string(winner.plan.needs)},
                 {"bit_identical", winner.bit_identical},
-                {"reorders_sums", winner.plan.reorders_sums}});
+                {"reorders_sums", winner.plan.reorders_sums},
+                {"races", winner.plan.races},
+                {"fixed_scalars", fixed_scalars(winner.plan)},
+                {"general", general_json(winner)},
+                {"variations", variations_json(winner.plan)}});
     if (winner.kind == WinnerKind::relaid) out["conversion_us"] = or_null(winner.conversion_us);
     return out;
 }

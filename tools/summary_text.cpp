@@ -5,6 +5,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "db/arguments.hpp"
+#include "db/caveats.hpp"
 #include "tools/summary.hpp"
 #include "tools/text.hpp"
 #include "tuner/problem/units.hpp"
@@ -17,6 +19,11 @@ constexpr std::size_t label_width = 12;
 
 std::string labelled(const std::string& label, const std::string& text) {
     return fmt::format("  {:<{}}{}\n", label, label_width - 2, text);
+}
+
+std::string paragraph(const std::string& text, std::size_t indent) {
+    std::istringstream words(text);
+    return wrapped({std::istream_iterator<std::string>(words), {}}, indent);
 }
 
 std::string heading(const Outcome& outcome) {
@@ -39,10 +46,17 @@ std::string results_table(const Outcome& outcome, const Problem& problem) {
     Table table{
         {"", "time", "speed-up (95%)", problem.moved_bytes ? "GB/s" : "GB/s, if all of each buffer moves"},
         row("original", best.original_time_us, "")};
-    table.push_back(row("winner", best.time_us, best.is_original ? "none" : speedup_text(best.speedup)));
-    if (outcome.best_relaid)
+    const auto add_winner = [&](const char* label, const Winner& winner) {
         table.push_back(
-            row("re-laid", outcome.best_relaid->time_us, speedup_text(outcome.best_relaid->speedup)));
+            row(label, winner.time_us, winner.is_original ? "none" : speedup_text(winner.speedup)));
+        if (const Route* general = general_route(winner.plan))
+            table.push_back(
+                row("  other scalars", general->time_us.value(), speedup_text(general->speedup.value())));
+        else if (winner.plan.layouts.empty() && !fixed_scalars(winner.plan).empty())
+            table.push_back(row("  other scalars", winner.original_time_us, "none"));
+    };
+    add_winner("winner", best);
+    if (outcome.best_relaid) add_winner("re-laid", *outcome.best_relaid);
     table.push_back({"copy", "", "", fmt::format("{:.0f}", best.copy_gb_per_s)});
     return table_text(table);
 }
@@ -51,10 +65,15 @@ std::string winner_lines(const char* label, const Winner& winner, const Generato
     if (winner.is_original) return labelled(label, "The original: nothing beat it beyond noise.");
     std::string text =
         labelled(label, wrapped(assignments(winner.config, generator.space().params()), label_width));
-    if (winner.plan.reorders_sums)
+    if (const std::string scalars = other_scalars_text(winner.plan); !scalars.empty())
+        text += labelled("", paragraph(scalars, label_width));
+    if (winner.plan.races)
+        text += labelled(
+            "", "RACE: the original's threads race, so this may give other output; see the warning.");
+    else if (winner.plan.reorders_sums)
         text += labelled(
             "", "It adds floats in another order than the original; --bit-identical rules that out.");
-    else if (!winner.bit_identical)
+    else if (!winner.bit_identical && winner.plan.variations.empty())
         text += labelled(
             "", "Its output is within the tolerance, not bit-identical; --bit-identical rules that out.");
     return text;
@@ -153,11 +172,8 @@ std::string explanation_text(const std::optional<Explanation>& explanation) {
         "Findings:\n",
         explanation->registers, explanation->local_bytes, 100 * explanation->occupancy, explanation->waves);
     int rank = 0;
-    for (const Diagnosis& finding : explanation->findings) {
-        std::istringstream words(finding.text);
-        text +=
-            fmt::format("  {}. {}\n", ++rank, wrapped({std::istream_iterator<std::string>(words), {}}, 5));
-    }
+    for (const Diagnosis& finding : explanation->findings)
+        text += fmt::format("  {}. {}\n", ++rank, paragraph(finding.text, 5));
     return text;
 }
 
@@ -168,6 +184,8 @@ std::string summary_text(const Outcome& outcome, const Generator& generator) {
     if (outcome.best_relaid)
         winners += winner_lines("re-laid", *outcome.best_relaid, generator) +
                    conversion_line(*outcome.best_relaid, outcome.best);
+    for (const std::string& text : variation_texts(outcome.best.plan))
+        winners += labelled("compared", paragraph(text, label_width));
     return heading(outcome) + results_table(outcome, generator.problem()) + "\n" + winners +
            knobs_text(knob_worths(generator.space().params(), outcome.search.tried)) + tally_text(outcome) +
            explanation_text(outcome.explanation);

@@ -1,3 +1,3 @@
-foreach(stage problem source ptx worker compile rewrite variant device explain session cluster output report capture)
+foreach(stage problem source ptx worker compile rewrite variant compare device explain session cluster output report capture)
     add_subdirectory(${stage})
 endforeach()

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <utility>
 
 #define __global__
 #define __device__
@@ -20,6 +21,9 @@ enum {
     cudaFuncAttributeMaxDynamicSharedMemorySize
 };
 enum { cudaResourceTypeLinear = 2, cudaChannelFormatKindUnsigned = 1, cudaReadModeElementType = 0 };
+enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
+enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone };
+enum cudaStreamCaptureMode { cudaStreamCaptureModeRelaxed };
 using cudaStream_t = void*;
 using cudaEvent_t = void*;
 
@@ -31,6 +35,7 @@ struct cudaExtent { size_t width, height, depth; };
 struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
 struct cudaDeviceProp { char name[32]; int l2CacheSize, multiProcessorCount, major, minor; };
 struct cudaFuncAttributes { int maxDynamicSharedSizeBytes, ptxVersion; };
+struct cudaPointerAttributes { cudaMemoryType type; };
 struct cudaTextureDesc { int readMode; };
 struct cudaResourceDesc { int resType; struct { struct { void* devPtr; int desc; size_t sizeInBytes; } linear; } res; };
 using cudaTextureObject_t = const cudaResourceDesc*;
@@ -58,6 +63,19 @@ std::function<void(Parameters...)> fake_launch(void (*kernel)(Parameters...), di
     };
 }
 
+template <class... Parameters, size_t... Index>
+cudaError_t fake_launch_with(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** at, size_t shared, std::index_sequence<Index...>) {
+    const cudaError_t earlier = std::exchange(fake_error, cudaSuccess);
+    fake_launch(kernel, grid, block, shared)(*static_cast<Parameters*>(at[Index])...);
+    return fake_error != cudaSuccess ? fake_error : std::exchange(fake_error, earlier);
+}
+template <class... Parameters>
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** at, size_t shared, cudaStream_t) {
+    return fake_launch_with(kernel, grid, block, at, shared, std::index_sequence_for<Parameters...>());
+}
+inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes*, const void*) { return cudaSuccess; }
+inline cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus*) { return cudaSuccess; }
+inline cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
 inline long long clock64() { static long long now = 0; return now += 100000000; }
 inline unsigned long long __shfl_down_sync(unsigned, unsigned long long, int) { return 0; }
 inline void atomicAdd(unsigned long long* to, unsigned long long value) { *to += value; }
@@ -79,7 +97,7 @@ inline cudaError_t cudaHostGetDevicePointer(void** to, void* host, int) { *to = 
 inline cudaError_t cudaMemset(void* to, int value, size_t bytes) { memset(to, value, bytes); return cudaSuccess; }
 inline cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, int) { memcpy(to, from, bytes); return cudaSuccess; }
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, int, cudaStream_t) { return cudaMemcpy(to, from, bytes, 0); }
-template <class T> cudaError_t cudaMemcpyToSymbolAsync(T& to, const void* from, size_t bytes, size_t, int, cudaStream_t) { return cudaMemcpy(&to, from, bytes, 0); }
+template <class T> cudaError_t cudaMemcpyToSymbolAsync(const T& to, const void* from, size_t bytes, size_t, int, cudaStream_t) { return cudaMemcpy(const_cast<T*>(&to), from, bytes, 0); }
 inline cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) { return {width, height, depth}; }
 inline cudaPitchedPtr make_cudaPitchedPtr(void* at, size_t pitch, size_t x, size_t y) { return {at, pitch, x, y}; }
 inline cudaError_t cudaGetDevice(int*) { return cudaSuccess; }

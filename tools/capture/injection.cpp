@@ -11,8 +11,13 @@ Injection& injection() {
     return *only;
 }
 
+Injection& timing() {
+    static auto* const only = new Injection{"-times"};
+    return *only;
+}
+
 void Injection::save_report() const noexcept try {
-    const std::filesystem::path draft = folder / std::to_string(getpid());
+    const std::filesystem::path draft = folder / (std::to_string(getpid()) + part);
     std::ofstream file(draft);
     file << nlohmann::json(report).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     if (file.flush()) std::filesystem::rename(draft, draft.string() + report_suffix);
@@ -31,12 +36,11 @@ extern "C" int InitializeInjection() {
     static std::once_flag once;
     std::call_once(once, [&] {
         injection().attempt([&] {
-            injection().folder = folder;
+            injection().folder = timing().folder = folder;
             injection().save_report();
             if (std::ifstream request(injection().folder / request_file); request)
                 start_waiting_for_launch(nlohmann::json::parse(request));
-            else
-                start_timing_kernels();
+            start_timing_kernels();
         });
     });
     return 1;

@@ -1,4 +1,4 @@
-// The library that the driver loads into a program, to time its kernels or to take one launch.
+// The library that the driver loads into a program, to time its kernels and to take one launch.
 #pragma once
 
 #include <filesystem>
@@ -9,6 +9,7 @@
 namespace warptune::capture {
 
 struct Injection {
+    const char* part = "";  // of the name of its report's file
     std::filesystem::path folder;
     std::mutex mutex;  // of the report
     Report report;
@@ -30,6 +31,8 @@ struct Injection {
 
 // Never destroyed: callbacks can come while the program exits.
 Injection& injection();
+// Apart, since the other is locked while a launch is taken, and CUPTI hands times over on any thread.
+Injection& timing();
 
 void start_timing_kernels();
 void start_waiting_for_launch(Request request);

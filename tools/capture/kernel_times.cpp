@@ -22,18 +22,18 @@ void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size_bytes, std::s
 
 void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
                           std::size_t valid_bytes) {
-    const std::lock_guard lock(injection().mutex);
-    injection().attempt([&] {
+    const std::lock_guard lock(timing().mutex);
+    timing().attempt([&] {
         for (CUpti_Activity* record = nullptr;
              cupti().next_record(buffer, valid_bytes, &record) == CUPTI_SUCCESS;) {
             if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
             // Later versions of the record keep these three fields where this one has them.
             const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel4*>(record);
             const std::uint64_t time_ns = kernel.end > kernel.start ? kernel.end - kernel.start : 0;
-            if (kernel.name) injection().report.times[kernel.name].add({1, time_ns, time_ns, time_ns});
+            if (kernel.name) timing().report.times[kernel.name].add({1, time_ns, time_ns, time_ns});
         }
     });
-    injection().save_report();
+    timing().save_report();
     std::free(buffer);
 }
 

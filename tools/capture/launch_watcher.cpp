@@ -70,12 +70,13 @@ public:
 
     // The lock is held while the wanted kernel runs, so no other thread launches meanwhile.
     void before_launch(const CUpti_CallbackData& data) {
-        if (finished_ || !data.symbolName) return;
+        if (!data.symbolName) return;
         std::unique_lock lock(injection().mutex);
         injection().attempt([&] {
-            if (finished_ || !is_wanted(data.symbolName)) return;
+            if (!is_wanted(data.symbolName)) return;
             const LaunchCall call = read_call(data);
-            if (!is_the_launch(call)) return;
+            note_changes(read_arguments(request_, call));
+            if (finished_ || !is_the_launch(call)) return;
             try {
                 const std::lock_guard symbols_lock(symbols_mutex_);
                 injection().report.captured = {
@@ -114,14 +115,25 @@ private:
     bool is_wanted(const std::string& symbol) {
         const auto [entry, is_new] = wanted_.try_emplace(symbol);
         if (!is_new) return entry->second;
-        // The symbol of an extern "C" kernel is its bare name.
-        entry->second =
-            source_name(symbol) == request_.declaration || symbol == function_name(request_.declaration);
+        entry->second = is_requested(symbol, request_);
         if (!entry->second && function_name(symbol) == function_name(request_.declaration)) {
             injection().report.namesake = source_name(symbol);
             injection().save_report();
         }
         return entry->second;
+    }
+
+    void note_changes(const std::vector<std::vector<std::uint8_t>>& arguments) {
+        std::vector<std::vector<std::uint8_t>>& changed = injection().report.changed_bytes;
+        if (first_arguments_.empty()) {
+            first_arguments_ = arguments;
+            for (const auto& argument : arguments) changed.emplace_back(argument.size());
+        }
+        bool is_news = false;
+        for (std::size_t k = 0; k < arguments.size(); k++)
+            for (std::size_t at = 0; at < arguments[k].size(); at++)
+                if (arguments[k][at] != first_arguments_[k][at]) is_news |= !std::exchange(changed[k][at], 1);
+        if (is_news) injection().save_report();
     }
 
     bool is_the_launch(const LaunchCall& call) {
@@ -144,6 +156,7 @@ private:
 
     const Request request_;
     std::atomic<bool> finished_ = false;
+    std::vector<std::vector<std::uint8_t>> first_arguments_;
     std::map<std::string, bool> wanted_;  // by symbol
     std::recursive_mutex symbols_mutex_;  // taking a snapshot can load a module
     std::set<std::string> private_symbols_;

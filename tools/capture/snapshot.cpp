@@ -28,31 +28,18 @@ void save_memory(CUdeviceptr from, std::size_t size_bytes, const std::filesystem
         fmt::format("cannot write {} bytes to {}: {}", size_bytes, path.string(), cause));
 }
 
-std::vector<std::vector<std::uint8_t>> read_arguments(const Request& request, const LaunchCall& call) {
-    const std::uint8_t* packed = nullptr;
-    for (void** entry = call.extra; entry && *entry != CU_LAUNCH_PARAM_END; entry += 2)
-        if (*entry == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = static_cast<const std::uint8_t*>(entry[1]);
-    std::vector<std::vector<std::uint8_t>> arguments;
-    std::size_t offset_bytes = 0;
-    for (std::size_t k = 0; k < request.parameter_bytes.size(); k++) {
-        if (!packed && !call.arguments) throw std::runtime_error("the program launches it with no arguments");
-        const std::size_t align_bytes = request.parameter_aligns[k];
-        offset_bytes = (offset_bytes + align_bytes - 1) / align_bytes * align_bytes;
-        const auto* bytes =
-            packed ? packed + offset_bytes : static_cast<const std::uint8_t*>(call.arguments[k]);
-        arguments.emplace_back(bytes, bytes + request.parameter_bytes[k]);
-        offset_bytes += request.parameter_bytes[k];
-    }
-    return arguments;
-}
-
 std::optional<Allocation> allocation_at(CUdeviceptr address) {
     CUdeviceptr start = 0;
     std::size_t size_bytes = 0;
     if (driver().address_range(&start, &size_bytes, address) != CUDA_SUCCESS) return std::nullopt;
     unsigned type = CU_MEMORYTYPE_DEVICE;
     driver().pointer_attribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
-    return Allocation{.address = start, .size_bytes = size_bytes, .on_host = type == CU_MEMORYTYPE_HOST};
+    unsigned managed = 0;
+    driver().pointer_attribute(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
+    return Allocation{.address = start,
+                      .size_bytes = size_bytes,
+                      .on_host = type == CU_MEMORYTYPE_HOST,
+                      .is_managed = managed != 0};
 }
 
 void find_allocations(const Request& request, CapturedLaunch& launch) {
@@ -100,6 +87,24 @@ void save_variable(const WantedVariable& variable, CUmodule module,
 }
 
 }  // namespace
+
+std::vector<std::vector<std::uint8_t>> read_arguments(const Request& request, const LaunchCall& call) {
+    const std::uint8_t* packed = nullptr;
+    for (void** entry = call.extra; entry && *entry != CU_LAUNCH_PARAM_END; entry += 2)
+        if (*entry == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = static_cast<const std::uint8_t*>(entry[1]);
+    std::vector<std::vector<std::uint8_t>> arguments;
+    std::size_t offset_bytes = 0;
+    for (std::size_t k = 0; k < request.parameter_bytes.size(); k++) {
+        if (!packed && !call.arguments) throw std::runtime_error("the program launches it with no arguments");
+        const std::size_t align_bytes = request.parameter_aligns[k];
+        offset_bytes = (offset_bytes + align_bytes - 1) / align_bytes * align_bytes;
+        const auto* bytes =
+            packed ? packed + offset_bytes : static_cast<const std::uint8_t*>(call.arguments[k]);
+        arguments.emplace_back(bytes, bytes + request.parameter_bytes[k]);
+        offset_bytes += request.parameter_bytes[k];
+    }
+    return arguments;
+}
 
 CapturedLaunch snapshot_before(const Request& request, const LaunchCall& call,
                                const std::set<std::string>& private_symbols,

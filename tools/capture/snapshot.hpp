@@ -28,4 +28,6 @@ CapturedLaunch snapshot_before(const Request& request, const LaunchCall& call,
                                const std::filesystem::path& folder);
 void snapshot_after(const CapturedLaunch& launch, const std::filesystem::path& folder);
 
+std::vector<std::vector<std::uint8_t>> read_arguments(const Request& request, const LaunchCall& call);
+
 }  // namespace warptune::capture

@@ -37,7 +37,11 @@ public:
         const SourceFacts facts = examine_source(source_, pool_);
         const Request request = make_request(facts, options_.launch);
         Draft draft = begin_draft(facts);
-        draft.launch = take_launch(request);
+        const Report report = take_launch(request);
+        draft.launch = report.captured.front();
+        draft.changed_bytes = report.changed_bytes;
+        for (const auto& [symbol, time] : report.times)
+            if (is_requested(symbol, request)) draft.time.add(time);
         draft.variables = variables_to_set(facts, request, draft.launch, folder_.inbox());
         try {
             find_pieces_that_replay(draft, request);
@@ -119,16 +123,16 @@ private:
         return draft;
     }
 
-    CapturedLaunch take_launch(const Request& request) const {
+    Report take_launch(const Request& request) const {
         const std::string& kernel = source_.tuned.kernel;
         options_.on_note(
             fmt::format("running {} to capture launch {} of {}", program_name(), request.launch, kernel));
-        const Report report = run_program(request).report;
+        Report report = run_program(request).report;
         if (!report.captured.empty()) {
             if (std::ranges::any_of(report.captured.front().allocations, &Allocation::on_host))
                 options_.on_note(
                     "the kernel uses mapped host memory, and is tuned with that data in device memory");
-            return report.captured.front();
+            return report;
         }
         if (report.launches > 0)
             throw InputError(fmt::format("--launch {}: {} launches {} only {} times", request.launch,
@@ -181,6 +185,7 @@ private:
         Problem problem = load_problem(folder_.write_problem(problem_text(draft)).string());
         problem.rewrite = false;
         require_compatible(pool_.info(), bench->info());
+        draft.device = bench->info().device.name;
         const Generator generator(problem, bench->info().target, pool_);
         DiskCache cache(default_cache_folder(), default_cache_bytes);
         Builder builder(pool_, cache, bench->info().device.arch, problem.options);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "tuner/capture/toml_text.hpp"
 
@@ -39,6 +41,9 @@ std::string buffer_text(const Draft& draft, const Piece& piece, const Piece::Poi
                               : fmt::format("shape = [{}, {}]", piece.length / row->second, row->second));
         entries.push_back("file = " + toml_string(data_path(owner)));
         if (piece.is_written) entries.push_back("expect = " + toml_string(expected_path(owner)));
+        const std::uint64_t start = draft.launch.allocations[piece.allocation].address + piece.first_byte;
+        if (const std::uint64_t offset_bytes = start % page_bytes / 512 * 512; offset_bytes != 0)
+            entries.push_back(fmt::format("page_offset_bytes = {}", offset_bytes));
     } else {
         entries.push_back("same_as = " + toml_string(owner));
     }
@@ -74,6 +79,37 @@ std::string parameter_text(const Draft& draft, std::size_t index) {
     return text;
 }
 
+std::vector<std::string> varying_scalars(const Draft& draft) {
+    std::vector<std::string> names;
+    for (std::size_t index = 0; index < draft.changed_bytes.size(); index++)
+        for (const Slot& slot : slots_of(draft.signature.parameters[index], index)) {
+            const Setting& setting = slot.setting;
+            const auto changed = std::span(draft.changed_bytes[index])
+                                     .subspan(setting.offset_bytes, size_bytes(setting.scalar));
+            if (setting.scalar != Scalar::pointer && std::ranges::max(changed) != 0)
+                names.push_back(setting.name);
+        }
+    return names;
+}
+
+std::string program_text(const Draft& draft) {
+    const KernelTime& time = draft.time;
+    if (time.total_ns == 0 || draft.device.empty()) return "";
+    const auto any = [&](bool Allocation::*kind) {
+        return std::ranges::any_of(draft.launch.allocations, kind);
+    };
+    const auto in_us = [](std::uint64_t time_ns) { return static_cast<double>(time_ns) / 1000; };
+    return fmt::format(
+        "\n# How the kernel ran in the program, over all its launches. A run warns if it takes another "
+        "time.\n[program]\n"
+        "device = {}\nmemory = \"{}\"\nmean_us = {:.1f}\nshortest_us = {:.1f}\nlongest_us = {:.1f}\n",
+        toml_string(draft.device),
+        any(&Allocation::is_managed) ? "managed"
+        : any(&Allocation::on_host)  ? "mapped"
+                                     : "device",
+        in_us(time.total_ns / time.launches), in_us(time.shortest_ns), in_us(time.longest_ns));
+}
+
 std::string file_stem(std::string name) {
     std::ranges::replace(name, ':', '-');
     return "data/" + name;
@@ -101,6 +137,8 @@ std::string problem_text(const Draft& draft) {
     if (!draft.options.empty()) text += fmt::format("options = {}\n", toml_list(draft.options));
     if (draft.tolerance) text += fmt::format("tolerance = {}\n", Value(*draft.tolerance).repr());
 
+    if (const std::vector<std::string> varying = varying_scalars(draft); !varying.empty())
+        text += fmt::format("varying = {}\n", toml_list(varying));
     const CapturedLaunch& launch = draft.launch;
     text += fmt::format("\n[launch]\ngrid = [{}]\nblock = [{}]\n", fmt::join(launch.grid, ", "),
                         fmt::join(launch.block, ", "));
@@ -114,7 +152,7 @@ std::string problem_text(const Draft& draft) {
     if (!draft.variables.empty()) text += "\n[symbols]\n";
     for (const std::string& name : draft.variables)
         text += fmt::format("{} = {{ file = {} }}\n", toml_key(name), toml_string(variable_path(name)));
-    return text;
+    return text + program_text(draft);
 }
 
 }  // namespace warptune::capture

@@ -16,6 +16,9 @@ struct Draft {
     CapturedLaunch launch;
     std::vector<Piece> pieces;
     std::vector<std::string> variables;
+    std::vector<std::vector<std::uint8_t>> changed_bytes;  // as a Report has them
+    KernelTime time;                                       // of all its launches
+    std::string device;
     std::map<std::string, std::int64_t> row_lengths;  // by buffer
 };
 

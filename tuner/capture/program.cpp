@@ -70,6 +70,7 @@ std::string run_to_its_end(std::vector<std::string> words, std::vector<std::stri
 void add_report(Report& all, Report one) {
     if (all.failure.empty()) all.failure = one.failure;
     if (all.namesake.empty()) all.namesake = one.namesake;
+    if (!one.captured.empty()) all.changed_bytes = std::move(one.changed_bytes);
     if (all.captured.empty()) all.captured = std::move(one.captured);
     for (const auto& [symbol, time] : one.times) all.times[symbol].add(time);
     all.launches = std::max(all.launches, one.launches);

@@ -11,16 +11,18 @@
 #include <string>
 #include <vector>
 
+#include "tuner/variant/symbol_names.hpp"
+
 namespace warptune::capture {
 
 inline constexpr const char* folder_variable = "WARPTUNE_CAPTURE_FOLDER";
 inline constexpr const char* cupti_variable = "WARPTUNE_LIBCUPTI";
 
-// Without this file, the library times every kernel.
+// The library times every kernel. With this file, it also takes one launch.
 inline constexpr const char* request_file = "request.json";
 // Made by the process that gets to the wanted launch first.
 inline constexpr const char* claim_file = "claim";
-// Every process that loads the library writes one, named by its id: a Report.
+// Every process that loads the library writes Reports, named by its id: one of times, and one of the rest.
 inline constexpr const char* report_suffix = ".report";
 
 struct WantedPointer {
@@ -50,6 +52,7 @@ struct Allocation {
     std::uint64_t address = 0;
     std::uint64_t size_bytes = 0;
     bool on_host = false;
+    bool is_managed = false;
     std::string before;  // the file of its contents
     std::string after;   // empty if the kernel cannot write it
 };
@@ -85,17 +88,25 @@ struct Report {
     std::uint64_t graph_launches = 0;         // of it, that were only recorded into a graph
     std::string namesake;                     // a kernel with its name and other parameters
     std::vector<CapturedLaunch> captured;     // at most one
+    // By parameter: 1 for each byte that was not the same in all of that kernel's launches.
+    std::vector<std::vector<std::uint8_t>> changed_bytes;
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WantedPointer, name, parameter, offset_bytes, is_used, is_written)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WantedVariable, name, symbol)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, declaration, launch, parameter_bytes, parameter_aligns, pointers,
                                    variables)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocation, address, size_bytes, on_host, before, after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocation, address, size_bytes, on_host, is_managed, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CapturedLaunch, device, grid, block, shared_bytes, arguments, allocations,
                                    variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelTime, launches, total_ns, shortest_ns, longest_ns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, failure, times, launches, graph_launches, namesake, captured)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, failure, times, launches, graph_launches, namesake, captured,
+                                   changed_bytes)
+
+// The symbol of an extern "C" kernel is its bare name.
+inline bool is_requested(const std::string& symbol, const Request& request) {
+    return source_name(symbol) == request.declaration || symbol == function_name(request.declaration);
+}
 
 inline std::uint64_t pointer_value(const CapturedLaunch& launch, const WantedPointer& pointer) {
     std::uint64_t address = 0;

@@ -86,6 +86,12 @@ std::vector<Kernel> KernelProgram::kernels(const Binary& binary) const {
         kernel.static_shared_bytes = reported_usage(binary.log, symbol, " bytes smem");
         result.push_back(std::move(kernel));
     }
+    if (std::ranges::none_of(sources_, &KernelSource::is_rewritten, &NamedSource::source)) return result;
+    std::vector<std::string> symbols;
+    symbols.reserve(result.size());
+    for (const Kernel& kernel : result) symbols.push_back(kernel.entry.symbol);
+    std::vector<Conduct> conducts = conduct_of(binary.ptx, symbols);
+    for (std::size_t k = 0; k < result.size(); k++) result[k].conduct = std::move(conducts[k]);
     return result;
 }
 

@@ -8,6 +8,7 @@
 
 #include "db/records.hpp"
 #include "tuner/compile/compiler.hpp"
+#include "tuner/ptx/conduct.hpp"
 #include "tuner/source/source.hpp"
 
 namespace warptune {
@@ -24,6 +25,7 @@ struct KernelSource {
     Unit unit{nullptr};
     std::string name;
     std::vector<std::string> symbols;  // the variables to be set before it runs
+    bool is_rewritten = false;         // then its kernel comes with its conduct
 };
 
 struct Kernel {
@@ -37,6 +39,7 @@ struct Kernel {
     std::string code_hash;
     int registers = 0;  // 0 if there is no machine code to tell
     std::size_t static_shared_bytes = 0;
+    Conduct conduct;
 };
 
 // Ends the detail of a failure that is the moment's and not the variant's, such as a lack of memory.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/records.hpp"
+#include "tuner/device/order_facts.hpp"
 #include "tuner/variant/runnable.hpp"
 
 namespace warptune {
@@ -29,6 +30,8 @@ struct BenchSetup {
     std::optional<double> timeout_s;  // for one launch
     std::optional<std::uint64_t> max_memory_bytes;
     bool has_recursion = false;
+    OrderFacts order;
+    bool is_second_call = false;  // it has other values, and may not be a valid call at all
 };
 
 struct Baseline {
@@ -37,6 +40,8 @@ struct Baseline {
     std::vector<std::string> written;  // the buffers that the original changed
     std::uint64_t device_bytes = 0;    // that the buffers and their copies take
     double timeout_s = 0;              // in force for each launch
+    std::map<std::string, Variation> variations;
+    std::string racing_buffer;  // if the original alone shows that its threads race on one
 };
 
 // Times in microseconds, a row for each kernel.
@@ -64,6 +69,16 @@ public:
 
     // How long the variant's buffers take to convert. Nothing if both layouts do not fit in memory.
     virtual std::optional<double> conversion_us(const Runnable& variant) = 0;
+
+    // Times them in turn with the scalars and launch of a smaller call, on the tuned call's memory, and so
+    // verifies nothing. Nothing if any failed.
+    virtual std::optional<Samples> time_smaller(const Call& call, const std::vector<Runnable>& variants,
+                                                int count);
+
+    // From now on `measure` only verifies, and does so on this call, with other values in its buffers. False
+    // if the original cannot be the reference for it: it may fault there, or leave its buffers.
+    virtual bool use_second_call(const Call& call);
+    virtual void use_tuned_call() {}
 
     // Runs an instrumented original once. Nothing if this bench runs no kernels. See probe.hpp.
     virtual std::optional<Probed> probe(const Probe& request);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <ranges>
 
 #include "search/input_error.hpp"
 #include "tuner/problem/data_file.hpp"
@@ -14,6 +15,7 @@ namespace {
 // With these bits set, a word reads as NaN in every floating-point format.
 constexpr std::uint64_t nan_bits = 0x7FF17FF17FF17FF1;
 constexpr std::size_t file_piece_bytes = 16 << 20;
+constexpr std::size_t most_stirred_fields = 64;
 
 // warptune_fill::Span.
 struct FillSpan {
@@ -39,11 +41,16 @@ Extent extent_of(const Buffer& buffer, const Scope& sizes) {
 }
 
 Contents::Contents(const Harness& harness, const Buffer& buffer, const Scope& sizes, CUfunction fill,
-                   std::uint64_t seed)
-    : harness_(harness), buffer_(buffer), extent_(extent_of(buffer, sizes)), fill_(fill), seed_(seed) {
+                   std::uint64_t seed, bool redraws)
+    : harness_(harness),
+      buffer_(buffer),
+      extent_(extent_of(buffer, sizes)),
+      fill_(fill),
+      seed_(seed),
+      redraws_(redraws) {
     for (const auto& [name, value] : sizes)
         sizes_.push_back(encode(value.is_float() ? Scalar::f64 : Scalar::i64, value));
-    sizes_.push_back(0);
+    sizes_.push_back(redraws);
 }
 
 void Contents::write_poison(CUdeviceptr to, std::size_t size_bytes, Poison poison) const {
@@ -93,16 +100,42 @@ void Contents::write_relaid(CUdeviceptr to, const Converter& conversion) const {
 }
 
 void Contents::write_elements(CUdeviceptr to, std::int64_t first, const Extent& piece) const {
-    if (!fill_)
-        return read_file(buffer_.file, buffer_.file_offset_bytes + first * buffer_.element.size_bytes, to,
-                         piece);
-    const Gpu& gpu = harness_.gpu();
-    FillSpan span{to, first, piece.rows * piece.row_length, piece.row_length,
-                  static_cast<std::int64_t>(piece.pitch_bytes)};
-    std::vector<std::uint64_t> sizes = sizes_;
-    std::array<void*, 2> arguments{&span, sizes.data()};
-    gpu.launch(fill_, {.grid = {gpu.blocks_for((span.count + 255) / 256), 1, 1}, .block = {256, 1, 1}},
-               arguments.data());
+    if (fill_) {
+        const Gpu& gpu = harness_.gpu();
+        FillSpan span{to, first, piece.rows * piece.row_length, piece.row_length,
+                      static_cast<std::int64_t>(piece.pitch_bytes)};
+        std::vector<std::uint64_t> sizes = sizes_;
+        std::array<void*, 2> arguments{&span, sizes.data()};
+        gpu.launch(fill_, {.grid = {gpu.blocks_for((span.count + 255) / 256), 1, 1}, .block = {256, 1, 1}},
+                   arguments.data());
+    } else {
+        read_file(buffer_.file, buffer_.file_offset_bytes + first * buffer_.element.size_bytes, to, piece);
+    }
+    if (redraws_) stir(to, first, piece);
+}
+
+void Contents::stir(CUdeviceptr data, std::int64_t first, const Extent& piece) const {
+    const Type& element = buffer_.element;
+    for (const Field& field : element.fields | std::views::take(most_stirred_fields)) {
+        const std::size_t bytes = size_bytes(field.scalar);
+        // In a union, a float may be an index too.
+        const auto overlaps = [&](const Field& other) {
+            return &other != &field && other.offset_bytes < field.offset_bytes + field.count * bytes &&
+                   field.offset_bytes < other.offset_bytes + other.count * size_bytes(other.scalar);
+        };
+        if (!is_float(field.scalar) || bytes < 4 || field.offset_bytes % bytes != 0 ||
+            element.size_bytes % bytes != 0 || std::ranges::any_of(element.fields, overlaps))
+            continue;
+        harness_.stir({.data = as_pointer<unsigned char>(data + field.offset_bytes),
+                       .first = static_cast<std::uint64_t>(first),
+                       .count = static_cast<std::uint64_t>(piece.rows * piece.row_length),
+                       .row_length = static_cast<std::uint64_t>(piece.row_length),
+                       .pitch_bytes = piece.pitch_bytes,
+                       .element_bytes = element.size_bytes,
+                       .scalars = field.count,
+                       .seed = seed_ + (field.offset_bytes << 40),
+                       .is_double = field.scalar == Scalar::f64});
+    }
 }
 
 void Contents::read_file(const std::string& path, std::uint64_t offset_bytes, CUdeviceptr to,

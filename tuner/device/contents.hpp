@@ -24,9 +24,10 @@ enum class Poison { usual, other };
 
 class Contents {
 public:
-    // `fill` is the buffer's fill kernel, if it has one.
+    // `fill` is the buffer's fill kernel, if it has one. With `redraws`, generators draw other values, and
+    // floats change in their last digits. Integers from a file stay, since they may be indices.
     Contents(const Harness& harness, const Buffer& buffer, const Scope& sizes, CUfunction fill,
-             std::uint64_t seed);
+             std::uint64_t seed, bool redraws);
 
     const Extent& extent() const { return extent_; }
     void write_plain(CUdeviceptr to, Poison poison = Poison::usual) const;
@@ -38,6 +39,7 @@ public:
 private:
     void write_poison(CUdeviceptr to, std::size_t size_bytes, Poison poison) const;
     void write_elements(CUdeviceptr to, std::int64_t first, const Extent& piece) const;
+    void stir(CUdeviceptr data, std::int64_t first, const Extent& piece) const;
     static void read_file(const std::string& path, std::uint64_t offset_bytes, CUdeviceptr to,
                           const Extent& piece);
 
@@ -46,6 +48,7 @@ private:
     Extent extent_;
     CUfunction fill_;
     std::uint64_t seed_;
+    bool redraws_;
     std::vector<std::uint64_t> sizes_;  // as warptune_fill::Sizes has them
 };
 

@@ -7,6 +7,7 @@
 
 #include "search/input_error.hpp"
 #include "tuner/device/gpu_lock.hpp"
+#include "tuner/device/largest_grid.hpp"
 #include "tuner/device/messages.hpp"
 #include "tuner/worker/worker.hpp"
 
@@ -57,11 +58,31 @@ public:
         const std::lock_guard turn(*gpu_lock_);
         setup_ = setup;
         baseline_.reset();
+        second_call_.reset();
         times_.clear();
         Reply reply = opened_.valid() ? opened_.get() : Reply{.outcome = Reply::Outcome::died};
         if (reply.outcome == Reply::Outcome::answered) reply = send_setup();
         if (reply.outcome != Reply::Outcome::answered) reply = restart();
-        return baseline_.emplace(required_answer(reply).get<Baseline>());
+        const nlohmann::json answer = required_answer(reply);
+        if (answer.contains("overrun")) refuse_overrun(answer);
+        return baseline_.emplace(answer.get<Baseline>());
+    }
+
+    bool use_second_call(const Call& call) override {
+        const std::lock_guard turn(*gpu_lock_);
+        second_call_ = call;
+        try {
+            if (is_prepared(worker_ ? send_setup() : restart())) return true;
+        } catch (const std::runtime_error&) {
+            // The call was only a guess at a valid one.
+        }
+        second_call_.reset();
+        worker_.reset();
+        return false;
+    }
+
+    void use_tuned_call() override {
+        if (std::exchange(second_call_, std::nullopt)) worker_.reset();
     }
 
     Measurement measure(const Runnable& variant, double best_us) override {
@@ -69,14 +90,14 @@ public:
         RequestWriter request("measure");
         const nlohmann::json body{{"variant", request.runnable(variant)},
                                   {"best_us", best_us},
-                                  {"known_time", same_code != times_.end()}};
+                                  {"known_time", second_call_ || same_code != times_.end()}};
         const Reply reply = call(request.finish(body), 2);
         if (reply.outcome != Reply::Outcome::answered)
             return {.status = reply.outcome == Reply::Outcome::late ? Status::timeout : Status::fault,
                     .detail = passing(loss_text(reply))};
 
         Measurement result = nlohmann::json::parse(reply.message.at(0));
-        if (result.status != Status::ok) return result;
+        if (result.status != Status::ok || second_call_) return result;
         const auto& [time_us, samples] =
             times_.try_emplace(variant.code_hash, result.time_us, result.samples).first->second;
         result.time_us = time_us;
@@ -85,10 +106,12 @@ public:
     }
 
     std::optional<Samples> race(const std::vector<Runnable>& variants, int count) override {
-        RequestWriter request("race");
-        nlohmann::json body{{"count", count}};
-        for (const Runnable& variant : variants) body["variants"].push_back(request.runnable(variant));
-        return optional_answer<Samples>(call(request.finish(body), count * variants.size()));
+        return take_turns({{"count", count}}, variants, count);
+    }
+
+    std::optional<Samples> time_smaller(const Call& call, const std::vector<Runnable>& variants,
+                                        int count) override {
+        return take_turns({{"count", count}, {"call", call}}, variants, count + 1);
     }
 
     std::optional<double> conversion_us(const Runnable& variant) override {
@@ -127,25 +150,61 @@ private:
     Reply open() { return worker_->call(RequestWriter("open").finish(ordinal_), start_deadline_s); }
 
     Reply send_setup() {
+        BenchSetup setup = setup_;
+        if (second_call_) setup.call = *second_call_;
+        setup.is_second_call = second_call_.has_value();
         RequestWriter request("prepare");
-        const nlohmann::json body{{"setup", request.setup(setup_)}, {"known", or_null(baseline_)}};
+        const nlohmann::json body{{"setup", request.setup(setup)}, {"known", or_null(baseline_)}};
         return worker_->call(request.finish(body), prepare_deadline_s);
     }
 
-    Reply restart() {
+    static bool is_prepared(const Reply& reply) {
+        return reply.outcome == Reply::Outcome::answered && !required_answer(reply).contains("overrun");
+    }
+
+    Reply replace_worker() {
         // The old one must have let go of its memory first.
         worker_.reset();
         worker_ = std::make_unique<Worker>("gpu");
-        const Reply reply = open();
+        Reply reply = open();
         // The numbers shift when a GPU drops off the bus.
         if (reply.outcome == Reply::Outcome::answered && required_answer(reply) != info().uuid)
             throw std::runtime_error(fmt::format("GPU {} is no longer the card that it was", ordinal_));
+        return reply;
+    }
+
+    Reply restart() {
+        const Reply reply = replace_worker();
         return reply.outcome == Reply::Outcome::answered ? send_setup() : reply;
+    }
+
+    [[noreturn]] void refuse_overrun(const nlohmann::json& overrun) {
+        bool is_spoiled = overrun.at("faulted");
+        const auto stays_inside = [&](const Grid& grid) {
+            if (is_spoiled) required_answer(replace_worker());
+            RequestWriter request("fits");
+            const nlohmann::json body{{"setup", request.setup(setup_)}, {"grid", grid}};
+            const Reply reply = worker_->call(request.finish(body), prepare_deadline_s);
+            const bool fits = required_answer(reply);
+            is_spoiled = !reply.message.at(1).empty();
+            return fits;
+        };
+        throw InputError(
+            fmt::format("the original {}; {}", overrun.at("overrun").get<std::string>(),
+                        overrun_advice(evaluate(setup_.call.launch, setup_.call.sizes).grid, stays_inside)));
+    }
+
+    std::optional<Samples> take_turns(nlohmann::json body, const std::vector<Runnable>& variants, int turns) {
+        RequestWriter request("race");
+        for (const Runnable& variant : variants) body["variants"].push_back(request.runnable(variant));
+        return optional_answer<Samples>(call(request.finish(body), turns * variants.size()));
     }
 
     Reply call_once(const Message& request, std::size_t launches) {
         const std::lock_guard turn(*gpu_lock_);
-        if (!worker_ && restart().outcome != Reply::Outcome::answered) required_answer(restart());
+        if (!worker_ && !is_prepared(restart()))
+            if (const nlohmann::json answer = required_answer(restart()); answer.contains("overrun"))
+                throw InputError("the original now " + answer.at("overrun").get<std::string>());
         // A change of layout may read a data file again, at no better than a slow disk's rate.
         const double refill_s = static_cast<double>(baseline_->device_bytes) / 20e6;
         Reply reply = worker_->call(
@@ -173,6 +232,7 @@ private:
     std::optional<GpuLock> gpu_lock_;
     BenchSetup setup_;
     std::optional<Baseline> baseline_;
+    std::optional<Call> second_call_;
     std::map<std::string, std::pair<Estimate, int>> times_;  // by code hash
 };
 

@@ -1,5 +1,6 @@
 #include "tuner/device/gpu_bench.hpp"
 #include "tuner/device/messages.hpp"
+#include "tuner/device/reference.hpp"
 #include "tuner/device/rig.hpp"
 #include "tuner/worker/worker.hpp"
 
@@ -20,10 +21,11 @@ private:
         const nlohmann::json& body = request.body;
         if (request.verb() == "list") return device_list();
         if (request.verb() == "open") return gpu_.emplace(body.get<int>()).info().uuid;
-        if (request.verb() == "prepare")
-            return rig_
-                .emplace(*gpu_, request.setup(body.at("setup")), unless_null<Baseline>(body.at("known")))
-                .baseline();
+        if (request.verb() == "prepare") return prepare(request);
+        if (request.verb() == "fits") {
+            if (!rig_) rig_.emplace(*gpu_, request.setup(body.at("setup")), Baseline{});
+            return rig_->stays_inside(body.at("grid"));
+        }
         if (request.verb() == "measure")
             return rig_->measure(request.runnable(body.at("variant")), body.at("best_us"),
                                  body.at("known_time"));
@@ -32,7 +34,18 @@ private:
         std::vector<Runnable> variants;
         for (const nlohmann::json& variant : body.at("variants"))
             variants.push_back(request.runnable(variant));
+        if (body.contains("call"))
+            return or_null(rig_->time_smaller(body.at("call"), variants, body.at("count")));
         return or_null(rig_->race(variants, body.at("count")));
+    }
+
+    nlohmann::json prepare(const RequestReader& request) try {
+        rig_.emplace(*gpu_, request.setup(request.body.at("setup")),
+                     unless_null<Baseline>(request.body.at("known")));
+        rig_->prepare();
+        return rig_->baseline();
+    } catch (const Overrun& overrun) {
+        return {{"overrun", overrun.what()}, {"faulted", overrun.faulted}};
     }
 
     static nlohmann::json device_list() {

@@ -4,13 +4,23 @@
 
 namespace warptune {
 
-GuardedMemory::GuardedMemory(const Harness& harness, std::size_t size_bytes, std::uint64_t seed)
-    : memory_(allocate(size_bytes + 2 * guard_bytes)), size_bytes_(size_bytes), seed_(seed) {
+GuardedMemory::GuardedMemory(const Harness& harness, std::size_t size_bytes, std::size_t page_offset_bytes,
+                             std::uint64_t seed)
+    : memory_(allocate(size_bytes + 2 * guard_bytes + page_bytes)),
+      data_(memory_.get() + guard_bytes + (page_offset_bytes - memory_.get()) % page_bytes),
+      size_bytes_(size_bytes),
+      seed_(seed) {
+    static_assert(guard_bytes % page_bytes == 0);
+    write_guards(harness);
+}
+
+void GuardedMemory::change_guards(const Harness& harness) {
+    seed_ = ~seed_;
     write_guards(harness);
 }
 
 std::array<Noise, 2> GuardedMemory::guards() const {
-    auto* words = as_pointer<unsigned long long>(memory_.get());
+    auto* words = as_pointer<unsigned long long>(data_ - guard_bytes);
     const std::size_t end = guard_bytes + size_bytes_;
     return {Noise{words, 0, guard_bytes, seed_, 0}, Noise{words, end, end + guard_bytes, seed_, 0}};
 }

@@ -15,12 +15,15 @@ class GuardedMemory {
 public:
     GuardedMemory() = default;
     // Each buffer has its own seed, so that copying one's guard over another's shows too.
-    GuardedMemory(const Harness& harness, std::size_t size_bytes, std::uint64_t seed);
+    GuardedMemory(const Harness& harness, std::size_t size_bytes, std::size_t page_offset_bytes,
+                  std::uint64_t seed);
 
-    CUdeviceptr data() const { return memory_.get() + guard_bytes; }
+    CUdeviceptr data() const { return data_; }
     std::size_t size_bytes() const { return size_bytes_; }
 
     void write_guards(const Harness& harness) const;
+    // Writes other bytes, which stay. A kernel whose output changes with them reads outside its buffers.
+    void change_guards(const Harness& harness);
     // Queues two checks, whose findings go to `overrun`.
     void check_guards(Harness& harness) const;
     // "writes past the end of 'out' (up to 1024 bytes)", if it did.
@@ -31,6 +34,7 @@ private:
     std::array<Noise, 2> guards() const;
 
     DeviceMemory memory_;
+    CUdeviceptr data_ = 0;
     std::size_t size_bytes_ = 0;
     std::uint64_t seed_ = 0;
 };

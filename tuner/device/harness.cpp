@@ -15,7 +15,10 @@ Harness::Harness(const Gpu& gpu, const std::string& image, std::size_t most_chec
     : gpu_(gpu),
       module_(image),
       gate_(module_.function("gate")),
+      flush_(module_.function("flush")),
       checksum_(module_.function("checksum")),
+      hash_records_(module_.function("hash_records")),
+      stir_(module_.function("stir")),
       write_noise_(module_.function("write_noise")),
       check_noise_(module_.function("check_noise")),
       compare_(module_.function("compare")),
@@ -31,6 +34,10 @@ void Harness::write_noise(const Noise& noise) const {
     gpu_.launch_over(write_noise_, words_in(noise), noise);
 }
 
+void Harness::stir(const Floats& floats) const {
+    gpu_.launch_over(stir_, floats.count * floats.scalars, floats);
+}
+
 void Harness::queue_gate(CUdeviceptr released, unsigned ticket) const {
     std::array<void*, 2> arguments{&released, &ticket};
     gpu_.launch(gate_, {}, arguments.data());
@@ -38,7 +45,7 @@ void Harness::queue_gate(CUdeviceptr released, unsigned ticket) const {
 
 void Harness::flush_l2() const {
     const std::uint64_t pieces = 2 * gpu_.info().device.l2_bytes / 16;
-    gpu_.launch_over(checksum_, pieces, scratch_.get(), pieces,
+    gpu_.launch_over(flush_, pieces, scratch_.get(), pieces,
                      findings_.get() + (most_checks_ - 1) * sizeof(Finding));
 }
 
@@ -60,7 +67,11 @@ void Harness::checksum(CUdeviceptr data, std::size_t size_bytes) {
     gpu_.launch_over(checksum_, pieces, data, pieces, next_finding());
 }
 
-void Harness::compare(const Comparison& comparison) {
+void Harness::hash_records(const warptune_compare::List& list) {
+    gpu_.launch_over(hash_records_, list.records, list, next_finding());
+}
+
+void Harness::compare(const warptune_compare::Comparison& comparison) {
     gpu_.launch_over(compare_, (comparison.size_bytes + 15) / 16, comparison, next_finding());
 }
 

@@ -1,8 +1,8 @@
-// The kernels that check and time variants. harness_types.hpp is placed before this text.
+// The kernels that check and time variants. comparison.hpp and harness_types.hpp are placed before this text.
 
 namespace warptune {
 
-using Word = unsigned long long;
+using namespace warptune_compare;
 
 __device__ Word first_index() {
     return static_cast<Word>(blockIdx.x) * blockDim.x + threadIdx.x;
@@ -27,17 +27,57 @@ extern "C" __global__ void gate(const volatile unsigned* released, unsigned tick
     }
 }
 
-// Any change to one word changes the sum. This also flushes L2, by reading: writes would leave dirty
-// lines for the timed kernel to evict.
-extern "C" __global__ void checksum(const ulonglong2* data, Word count, Finding* finding) {
+__device__ void add_up(Word sum, Finding* finding) {
+    for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0u, sum, lanes);
+    if (threadIdx.x % 32 == 0) atomicAdd(&finding->count, sum);
+}
+
+// Empties L2 by reading: writes would leave dirty lines for the timed kernel to evict. The sum means nothing.
+extern "C" __global__ void flush(const ulonglong2* data, Word count, Finding* finding) {
     Word sum = 0;
 #pragma unroll 4
     for (Word i = first_index(); i < count; i += thread_count()) {
         const ulonglong2 pair = data[i];
         sum += (pair.x ^ pair.x >> 31) * (4 * i + 1) + (pair.y ^ pair.y >> 31) * (4 * i + 3);
     }
-    for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0u, sum, lanes);
-    if (threadIdx.x % 32 == 0) atomicAdd(&finding->count, sum);
+    add_up(sum, finding);
+}
+
+// Any change to one word changes the sum. Each is mixed with its place, so that no regular pattern cancels.
+extern "C" __global__ void checksum(const ulonglong2* data, Word count, Finding* finding) {
+    Word sum = 0;
+#pragma unroll 4
+    for (Word i = first_index(); i < count; i += thread_count()) {
+        const ulonglong2 pair = data[i];
+        sum += mixed(mixed(pair.x + (i + 1) * 0x9E3779B97F4A7C15ull) + pair.y);
+    }
+    add_up(sum, finding);
+}
+
+extern "C" __global__ void hash_records(List list, Finding* finding) {
+    Word sum = 0;
+    for (Word record = first_index(); record < list.records; record += thread_count())
+        sum += record_hash(list, record);
+    add_up(sum, finding);
+}
+
+template <class Bits>
+__device__ void stir_bits(Bits& bits, Bits exponent, Bits noise) {
+    if ((bits & exponent) != 0 && (bits & exponent) != exponent) bits ^= noise;
+}
+
+// Changes the low half of each normal number's digits, so that little arithmetic on it is exact.
+extern "C" __global__ void stir(Floats floats) {
+    for (Word k = first_index(); k < floats.count * floats.scalars; k += thread_count()) {
+        const Word element = k / floats.scalars, scalar = k % floats.scalars;
+        unsigned char* field = floats.data + element / floats.row_length * floats.pitch_bytes +
+                               element % floats.row_length * floats.element_bytes;
+        const auto noise = static_cast<unsigned>(mixed(floats.seed + floats.first * floats.scalars + k));
+        if (floats.is_double)
+            stir_bits<Word>(reinterpret_cast<Word*>(field)[scalar], 0x7FFull << 52, noise);
+        else
+            stir_bits(reinterpret_cast<unsigned*>(field)[scalar], 0xFFu << 23, noise >> 20);
+    }
 }
 
 __device__ Word noise_word(const Noise& noise, Word i) {
@@ -69,60 +109,20 @@ extern "C" __global__ void check_noise(Noise noise, Finding* finding) {
     }
 }
 
-// Byte by byte, since a packed struct's scalars are not aligned.
-__device__ Word scalar_bits(const unsigned char* at, int size_bytes) {
-    Word bits = 0;
-    for (int k = 0; k < size_bytes; k++) bits |= static_cast<Word>(at[k]) << 8 * k;
-    return bits;
-}
-
-__device__ double real_value(Word bits, ByteRule::Kind kind) {
-    if (kind == ByteRule::f64) return __longlong_as_double(bits);
-    if (kind == ByteRule::f32) return __uint_as_float(static_cast<unsigned>(bits));
-    if (kind == ByteRule::bf16) return __uint_as_float(static_cast<unsigned>(bits) << 16);
-    float value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<unsigned short>(bits)));
-    return value;
-}
-
-// For scalars whose bits differ.
-__device__ bool close_enough(Word got_bits, Word want_bits, const ByteRule& rule) {
-    if (rule.kind == ByteRule::exact || rule.tolerance == 0) return false;
-    const double got = real_value(got_bits, rule.kind);
-    const double want = real_value(want_bits, rule.kind);
-    if (isnan(want)) return isnan(got);
-    return isfinite(want) && fabs(got - want) <= rule.tolerance * fmax(fabs(want), rule.scale);
-}
-
 // Nearly all 16-byte pieces are equal bit for bit, and only the others are looked into. Both buffers
 // can be read up to the next multiple of 16 bytes.
 extern "C" __global__ void compare(Comparison job, Finding* finding) {
-    Word count = 0, first = ~0ull, last = 0;
-    bool differs = false;
+    Differences found;
     for (Word piece = first_index(); 16 * piece < job.size_bytes; piece += thread_count()) {
         const ulonglong2 got_pair = reinterpret_cast<const ulonglong2*>(job.got)[piece];
         const ulonglong2 want_pair = reinterpret_cast<const ulonglong2*>(job.want)[piece];
-        if (got_pair.x == want_pair.x && got_pair.y == want_pair.y) continue;
-
-        for (Word at = 16 * piece; at < 16 * piece + 16 && at < job.size_bytes;) {
-            const Word in_row = at < job.pitch_bytes ? at : at % job.pitch_bytes;
-            const ByteRule rule = in_row < job.row_bytes ? job.rules[in_row % job.element_bytes]
-                                                         : ByteRule{ByteRule::exact, 0, 1, 0, 0};
-            const Word start = at - rule.before;
-            at = start + rule.size_bytes;
-            const Word got = scalar_bits(job.got + start, rule.size_bytes);
-            const Word want = scalar_bits(job.want + start, rule.size_bytes);
-            if (got == want || rule.kind == ByteRule::padding) continue;
-            if (job.unwritten && scalar_bits(job.unwritten + start, rule.size_bytes) == want) continue;
-            differs = true;
-            if (close_enough(got, want, rule)) continue;
-            count++;
-            first = min(first, start);
-            last = start;
-        }
+        if (got_pair.x != want_pair.x || got_pair.y != want_pair.y)
+            compare_range(job, 16 * piece, 16 * piece + 16, found);
     }
-    if (differs) finding->any_difference = 1;
-    report(finding, count, first, last);
+    if (!found.any) return;
+    finding->any_difference = 1;
+    atomicMax(&finding->worst_bits, static_cast<Word>(__double_as_longlong(found.worst)));
+    report(finding, found.count, found.first, found.last);
 }
 
 }  // namespace warptune

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "tuner/compare/comparison.hpp"
 #include "tuner/device/gpu.hpp"
 #include "tuner/device/harness_types.hpp"
 
@@ -16,13 +17,15 @@ public:
     const Gpu& gpu() const { return gpu_; }
 
     void write_noise(const Noise& noise) const;
+    void stir(const Floats& floats) const;
     void queue_gate(CUdeviceptr released, unsigned ticket) const;
     void flush_l2() const;
 
-    // Checks. Each adds one finding; a checksum is its finding's count.
+    // Checks. Each adds one finding; a checksum or a hash is its finding's count.
     void check_noise(const Noise& noise);
     void checksum(CUdeviceptr data, std::size_t size_bytes);
-    void compare(const Comparison& comparison);
+    void hash_records(const warptune_compare::List& list);
+    void compare(const warptune_compare::Comparison& comparison);
     // Waits for the checks queued since the last call, and gives their findings in order.
     std::vector<Finding> findings();
 
@@ -35,7 +38,7 @@ private:
 
     const Gpu& gpu_;
     LoadedModule module_;
-    CUfunction gate_, checksum_, write_noise_, check_noise_, compare_;
+    CUfunction gate_, flush_, checksum_, hash_records_, stir_, write_noise_, check_noise_, compare_;
     DeviceMemory scratch_, findings_;
     std::size_t most_checks_;
     std::size_t queued_ = 0;

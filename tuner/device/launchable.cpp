@@ -12,8 +12,8 @@ void put_bits(std::string& bytes, std::size_t offset_bytes, std::uint64_t bits, 
     std::memcpy(bytes.data() + offset_bytes, &bits, count);
 }
 
-std::string callers_argument(std::size_t parameter, const Workspace& workspace) {
-    const Call& call = workspace.call();
+std::string callers_argument(std::size_t parameter, const Workspace& workspace, const Call& call,
+                             const Scope& scope) {
     std::string bytes(call.parameters.at(parameter).type.size_bytes, '\0');
     for (const Setting& setting : call.settings)
         if (setting.parameter == parameter)
@@ -25,7 +25,7 @@ std::string callers_argument(std::size_t parameter, const Workspace& workspace) 
         if (buffer.place != Buffer::Place::pitched) continue;
         std::size_t offset_bytes = buffer.offset_bytes;
         for (const char* field : {".pitch", ".xsize", ".ysize"})
-            put_bits(bytes, offset_bytes += 8, workspace.scope().at(buffer.name + field).as_int());
+            put_bits(bytes, offset_bytes += 8, scope.at(buffer.name + field).as_int());
     }
     return bytes;
 }
@@ -48,10 +48,10 @@ Texture linear_texture(CUdeviceptr data, std::size_t size_bytes, int texel_bytes
 }  // namespace
 
 Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route,
-                       const Workspace& workspace)
-    : geometry(evaluate(route.launch, workspace.scope())),
-      gpu_(gpu),
-      function_(module.function(route.entry.symbol)) {
+                       const Workspace& workspace, const Call& call)
+    : gpu_(gpu), function_(module.function(route.entry.symbol)) {
+    const Scope scope = workspace.scope_of(call);
+    geometry = evaluate(route.launch, scope);
     int most_threads = 0;
     cuda().function_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_);
     cuda().function_attribute(&static_shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_);
@@ -73,11 +73,12 @@ Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& 
             arguments_.push_back(texture_argument(binding.texture, workspace));
         else if (binding.kind == Binding::Kind::computed)
             put_bits(arguments_.emplace_back(8, '\0'), 0,
-                     encode(binding.scalar, binding.value.evaluate(workspace.scope())));
+                     encode(binding.scalar, binding.value.evaluate(scope)));
         else
-            arguments_.push_back(callers_argument(binding.parameter, workspace));
+            arguments_.push_back(callers_argument(binding.parameter, workspace, call, scope));
     }
     for (const auto& [name, entry] : route.symbols) {
+        if (workspace.buffer(name).spec.keeps_initialiser) continue;
         const GuardedMemory& contents = workspace.buffer(name).memory;
         cuda().queue_copy(module.variable(entry.symbol), contents.data(), contents.size_bytes(),
                           gpu.stream());

@@ -8,7 +8,11 @@ namespace warptune {
 class Launchable {
 public:
     // The module, and the buffers' layout, must last as long as this is launched.
-    Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route, const Workspace& workspace);
+    Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route, const Workspace& workspace)
+        : Launchable(gpu, module, route, workspace, workspace.call()) {}
+    // With the scalars and the launch of another call, on the same memory.
+    Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route, const Workspace& workspace,
+               const Call& call);
 
     void launch();
 

@@ -9,6 +9,30 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Residency, registers, local_bytes, shared_byt
                                    resident_blocks, most_warps, clock_mhz)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probed, failure, residency, buffers, kept_share)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderFacts::Output, record_bytes, atomics, updated_by_twins, race_cause)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderFacts, atomics_show, reads_clock, loads_by_slot, outputs)
+
+void to_json(nlohmann::json& out, const Baseline& baseline) {
+    out = {{"time_us", baseline.time_us},
+           {"copy_gb_per_s", baseline.copy_gb_per_s},
+           {"written", baseline.written},
+           {"device_bytes", baseline.device_bytes},
+           {"timeout_s", baseline.timeout_s},
+           {"variations", baseline.variations},
+           {"racing_buffer", baseline.racing_buffer}};
+}
+
+// A recording need not have the last two.
+void from_json(const nlohmann::json& in, Baseline& baseline) {
+    baseline = {in.at("time_us"),
+                in.at("copy_gb_per_s"),
+                in.at("written"),
+                in.at("device_bytes"),
+                in.at("timeout_s"),
+                in.value("variations", baseline.variations),
+                in.value("racing_buffer", "")};
+}
+
 std::string probed_bytes(const Probed& probed) {
     return (nlohmann::json(probed).dump() + '\n')
         .append(reinterpret_cast<const char*>(probed.log.data()), probed.log.size() * sizeof(std::uint64_t));
@@ -58,7 +82,9 @@ nlohmann::json RequestWriter::setup(const BenchSetup& setup) {
             {"warm", setup.cache == CacheMode::warm},
             {"timeout_s", or_null(setup.timeout_s)},
             {"max_memory_bytes", or_null(setup.max_memory_bytes)},
-            {"has_recursion", setup.has_recursion}};
+            {"has_recursion", setup.has_recursion},
+            {"order", setup.order},
+            {"is_second_call", setup.is_second_call}};
 }
 
 BenchSetup RequestReader::setup(const nlohmann::json& in) const {
@@ -69,7 +95,9 @@ BenchSetup RequestReader::setup(const nlohmann::json& in) const {
             .cache = in.at("warm").get<bool>() ? CacheMode::warm : CacheMode::cold,
             .timeout_s = unless_null<double>(in.at("timeout_s")),
             .max_memory_bytes = unless_null<std::uint64_t>(in.at("max_memory_bytes")),
-            .has_recursion = in.at("has_recursion")};
+            .has_recursion = in.at("has_recursion"),
+            .order = in.at("order"),
+            .is_second_call = in.at("is_second_call")};
 }
 
 Message RequestWriter::finish(const nlohmann::json& body) {

@@ -14,7 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, arch, registers_per_block, shared_byt
                                    texture_align_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, device, target, driver, power_mode, uuid, integrated,
                                    has_watchdog)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Baseline, time_us, copy_gb_per_s, written, device_bytes, timeout_s)
+void to_json(nlohmann::json& out, const Baseline& baseline);
+void from_json(const nlohmann::json& in, Baseline& baseline);
 
 class RequestWriter {
 public:

@@ -50,8 +50,23 @@ public:
         return baseline;
     }
 
+    std::optional<Samples> time_smaller(const Call& call, const std::vector<Runnable>& variants,
+                                        int count) override {
+        return bench_->time_smaller(call, variants, count);
+    }
+
+    bool use_second_call(const Call& call) override {
+        return on_second_call_ = bench_->use_second_call(call);
+    }
+
+    void use_tuned_call() override {
+        on_second_call_ = false;
+        bench_->use_tuned_call();
+    }
+
     Measurement measure(const Runnable& variant, double best_us) override {
         Measurement result = bench_->measure(variant, best_us);
+        if (on_second_call_) return result;
         const Estimate& time = result.time_us;
         variants_.try_emplace(
             json_text(variant.route.config),
@@ -92,6 +107,7 @@ public:
 
 private:
     std::unique_ptr<Bench> bench_;
+    bool on_second_call_ = false;
     nlohmann::json head_;
     std::map<std::string, nlohmann::json> variants_;
 };

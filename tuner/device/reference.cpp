@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "search/input_error.hpp"
+#include "tuner/device/variation.hpp"
 #include "tuner/problem/data_file.hpp"
 
 namespace warptune {
@@ -17,46 +20,36 @@ InputError unexpected(const std::string& how) {
         how));
 }
 
-struct Trial {
-    Launchable& original;
-    Workspace& workspace;
-    Verifier& verifier;
-    Timer& timer;
-
+struct Checks : Trial {
     void run() const {
         timer.run_once({.launch = [this] { original.launch(); }});
     }
 
-    bool stays_inside(std::size_t axis, unsigned blocks) const {
-        const unsigned given = std::exchange(original.geometry.grid[axis], blocks);
-        workspace.fill_all();
+    Judgement run_afresh() const {
+        workspace.reset();
         run();
-        original.geometry.grid[axis] = given;
-        return !verifier.overrun();
+        return verifier.check_outputs();
     }
 
-    // Shrinks whichever one dimension keeps the most blocks.
-    std::string largest_grid() const {
-        const std::array<unsigned, 3> given = original.geometry.grid;
-        std::array<unsigned, 3> best{};
-        const auto blocks = [](const std::array<unsigned, 3>& grid) {
-            return 1.0 * grid[0] * grid[1] * grid[2];
-        };
-        for (std::size_t axis = 0; axis < 3; axis++) {
-            std::array<unsigned, 3> good = given;
-            good[axis] = 0;
-            for (unsigned bad = given[axis]; bad - good[axis] > 1;) {
-                const unsigned middle = good[axis] + (bad - good[axis]) / 2;
-                (stays_inside(axis, middle) ? good[axis] : bad) = middle;
-            }
-            if (blocks(good) > blocks(best)) best = good;
-        }
-        if (blocks(best) == 0)
-            return "no smaller grid helps, so check the buffer's shape and the kernel's indices";
-        return fmt::format(
-            "the largest grid that does not is [{}], not [{}]; use that, enlarge the buffer, or add a bounds "
-            "check",
-            fmt::join(best, ", "), fmt::join(given, ", "));
+    // Twins that ran one after the other would do what a second launch does. If that changes the output, it
+    // depends on their timing, however alike the runs look.
+    std::string racing_buffer() const {
+        const auto has_twins = [](const auto& output) { return output.second.updated_by_twins; };
+        if (std::ranges::none_of(setup.order.outputs, has_twins)) return "";
+        workspace.reset();
+        run();
+        run();
+        for (const auto& [name, deviation] : verifier.deviations())
+            if (deviation > 0 && setup.order.outputs.contains(name) &&
+                setup.order.outputs.at(name).updated_by_twins)
+                return name;
+        return "";
+    }
+
+    // A kernel may be right only for some sizes, and then a variant is free to differ at the others.
+    void require_no_guard_read() const {
+        workspace.change_guards();
+        if (run_afresh().status != Status::ok) throw InputError("the original reads outside its buffers");
     }
 
     // The reference stands in for the expected contents meanwhile, and is then made again.
@@ -85,16 +78,26 @@ struct Trial {
         verifier.learn_reference();
     }
 
+    std::string why_it_varies(const std::string& buffer) const {
+        const OrderFacts& order = setup.order;
+        if (order.reads_clock) return "It reads a clock, or where its threads run";
+        if (order.atomics_show && setup.call.tolerance)
+            return "Its atomics land in another order each time; with neither --tolerance nor "
+                   "--bit-identical, floats get "
+                   "the tolerance that this needs";
+        if (order.atomics_show)
+            return fmt::format(
+                "'{}' depends on the order of its atomics, by more than rounding or the order of a list "
+                "explains. If that is a list, see that it has room for all its records",
+                buffer);
+        return order.outputs.contains(buffer) ? "Its " + race_text(order, buffer) : "Its threads race";
+    }
+
     void require_same_twice() const {
-        workspace.reset();
-        run();
-        const Judgement verdict = verifier.check_outputs();
+        const Judgement verdict = run_afresh();
         if (verdict.status != Status::ok)
-            throw InputError(
-                fmt::format("the original differs from run to run: {}. Its threads race, or it adds floats "
-                            "in an order that varies by more than the tolerance, which --tolerance can "
-                            "widen",
-                            verdict.detail));
+            throw InputError(fmt::format("the original differs from run to run: {}. {}", verdict.detail,
+                                         why_it_varies(verdict.buffer)));
     }
 
     void require_no_poison_read() const {
@@ -120,25 +123,43 @@ struct Trial {
 
 }  // namespace
 
-std::vector<std::string> establish_reference(Launchable& original, Workspace& workspace, Verifier& verifier,
-                                             Timer& timer) {
-    if (original.over_limit) throw InputError("the original cannot be launched: " + *original.over_limit);
-    const Trial trial{original, workspace, verifier, timer};
+void run_inside(const Trial& trial) {
     try {
-        trial.run();
-        if (const auto overrun = verifier.overrun())
-            throw InputError(fmt::format("the original {}; {}", *overrun, trial.largest_grid()));
-        std::vector<std::string> written = workspace.keep_reference();
-        if (written.empty())
+        Checks{trial}.run();
+        if (const auto overrun = trial.verifier.overrun()) throw Overrun(*overrun, false);
+    } catch (const CudaError& error) {
+        if (error.code != CUDA_ERROR_ILLEGAL_ADDRESS) throw;
+        throw Overrun(fmt::format("faults: {}", error.what()), true);
+    }
+}
+
+void establish_reference(const Trial& trial, bool is_known, Baseline& baseline) {
+    if (trial.original.over_limit)
+        throw InputError("the original cannot be launched: " + *trial.original.over_limit);
+    const Checks checks{trial};
+    try {
+        run_inside(trial);
+        baseline.written = trial.workspace.keep_reference();
+        if (baseline.written.empty())
             throw InputError(
                 "the original writes nothing with these arguments, or only the values that are there "
                 "already, so no variant could be checked against it; see that its sizes and fills let it "
                 "do its work, or capture another launch with --launch");
-        verifier.learn_reference();
-        trial.require_same_twice();
-        trial.require_no_poison_read();
-        trial.require_expected();
-        return written;
+        trial.verifier.learn_reference();
+        if (!is_known) {
+            const auto run_afresh = [&] {
+                trial.workspace.reset();
+                checks.run();
+            };
+            baseline.variations = learn_variations(trial.setup.order, trial.workspace, trial.verifier,
+                                                   run_afresh, baseline.variations);
+            baseline.racing_buffer = checks.racing_buffer();
+        }
+        trial.verifier.allow(baseline.variations);
+        checks.require_same_twice();
+        checks.require_no_poison_read();
+        checks.require_expected();
+        if (trial.setup.is_second_call) checks.require_no_guard_read();
     } catch (const Hang& hang) {
         throw InputError(fmt::format("the original is {}", hang.what()));
     } catch (const CudaError& error) {

@@ -7,9 +7,27 @@
 
 namespace warptune {
 
-// Returns the names of the buffers that it writes. Throws InputError if it faults, hangs, writes out of
-// bounds, writes nothing, differs from run to run, or reads memory that nothing has written.
-std::vector<std::string> establish_reference(Launchable& original, Workspace& workspace, Verifier& verifier,
-                                             Timer& timer);
+// The original's first launch went outside its buffers. The text follows "the original".
+class Overrun : public std::runtime_error {
+public:
+    Overrun(const std::string& what, bool is_fault) : std::runtime_error(what), faulted(is_fault) {}
+    bool faulted;  // and so this process can launch no more
+};
+
+struct Trial {
+    const BenchSetup& setup;
+    Launchable& original;
+    Workspace& workspace;
+    Verifier& verifier;
+    Timer& timer;
+};
+
+// Runs the original on what the buffers hold. Throws an Overrun.
+void run_inside(const Trial& trial);
+
+// Sets the baseline's written buffers, variations and racing buffer; with `is_known`, it has the last two of
+// this call already. Throws an Overrun, or InputError if the original hangs, writes nothing, differs from run
+// to run in a way that atomics do not explain, or reads memory that nothing has written.
+void establish_reference(const Trial& trial, bool is_known, Baseline& baseline);
 
 }  // namespace warptune

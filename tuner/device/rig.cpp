@@ -25,7 +25,8 @@ Rig::Rig(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
       setup_(std::move(setup)),
       harness_(gpu, setup_.harness.module->image, 4 * setup_.call.buffers.size() + 2),
       timer_(harness_),
-      baseline_(known.value_or(Baseline{})) {
+      baseline_(known.value_or(Baseline{})),
+      has_baseline_(known.has_value()) {
     // The driver sets aside a stack for every thread that the device could hold, a quarter of a GiB on an
     // H100, and enlarges it by itself for any kernel whose need is known.
     if (!setup_.has_recursion) cuda().set_limit(CU_LIMIT_STACK_SIZE, std::size_t{0});
@@ -35,12 +36,33 @@ Rig::Rig(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
 
     workspace_.emplace(harness_, setup_);
     verifier_.emplace(harness_, *workspace_);
-    timer_.timeout_s = setup_.timeout_s.value_or(timer_.timeout_s);
+    timer_.timeout_s =
+        setup_.is_second_call ? baseline_.timeout_s : setup_.timeout_s.value_or(timer_.timeout_s);
+}
+
+void Rig::prepare() {
     const auto module = load(*setup_.original.module);
-    Launchable original(gpu, *module, setup_.original.route, *workspace_);
-    baseline_.written = establish_reference(original, *workspace_, *verifier_, timer_);
-    if (!known) time_original(original);
+    Launchable original(gpu_, *module, setup_.original.route, *workspace_);
+    establish_reference({setup_, original, *workspace_, *verifier_, timer_},
+                        has_baseline_ && !setup_.is_second_call, baseline_);
+    if (!has_baseline_) time_original(original);
     timer_.timeout_s = baseline_.timeout_s;
+}
+
+bool Rig::stays_inside(const std::array<unsigned, 3>& grid) {
+    const auto module = load(*setup_.original.module);
+    Launchable original(gpu_, *module, setup_.original.route, *workspace_);
+    original.geometry.grid = grid;
+    workspace_->fill_all();
+    try {
+        run_inside({setup_, original, *workspace_, *verifier_, timer_});
+        return true;
+    } catch (const Overrun& overrun) {
+        spoiled_ = overrun.faulted;
+    } catch (const std::runtime_error&) {
+        spoiled_ = true;
+    }
+    return false;
 }
 
 // Warms the clocks up until two batches in a row agree.
@@ -134,6 +156,7 @@ void Rig::verify_and_time(const Runnable& variant, double best_us, bool known_ti
     }
     result.status = verdict.status;
     result.detail = verdict.detail;
+    result.buffer = verdict.buffer;
     result.bit_identical = verdict.bit_identical;
     if (verdict.status != Status::ok || times_us.empty()) return;
     result.time_us = median(times_us);
@@ -171,6 +194,41 @@ Measurement Rig::measure(const Runnable& variant, double best_us, bool known_tim
     return result;
 }
 
+// Each turn starts one further on, so that no kernel always has the same place behind the gate.
+Samples Rig::take_turns(std::deque<Launchable>& kernels, int count) {
+    std::vector<Timed> launches;
+    std::vector<std::size_t> order;
+    for (int turn = 0; turn < count; turn++)
+        for (std::size_t k = 0; k < kernels.size(); k++) {
+            order.push_back((turn + k) % kernels.size());
+            launches.push_back(timed(kernels[order.back()]));
+        }
+    const std::vector<double> times_us = timer_.sample(launches);
+    Samples samples(kernels.size());
+    for (std::size_t k = 0; k < order.size(); k++) samples[order[k]].push_back(times_us[k]);
+    return samples;
+}
+
+std::optional<Samples> Rig::time_smaller(const Call& call, const std::vector<Runnable>& variants,
+                                         int count) try {
+    workspace_->use_layouts({});
+    workspace_->reset();
+    std::vector<std::shared_ptr<const LoadedModule>> modules;
+    std::deque<Launchable> kernels;
+    for (const Runnable& variant : variants) {
+        modules.push_back(load(*variant.module));
+        Launchable& kernel = kernels.emplace_back(gpu_, *modules.back(), variant.route, *workspace_, call);
+        if (kernel.over_limit) return std::nullopt;
+        timer_.run_once({.launch = [&kernel] { kernel.launch(); }});
+    }
+    Samples samples = take_turns(kernels, count);
+    spoiled_ = verifier_->check_inputs().spoiled;
+    return spoiled_ ? std::nullopt : std::optional(std::move(samples));
+} catch (const std::runtime_error&) {
+    spoiled_ = true;
+    return std::nullopt;
+}
+
 bool Rig::race_in_layout(const std::vector<Runnable>& variants, const std::string& layout_id, int count,
                          Samples& samples) {
     std::vector<std::size_t> runners;
@@ -186,16 +244,9 @@ bool Rig::race_in_layout(const std::vector<Runnable>& variants, const std::strin
         Launchable& kernel = kernels.emplace_back(gpu_, *modules.back(), variants[k].route, *workspace_);
         if (kernel.over_limit || verify(kernel, unused_us).status != Status::ok) return false;
     }
-    // Each turn starts one further on, so that no kernel always has the same place behind the gate.
-    std::vector<Timed> launches;
-    std::vector<std::size_t> order;
-    for (int turn = 0; turn < count; turn++)
-        for (std::size_t k = 0; k < runners.size(); k++) {
-            order.push_back((turn + k) % runners.size());
-            launches.push_back(timed(kernels[order.back()]));
-        }
-    const std::vector<double> times_us = timer_.sample(launches);
-    for (std::size_t k = 0; k < order.size(); k++) samples[runners[order[k]]].push_back(times_us[k]);
+    const Samples times_us = take_turns(kernels, count);
+    for (std::size_t k = 0; k < runners.size(); k++)
+        std::ranges::copy(times_us[k], std::back_inserter(samples[runners[k]]));
     // More chances for a race between threads to show.
     for (Launchable& kernel : kernels)
         for (int turn = 0; turn < count / 4; turn++)

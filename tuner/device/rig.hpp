@@ -15,6 +15,11 @@ public:
     // A worker that replaces a lost one is given that one's baseline, and does not measure it again.
     Rig(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known);
 
+    // Runs the original for the reference. Throws as establish_reference does.
+    void prepare();
+    // In its place: whether the original keeps to its buffers with this grid.
+    bool stays_inside(const std::array<unsigned, 3>& grid);
+
     const Baseline& baseline() const { return baseline_; }
     // Then this process can judge no more variants.
     bool spoiled() const { return spoiled_; }
@@ -22,6 +27,7 @@ public:
     // As in Bench. With `known_time`, that of the same code, the variant is verified only.
     Measurement measure(const Runnable& variant, double best_us, bool known_time);
     std::optional<Samples> race(const std::vector<Runnable>& variants, int count);
+    std::optional<Samples> time_smaller(const Call& call, const std::vector<Runnable>& variants, int count);
     std::optional<double> conversion_us(const Runnable& variant);
     Probed probe(const Probe& request);
 
@@ -30,6 +36,7 @@ private:
     Timed timed(Launchable& kernel);
     Judgement verify(Launchable& kernel, double& time_us);
     void verify_and_time(const Runnable& variant, double best_us, bool known_time, Measurement& result);
+    Samples take_turns(std::deque<Launchable>& kernels, int count);
     bool race_in_layout(const std::vector<Runnable>& variants, const std::string& layout_id, int count,
                         Samples& samples);
     Probed run_probe(const Probe& request);
@@ -41,6 +48,7 @@ private:
     Harness harness_;
     Timer timer_;
     Baseline baseline_;
+    const bool has_baseline_;
     std::optional<Workspace> workspace_;
     std::optional<Verifier> verifier_;
     std::list<std::pair<std::string, std::shared_ptr<const LoadedModule>>> modules_;  // the latest used first

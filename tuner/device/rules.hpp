@@ -1,19 +1,16 @@
-// Works out how closely each byte of an output must match, from the original's own output.
+// The comparison's side of a buffer on the device: its rules, and words for a mismatch.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "tuner/compare/source.hpp"
 #include "tuner/device/workspace.hpp"
 
 namespace warptune {
 
-struct OutputRules {
-    std::vector<ByteRule> rules;  // for each byte of an element
-    bool only_nans = false;       // the floats that the original was seen to write are all NaN
-};
-
-OutputRules output_rules(const DeviceBuffer& buffer, std::optional<double> tolerance);
+warptune_compare::Rules output_rules(const DeviceBuffer& buffer, const Call& call,
+                                     const std::map<std::string, Variation>& variations);
 
 // "'out'[12345] is nan, and should be 1.5e-09", for the scalar at that offset of `got`.
 std::string describe_mismatch(const DeviceBuffer& buffer, CUdeviceptr got, std::uint64_t offset_bytes);

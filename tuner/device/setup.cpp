@@ -13,6 +13,15 @@ std::optional<Probed> Bench::probe(const Probe& /*request*/) {
     return std::nullopt;
 }
 
+std::optional<Samples> Bench::time_smaller(const Call& /*call*/, const std::vector<Runnable>& /*variants*/,
+                                           int /*count*/) {
+    return std::nullopt;
+}
+
+bool Bench::use_second_call(const Call& /*call*/) {
+    return false;
+}
+
 std::string timeout_detail(double timeout_s) {
     return fmt::format("still running after {:g} s (--timeout)", timeout_s);
 }
@@ -30,7 +39,8 @@ BenchSetup make_setup(const Generator& generator, Builder& builder) {
         .call = call,
         .original = make_candidate(generator, generator.original(), generator.examined().kernel, {}).runnable,
         .fills = builder.build_helper(fills, fill_kernels),
-        .has_recursion = generator.examined().facts.recursive};
+        .has_recursion = generator.examined().facts.recursive,
+        .order = order_facts(generator.examined())};
     setup.harness = harness.get();
     return setup;
 }

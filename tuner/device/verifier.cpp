@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "search/input_error.hpp"
 #include "tuner/device/rules.hpp"
 
@@ -11,10 +13,10 @@ void Verifier::learn_reference() {
     bool only_nans = true;
     for (const DeviceBuffer& buffer : workspace_.buffers()) {
         if (!buffer.written()) continue;
-        const OutputRules output = output_rules(buffer, workspace_.call().tolerance);
-        const std::size_t size_bytes = output.rules.size() * sizeof(ByteRule);
+        const warptune_compare::Rules output = output_rules(buffer, workspace_.call(), variations_);
+        const std::size_t size_bytes = output.bytes.size() * sizeof(warptune_compare::ByteRule);
         const DeviceMemory& rules = rules_[buffer.spec.name] = allocate(size_bytes);
-        cuda().upload(rules.get(), static_cast<const void*>(output.rules.data()), size_bytes);
+        cuda().upload(rules.get(), static_cast<const void*>(output.bytes.data()), size_bytes);
         only_nans = only_nans && output.only_nans;
     }
     copies_checksums_ = copies_checksums();
@@ -23,6 +25,11 @@ void Verifier::learn_reference() {
             "the original writes only NaN to '{}', so no variant could be checked against it; see that every "
             "buffer that it reads, or adds to, has a fill within the range that it expects",
             rules_.begin()->first));
+}
+
+void Verifier::allow(Variations variations) {
+    variations_ = std::move(variations);
+    if (!variations_.empty()) learn_reference();
 }
 
 std::vector<std::uint64_t> Verifier::copies_checksums() {
@@ -61,23 +68,74 @@ std::optional<std::string> Verifier::overrun() {
     return read_guard_checks(finding);
 }
 
+// Gives where the buffer's contents are in the plain layout.
+CUdeviceptr Verifier::queue_comparison(DeviceBuffer& buffer, bool only_written) {
+    const Extent& extent = buffer.contents.extent();
+    const CUdeviceptr got = workspace_.plain_view(buffer);
+    harness_.compare({.got = as_pointer<unsigned char>(got),
+                      .want = as_pointer<unsigned char>(buffer.reference.get()),
+                      .unwritten = only_written ? as_pointer<unsigned char>(buffer.initial.get()) : nullptr,
+                      .rules = as_pointer<warptune_compare::ByteRule>(rules_.at(buffer.spec.name).get()),
+                      .size_bytes = extent.size_bytes(),
+                      .pitch_bytes = extent.pitch_bytes,
+                      .row_bytes = extent.row_bytes,
+                      .element_bytes = static_cast<unsigned>(buffer.spec.element.size_bytes)});
+    return got;
+}
+
+std::map<std::string, double> Verifier::deviations() {
+    std::map<std::string, double> found;
+    for (DeviceBuffer& buffer : workspace_.buffers()) {
+        if (!buffer.written()) continue;
+        queue_comparison(buffer, false);
+        const Finding finding = harness_.findings().front();
+        if (finding.any_difference) found[buffer.spec.name] = std::bit_cast<double>(finding.worst_bits);
+    }
+    return found;
+}
+
+bool Verifier::same_records(const ListParts& parts) {
+    warptune_compare::List got{}, want{};
+    for (DeviceBuffer& buffer : workspace_.buffers()) {
+        const auto record_bytes = parts.find(buffer.spec.name);
+        if (record_bytes == parts.end() || !buffer.written()) continue;
+        const auto part = [&](CUdeviceptr data) -> warptune_compare::List::Part {
+            return {as_pointer<unsigned char>(data),
+                    as_pointer<warptune_compare::ByteRule>(rules_.at(buffer.spec.name).get()),
+                    buffer.plain_bytes(), static_cast<unsigned>(buffer.spec.element.size_bytes),
+                    static_cast<unsigned>(record_bytes->second)};
+        };
+        add_part(got, part(workspace_.plain_view(buffer)));
+        add_part(want, part(buffer.reference.get()));
+    }
+    harness_.hash_records(got);
+    harness_.hash_records(want);
+    const std::vector<Finding> hashes = harness_.findings();
+    return hashes[0].count == hashes[1].count;
+}
+
+bool Verifier::is_list(const std::string& name) const {
+    return variations_.contains(name) && variations_.at(name).record_bytes != 0;
+}
+
+Judgement Verifier::check_lists() {
+    std::map<std::size_t, ListParts> lists;
+    for (const auto& [name, variation] : variations_)
+        if (is_list(name)) lists[variation.list][name] = variation.record_bytes;
+    for (const auto& [number, parts] : lists)
+        if (const std::string& name = parts.begin()->first; !same_records(parts))
+            return {Status::mismatch,
+                    fmt::format("'{}' holds other records than the original's, in any order", name), false,
+                    copies_checksums() != copies_checksums_, name};
+    return {};
+}
+
 Judgement Verifier::check_outputs(bool only_written) {
     queue_guard_checks();
     std::vector<std::pair<const DeviceBuffer*, CUdeviceptr>> outputs;
-    for (DeviceBuffer& buffer : workspace_.buffers()) {
-        if (!buffer.written()) continue;
-        const Extent& extent = buffer.contents.extent();
-        outputs.emplace_back(&buffer, workspace_.plain_view(buffer));
-        harness_.compare(
-            {.got = as_pointer<unsigned char>(outputs.back().second),
-             .want = as_pointer<unsigned char>(buffer.reference.get()),
-             .unwritten = only_written ? as_pointer<unsigned char>(buffer.initial.get()) : nullptr,
-             .rules = as_pointer<ByteRule>(rules_.at(buffer.spec.name).get()),
-             .size_bytes = extent.size_bytes(),
-             .pitch_bytes = extent.pitch_bytes,
-             .row_bytes = extent.row_bytes,
-             .element_bytes = static_cast<unsigned>(buffer.spec.element.size_bytes)});
-    }
+    for (DeviceBuffer& buffer : workspace_.buffers())
+        if (buffer.written() && !is_list(buffer.spec.name))
+            outputs.emplace_back(&buffer, queue_comparison(buffer, only_written));
     const std::vector<Finding> findings = harness_.findings();
     auto finding = findings.begin();
     if (const auto detail = read_guard_checks(finding)) return {Status::out_of_bounds, *detail, false, true};
@@ -90,9 +148,10 @@ Judgement Verifier::check_outputs(bool only_written) {
         std::string detail = describe_mismatch(*buffer, got, ~difference.inverted_first);
         if (difference.count > 1) detail += fmt::format(" (and {} more)", difference.count - 1);
         // A wild write may have hit the reference itself.
-        return {Status::mismatch, detail, false, copies_checksums() != copies_checksums_};
+        return {Status::mismatch, detail, false, copies_checksums() != copies_checksums_, buffer->spec.name};
     }
-    return verdict;
+    const Judgement lists = only_written ? Judgement() : check_lists();
+    return lists.status == Status::ok ? verdict : lists;
 }
 
 Judgement Verifier::check_inputs() {

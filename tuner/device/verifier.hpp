@@ -14,7 +14,12 @@ struct Judgement {
     std::string detail;
     bool bit_identical = true;
     bool spoiled = false;  // memory that later verdicts rest on may have changed
+    std::string buffer;    // the output that a mismatch is in
 };
+
+using Variations = std::map<std::string, Variation>;  // by buffer
+// The buffers that make one list, each with the bytes that it has of a record.
+using ListParts = std::map<std::string, std::size_t>;
 
 class Verifier {
 public:
@@ -22,20 +27,30 @@ public:
 
     // Once the workspace has its reference. Throws InputError if that would let anything pass.
     void learn_reference();
+    void allow(Variations variations);
 
     std::optional<std::string> overrun();
-    // The guards and the outputs. With `only_written`, what the original leaves as it was is skipped.
+    // The guards and the outputs. With `only_written`, what the original leaves as it was is skipped, and so
+    // are lists.
     Judgement check_outputs(bool only_written = false);
     // The guards, and that the inputs are as they were. This reads all the inputs, so it is the dearer one.
     Judgement check_inputs();
 
+    // For each output that is not the reference bit for bit, the tolerance at which it would match.
+    std::map<std::string, double> deviations();
+    bool same_records(const ListParts& parts);
+
 private:
+    CUdeviceptr queue_comparison(DeviceBuffer& buffer, bool only_written);
+    bool is_list(const std::string& name) const;
+    Judgement check_lists();
     void queue_guard_checks();
     std::optional<std::string> read_guard_checks(std::vector<Finding>::const_iterator& finding) const;
     std::vector<std::uint64_t> copies_checksums();
 
     Harness& harness_;
     Workspace& workspace_;
+    Variations variations_;
     std::map<std::string, DeviceMemory> rules_;
     std::vector<std::uint64_t> copies_checksums_;
 };

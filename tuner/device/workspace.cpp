@@ -36,13 +36,13 @@ Workspace::Workspace(Harness& harness, const BenchSetup& setup)
         // Far enough apart that no two buffers share a stretch of noise.
         const std::uint64_t seed = (2 * buffers_.size() + 1) << 48;
         CUfunction fill = spec.fills.empty() ? nullptr : fills_.function(*fill_symbol++);
-        buffers_.push_back(
-            {spec, Contents(harness, spec, setup.call.sizes, fill, seed), seed + (std::uint64_t{1} << 48)});
+        buffers_.push_back({spec, Contents(harness, spec, setup.call.sizes, fill, seed, setup.is_second_call),
+                            seed + (std::uint64_t{1} << 48)});
         surely_written.push_back(!spec.has_contents() && !spec.read_only);
     }
     require_room(surely_written);
     for (DeviceBuffer& owner : buffers_)
-        owner.memory = GuardedMemory(harness, owner.plain_bytes(), owner.seed);
+        owner.memory = GuardedMemory(harness, owner.plain_bytes(), owner.spec.page_offset_bytes, owner.seed);
     for (const Buffer& spec : setup.call.buffers)
         if (spec.place == Buffer::Place::pitched)
             scope_[spec.name + ".pitch"] =
@@ -85,6 +85,19 @@ const DeviceBuffer& Workspace::buffer(const std::string& name) const {
     const std::string& owner = owner_of(setup_.call, buffer_named(setup_.call, name)).name;
     return *std::ranges::find_if(buffers_,
                                  [&](const DeviceBuffer& other) { return other.spec.name == owner; });
+}
+
+Scope Workspace::scope_of(const Call& call) const {
+    if (&call == &setup_.call) return scope_;
+    Scope scope = launcher_scope(call, call.sizes);
+    for (const Buffer& spec : call.buffers)
+        if (spec.place == Buffer::Place::pitched)
+            scope[spec.name + ".pitch"] = scope_.at(spec.name + ".pitch");
+    return scope;
+}
+
+void Workspace::change_guards() {
+    for (DeviceBuffer& owner : buffers_) owner.memory.change_guards(harness_);
 }
 
 void Workspace::fill_all() {
@@ -156,7 +169,7 @@ void Workspace::change_layout(DeviceBuffer& owner, const CompiledLayout* layout)
     if (needs_copy) owner.converted_back = allocate(owner.plain_bytes());
     if (size_bytes != owner.memory.size_bytes()) {
         owner.memory = {};
-        owner.memory = GuardedMemory(harness_, size_bytes, owner.seed);
+        owner.memory = GuardedMemory(harness_, size_bytes, owner.spec.page_offset_bytes, owner.seed);
         wait_after_freeing(size_bytes);
     }
     owner.conversion = std::move(conversion);

@@ -41,11 +41,13 @@ public:
     std::deque<DeviceBuffer>& buffers() { return buffers_; }
     const DeviceBuffer& buffer(const std::string& name) const;  // an alias gives its owner
     const Call& call() const { return setup_.call; }
-    const Scope& scope() const { return scope_; }  // the launcher's variables
+    // The launcher's variables, for that call or a smaller one on this memory.
+    Scope scope_of(const Call& call) const;
     std::uint64_t used_bytes() const;
 
     // Writes every buffer and guard afresh.
     void fill_all();
+    void change_guards();
     // Call after the original has run on fresh buffers: keeps what it wrote, and where it started from.
     // Returns the names of the buffers that it changed.
     std::vector<std::string> keep_reference();

@@ -7,10 +7,13 @@
 
 namespace warptune {
 
-std::string attempt_statement(const HostFunction& route, const std::string& indent,
-                              const std::string& condition) {
-    return cpp_list(fmt::format("{}if ({}{}(", indent, condition, route.name), route.input_names(), "))\n") +
-           indent + "    return cudaGetLastError();\n";
+std::string attempt_statement(const LauncherInterface& interface, const HostFunction& route,
+                              const std::string& indent, const std::string& condition) {
+    const std::string status = interface.local("status");
+    std::vector<std::string> values = route.input_names();
+    values.insert(values.begin(), "&" + status);
+    return cpp_list(fmt::format("{}if ({}{}(", indent, condition, route.name), values, "))\n") +
+           fmt::format("{}    return {};\n", indent, status);
 }
 
 std::string dispatch_statements(const Launcher& launcher, std::span<const MergedWinner> winners) {
@@ -46,8 +49,8 @@ std::string dispatch_statements(const Launcher& launcher, std::span<const Merged
         text += fmt::format("        {{{}, {}, {}, {{{}}}}},\n", cpp_string(run.device.name), run.device.arch,
                             run.device.multiprocessors, fmt::join(tuned_at, ", "));
         for (const std::size_t route : winners[k].routes)
-            attempts +=
-                attempt_statement(launcher.routes[route], "        ", fmt::format("{} == {} && ", next, k));
+            attempts += attempt_statement(interface, launcher.routes[route], "        ",
+                                          fmt::format("{} == {} && ", next, k));
         if (winners[k].routes.empty())
             attempts += fmt::format("        if ({} == {}) break;  // the original won\n", next, k);
     }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "search/input_error.hpp"
+#include "tuner/compare/source.hpp"
 #include "tuner/output/embedded.hpp"
 #include "tuner/output/heading.hpp"
 #include "tuner/output/selftest.hpp"
@@ -30,6 +31,8 @@ std::string file_text(const std::string& heading, const Answer& answer, const La
         "#ifdef WARPTUNE_SELFTEST  // to the end of the file\n",
         plan.layouts.empty() ? "" : launcher.run_original.definition,
         as_section(plan.fill_source),
+        as_section(compare_source("comparison.hpp")),
+        as_section(compare_source("rules.hpp")),
         std::string(*find_embedded(export_files(), "selftest_data.cuh")),
         std::string(*find_embedded(export_files(), "selftest_run.cuh")),
         selftest_main(answer, launcher),

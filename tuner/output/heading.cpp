@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "db/caveats.hpp"
+#include "db/lengths.hpp"
 #include "db/sizes.hpp"
 
 namespace warptune {
@@ -43,6 +45,10 @@ std::string results_part(const Answer& answer) {
     if (!fixed.empty())
         text +=
             heading_row("Built in", describe(fixed) + " (not arguments, so the launcher cannot check them)");
+    for (const auto& [name, length] : built_in_lengths(winner.plan))
+        if (const Buffer& buffer = buffer_named(winner.plan.call, name);
+            buffer.place == Buffer::Place::pointer && !has_sized_shape(buffer) && !winner.is_original)
+            text += heading_row("Built in", fmt::format("{} has at most {} elements", name, length.text()));
     if (answer.sizes != run.subject.sizes)
         text += heading_row("Exported for", describe(answer.sizes) + " (not timed)");
     text += heading_row("Input", run.subject.input);
@@ -56,6 +62,7 @@ std::string results_part(const Answer& answer) {
     } else {
         text += heading_row("Tuned", with_interval(winner.time_us, " us"));
         text += heading_row("Speed-up", with_interval(winner.speedup, "x"));
+        text += heading_row("Other scalars", other_scalars_text(winner.plan));
         text +=
             heading_row("Output", fmt::format("{} on the tuning data; floating-point sums are {}",
                                               winner.bit_identical ? "the original's, bit for bit,"
@@ -71,6 +78,8 @@ std::string results_part(const Answer& answer) {
                                               launches ? fmt::format("paid back by launch {}", *launches)
                                                        : "never paid back"));
     }
+    for (const std::string& line : variation_texts(winner.plan)) text += heading_row("Compared", line);
+    for (const std::string& warning : winner.plan.warnings) text += heading_row("WARNING", warning);
     return text + heading_row("STALE", answer.stale.value_or(""));
 }
 
@@ -87,6 +96,8 @@ std::vector<std::string> assumptions_of(const Route& route, const Call& call) {
     items.reserve(route.assumptions.size());
     for (const Expression& assumption : route.assumptions)
         if (!always_holds(assumption, call)) items.push_back(in_plain_words(assumption));
+    for (const Buffer& buffer : call.buffers)
+        if (assumes_length(route, buffer)) items.push_back(buffer.name + " is not null");
     for (const auto& [name, bytes] : route.align_bytes)
         if (bytes > 1)
             items.push_back(fmt::format(
@@ -144,7 +155,8 @@ std::string extra_inputs(const LauncherInterface& interface, const HostFunction&
                                     : input.kind == Kind::rows
                                         ? "is the number of rows in " + buffer.name + ", height times depth"
                                         : "points to the contents of " + buffer.name +
-                                              ", on the host or the device; null keeps the last ones";
+                                              ", on the host or the device; null keeps the last ones, and is "
+                                              "an error before the first";
         text += cpp_comment(input.name + " " + meaning + ".");
     }
     return text;

@@ -9,6 +9,46 @@ T field(const Argument& argument, size_t offset_bytes) {
     return value;
 }
 
+// launch: kernel<<<...>>>, with a status of its own. cudaGetLastError would also give an earlier call's.
+template <class... Parameters>
+auto launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+    return [=](Parameters... arguments) {
+        void* addresses[] = {const_cast<char*>(reinterpret_cast<const char*>(&arguments))...};
+        return cudaLaunchKernel(kernel, grid, block, addresses, shared_bytes, stream);
+    };
+}
+
+// Setter: sets one of the kernel's variables, and knows on which devices it has been set.
+struct Setter {
+    std::mutex mutex;
+    std::set<int> devices;
+    std::set<std::string> captured;  // a graph reads these at each replay
+    // Null keeps the last value, and is an error before the first.
+    template <class Variable>
+    cudaError_t set(const Variable& variable, const void* value, cudaStream_t stream) {
+        int device = 0;
+        cudaError_t status = cudaGetDevice(&device);
+        const std::lock_guard<std::mutex> lock(mutex);
+        if (status != cudaSuccess) return status;
+        if (!value) return devices.count(device) ? cudaSuccess : cudaErrorInvalidValue;
+        cudaPointerAttributes memory = {};
+        // Before CUDA 11, this fails for ordinary host memory.
+        if (cudaPointerGetAttributes(&memory, value) != cudaSuccess) cudaGetLastError();
+        // Host memory is read now, since the caller's may have changed by the time that the copy runs.
+        std::string now;
+        if (memory.type != cudaMemoryTypeDevice && memory.type != cudaMemoryTypeManaged) {
+            now.assign(static_cast<const char*>(value), sizeof variable);
+            cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+            status = cudaStreamIsCapturing(stream, &capture);
+            value = capture == cudaStreamCaptureStatusNone ? now.data() : captured.insert(now).first->data();
+        }
+        if (status == cudaSuccess)
+            status = cudaMemcpyToSymbolAsync(variable, value, sizeof variable, 0, cudaMemcpyDefault, stream);
+        if (status == cudaSuccess) devices.insert(device);
+        return status;
+    }
+};
+
 // aligned: whether the address is a multiple of `bytes`.
 inline bool aligned(const volatile void* address, size_t bytes) {
     return reinterpret_cast<size_t>(address) % bytes == 0;
@@ -136,7 +176,7 @@ struct Textures {
             status = cudaDeviceGetAttribute(&most_texels, cudaDevAttrMaxTexture1DLinearWidth, device);
         const size_t texels = (buffer_bytes < part_bytes ? buffer_bytes : part_bytes) / TexelBytes;
         if (status != cudaSuccess || texels > static_cast<size_t>(most_texels) || buffer_bytes == 0 ||
-            buffer_bytes > Parts * part_bytes || buffer_bytes % TexelBytes != 0 ||
+            !buffer || buffer_bytes > Parts * part_bytes || buffer_bytes % TexelBytes != 0 ||
             reinterpret_cast<size_t>(buffer) % static_cast<size_t>(alignment) != 0)
             return status;
         const int z = TexelBytes == 16 ? 32 : 0;
@@ -149,13 +189,18 @@ struct Textures {
         cudaTextureDesc reading;
         memset(&reading, 0, sizeof reading);
         reading.readMode = cudaReadModeElementType;
-        for (size_t first = 0; first < buffer_bytes; first += part_bytes, made++) {
+        // Making an object would otherwise spoil a stream capture that is under way.
+        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+        cudaThreadExchangeStreamCaptureMode(&mode);
+        for (size_t first = 0; first < buffer_bytes && status == cudaSuccess; first += part_bytes) {
             resource.res.linear.devPtr = const_cast<char*>(static_cast<const char*>(buffer)) + first;
             resource.res.linear.sizeInBytes =
                 buffer_bytes - first < part_bytes ? buffer_bytes - first : part_bytes;
             status = cudaCreateTextureObject(&part[made], &resource, &reading, nullptr);
-            if (status != cudaSuccess) return status;
+            made += status == cudaSuccess;
         }
+        cudaThreadExchangeStreamCaptureMode(&mode);
+        if (status != cudaSuccess) return status;
         for (int k = made; k < Parts; k++) part[k] = part[0];
         data = buffer;
         bytes = buffer_bytes;

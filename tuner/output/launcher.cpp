@@ -20,16 +20,19 @@ HostFunction set_symbols_function(const LauncherInterface& interface) {
             buffer_by_variable[global_name(variable)] = buffer;
     if (buffer_by_variable.empty()) return {};
 
-    std::string body;
-    for (const auto& [variable, buffer] : buffer_by_variable) {
-        const std::string& value = interface.name_of(LauncherInput::Kind::symbol, interface.index_of(buffer));
-        body += cpp_list(fmt::format("    if ({}) cudaMemcpyToSymbolAsync(", value),
-                         {variable, value, "sizeof(" + variable + ")", "0", "cudaMemcpyDefault",
-                          interface.name_of(LauncherInput::Kind::stream)},
-                         ");\n");
-    }
+    const std::string setters = interface.local("setters");
+    const std::string status = interface.local("status");
+    std::string body = fmt::format("    static {} {}[{}];\n    cudaError_t {} = cudaSuccess;\n",
+                                   interface.helper("Setter"), setters, buffer_by_variable.size(), status);
+    std::size_t count = 0;
+    for (const auto& [variable, buffer] : buffer_by_variable)
+        body +=
+            cpp_list(fmt::format("    if ({0} == cudaSuccess) {0} = {1}[{2}].set(", status, setters, count++),
+                     {variable, interface.name_of(LauncherInput::Kind::symbol, interface.index_of(buffer)),
+                      interface.name_of(LauncherInput::Kind::stream)},
+                     ");\n");
     return interface.function({.result = "static cudaError_t", .name = interface.global("set_symbols")},
-                              body + "    return cudaGetLastError();\n");
+                              fmt::format("{}    return {};\n", body, status));
 }
 
 Conversion conversion_functions(const LauncherInterface& interface, const Layout& layout) {
@@ -59,10 +62,7 @@ Conversion conversion_functions(const LauncherInterface& interface, const Layout
             check_statement(in_range, arithmetic.conditions(), "return cudaErrorInvalidValue;") +
                 fmt::format("    const unsigned {} = {}({});\n", blocks, interface.helper("blocks_for"),
                             units) +
-                cpp_list(fmt::format("    {}<<<{}, dim3(32, 8), 0, {}>>>(", global_name(kernel), blocks,
-                                     interface.name_of(LauncherInput::Kind::stream)),
-                         arguments, ");\n") +
-                "    return cudaGetLastError();\n");
+                kernel_launch(interface, "    return ", kernel, {blocks, "dim3(32, 8)", "0"}, arguments));
     };
     return {interface.function({.result = "size_t", .name = interface.global(stem + "_relaid_bytes")},
                                sizing_body),
@@ -72,14 +72,16 @@ Conversion conversion_functions(const LauncherInterface& interface, const Layout
 HostFunction launch_function(const Launcher& launcher, std::span<const MergedWinner> winners) {
     const LauncherInterface& interface = launcher.interface;
     std::string body = fmt::format("    {} = \"none\";\n", interface.global("route"));
-    if (const HostFunction& set = launcher.set_symbols; !set.definition.empty()) {
-        const std::string status = interface.local("status");
-        body += cpp_list(fmt::format("    const cudaError_t {} = {}(", status, set.name), set.input_names(),
-                         ");\n") +
-                fmt::format("    if ({0} != cudaSuccess) return {0};\n", status);
-    }
+    const std::string status = interface.local("status");
+    if (const HostFunction& set = launcher.set_symbols; !set.definition.empty())
+        body +=
+            cpp_list(fmt::format("    cudaError_t {} = {}(", status, set.name), set.input_names(), ");\n") +
+            fmt::format("    if ({0} != cudaSuccess) return {0};\n", status);
+    else if (!launcher.routes.empty())
+        body += fmt::format("    cudaError_t {} = cudaSuccess;\n", status);
     if (winners.empty())
-        for (const HostFunction& route : launcher.routes) body += attempt_statement(route, "    ", "");
+        for (const HostFunction& route : launcher.routes)
+            body += attempt_statement(interface, route, "    ", "");
     else
         body += dispatch_statements(launcher, winners);
     const HostFunction& original = launcher.run_original;
@@ -90,6 +92,12 @@ HostFunction launch_function(const Launcher& launcher, std::span<const MergedWin
         {.result = "cudaError_t", .name = interface.global("launch"), .whole_call = true}, body);
 }
 
+bool uses_helper(const LauncherInterface& interface, const std::string& code, std::string_view name) {
+    return std::ranges::any_of(std::string_view("(< "), [&](char next) {
+        return code.find(interface.helper(name) + next) != std::string::npos;
+    });
+}
+
 }  // namespace
 
 std::string helpers_for(const LauncherInterface& interface, const std::string& code) {
@@ -98,13 +106,14 @@ std::string helpers_for(const LauncherInterface& interface, const std::string& c
     for (std::size_t gap = rest.find("\n\n"); gap != std::string_view::npos;) {
         rest.remove_prefix(gap + 2);
         gap = rest.find("\n\n");
-        const std::string use = interface.helper(rest.substr(3, rest.find(':') - 3));
-        if (code.find(use + "(") != std::string::npos || code.find(use + "<") != std::string::npos)
+        if (uses_helper(interface, code, rest.substr(3, rest.find(':') - 3)))
             helpers.append(gap == std::string_view::npos ? rest : rest.substr(0, gap + 1)).append("\n");
     }
     if (helpers.empty()) return "";
-    return fmt::format("namespace {0} {{\n\n{1}}}  // namespace {0}\n\n", interface.global("detail"),
-                       helpers);
+    return fmt::format(
+        "{2}namespace {0} {{\n\n{1}}}  // namespace {0}\n\n", interface.global("detail"), helpers,
+        uses_helper(interface, code, "Setter") ? "#include <mutex>\n#include <set>\n#include <string>\n\n"
+                                               : "");
 }
 
 Launcher::Launcher(const Plan& plan, std::string_view name, std::span<const MergedWinner> winners)

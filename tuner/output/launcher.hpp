@@ -53,8 +53,9 @@ struct Launcher {
     std::vector<Conversion> conversions;  // one for each layout
 };
 
-// Launches the route's kernel if its assumptions hold, and says whether it did. With `least_arch`, one of
-// them is that the kernel was built for that architecture or a later one.
+// Launches the route's kernel if its assumptions hold, and says whether it did; it takes first where to put
+// the launch's status. With `least_arch`, one of them is that the kernel was built for that architecture or a
+// later one.
 HostFunction route_function(const LauncherInterface& interface, const TextureHandle& handle,
                             const Route& route, int least_arch = 0);
 // Gives the launch's status.
@@ -64,13 +65,18 @@ HostFunction original_function(const LauncherInterface& interface, const Texture
 HostFunction geometry_function(const LauncherInterface& interface, const Route& route);
 
 // Tries the route's function, and returns if that launches. `condition` is empty or ends with "&& ".
-std::string attempt_statement(const HostFunction& route, const std::string& indent,
-                              const std::string& condition);
+std::string attempt_statement(const LauncherInterface& interface, const HostFunction& route,
+                              const std::string& indent, const std::string& condition);
 // Tries the winners that were tuned on this architecture, nearest first.
 std::string dispatch_statements(const Launcher& launcher, std::span<const MergedWinner> winners);
 
 // The paragraphs of helpers.cuh that the code uses, in their namespace.
 std::string helpers_for(const LauncherInterface& interface, const std::string& code);
+
+// A statement that starts with `lead` and ends with the launch's status. `shape` is the grid, the block and
+// the shared bytes.
+std::string kernel_launch(const LauncherInterface& interface, std::string_view lead, const Entry& kernel,
+                          const std::array<std::string, 3>& shape, const std::vector<std::string>& arguments);
 
 // Qualified, so that no parameter can hide it.
 std::string global_name(const Entry& entry);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "db/arguments.hpp"
+#include "db/lengths.hpp"
 #include "search/input_error.hpp"
 
 namespace warptune {
@@ -38,7 +39,7 @@ std::vector<std::string> HostFunction::input_names() const {
 LauncherInterface::LauncherInterface(const Plan& plan, std::string_view name)
     : plan_(&plan), prefix_(cpp_identifier(name)) {
     names_.reserve(names_in_use(prefix_, plan));
-    for (const auto& [buffer, length] : plan.lengths) known_[buffer + ".length"] = length;
+    for (const auto& [buffer, length] : built_in_lengths(plan)) known_[buffer + ".length"] = length;
     if (plan.call.launch.shared_bytes.constant() == Value(0)) known_["launch.shared_bytes"] = Expression();
     add_inputs();
     add_variables();
@@ -73,13 +74,17 @@ void LauncherInterface::add_inputs() {
             inputs_.push_back({InputKind::rows, i, "size_t", names_.fresh(name + "_rows")});
         else if (buffer.place == Buffer::Place::symbol)
             known_.emplace(buffer.name + ".length", Expression(length(buffer, call.sizes)));
-        else if (!plan_->lengths.contains(buffer.name))
+        else if (!known_.contains(buffer.name + ".length"))
             inputs_.push_back({InputKind::length, i, "size_t", names_.fresh(name + "_length")});
     }
-    for (std::size_t i = 0; i < call.buffers.size(); i++)
-        if (const Buffer& buffer = call.buffers[i]; buffer.place == Buffer::Place::symbol)
-            inputs_.push_back(
-                {InputKind::symbol, i, "const void*", names_.fresh(cpp_identifier(buffer.name) + "_value")});
+    for (std::size_t i = 0; i < call.buffers.size(); i++) {
+        const Buffer& buffer = call.buffers[i];
+        if (buffer.place != Buffer::Place::symbol) continue;
+        // A launcher may have had no such parameter before, and a stream in its place must not pass for one.
+        const std::string type = buffer.keeps_initialiser ? buffer.element.spelling : "void";
+        inputs_.push_back({InputKind::symbol, i, fmt::format("const {}*", type),
+                           names_.fresh(cpp_identifier(buffer.name) + "_value")});
+    }
     inputs_.push_back({InputKind::handle, 0, "const " + global("handle") + "&", names_.fresh("handle")});
     inputs_.push_back({InputKind::stream, 0, "cudaStream_t", names_.fresh("stream")});
 }

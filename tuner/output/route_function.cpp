@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "db/arguments.hpp"
+#include "db/lengths.hpp"
 #include "db/sizes.hpp"
 #include "search/expression/node.hpp"
 #include "tuner/output/launcher.hpp"
@@ -21,15 +22,16 @@ public:
           call_(interface.plan().call),
           arithmetic_(interface.arithmetic()) {}
 
-    // Runs `refusal` if the route does not apply, and else launches its kernel.
-    std::string body(std::string_view refusal, int least_arch = 0) {
+    // Runs `refusal` if the route does not apply, and else launches its kernel and gives the status to
+    // `lead`.
+    std::string body(std::string_view refusal, std::string_view lead, int least_arch = 0) {
         check_call();
         if (least_arch > 0)
             launch_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("built_for"),
                                                  global_name(route_.entry), least_arch));
-        const std::string launch = launch_statement();
-        return checks(refusal) + launch +
-               fmt::format("    {} = {};\n", interface_.global("route"), cpp_string(route_.label));
+        const std::string launch = launch_statement(lead);
+        return checks(refusal) +
+               fmt::format("    {} = {};\n", interface_.global("route"), cpp_string(route_.label)) + launch;
     }
 
     // Returns false if the route does not apply, and else sets `*result` to its launch.
@@ -49,6 +51,9 @@ private:
             if (!always_holds(assumption, call_))
                 assumed_.push_back(arithmetic_.truth(interface_.resolve(assumption)));
         std::erase(assumed_, "true");
+        for (const Buffer& buffer : call_.buffers)
+            if (assumes_length(route_, buffer))
+                buffer_checks_.push_back(interface_.address(buffer) + " != nullptr");
         check_alignment();
         if (route_.distinct_buffers) check_overlap();
     }
@@ -153,7 +158,7 @@ private:
         return name;
     }
 
-    std::string launch_statement() {
+    std::string launch_statement(std::string_view lead) {
         const std::string kernel = global_name(route_.entry);
         const std::string grid = dimensions(route_.launch.grid, Kind::grid);
         const std::string block = dimensions(route_.launch.block, Kind::block);
@@ -164,9 +169,7 @@ private:
         std::vector<std::string> arguments;
         arguments.reserve(route_.bindings.size());
         for (const Binding& binding : route_.bindings) arguments.push_back(argument(binding));
-        return cpp_list(fmt::format("    {}<<<{}, {}, {}, {}>>>(", kernel, grid, block, shared,
-                                    interface_.name_of(Kind::stream)),
-                        arguments, ");\n");
+        return kernel_launch(interface_, lead, route_.entry, {grid, block, shared}, arguments);
     }
 
     const LauncherInterface& interface_;
@@ -184,6 +187,14 @@ private:
 };
 
 }  // namespace
+
+std::string kernel_launch(const LauncherInterface& interface, std::string_view lead, const Entry& kernel,
+                          const std::array<std::string, 3>& shape,
+                          const std::vector<std::string>& arguments) {
+    return cpp_list(fmt::format("{}{}({}, {}, {})(", lead, interface.helper("launch"), global_name(kernel),
+                                fmt::join(shape, ", "), interface.name_of(LauncherInput::Kind::stream)),
+                    arguments, ");\n");
+}
 
 std::string global_name(const Entry& entry) {
     return entry.name.starts_with("::") ? entry.name : "::" + entry.name;
@@ -208,18 +219,20 @@ std::string check_statement(const std::string& name, const std::vector<std::stri
 
 HostFunction route_function(const LauncherInterface& interface, const TextureHandle& handle,
                             const Route& route, int least_arch) {
-    return interface.function(
-        {.comment = describe(route.config),
-         .result = "static bool",
-         .name = interface.global("try_" + cpp_identifier(route.label))},
-        RouteWriter(interface, handle, route).body("return false;", least_arch) + "    return true;\n");
+    const std::string status = interface.local("status");
+    return interface.function({.comment = describe(route.config),
+                               .result = "static bool",
+                               .name = interface.global("try_" + cpp_identifier(route.label)),
+                               .leading = {"cudaError_t* " + status}},
+                              RouteWriter(interface, handle, route)
+                                      .body("return false;", fmt::format("    *{} = ", status), least_arch) +
+                                  "    return true;\n");
 }
 
 HostFunction original_function(const LauncherInterface& interface, const TextureHandle& handle) {
-    return interface.function(
-        {.result = "static cudaError_t", .name = interface.global("run_original")},
-        RouteWriter(interface, handle, interface.plan().original).body("return cudaErrorInvalidValue;") +
-            "    return cudaGetLastError();\n");
+    return interface.function({.result = "static cudaError_t", .name = interface.global("run_original")},
+                              RouteWriter(interface, handle, interface.plan().original)
+                                  .body("return cudaErrorInvalidValue;", "    return "));
 }
 
 HostFunction geometry_function(const LauncherInterface& interface, const Route& route) {

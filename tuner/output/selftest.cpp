@@ -4,6 +4,7 @@
 
 #include "db/names.hpp"
 #include "db/sizes.hpp"
+#include "tuner/compare/source.hpp"
 
 namespace warptune {
 namespace {
@@ -64,13 +65,11 @@ private:
 
     std::string field_list(const Buffer& buffer, const std::string& name) const {
         std::vector<std::string> fields;
-        for (const Field& field : buffer.element.fields) {
-            const bool real = is_float(field.scalar);
+        for (const auto& field : compared_fields(call_, buffer, answer_.winner.plan.variations))
             fields.push_back(fmt::format(
-                "{{warptune_selftest::Field::{}, {}, {}, {}, {}}}",
-                real ? enum_name(field.scalar) : "integer", size_bytes(field.scalar), field.offset_bytes,
-                field.count, real ? call_.tolerance.value_or(default_tolerance(field.scalar)) : 0));
-        }
+                "{{warptune_compare::ByteRule::{}, {}, {}, {}, {}, {}}}",
+                std::array{"exact", "padding", "f16", "bf16", "f32", "f64"}.at(field.kind),
+                field.scalar_bytes, field.offset_bytes, field.count, field.tolerance, field.group));
         return cpp_list(fmt::format("    {}.fields = {{", name), fields, "};\n");
     }
 
@@ -108,7 +107,22 @@ private:
             assign("owner", fmt::format("wt_{}.owner", launcher_.interface.index_of(buffer.same_as)));
         if (!buffer.file.empty()) assign("file", cpp_string(buffer.file));
         if (buffer.file_offset_bytes) assign("file_offset_bytes", buffer.file_offset_bytes);
-        if (!buffer.read_only) text += field_list(buffer, name);
+        if (!buffer.read_only && buffer.same_as.empty()) {
+            assign("written", true);
+            text += field_list(buffer, name);
+        }
+        const Plan& plan = answer_.winner.plan;
+        if (const auto found = plan.variations.find(buffer.name);
+            found != plan.variations.end() && found->second.record_bytes != 0) {
+            assign("record_bytes", found->second.record_bytes);
+            assign("list", found->second.list);
+        }
+        if (buffer.keeps_initialiser)
+            assign("fill",
+                   fmt::format(
+                       "[](unsigned char* out, long long, long long, long long bytes) {{\n"
+                       "        cudaMemcpyFromSymbol(out, {}, bytes, 0, cudaMemcpyDeviceToDevice);\n    }}",
+                       global_name(plan.original.symbols.at(buffer.name))));
         return buffer.fills.empty() ? text : text + fill(index, name);
     }
 
@@ -120,7 +134,7 @@ private:
             case Kind::argument: return fmt::format("wt.argument<{}>({})", input.type, input.index);
             case Kind::length: return fmt::format("wt_{}.length()", input.index);
             case Kind::rows: return fmt::format("wt_{}.rows()", input.index);
-            case Kind::symbol: return fmt::format("wt.symbol({})", input.index);
+            case Kind::symbol: return fmt::format("wt.symbol<{}>({})", input.type, input.index);
             case Kind::handle: return "wt_handle";
             default: return "wt.stream";
         }

@@ -43,30 +43,7 @@ inline double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-// `count` scalars in a row in each element. Bytes that no field covers are padding.
-struct Field {
-    enum Kind { integer, f16, bf16, f32, f64 } kind;
-    size_t scalar_bytes, offset_bytes, count;
-    double tolerance;
-
-    double read(const unsigned char* at) const {
-        unsigned long long bits = 0;
-        std::memcpy(&bits, at, scalar_bytes);
-        if (kind == integer) return static_cast<double>(bits);
-        if (kind == f16) {
-            const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-            const double finite =
-                exponent ? std::ldexp(1024.0 + fraction, exponent - 25) : std::ldexp(1.0 * fraction, -24);
-            return (bits >> 15 ? -1 : 1) * (exponent < 31 ? finite : fraction ? std::nan("") : HUGE_VAL);
-        }
-        if (kind == bf16) bits <<= 16;
-        float narrow;
-        double wide;
-        std::memcpy(&narrow, &bits, sizeof narrow);
-        std::memcpy(&wide, &bits, sizeof wide);
-        return kind == f64 ? wide : narrow;
-    }
-};
+using Bytes = std::vector<unsigned char>;
 
 const int poison = 0xFF;  // a NaN in every float type
 
@@ -74,8 +51,9 @@ struct Buffer {
     std::string name;
     size_t element_bytes = 1;
     std::vector<long long> shape;
-    std::vector<Field> fields;  // to compare; none if it is only read
-    int parameter = -1;         // none for a symbol
+    std::vector<warptune_compare::Field> fields;
+    unsigned record_bytes = 0, list = 0;  // if its records come in any order, and which buffers share them
+    int parameter = -1;                   // none for a symbol
     size_t offset_bytes = 0;
     size_t lead_bytes = 0;  // from the start of its memory to the kernel's pointer
     bool pitched = false;
@@ -89,7 +67,9 @@ struct Buffer {
 
     unsigned char *data = nullptr, *relaid = nullptr;
     size_t bytes = 0, pitch = 0;
-    bool written = false;  // through any buffer that shares its memory
+    bool written = false;  // through any buffer that shares its memory; set for the owner
+    Bytes want;
+    std::vector<warptune_compare::ByteRule> rules;
 
     size_t product(size_t first, size_t end) const {
         size_t count = 1;
@@ -143,10 +123,9 @@ struct Buffer {
         std::fclose(stream);
     }
 
-    std::vector<unsigned char> download() const {
-        std::vector<unsigned char> copy(fields.empty() ? 0 : owner->bytes);
-        if (!copy.empty())
-            WARPTUNE_MUST(cudaMemcpy(copy.data(), owner->data, copy.size(), cudaMemcpyDeviceToHost));
+    Bytes download() const {
+        Bytes copy(written ? bytes : 0);
+        if (!copy.empty()) WARPTUNE_MUST(cudaMemcpy(copy.data(), data, copy.size(), cudaMemcpyDeviceToHost));
         return copy;
     }
 
@@ -159,47 +138,44 @@ struct Buffer {
         return sum;
     }
 
-    // Calls visit(element, offset in the memory) for each of the field's scalars.
-    template <class Visit>
-    void each(const Field& field, Visit visit) const {
-        const size_t row_count = rows(), columns = row_length();
-        for (size_t row = 0; row < row_count; row++)
-            for (size_t column = 0; column < columns; column++)
-                for (size_t k = 0; k < field.count; k++)
-                    visit(row * columns + column, row * owner->pitch + column * element_bytes +
-                                                      field.offset_bytes + k * field.scalar_bytes);
+    // Keeps what the original has written, which began as `before`.
+    void learn(const Bytes& before) {
+        want = download();
+        if (want.empty()) return;
+        const auto read = [&](size_t at, size_t count, unsigned char* began, unsigned char* ended) {
+            std::memcpy(began, &before[at], count);
+            std::memcpy(ended, &want[at], count);
+        };
+        rules =
+            warptune_compare::learn_rules({element_bytes, rows(), row_length(), pitch, fields, read}).bytes;
     }
 
-    // Floats may be off by the tolerance times their own magnitude or the lower quartile of the field's. True
-    // if every bit is the same.
-    bool compare(const std::vector<unsigned char>& want) const {
-        const std::vector<unsigned char> got = download();
+    warptune_compare::List::Part as_part(const Bytes& contents) const {
+        return {contents.data(), rules.data(), bytes, static_cast<unsigned>(element_bytes), record_bytes};
+    }
+
+    // Fails unless it matches the original's. True if every bit is the same.
+    bool compare(const Bytes& got) const {
         if (got == want) return true;
-        bool identical = true;
-        for (const Field& field : fields) {
-            std::vector<double> magnitudes;
-            if (field.kind != Field::integer)
-                each(field, [&](size_t, size_t at) {
-                    const double value = std::fabs(field.read(&want[at]));
-                    if (value > 0 && std::isfinite(value)) magnitudes.push_back(value);
-                });
-            std::sort(magnitudes.begin(), magnitudes.end());
-            magnitudes.erase(std::unique(magnitudes.begin(), magnitudes.end()), magnitudes.end());
-            const double scale = magnitudes.empty() ? 0 : magnitudes[magnitudes.size() / 4];
-            each(field, [&](size_t element, size_t at) {
-                if (std::memcmp(&got[at], &want[at], field.scalar_bytes) == 0) return;
-                identical = false;
-                const double g = field.read(&got[at]), w = field.read(&want[at]);
-                const bool close =
-                    std::isfinite(w) && std::fabs(g - w) <= field.tolerance * std::max(std::fabs(w), scale);
-                if (field.kind != Field::integer && (close || g == w || (std::isnan(g) && std::isnan(w))))
-                    return;
-                char values[80];
-                std::snprintf(values, sizeof values, "%.17g, and the original gives %.17g", g, w);
-                fail(name + "[" + std::to_string(element) + "] is " + values);
-            });
-        }
-        return identical;
+        const size_t row_bytes = row_length() * element_bytes;
+        warptune_compare::Differences found;
+        warptune_compare::compare_range({got.data(), want.data(), nullptr, rules.data(), bytes, pitch,
+                                         row_bytes, static_cast<unsigned>(element_bytes)},
+                                        0, bytes, found);
+        if (found.count == 0) return !found.any;
+        const size_t row = found.first / pitch, in_row = found.first % pitch;
+        if (in_row >= row_bytes)
+            fail("the padding after row " + std::to_string(row) + " of " + name + " changed");
+        const warptune_compare::ByteRule rule = rules[in_row % element_bytes];
+        const auto value = [&](const Bytes& from) {
+            const unsigned long long bits =
+                warptune_compare::scalar_bits(&from[found.first], rule.size_bytes);
+            return rule.kind == rule.exact ? static_cast<double>(bits)
+                                           : warptune_compare::real_value(bits, rule.kind);
+        };
+        char values[80];
+        std::snprintf(values, sizeof values, "%.17g, and the original gives %.17g", value(got), value(want));
+        fail(name + "[" + std::to_string(row * row_length() + in_row / element_bytes) + "] is " + values);
     }
 };
 

@@ -90,7 +90,10 @@ public:
     }
 
     // Null while timing, which keeps the values that the check set.
-    void* symbol(size_t buffer) const { return timing_ ? nullptr : buffers[buffer].memory(false); }
+    template <class Pointer>
+    Pointer symbol(size_t buffer) const {
+        return static_cast<Pointer>(static_cast<void*>(timing_ ? nullptr : buffers[buffer].memory(false)));
+    }
 
     void make_data() {
         if (!words_.empty()) refuse("unknown argument '" + words_[0] + "'");
@@ -98,10 +101,8 @@ public:
         WARPTUNE_MUST(cudaGetDevice(&device));
         WARPTUNE_MUST(cudaGetDeviceProperties(&device_, device));
         WARPTUNE_MUST(cudaStreamCreate(&stream));
-        for (const Buffer& b : buffers) {
+        for (const Buffer& b : buffers)
             b.owner->bytes = std::max(b.owner->bytes, b.length() * b.element_bytes);
-            b.owner->written = b.owner->written || !b.fields.empty();
-        }
         for (Buffer& b : buffers) {
             if (b.owner != &b) continue;
             b.allocate();
@@ -112,10 +113,14 @@ public:
 
     // Runs both on the same data, and fails unless they agree.
     void check(const char* const& route, const std::string& expected_route) {
+        std::deque<Bytes> before;
+        for (const Buffer& b : buffers) before.push_back(b.download());
         WARPTUNE_MUST(original());
         WARPTUNE_MUST(cudaDeviceSynchronize());
-        std::vector<std::vector<unsigned char>> outputs;
-        for (const Buffer& b : buffers) outputs.push_back(b.download());
+        for (Buffer& b : buffers) {
+            b.learn(before.front());
+            before.pop_front();
+        }
 
         std::map<const Buffer*, unsigned long long> checksums;
         reset_written();
@@ -133,10 +138,12 @@ public:
         std::printf("device: %s\nroute: %s\n", device_.name, route);
 
         bool identical = true;
-        for (size_t i = 0; i < buffers.size(); i++) identical = buffers[i].compare(outputs[i]) && identical;
-        for (const auto& before : checksums)
-            if (before.first->checksum() != before.second)
-                fail(before.first->name + " changed on its way there and back");
+        for (const Buffer& b : buffers)
+            if (b.record_bytes == 0) identical = b.compare(b.download()) && identical;
+        compare_lists();
+        for (const auto& sum : checksums)
+            if (sum.first->checksum() != sum.second)
+                fail(sum.first->name + " changed on its way there and back");
         std::printf("output: %s\n",
                     identical ? "the same as the original's, bit for bit" : "within the tolerance");
         if (!resized && !expected_route.empty() && route != expected_route)
@@ -200,6 +207,24 @@ private:
         float ms = 0;
         WARPTUNE_MUST(cudaEventElapsedTime(&ms, events[0], events[1]));
         return 1e3 * ms;
+    }
+
+    void compare_lists() const {
+        std::map<unsigned, std::vector<const Buffer*>> lists;
+        for (const Buffer& b : buffers)
+            if (b.record_bytes != 0) lists[b.list].push_back(&b);
+        for (const auto& parts : lists) {
+            warptune_compare::List got{}, want{};
+            std::deque<Bytes> contents;
+            for (const Buffer* b : parts.second) {
+                contents.push_back(b->download());
+                add_part(got, b->as_part(contents.back()));
+                add_part(want, b->as_part(b->want));
+            }
+            unsigned long long difference = 0;
+            for (size_t k = 0; k < got.records; k++) difference += record_hash(got, k) - record_hash(want, k);
+            if (difference != 0) fail(parts.second[0]->name + " holds other records than the original's");
+        }
     }
 
     // Removes the word that starts so, and keeps the rest of it.

@@ -69,6 +69,7 @@ public:
         bind_extra_arguments();
         for (std::size_t index = 0; index < call.parameters.size(); index++) bind_parameter(index);
         for (const Node& entry : problem_.symbols.children) bind_symbol(entry);
+        mark_varying();
         resolve_aliases(call.buffers, bound_.where, problem_.sizes);
         return std::move(bound_);
     }
@@ -85,6 +86,20 @@ private:
                 entry.fail(fmt::format("{} has no parameter '{}' (it has: {}){}", bound_.call.kernel,
                                        entry.key, fmt::join(names, ", "), did_you_mean(entry.key, names)));
             bound_.computed[entry.key] = scalar_expression(entry);
+        }
+    }
+
+    void mark_varying() {
+        std::vector<std::string> names;
+        names.reserve(bound_.call.settings.size());
+        for (const Setting& setting : bound_.call.settings) names.push_back(setting.name);
+        for (const Node& entry : problem_.varying) {
+            const auto found = std::ranges::find(bound_.call.settings, entry.string(), &Setting::name);
+            if (found == bound_.call.settings.end())
+                entry.fail(fmt::format("'varying' must name scalar arguments, and {} has no '{}'{}",
+                                       bound_.call.kernel, entry.string(),
+                                       did_you_mean(entry.string(), names)));
+            found->varies = true;
         }
     }
 
@@ -189,8 +204,8 @@ private:
         if (entry.kind != Node::Kind::table)
             entry.fail(fmt::format("'{}' is a pointer; give a buffer, such as {{ shape = [1024], fill = 0 }}",
                                    buffer.name));
-        entry.allow_only({"shape", "fill", "file", "same_as", "offset_bytes", "expect", "type", "load",
-                          "texture_as", "align"});
+        entry.allow_only({"shape", "fill", "file", "same_as", "offset_bytes", "page_offset_bytes", "expect",
+                          "type", "load", "texture_as", "align"});
         if (entry.find("offset_bytes") && entry.find("load"))
             entry.fail(fmt::format("'{}' cannot have both offset_bytes and load", buffer.name));
         buffer.element = element_type(entry, buffer.name);
@@ -217,6 +232,15 @@ private:
 
     void bind_symbol(const Node& entry) {
         const SymbolType& type = signature_.symbols.at(entry.key);
+        if (entry.kind == Node::Kind::table && entry.children.empty()) {
+            bound_.where[entry.key] = entry.where;
+            bound_.call.buffers.push_back({.name = entry.key,
+                                           .place = Buffer::Place::symbol,
+                                           .element = type.element,
+                                           .shape = {Expression(Value(type.length))},
+                                           .keeps_initialiser = true});
+            return;
+        }
         // A bare value is the fill, and so is a struct's table of fields.
         Node contents = entry;
         if (entry.kind != Node::Kind::table ||

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "db/arguments.hpp"
 #include "search/input_error.hpp"
@@ -118,6 +119,15 @@ void read_lead(const Node& entry, const Scope& sizes, Buffer& buffer) {
     buffer.lead_bytes = static_cast<std::size_t>(value.evaluate_int(sizes));
 }
 
+// Textures need a multiple of 512, which is also what cudaMalloc gives.
+void read_page_offset(const Node& entry, Buffer& buffer) {
+    const double bytes = entry.number();
+    if (!(bytes >= 0 && bytes < page_bytes) || std::fmod(bytes, 512) != 0)
+        entry.fail(fmt::format("the page_offset_bytes of '{}' must be a multiple of 512 below {}",
+                               buffer.name, page_bytes));
+    buffer.page_offset_bytes = static_cast<std::size_t>(bytes);
+}
+
 Buffer& memory_owner(Buffer& alias, std::vector<Buffer>& buffers, const std::string& where) {
     Buffer* owner = &alias;
     for (std::size_t steps = 0; !owner->same_as.empty(); steps++) {
@@ -156,6 +166,7 @@ void read_buffer(const Node& entry, const Scope& sizes, Buffer& buffer) {
     if (file) read_file(*file, sizes, buffer);
     if (same_as) buffer.same_as = same_as->string();
     if (const Node* lead = entry.find("offset_bytes")) read_lead(*lead, sizes, buffer);
+    if (const Node* offset = entry.find("page_offset_bytes")) read_page_offset(*offset, buffer);
 }
 
 void read_expectation(const Node& entry, const std::filesystem::path& folder, const Scope& sizes,

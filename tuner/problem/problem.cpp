@@ -187,6 +187,12 @@ void read_tolerance(const Node& root, const ProblemOptions& options, Problem& pr
                                      options.tolerance ? "--tolerance" : entry->where));
 }
 
+InProgram read_in_program(const Node& table) {
+    table.allow_only({"device", "memory", "mean_us", "shortest_us", "longest_us"});
+    return {table.at("device").string(), table.at("memory").string(), table.at("mean_us").number(),
+            table.at("shortest_us").number(), table.at("longest_us").number()};
+}
+
 }  // namespace
 
 bool is_identifier(std::string_view text) {
@@ -206,7 +212,7 @@ Problem make_problem(const Node& root, const std::filesystem::path& file, const 
                      "size_constraints", "rewrite",       "include_dirs", "options",     "tolerance",
                      "any_size",         "reorders_sums", "moved_bytes",  "input",       "sizes",
                      "params",           "macros",        "launch",       "original",    "args",
-                     "symbols",          "inputs",        "layouts"});
+                     "symbols",          "inputs",        "layouts",      "varying",     "program"});
     Problem problem{.name = file.stem().string(), .file = file};
     if (const Node* name = root.find("name")) problem.name = name->string();
     if (problem.name.empty()) root.fail("'name' must not be empty");
@@ -239,6 +245,10 @@ Problem make_problem(const Node& root, const std::filesystem::path& file, const 
     if (auto reorders = optional_expression(root, "reorders_sums", params)) problem.reorders_sums = *reorders;
     problem.moved_bytes = optional_expression(root, "moved_bytes", sizes);
     read_tolerance(root, options, problem);
+    if (const Node* varying = root.find("varying")) problem.varying = varying->list();
+    // Other data takes another time.
+    if (const Node* program = root.find("program"); program && problem.input == problem.inputs.front())
+        problem.in_program = read_in_program(*program);
     return problem;
 }
 

@@ -44,6 +44,15 @@ struct OrderedArgument {
     std::size_t size_bytes = 0;
 };
 
+// How a captured kernel ran in its program, over all its launches.
+struct InProgram {
+    std::string device;
+    std::string memory = "device";  // or "mapped" or "managed", if some buffer was
+    double mean_us = 0;
+    double shortest_us = 0;
+    double longest_us = 0;
+};
+
 struct Problem {
     std::string name;
     std::string description;
@@ -63,6 +72,7 @@ struct Problem {
 
     Node args;  // with the chosen input's contents
     Node symbols;
+    std::vector<Node> varying;  // the names of scalar arguments
     // If set, `args` go to the parameters in their order, whatever their names.
     std::optional<std::vector<OrderedArgument>> ordered_arguments;
     std::string input;
@@ -74,6 +84,7 @@ struct Problem {
     Expression reorders_sums{Value(false)};
     std::optional<Expression> moved_bytes;
     std::optional<double> tolerance;
+    std::optional<InProgram> in_program;
 
     const KernelSpec& reference() const { return original ? *original : tuned; }
     Scope first_values() const;  // of the params

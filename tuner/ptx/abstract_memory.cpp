@@ -26,8 +26,12 @@ bool made_by_compiler(std::string_view name) {
            name.starts_with("__cudart_");
 }
 
-MemoryUse either(const MemoryUse& a, const MemoryUse& b) {
-    return {.read = a.read || b.read, .written = a.written || b.written, .ordered = a.ordered || b.ordered};
+// An access through an unknown address may be to any object.
+MemoryUse with_unknown(MemoryUse use, const MemoryUse& unknown) {
+    use.read |= unknown.read;
+    use.written |= unknown.written;
+    use.ordered |= unknown.ordered;
+    return use;
 }
 
 }  // namespace
@@ -77,6 +81,9 @@ void AbstractMemory::note_use(State& state, const Access& access, bool writes) {
     if (state.space == StateSpace::shared || on_stack(access.space)) return;
     (writes ? state.use.written : state.use.read) = true;
     state.use.ordered |= access.ordered;
+    state.read_as_constant |= access.as_constant;
+    if (writes) state.use.stored_by.merge(access.slot);
+    state.use.loaded_by_slot |= !writes && access.slot.step != 0;
     writes_anything_ |= writes;
 }
 
@@ -146,14 +153,18 @@ void AbstractMemory::report(PtxFacts& facts) const {
         const Variable& variable = module_.variables[kernel_.parameters[i]];
         PtxParameter& parameter = facts.parameters.emplace_back();
         parameter.size_bytes = variable.size_bytes;
-        for (std::size_t word = 0; word < word_count(variable); word++)
-            parameter.pointers[8 * word] = either(objects_[first_words_[i] + word].use, facts.unknown);
+        for (std::size_t word = 0; word < word_count(variable); word++) {
+            const State& state = objects_[first_words_[i] + word];
+            parameter.pointers[8 * word] = with_unknown(state.use, facts.unknown);
+            if (state.use.written) facts.conduct.written.emplace(i, 8 * word);
+            if (state.read_as_constant) facts.conduct.read_as_constant.emplace(i, 8 * word);
+        }
     }
     for (std::size_t i = 0; i < module_.variables.size(); i++) {
         const Variable& variable = module_.variables[i];
         const bool constant = variable.space == StateSpace::constant;
         if ((!constant && variable.space != StateSpace::global) || made_by_compiler(variable.name)) continue;
-        MemoryUse use = either(objects_[variable_object(i)].use, facts.unknown);
+        MemoryUse use = with_unknown(objects_[variable_object(i)].use, facts.unknown);
         use.written &= !constant;
         facts.variables[std::string(variable.name)] = use;
     }

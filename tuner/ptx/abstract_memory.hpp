@@ -16,6 +16,8 @@ struct Access {
     std::size_t size_bytes = 8;
     bool ordered = false;
     bool polls = false;
+    bool as_constant = false;  // through the read-only cache
+    Slot slot;
 };
 
 // Local memory and parameters are followed word by word. Global and shared memory hold outside data.
@@ -38,7 +40,7 @@ public:
     void settle() { settled_ = true; }
     bool take_growth() { return std::exchange(grew_, false); }
 
-    // Fills in the parameters, the variables, `unknown` and `writes_anything`.
+    // Fills in the parameters, the variables, `unknown`, `writes_anything` and the pointers of `conduct`.
     void report(PtxFacts& facts) const;
 
 private:
@@ -48,6 +50,7 @@ private:
         StateSpace space = StateSpace::global;
         MemoryUse use;
         bool is_address = false;
+        bool read_as_constant = false;
         std::map<std::int64_t, Taint> words;  // by offset / 8
         Taint anywhere;                       // stored at an offset that is not known
 

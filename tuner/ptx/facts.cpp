@@ -143,22 +143,36 @@ bool spin_waits(const Module& module, const std::vector<std::size_t>& functions,
     return calls_repeat && callee_steered;
 }
 
-}  // namespace
-
-PtxFacts analyse_ptx(std::string_view ptx, std::string_view symbol) {
-    const Module module = ptx::parse_module(ptx);
+PtxFacts analyse_entry(const Module& module, std::string_view symbol) {
     const auto entry = std::ranges::find(module.functions, symbol, &Function::name);
     if (entry == module.functions.end() || !entry->is_entry || !entry->has_body)
         throw std::runtime_error(fmt::format("the PTX has no kernel named '{}'", symbol));
     const std::vector<std::size_t> functions = reachable_functions(module, entry - module.functions.begin());
 
-    PtxFacts facts{.ptx = std::string(ptx)};
+    PtxFacts facts;
+    survey_roundings(module, functions, facts.conduct);
     for (const std::size_t function : functions) survey(module, module.functions[function], facts);
     facts.recursive |= has_recursion(module, functions);
     const std::set<const Instruction*> steered = follow_pointers(module, functions, facts);
     if (spin_waits(module, functions, steered, facts.recursive))
         add_reason(facts, "may wait in a loop for each other's writes");
     return facts;
+}
+
+}  // namespace
+
+PtxFacts analyse_ptx(std::string_view ptx, std::string_view symbol) {
+    PtxFacts facts = analyse_entry(ptx::parse_module(ptx), symbol);
+    facts.ptx = ptx;
+    return facts;
+}
+
+std::vector<Conduct> conduct_of(std::string_view ptx, const std::vector<std::string>& symbols) {
+    const Module module = ptx::parse_module(ptx);
+    std::vector<Conduct> all;
+    all.reserve(symbols.size());
+    for (const std::string& symbol : symbols) all.push_back(analyse_entry(module, symbol).conduct);
+    return all;
 }
 
 MemoryUse pointer_use(const PtxFacts& facts, std::size_t parameter, std::size_t offset_bytes) {

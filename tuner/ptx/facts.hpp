@@ -8,12 +8,17 @@
 #include <string_view>
 #include <vector>
 
+#include "tuner/ptx/conduct.hpp"
+#include "tuner/ptx/slots.hpp"
+
 namespace warptune {
 
 struct MemoryUse {
-    bool read = false;     // may be
-    bool written = false;  // may be: by a store or atomic, or because the pointer escapes
-    bool ordered = false;  // a volatile, atomic, acquire, release or relaxed access, or an uncached load
+    bool read = false;      // may be
+    bool written = false;   // may be: by a store or atomic, or because the pointer escapes
+    bool ordered = false;   // a volatile, atomic, acquire, release or relaxed access, or an uncached load
+    ptx::Slot stored_by{};  // how the addresses of its stores depend on atomics' results
+    bool loaded_by_slot = false;
 };
 
 struct PtxParameter {
@@ -43,6 +48,8 @@ struct PtxFacts {
     bool recursive = false;       // or calls through a pointer, so that its stack has no known bound
     bool float_atomics = false;
     bool uses_atomic_results = false;  // so its output may depend on the order that threads run in
+
+    Conduct conduct;
 };
 
 // What is done through the pointer at that offset of that parameter. Anything, where none is known there.
@@ -50,6 +57,9 @@ MemoryUse pointer_use(const PtxFacts& facts, std::size_t parameter, std::size_t 
 
 // Throws std::runtime_error if `ptx` has no such entry.
 PtxFacts analyse_ptx(std::string_view ptx, std::string_view symbol);
+
+// That part alone, of several kernels in one module.
+std::vector<Conduct> conduct_of(std::string_view ptx, const std::vector<std::string>& symbols);
 
 // Whether the source gives that variable a value to start with.
 bool has_initialiser(std::string_view ptx, std::string_view symbol);

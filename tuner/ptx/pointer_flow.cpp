@@ -36,7 +36,10 @@ bool joins_pieces(const Instruction& instruction) {
 class PointerFlow {
 public:
     PointerFlow(const Module& module, const std::vector<std::size_t>& functions)
-        : module_(module), functions_(functions), memory_(module, module.functions[functions[0]]) {
+        : module_(module),
+          functions_(functions),
+          slots_(slot_addresses(module, functions)),
+          memory_(module, module.functions[functions[0]]) {
         for (const std::size_t function : functions)
             registers_[function].resize(module.functions[function].register_bits.size());
     }
@@ -166,7 +169,9 @@ private:
                 .space = instruction.space(nth),
                 .size_bytes = std::max<std::size_t>(type_bits(instruction.type()) / 8, 1),
                 .ordered = ordered,
-                .polls = ordered || instruction.has("cg")};
+                .polls = ordered || instruction.has("cg"),
+                .as_constant = instruction.has("nc") || instruction.opcode == "ldu",
+                .slot = slots_.contains(&instruction) ? slots_.at(&instruction) : Slot{}};
     }
 
     void touch_memory(const Instruction& instruction) {
@@ -260,6 +265,7 @@ private:
 
     const Module& module_;
     const std::vector<std::size_t>& functions_;
+    const std::map<const Instruction*, Slot> slots_;
     AbstractMemory memory_;
     std::map<std::size_t, std::vector<Taint>> registers_;  // by function
     std::set<const Instruction*> steered_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "db/caveats.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"
 #include "kernel_templates/embedded.hpp"
@@ -44,6 +45,10 @@ nlohmann::json reported_winner(const Winner& winner, const ReportedSubject& subj
                        {"original_us", winner.original_time_us}, {"speedup", winner.speedup},
                        {"bit_identical", winner.bit_identical},  {"reorders_sums", winner.plan.reorders_sums},
                        {"moved_bytes", winner.moved_bytes},      {"copy_gb_per_s", winner.copy_gb_per_s}};
+    out["caveats"] = variation_texts(winner.plan);
+    if (const std::string scalars = other_scalars_text(winner.plan); !scalars.empty())
+        out["caveats"].push_back(scalars);
+    out["warnings"] = winner.plan.warnings;
     for (const Layout& layout : winner.plan.layouts) out["relaid_buffers"].push_back(layout.buffer);
     if (winner.conversion_us) out["conversion_us"] = *winner.conversion_us;
     for (const Winner& other : subject.entry.winners)

@@ -174,9 +174,14 @@ private:
 
     void add_constants() {
         if (!allows("scalars as constants", survey_.why_no_constants)) return;
-        const auto floats = std::ranges::count_if(survey_.scalars, is_float, &KnownScalar::scalar);
+        std::vector<KnownScalar> steady = survey_.scalars;
+        std::erase_if(steady, [&](const KnownScalar& known) {
+            return !allows(fmt::format("'{}' as a constant", known.name),
+                           known.varies ? "it changes from launch to launch" : "");
+        });
+        const auto floats = std::ranges::count_if(steady, is_float, &KnownScalar::scalar);
         std::vector<Value> values{"none"};
-        if (floats < std::ssize(survey_.scalars)) values.emplace_back("integers");
+        if (floats < std::ssize(steady)) values.emplace_back("integers");
         if (floats > 0 &&
             allows("floats as constants", request_.bit_identical ? "they can change rounding" : ""))
             values.emplace_back("all");

@@ -18,6 +18,10 @@ inline constexpr const char* aligned = "args.aligned";
 inline constexpr const char* constants = "args.constants";
 inline constexpr const char* bounds = "launch.bounds";
 
+inline bool moves_threads(std::string_view name) {
+    return name.starts_with("block.") || name.starts_with("items.");
+}
+
 inline std::string load(const PointerSurvey& pointer) {
     return "load." + pointer.buffer.name;
 }

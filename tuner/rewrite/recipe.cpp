@@ -164,7 +164,7 @@ Rewritten rewrite_kernel(const KernelSource& source, const Recipe& recipe) {
     std::optional<Wrapper> wrapper;
     if (recipe.needs_wrapper()) wrapper = write_wrapper(source.unit, recipe);
     const Listing code = KernelWriter(source.unit, recipe).write(wrapper);
-    return {{source.unit.with_kernel(code, source.name), source.name, source.symbols},
+    return {{source.unit.with_kernel(code, source.name), source.name, source.symbols, true},
             wrapper ? wrapper->grid_axes : std::vector<std::size_t>{}};
 }
 

@@ -20,6 +20,7 @@ struct KnownScalar {
     Value value;
     bool is_field = false;
     bool needs_cast = false;  // it may be an enumeration
+    bool varies = false;      // between the program's launches
 };
 
 // Which physical thread does the work of which threads of the original launch. Axes are the original's.

@@ -54,6 +54,7 @@ public:
         const std::optional<PtxFacts> facts = request_.facts ? *request_.facts : facts_of({request_.source});
         if (!facts) return {.why_not_at_all = "it does not compile"};
 
+        survey_.conduct = std::make_shared<Conduct>(facts->conduct);
         survey_.why_no_remap = why_threads_are_tied(survey_.unit, *facts);
         survey_.can_assume = compiler_.info().version >= first_version_with_assume;
         survey_.can_fix_block = contains_token(parts_.body, "blockDim"_id);
@@ -102,7 +103,8 @@ private:
 
     void add_scalars(std::size_t index) {
         const std::size_t parameter = request_.bindings[index].parameter;
-        const auto add = [&](const std::string& name, Scalar scalar, const Value& value) {
+        const auto add = [&](const std::string& name, Scalar scalar, const Value& value,
+                             bool varies = false) {
             const bool is_field = name.find('.') != std::string::npos;
             const std::string last = name.substr(name.rfind('.') + 1);
             const bool is_indexed = std::isdigit(static_cast<unsigned char>(last[0]));
@@ -114,13 +116,13 @@ private:
                 (is_indexed || std::ranges::any_of(survey_.unit.declarations(), mentions)))
                 survey_.scalars.push_back(
                     {index, name, member_code(name), scalar, value, is_field,
-                     !is_field && !is_arithmetic(call_.parameters[parameter].type.spelling)});
+                     !is_field && !is_arithmetic(call_.parameters[parameter].type.spelling), varies});
         };
         if (std::ranges::count(call_.settings, parameter, &Setting::parameter) > most_fixed_fields) return;
         for (const Setting& setting : call_.settings) {
             if (setting.parameter != parameter || setting.scalar == Scalar::pointer) continue;
             const std::uint64_t bits = encode(setting.scalar, setting.value.evaluate(call_.sizes));
-            add(setting.name, setting.scalar, decode(setting.scalar, &bits));
+            add(setting.name, setting.scalar, decode(setting.scalar, &bits), setting.varies);
         }
         for (const Buffer& buffer : call_.buffers)
             if (buffer.place == Buffer::Place::pitched && buffer.parameter == parameter)

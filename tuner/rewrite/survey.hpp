@@ -30,6 +30,7 @@ struct KernelSurvey {
     std::vector<PointerSurvey> pointers;
     std::vector<KnownScalar> scalars;  // those that the body uses
     std::vector<BodyLoop> loops;
+    std::shared_ptr<const Conduct> conduct;
 };
 
 struct SurveyRequest {

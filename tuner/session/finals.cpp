@@ -1,11 +1,15 @@
 #include "tuner/session/finals.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
 #include "tuner/session/general_variant.hpp"
+#include "tuner/session/second_call.hpp"
+#include "tuner/session/small_calls.hpp"
 #include "tuner/variant/plan_builder.hpp"
 
 namespace warptune {
@@ -23,6 +27,7 @@ constexpr double sample_overhead_us = 50;
 constexpr int least_last_samples = 11;
 constexpr int most_last_races = 3;
 constexpr int most_overruled = 20;
+constexpr std::size_t most_screened = 512;
 
 int sample_count(double allowed_us, double turn_us, int least, int most) {
     return static_cast<int>(std::clamp(allowed_us / turn_us, 1.0 * least, 1.0 * most));
@@ -35,21 +40,22 @@ struct Contender {
 };
 
 struct Pick {
-    WinnerKind kind;
-    Contender contender;  // its runnable is from the plan's own binary
-    Plan plan;
-    bool bit_identical = false;
+    Contender contender;               // its runnable is from the plan's own binary
+    std::optional<Contender> general;  // likewise, if the plan has such a route
+    Winner winner;                     // with no times until the last race
 };
 
 class Finals {
 public:
     Finals(const Tools& tools, const Runnable& original, const Baseline& baseline, std::vector<Tried> tried,
-           const Overrule& overrule)
+           const Overrule& overrule, std::vector<std::string>& warnings)
         : tools_(tools),
           original_(original),
           baseline_(baseline),
           ranking_(std::move(tried)),
-          overrule_(overrule) {
+          overrule_(overrule),
+          warnings_(warnings),
+          second_calls_(tools) {
         std::erase_if(ranking_, [](const Tried& one) { return one.measurement.status != Status::ok; });
         std::ranges::stable_sort(ranking_, {},
                                  [](const Tried& one) { return one.measurement.time_us.value; });
@@ -60,14 +66,17 @@ public:
             std::vector<Pick> picks;
             for (const WinnerKind kind : {WinnerKind::drop_in, WinnerKind::relaid})
                 if (auto found = pick(kind)) picks.push_back(std::move(*found));
-            if (!picks.empty() && picks.front().kind == WinnerKind::drop_in &&
-                picks.front().plan.needs != Needs::launch)
+            if (!picks.empty() && picks.front().winner.kind == WinnerKind::drop_in &&
+                picks.front().winner.plan.needs != Needs::launch)
                 if (auto found = pick(WinnerKind::own_kernel)) picks.push_back(std::move(*found));
-            if (auto winners = last_race(picks)) return std::move(*winners);
+            if (const std::optional<Estimate> original_us = last_race(picks)) {
+                limit_to_large_calls(picks, original_us->value);
+                if (pass_second_calls(picks)) return winners_of(std::move(picks), *original_us);
+                tools_.bench.use_tuned_call();
+                continue;
+            }
             if (picks.empty() && attempt > 0) break;
-            std::vector<Contender> contenders;
-            contenders.reserve(picks.size());
-            for (const Pick& one : picks) contenders.push_back(one.contender);
+            std::vector<Contender> contenders = routes_of(picks);
             drop_unsteady(contenders);
         }
         throw std::runtime_error(
@@ -83,7 +92,24 @@ private:
                                .detail = detail,
                                .relaid = tried.measurement.relaid};
         std::erase_if(ranking_, [&](const Tried& one) { return one.config == verdict.config; });
+        rejected_.push_back(verdict.config);
         overrule_(verdict);
+    }
+
+    static std::vector<Contender> routes_of(const std::vector<Pick>& picks) {
+        std::vector<Contender> routes;
+        for (const Pick& one : picks) {
+            routes.push_back(one.contender);
+            if (one.general) routes.push_back(*one.general);
+        }
+        return routes;
+    }
+
+    static std::vector<Runnable> runnables_of(const std::vector<Contender>& contenders) {
+        std::vector<Runnable> runnables;
+        runnables.reserve(contenders.size());
+        for (const Contender& contender : contenders) runnables.push_back(contender.runnable);
+        return runnables;
     }
 
     bool competes(const Tried& one, WinnerKind kind) const {
@@ -128,7 +154,7 @@ private:
             limit_us = std::min(limit_us, margin * card.limit_us);
             if (!seen.insert(one.measurement.code_hash).second) continue;
             card.finalists++;
-            chosen.emplace_back(one).measurement.config = tools_.generator.space().values(one.config);
+            chosen.push_back(one);
         }
         return chosen;
     }
@@ -137,12 +163,18 @@ private:
         std::set<std::string> seen{original_.code_hash};
         std::vector<Tried> chosen = near_best(kind, false, seen);
         std::ranges::copy(near_best(kind, true, seen), std::back_inserter(chosen));
+        return contenders_of(chosen);
+    }
+
+    // Rejects those that no longer build.
+    std::vector<Contender> contenders_of(std::vector<Tried> chosen) {
         std::vector<Config> configs;
         configs.reserve(chosen.size());
         for (const Tried& one : chosen) configs.push_back(one.config);
         std::vector<Candidate> candidates = make_candidates(tools_.generator, tools_.builder, configs);
         std::vector<Contender> contenders;
         for (std::size_t k = 0; k < chosen.size(); k++) {
+            chosen[k].measurement.config = candidates[k].config;
             if (candidates[k].status == Status::ok)
                 contenders.push_back(
                     {chosen[k], std::move(candidates[k].runnable), chosen[k].measurement.time_us.value});
@@ -169,14 +201,10 @@ private:
     // Leaves the fastest `keep`, fastest first.
     void heat(std::vector<Contender>& contenders, int most_samples, std::size_t keep) {
         if (contenders.size() <= keep) return;
-        std::vector<Runnable> runnables;
         double turn_us = 0;
-        for (const Contender& contender : contenders) {
-            runnables.push_back(contender.runnable);
-            turn_us += contender.time_us + sample_overhead_us;
-        }
-        if (const auto samples =
-                tools_.bench.race(runnables, sample_count(heat_us, turn_us, 5, most_samples))) {
+        for (const Contender& contender : contenders) turn_us += contender.time_us + sample_overhead_us;
+        if (const auto samples = tools_.bench.race(runnables_of(contenders),
+                                                   sample_count(heat_us, turn_us, 5, most_samples))) {
             for (std::size_t k = 0; k < contenders.size(); k++)
                 contenders[k].time_us = median((*samples)[k]).value;
         } else {
@@ -189,9 +217,9 @@ private:
     // Nothing if it fails as it would be exported.
     std::optional<Pick> build(WinnerKind kind, Contender contender) {
         std::vector<Variant> variants{tools_.generator.variant(contender.tried.config)};
-        if (auto general =
-                general_variant(tools_, variants.front(), contender.tried.config, ranking_, baseline_))
-            variants.push_back(std::move(*general));
+        const std::optional<Config> general =
+            general_variant(tools_, variants.front(), contender.tried.config, ranking_, baseline_, rejected_);
+        if (general) variants.push_back(tools_.generator.variant(*general));
         for (; !variants.empty(); variants.pop_back()) {
             BuiltPlan built = build_plan(tools_.generator, tools_.pool, variants);
             std::vector<Measurement> checks;
@@ -201,7 +229,17 @@ private:
             if (std::ranges::all_of(checks,
                                     [](const Measurement& check) { return check.status == Status::ok; })) {
                 contender.runnable = built.routes.front().runnable;
-                return Pick{kind, std::move(contender), std::move(built.plan), checks.front().bit_identical};
+                Pick made{contender};
+                made.winner = {.kind = kind,
+                               .config = contender.tried.measurement.config,
+                               .bit_identical = checks.front().bit_identical,
+                               .plan = std::move(built.plan)};
+                if (variants.size() > 1)
+                    made.general = {
+                        {*general, {.config = built.routes[1].config, .relaid = kind == WinnerKind::relaid}},
+                        built.routes[1].runnable,
+                        checks[1].time_us.value};
+                return made;
             }
             if (variants.size() == 1)
                 reject(contender.tried, checks.front().status,
@@ -223,23 +261,14 @@ private:
         return std::nullopt;
     }
 
-    Winner original_as_winner(const Estimate& time_us) const {
-        return {.config = original_.route.config,
-                .is_original = true,
-                .time_us = time_us,
-                .original_time_us = time_us,
-                .speedup = {1, 1, 1},
-                .bit_identical = true,
-                .plan = build_plan(tools_.generator, tools_.pool, {}).plan};
-    }
-
-    std::optional<std::vector<Winner>> last_race(std::vector<Pick>& picks) {
-        std::vector<Runnable> runnables{original_};
+    // Gives the picks their figures, and drops those that do not beat the original. Returns the original's
+    // time, or nothing if the race failed.
+    std::optional<Estimate> last_race(std::vector<Pick>& picks) {
+        const std::vector<Contender> routes = routes_of(picks);
+        std::vector<Runnable> runnables = runnables_of(routes);
+        runnables.insert(runnables.begin(), original_);
         double turn_us = baseline_.time_us.value;
-        for (const Pick& one : picks) {
-            runnables.push_back(one.contender.runnable);
-            turn_us += one.contender.time_us;
-        }
+        for (const Contender& route : routes) turn_us += route.time_us;
         const auto is_steady = [](const std::vector<double>& times_us) {
             const Estimate time_us = median(times_us);
             return times_agree(time_us.low, time_us.high);
@@ -253,23 +282,88 @@ private:
             if (std::ranges::all_of(*samples, is_steady)) break;
         }
 
-        std::vector<Winner> winners;
-        for (std::size_t k = 0; k < picks.size(); k++) {
-            Pick& one = picks[k];
-            const Estimate gain = speedup(samples->front(), (*samples)[k + 1]);
-            if (!significant(gain)) continue;
-            winners.push_back({.kind = one.kind,
-                               .config = one.contender.tried.measurement.config,
-                               .time_us = median((*samples)[k + 1]),
-                               .original_time_us = median(samples->front()),
-                               .speedup = gain,
-                               .bit_identical = one.bit_identical,
-                               .plan = std::move(one.plan)});
-            if (one.kind == WinnerKind::relaid)
-                winners.back().conversion_us = tools_.bench.conversion_us(one.contender.runnable);
+        const std::vector<double>& original_us = samples->front();
+        auto row = samples->begin();
+        for (Pick& one : picks) {
+            Winner& winner = one.winner;
+            winner.time_us = median(*++row);
+            winner.original_time_us = median(original_us);
+            winner.speedup = speedup(original_us, *row);
+            if (winner.kind == WinnerKind::relaid && significant(winner.speedup))
+                winner.conversion_us = tools_.bench.conversion_us(one.contender.runnable);
+            if (!one.general) continue;
+            Route& general = winner.plan.routes.back();
+            general.time_us = median(*++row);
+            general.speedup = speedup(original_us, *row);
+            // Re-laid data cannot go to the original.
+            if (winner.kind == WinnerKind::relaid || significant(*general.speedup)) continue;
+            winner.plan.routes.pop_back();
+            one.general.reset();
         }
-        if (winners.empty() || winners.front().kind != WinnerKind::drop_in)
-            winners.insert(winners.begin(), original_as_winner(median(samples->front())));
+        std::erase_if(picks, [](const Pick& one) { return !significant(one.winner.speedup); });
+        return median(original_us);
+    }
+
+    void limit_to_large_calls(std::vector<Pick>& picks, double original_us) const {
+        std::vector<TimedRoute> routes;
+        for (Pick& one : picks) {
+            if (one.winner.kind == WinnerKind::relaid) continue;
+            routes.push_back({&one.winner.plan.routes.front(), &one.contender.runnable});
+            if (one.general) routes.push_back({&one.winner.plan.routes.back(), &one.general->runnable});
+        }
+        assume_large_enough(tools_, original_, original_us, routes);
+    }
+
+    // Rejects those that fail, and gives how many pass.
+    std::size_t check_on_second_calls(const std::vector<Contender>& contenders) {
+        const std::vector<Measurement> verdicts = second_calls_.verify(runnables_of(contenders));
+        std::size_t passed = 0;
+        for (std::size_t k = 0; k < contenders.size(); k++) {
+            if (verdicts[k].status == Status::ok) {
+                passed++;
+                continue;
+            }
+            if (!std::exchange(has_warned_, true))
+                warnings_.push_back(fmt::format(
+                    "some fast variants were right on the tuned call, and failed {}", verdicts[k].detail));
+            reject(contenders[k].tried, verdicts[k].status, verdicts[k].detail);
+        }
+        return passed;
+    }
+
+    // What made a pick fail is seldom its own fault alone, so its rivals are checked before any is raced
+    // again.
+    void screen(WinnerKind kind) {
+        for (std::size_t screened = 0; screened < most_screened;) {
+            std::vector<Tried> fastest;
+            for (const Tried& one : ranking_)
+                if (fastest.size() < 2 * most_finalists && competes(one, kind)) fastest.push_back(one);
+            const std::vector<Contender> contenders = contenders_of(fastest);
+            if (check_on_second_calls(contenders) >= std::min(most_finalists, contenders.size())) return;
+            screened += contenders.size();
+        }
+    }
+
+    bool pass_second_calls(const std::vector<Pick>& picks) {
+        // Where threads race, no output is the right one.
+        if (!baseline_.racing_buffer.empty()) return true;
+        const std::vector<Contender> routes = routes_of(picks);
+        if (check_on_second_calls(routes) == routes.size()) return true;
+        for (const Pick& one : picks) screen(one.winner.kind);
+        return false;
+    }
+
+    std::vector<Winner> winners_of(std::vector<Pick> picks, const Estimate& original_us) const {
+        std::vector<Winner> winners;
+        if (picks.empty() || picks.front().winner.kind != WinnerKind::drop_in)
+            winners.push_back({.config = original_.route.config,
+                               .is_original = true,
+                               .time_us = original_us,
+                               .original_time_us = original_us,
+                               .speedup = {1, 1, 1},
+                               .bit_identical = true,
+                               .plan = build_plan(tools_.generator, tools_.pool, {}).plan});
+        for (Pick& one : picks) winners.push_back(std::move(one.winner));
         return winners;
     }
 
@@ -277,14 +371,19 @@ private:
     const Runnable& original_;
     const Baseline& baseline_;
     std::vector<Tried> ranking_;  // those that passed, fastest first
+    std::vector<Config> rejected_;
     const Overrule& overrule_;
+    std::vector<std::string>& warnings_;
+    SecondCalls second_calls_;
+    bool has_warned_ = false;
 };
 
 }  // namespace
 
 std::vector<Winner> run_finals(const Tools& tools, const Runnable& original, const Baseline& baseline,
-                               const std::vector<Tried>& tried, const Overrule& overrule) {
-    return Finals(tools, original, baseline, tried, overrule).run();
+                               const std::vector<Tried>& tried, const Overrule& overrule,
+                               std::vector<std::string>& warnings) {
+    return Finals(tools, original, baseline, tried, overrule, warnings).run();
 }
 
 bool times_agree(double time_us, double other_us) {

@@ -9,6 +9,8 @@ namespace {
 
 // Making a variant to see what it fixes takes a fraction of a millisecond.
 constexpr std::size_t most_looked_at = 500;
+// Less would seldom stand in the last race.
+constexpr double least_gain = 1.01;
 
 bool can_stand_in(const Generator& generator, const Config& config, const Variant& winner) {
     try {
@@ -22,12 +24,13 @@ bool can_stand_in(const Generator& generator, const Config& config, const Varian
 
 }  // namespace
 
-std::optional<Variant> general_variant(const Tools& tools, const Variant& winner, const Config& config,
-                                       const std::vector<Tried>& ranking, const Baseline& baseline) {
+std::optional<Config> general_variant(const Tools& tools, const Variant& winner, const Config& config,
+                                      const std::vector<Tried>& ranking, const Baseline& baseline,
+                                      const std::vector<Config>& rejected) {
     if (!winner.fixes_scalars) return std::nullopt;
     std::optional<Config> best;
     // Re-laid data cannot go to the original, so there any variant is better than none.
-    double best_us = winner.layouts.empty() ? baseline.time_us.value : 1e30;
+    double best_us = winner.layouts.empty() ? baseline.time_us.value / least_gain : 1e30;
     for (std::size_t k = 0;
          k < std::min(ranking.size(), most_looked_at) && ranking[k].measurement.time_us.value < best_us;
          k++) {
@@ -38,7 +41,9 @@ std::optional<Variant> general_variant(const Tools& tools, const Variant& winner
 
     // A search that has learnt that constants pay seldom tries its best without them.
     std::vector<Config> nearby = tools.bench.measurable(tools.generator.space()).neighbours(config);
-    std::erase_if(nearby, [&](const Config& other) { return !can_stand_in(tools.generator, other, winner); });
+    std::erase_if(nearby, [&](const Config& other) {
+        return std::ranges::count(rejected, other) > 0 || !can_stand_in(tools.generator, other, winner);
+    });
     const std::vector<Candidate> candidates = make_candidates(tools.generator, tools.builder, nearby);
     for (std::size_t k = 0; k < nearby.size(); k++) {
         if (candidates[k].status != Status::ok) continue;
@@ -47,7 +52,7 @@ std::optional<Variant> general_variant(const Tools& tools, const Variant& winner
         best = nearby[k];
         best_us = measurement.time_us.value;
     }
-    return best ? std::optional(tools.generator.variant(*best)) : std::nullopt;
+    return best;
 }
 
 }  // namespace warptune

@@ -8,7 +8,8 @@ namespace warptune {
 // The fastest variant that fixes no scalars and has the winner's layouts, from the winner's neighbours
 // and from `ranking`, which is sorted by time. Nothing if the winner fixes none, or if none beats the
 // original.
-std::optional<Variant> general_variant(const Tools& tools, const Variant& winner, const Config& config,
-                                       const std::vector<Tried>& ranking, const Baseline& baseline);
+std::optional<Config> general_variant(const Tools& tools, const Variant& winner, const Config& config,
+                                      const std::vector<Tried>& ranking, const Baseline& baseline,
+                                      const std::vector<Config>& rejected);
 
 }  // namespace warptune

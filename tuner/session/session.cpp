@@ -10,7 +10,9 @@
 #include "tuner/problem/text_file.hpp"
 #include "tuner/problem/units.hpp"
 #include "tuner/session/finals.hpp"
+#include "tuner/session/race.hpp"
 #include "tuner/session/search.hpp"
+#include "tuner/session/warnings.hpp"
 
 namespace warptune {
 namespace {
@@ -52,52 +54,10 @@ double moved_bytes(const Generator& generator, const Baseline& baseline, const s
     return std::ranges::any_of(winners, too_fast) ? 0 : total;
 }
 
-// A kernel is timed in the search and again in the finals, and the two should agree.
-// `search_detail` marks the search's times on the finals' GPU.
-std::optional<std::string> drift_warning(const Outcome& outcome, const Space& space,
-                                         const std::string& search_detail) {
-    std::vector<std::pair<double, double>> pairs{
-        {outcome.baseline.time_us.value, outcome.best.original_time_us.value}};
-    for (const Winner* winner : {&outcome.best, outcome.best_relaid ? &*outcome.best_relaid : nullptr}) {
-        const std::optional<Config> config = winner ? space.find(winner->config) : std::nullopt;
-        for (const Tried& tried : outcome.search.tried)
-            if (tried.measurement.status == Status::ok && tried.config == config &&
-                tried.measurement.detail == search_detail)
-                pairs.emplace_back(tried.measurement.time_us.value, winner->time_us.value);
-    }
-    for (const auto& [earlier_us, later_us] : pairs)
-        if (!times_agree(earlier_us, later_us))
-            return fmt::format(
-                "one kernel took {} earlier and {} in the finals, so other load or the clocks changed. "
-                "The figures are the finals', but the search may have missed a faster variant; "
-                "--fresh measures all again",
-                time_text(earlier_us), time_text(later_us));
-    if (const Estimate& time_us = outcome.best.original_time_us; !times_agree(time_us.low, time_us.high))
-        return fmt::format(
-            "the original's time in the finals is known only to lie from {} to {}, which can hide a gain; "
-            "see that nothing else uses the GPU, and tune again",
-            time_text(time_us.low), time_text(time_us.high));
-    return std::nullopt;
-}
-
-void warn_of_gpus(const std::map<std::string, GpuShare>& gpus, const Baseline& baseline,
-                  std::vector<std::string>& warnings) {
-    const double original_us = baseline.time_us.value;
-    for (const auto& [name, share] : gpus) {
-        if (!share.why_lost.empty())
-            warnings.push_back(
-                fmt::format("{} was lost, and the others took over its work: {}", name, share.why_lost));
-        else if (std::abs(share.original_us - original_us) > 0.1 * original_us + 2)
-            warnings.push_back(
-                fmt::format("the original took {} on {}, and {} in the finals; one of the two may be busy "
-                            "or held to lower clocks",
-                            time_text(share.original_us), name, time_text(original_us)));
-    }
-}
-
-// On the first card that lasts through them, which is left at the front.
-std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<Card>& cards, const Runnable& original,
+// On the first card that lasts through them, which is left at the front. Sets the outcome's baseline.
+std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<Card>& cards, const BenchSetup& setup,
                                       const Overrule& overrule, Outcome& outcome) {
+    const Runnable& original = setup.original;
     std::erase_if(cards, [](const Card& card) { return !card.baseline; });
     for (;; cards.erase(cards.begin())) {
         const Card& card = cards.front();
@@ -106,9 +66,11 @@ std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<Card>& car
             overrule(verdict);
         };
         try {
-            outcome.baseline = *card.baseline;
-            return run_finals({tools.generator, tools.pool, tools.builder, *card.bench}, original,
-                              outcome.baseline, outcome.search.tried, overrule_if_working);
+            const Tools on_card{tools.generator, tools.pool, tools.builder, *card.bench};
+            Baseline& baseline = outcome.baseline = *card.baseline;
+            baseline.racing_buffer = find_racing_buffer(on_card, setup, baseline, outcome.search.tried);
+            return run_finals(on_card, original, baseline, outcome.search.tried, overrule_if_working,
+                              outcome.warnings);
         } catch (const std::runtime_error& error) {
             if (cards.size() == 1) throw;
             outcome.search.gpus[card.name].why_lost = error.what();
@@ -147,12 +109,28 @@ Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& 
 
     const auto overrule = [&](const Tried& verdict) {
         store.add(run, verdict.measurement);
-        std::ranges::find(outcome.search.tried, verdict.config, &Tried::config)->measurement =
-            verdict.measurement;
+        // A general variant may be one that the search did not try.
+        std::vector<Tried>& tried = outcome.search.tried;
+        const auto known = std::ranges::find(tried, verdict.config, &Tried::config);
+        (known == tried.end() ? tried.emplace_back(verdict) : *known).measurement = verdict.measurement;
     };
-    std::vector<Winner> winners = run_finals_on_one(tools, cards, setup.original, overrule, outcome);
+    std::vector<Winner> winners = run_finals_on_one(tools, cards, setup, overrule, outcome);
     const double moved = moved_bytes(tools.generator, outcome.baseline, winners);
+    const std::string& racing = outcome.baseline.racing_buffer;
+    const std::string race = racing.empty() ? "" : race_text(setup.order, racing);
+    // These two are stored with the winners, since they hold wherever one is used.
+    std::vector<std::string> lasting;
+    if (!race.empty())
+        lasting.push_back(fmt::format(
+            "the original's {}. No output is the right one, and a winner may give another", race));
+    if (auto warning =
+            program_warning(tools.generator.problem(), outcome.run, winners.front().original_time_us.value))
+        lasting.push_back(std::move(*warning));
+    outcome.warnings.insert(outcome.warnings.begin(), lasting.begin(), lasting.end());
     for (Winner& winner : winners) {
+        winner.plan.variations = outcome.baseline.variations;
+        winner.plan.races = !race.empty();
+        winner.plan.warnings = lasting;
         winner.moved_bytes = moved;
         winner.copy_gb_per_s = outcome.baseline.copy_gb_per_s;
         if (winner.kind == WinnerKind::drop_in) outcome.best = winner;
@@ -162,8 +140,14 @@ Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& 
     if (const auto warning = drift_warning(outcome, tools.generator.space(),
                                            finals_gpu == first_gpu ? "" : timed_on(finals_gpu)))
         outcome.warnings.push_back(*warning);
+    if (auto warning = short_search_warning(outcome.search, options.budget))
+        outcome.warnings.push_back(std::move(*warning));
     warn_of_gpus(outcome.search.gpus, outcome.baseline, outcome.warnings);
     outcome.explanation = explain(observation, tools.generator, winners, outcome.warnings);
+    if (outcome.explanation && !race.empty()) {
+        std::vector<Diagnosis>& findings = outcome.explanation->findings;
+        findings.insert(findings.begin(), {"race", racing, fmt::format("Its {}.", race)});
+    }
     if (outcome.explanation) store.explain(run, *outcome.explanation);
     outcome.elapsed_s = options.since_start.elapsed_s();
     store.finish_run(run, winners, outcome.elapsed_s);

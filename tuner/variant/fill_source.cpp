@@ -33,8 +33,9 @@ CppScope size_scope(const Scope& sizes) {
 
 std::optional<CppValue> generator_call(const std::string& name, const std::vector<CppValue>& given,
                                        const Draws& draws, int ordinal, const Expression& fill) {
-    const std::string start = fmt::format(
-        "0x{}ull, {}", hash_text(fmt::format("{} {}", draws.stream, ordinal)).substr(0, 16), draws.position);
+    const std::string start =
+        fmt::format("0x{}ull + sizes.warptune_redraw, {}",
+                    hash_text(fmt::format("{} {}", draws.stream, ordinal)).substr(0, 16), draws.position);
     const bool takes_none = name == "normal" || name == "permutation";
     if (!takes_none && name != "uniform" && name != "sorted_unique") return std::nullopt;
     if (!(given.empty() && takes_none) && (given.size() != 2 || name == "permutation"))
@@ -149,7 +150,7 @@ std::string fill_source(const Call& call) {
     std::string code = helper_text("fill.cuh") + "\nnamespace warptune_fill {\n\nstruct Sizes {\n";
     for (const auto& [name, value] : call.sizes)
         code += fmt::format("    {} {};\n", value.is_float() ? "double" : "long long", name);
-    code += "    long long none;\n};\n";
+    code += "    long long warptune_redraw;\n};\n";
     for (std::size_t index = 0; index < call.buffers.size(); index++) {
         const Buffer& buffer = call.buffers[index];
         if (buffer.fills.empty()) continue;

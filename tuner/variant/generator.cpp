@@ -11,6 +11,8 @@
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/layout_source.hpp"
 #include "tuner/variant/loads.hpp"
+#include "tuner/variant/symbol_names.hpp"
+#include "tuner/variant/variables.hpp"
 
 namespace warptune {
 namespace {
@@ -43,6 +45,9 @@ Generator::Generator(Problem problem, const Target& target, Compiler& compiler,
     drop_missing_loads();
     const Scope first_values = problem_.first_values();
     original_ = examine_original(problem_, extract_source(true, macros(first_values)), target_, compiler_);
+    if (add_set_variables())
+        original_ =
+            examine_original(problem_, extract_source(true, macros(first_values)), target_, compiler_);
     original_fingerprint_ = original_.source.unit.fingerprint();
 
     // A size that is built into the original cannot vary, whatever the arguments say.
@@ -67,6 +72,28 @@ Generator::Generator(Problem problem, const Target& target, Compiler& compiler,
     route.launch.shared_bytes = Expression::parse("launch.shared_bytes");
     bind_arguments(original_variant_, {}, true);
     make_space();
+}
+
+// Whether there were any that the problem lacked.
+bool Generator::add_set_variables() {
+    const std::size_t listed = problem_.symbols.children.size();
+    const Unit& unit = original_.source.unit;
+    for (const std::string& name : initialised_variables(unit, original_.facts)) {
+        const auto is_it = [&](const auto& set) { return source_name(set.second.symbol) == name; };
+        if (std::ranges::any_of(original_.kernel.symbols, is_it)) continue;
+        // A tuned kernel from another file need not have it.
+        const bool is_set =
+            !problem_.original && may_be_set(name, unit, *original_files_, problem_.tuned.source);
+        if (is_set) problem_.symbols.children.push_back({.key = name, .where = problem_.file.string()});
+        notes_.push_back(fmt::format(
+            is_set
+                ? fmt::runtime(
+                      "'{}' is tuned with its initial value. The program may set it, so launchers ask for it")
+                : fmt::runtime("'{0}' keeps its initial value in launchers. If "
+                               "your program does, add \"{0}\" = {{}} under [symbols]"),
+            name));
+    }
+    return problem_.symbols.children.size() > listed;
 }
 
 void Generator::drop_missing_loads() {

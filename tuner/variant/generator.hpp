@@ -52,6 +52,7 @@ public:
 private:
     using Macros = std::vector<std::pair<std::string, std::string>>;
 
+    bool add_set_variables();
     void drop_missing_loads();
     void make_space();
     Variant users_variant(const Scope& params) const;

@@ -45,8 +45,8 @@ void poison_pure_outputs(Original& original) {
 
 void require_contents(const Original& original) {
     for (const Buffer& buffer : original.bound.call.buffers) {
-        if (!buffer.read_only || buffer.has_contents() || !buffer.same_as.empty() ||
-            !use_of(buffer, original).read)
+        if (!buffer.read_only || buffer.has_contents() || buffer.keeps_initialiser ||
+            !buffer.same_as.empty() || !use_of(buffer, original).read)
             continue;
         const bool integers = std::ranges::any_of(buffer.element.fields,
                                                   [](const Field& field) { return !is_float(field.scalar); });
@@ -67,9 +67,11 @@ void check_variables(const Problem& problem, Original& original, const std::stri
                 fmt::format("{}: {} writes the variable '{}', which can be neither compared nor handed "
                             "back by an export; pass it as a pointer argument instead",
                             problem.reference().source.string(), original.source.name, name));
-        const bool is_set = std::ranges::any_of(
-            original.kernel.symbols,
-            [&, &mangled = symbol](const auto& set) { return set.second.symbol == mangled; });
+        const bool is_set =
+            std::ranges::any_of(original.kernel.symbols, [&, &mangled = symbol](const auto& set) {
+                return set.second.symbol == mangled &&
+                       !buffer_named(original.bound.call, set.first).keeps_initialiser;
+            });
         if (use.read && !is_set && !has_initialiser(ptx, symbol))
             throw InputError(
                 fmt::format("{}: {} reads the variable '{}', which would be all zeros; set it under "

@@ -56,6 +56,7 @@ public:
         const Rewritten rewritten = rewrite_kernel(variant_.source, recipe_);
         variant_.source = rewritten.source;
         variant_.needs = Needs::generated_kernel;
+        variant_.base_conduct = survey_.conduct;
         for (const std::size_t axis : rewritten.grid_axes)
             route_.bindings.push_back(
                 {.kind = Binding::Kind::computed, .scalar = Scalar::u32, .value = route_.launch.grid[axis]});
@@ -165,7 +166,7 @@ private:
         const std::string which = chosen(knob::constants, "none").as_string();
         if (which == "none" || !survey_.why_no_constants.empty()) return;
         for (const KnownScalar& known : survey_.scalars) {
-            if (is_float(known.scalar) && which != "all") continue;
+            if (known.varies || (is_float(known.scalar) && which != "all")) continue;
             recipe_.constants.push_back(known);
             assume_equal(route_, Expression::parse(known.name), Expression(known.value));
             variant_.fixes_scalars = true;

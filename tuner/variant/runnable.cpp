@@ -5,6 +5,7 @@
 
 #include "db/hash.hpp"
 #include "search/input_error.hpp"
+#include "tuner/variant/breach.hpp"
 #include "tuner/variant/layout_source.hpp"
 
 namespace warptune {
@@ -69,10 +70,13 @@ Candidate make_candidate(const Generator& generator, const Variant& variant, con
         return {config, Status::resource_limit, *limit};
     if (auto change = signature_change(variant, kernel, generator.call()))
         return {config, Status::compile_error, *change};
+    if (auto breach = find_breach(variant, kernel.conduct, generator.call()))
+        return {config, Status::mismatch, *breach};
 
     Runnable runnable{.route = variant.route, .module = kernel.module, .layouts = std::move(layouts)};
     runnable.route.entry = kernel.entry;
     runnable.route.symbols = kernel.symbols;
+    runnable.rounds_as_base = variant.base_conduct && !rounding_change(*variant.base_conduct, kernel.conduct);
     runnable.code_hash = identity(runnable, kernel, geometry, scope);
     return {.config = config, .runnable = std::move(runnable)};
 }

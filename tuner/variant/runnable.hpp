@@ -19,7 +19,8 @@ struct Runnable {
     Route route;
     std::shared_ptr<const Module> module;
     std::vector<CompiledLayout> layouts;
-    std::string code_hash;  // the same for the same machine code, launch, arguments and layouts
+    std::string code_hash;        // the same for the same machine code, launch, arguments and layouts
+    bool rounds_as_base = false;  // it is rewritten, and its floats are those of the kernel as written
 
     std::string layout_id() const;  // empty for a drop-in
 };

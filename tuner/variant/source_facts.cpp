@@ -6,6 +6,7 @@
 #include "search/input_error.hpp"
 #include "tuner/variant/signature.hpp"
 #include "tuner/variant/symbol_names.hpp"
+#include "tuner/variant/variables.hpp"
 
 namespace warptune {
 namespace {
@@ -73,6 +74,7 @@ SourceFacts examine_source(const Problem& problem, Compiler& compiler) {
     SourceFacts facts{.declaration = declaration, .ptx = analyse_ptx(binary.ptx, kernel.entry.symbol)};
     for (const auto& [symbol, use] : facts.ptx.variables)
         if (use.read && !has_initialiser(binary.ptx, symbol)) source.symbols.push_back(source_name(symbol));
+    facts.initialised = initialised_variables(source.unit, facts.ptx);
     facts.signature = find_signature(compiler, {.source = source, .options = problem.options, .arch = arch});
     return facts;
 }

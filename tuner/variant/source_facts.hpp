@@ -11,6 +11,7 @@ struct SourceFacts {
     std::string declaration;  // the kernel's, as source_name gives it
     PtxFacts ptx;
     Signature signature;  // its symbols are the variables that are read and have no initialiser
+    std::vector<std::string> initialised;  // the others that are read, and that a program could set
 };
 
 // These use the problem's source, kernel and compiler options alone, and throw InputError.

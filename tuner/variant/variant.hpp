@@ -26,7 +26,8 @@ struct Variant {
     bool reorders_sums = false;
     bool fixes_scalars = false;  // its code holds the value of some scalar argument
     bool lengths_known = true;   // wherever its assumptions hold, the problem's shapes give the lengths
-    std::string over_limit;      // why the device cannot run it, if that shows without compiling
+    std::shared_ptr<const Conduct> base_conduct;  // of the kernel that it was rewritten from, if it was
+    std::string over_limit;  // why the device cannot run it, if that shows without compiling
 };
 
 }  // namespace warptune

@@ -77,6 +77,7 @@ function winnerDetails(winner) {
                              : "Its output is within the tolerance, not bit-identical.",
         winner.reorders_sums && "It adds floats in another order.",
         winner.relaid_buffers && conversionText(winner),
+        ...winner.caveats,
     ];
     return html("div.winner", {},
                 html("h3", {}, html(`i.key.${winner.kind}`), `${winnerNames[winner.kind]} winner`),
@@ -96,5 +97,6 @@ function resultSection(subject) {
         html("div.outcome", {},
              html("div.headlines", {}, headline(best), relaid && headline(relaid)),
              timeBars(subject, best)),
+        best.warnings.map((warning) => html("p.warning", {}, `Warning: ${warning}.`)),
         html("div.winners", {}, subject.winners.filter((one) => !one.is_original).map(winnerDetails)));
 }

@@ -1,0 +1,97 @@
+#include "tuner/session/warnings.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "tuner/problem/units.hpp"
+#include "tuner/session/finals.hpp"
+
+namespace warptune {
+namespace {
+
+// Fewer than the starting points and a first choice among them.
+constexpr std::size_t few_tries = 25;
+
+// Our times include the start of a launch, and the program's do not.
+bool is_far(double time_us, double other_us) {
+    return std::max(time_us, other_us) > 1.2 * std::min(time_us, other_us) + 6;
+}
+
+std::string program_cause(const InProgram& program, CacheMode cache, double original_us) {
+    if (program.memory != "device")
+        return fmt::format("The program keeps data in {} memory, and here all is in device memory",
+                           program.memory);
+    if (is_far(program.shortest_us, program.longest_us))
+        return fmt::format("Its launches there take from {} to {}; --launch captures another",
+                           time_text(program.shortest_us), time_text(program.longest_us));
+    if (program.mean_us < original_us && cache == CacheMode::cold)
+        return "Its data may be in the cache there; --cache warm times it so";
+    return "Other kernels may run beside it there, or its data may lie differently";
+}
+
+}  // namespace
+
+// A kernel is timed in the search and again in the finals, and the two should agree.
+std::optional<std::string> drift_warning(const Outcome& outcome, const Space& space,
+                                         const std::string& search_detail) {
+    std::vector<std::pair<double, double>> pairs{
+        {outcome.baseline.time_us.value, outcome.best.original_time_us.value}};
+    for (const Winner* winner : {&outcome.best, outcome.best_relaid ? &*outcome.best_relaid : nullptr}) {
+        const std::optional<Config> config = winner ? space.find(winner->config) : std::nullopt;
+        for (const Tried& tried : outcome.search.tried)
+            if (tried.measurement.status == Status::ok && tried.config == config &&
+                tried.measurement.detail == search_detail)
+                pairs.emplace_back(tried.measurement.time_us.value, winner->time_us.value);
+    }
+    for (const auto& [earlier_us, later_us] : pairs)
+        if (!times_agree(earlier_us, later_us))
+            return fmt::format(
+                "one kernel took {} earlier and {} in the finals, so other load or the clocks changed. "
+                "The figures are the finals', but the search may have missed a faster variant; "
+                "--fresh measures all again",
+                time_text(earlier_us), time_text(later_us));
+    if (const Estimate& time_us = outcome.best.original_time_us; !times_agree(time_us.low, time_us.high))
+        return fmt::format(
+            "the original's time in the finals is known only to lie from {} to {}, which can hide a gain; "
+            "see that nothing else uses the GPU, and tune again",
+            time_text(time_us.low), time_text(time_us.high));
+    return std::nullopt;
+}
+
+void warn_of_gpus(const std::map<std::string, GpuShare>& gpus, const Baseline& baseline,
+                  std::vector<std::string>& warnings) {
+    const double original_us = baseline.time_us.value;
+    for (const auto& [name, share] : gpus) {
+        if (!share.why_lost.empty())
+            warnings.push_back(
+                fmt::format("{} was lost, and the others took over its work: {}", name, share.why_lost));
+        else if (std::abs(share.original_us - original_us) > 0.1 * original_us + 2)
+            warnings.push_back(
+                fmt::format("the original took {} on {}, and {} in the finals; one of the two may be busy "
+                            "or held to lower clocks",
+                            time_text(share.original_us), name, time_text(original_us)));
+    }
+}
+
+std::optional<std::string> program_warning(const Problem& problem, const RunInfo& run, double original_us) {
+    const std::optional<InProgram>& program = problem.in_program;
+    if (!program || program->device != run.device.name || !is_far(program->mean_us, original_us))
+        return std::nullopt;
+    return fmt::format(
+        "the original took {} in the program and {} here, so the program may not get this gain. {}",
+        time_text(program->mean_us), time_text(original_us),
+        program_cause(*program, run.subject.cache, original_us));
+}
+
+std::optional<std::string> short_search_warning(const SearchResult& search, const Budget& budget) {
+    const bool was_cut_short =
+        search.ending == Ending::interrupted || (search.ending == Ending::budget && !budget.count);
+    if (!was_cut_short || search.tried.size() >= few_tries) return std::nullopt;
+    return fmt::format(
+        "the search had barely begun, with {} variant{} tried, so a much faster one may exist. "
+        "Tune again with a larger --budget, which goes on from here",
+        search.tried.size(), search.tried.size() == 1 ? "" : "s");
+}
+
+}  // namespace warptune

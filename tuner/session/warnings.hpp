@@ -1,0 +1,25 @@
+// Reasons to doubt a run's figures.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/session/session.hpp"
+
+namespace warptune {
+
+// `search_detail` marks the search's times on the finals' GPU.
+std::optional<std::string> drift_warning(const Outcome& outcome, const Space& space,
+                                         const std::string& search_detail);
+
+void warn_of_gpus(const std::map<std::string, GpuShare>& gpus, const Baseline& baseline,
+                  std::vector<std::string>& warnings);
+
+// If the kernel took another time in the program that it was captured from.
+std::optional<std::string> program_warning(const Problem& problem, const RunInfo& run, double original_us);
+
+// If time ran out when the search had barely begun.
+std::optional<std::string> short_search_warning(const SearchResult& search, const Budget& budget);
+
+}  // namespace warptune

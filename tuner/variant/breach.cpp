@@ -1,0 +1,47 @@
+#include "tuner/variant/breach.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace warptune {
+namespace {
+
+// An integer that comes from a float is compared exactly, so the float has to be exact too.
+bool must_round_alike(const Conduct& base, const Call& call) {
+    const auto takes_integers = [](const Buffer& buffer) {
+        return !buffer.read_only && !std::ranges::all_of(buffer.element.fields, is_float, &Field::scalar);
+    };
+    return call.tolerance == 0.0 ||
+           (base.decides_by_floats && std::ranges::any_of(call.buffers, takes_integers));
+}
+
+}  // namespace
+
+std::optional<std::string> find_breach(const Variant& variant, const Conduct& conduct, const Call& call) {
+    if (!variant.base_conduct) return std::nullopt;
+    const Conduct& base = *variant.base_conduct;
+    const std::vector<Binding>& bindings = variant.route.bindings;
+    for (std::size_t index = 0; index < bindings.size(); index++)
+        for (const Buffer& buffer : call.buffers) {
+            if (bindings[index].kind == Binding::Kind::computed || buffer.place == Buffer::Place::symbol ||
+                buffer.parameter != bindings[index].parameter)
+                continue;
+            const auto is_new = [&](std::set<PointerPlace> Conduct::*places) {
+                const PointerPlace place{index, buffer.offset_bytes};
+                return (conduct.*places).contains(place) && !(base.*places).contains(place);
+            };
+            if (buffer.read_only && is_new(&Conduct::written))
+                return fmt::format("as compiled, it may write '{}', which the original only reads",
+                                   buffer.name);
+            if (!buffer.read_only && is_new(&Conduct::read_as_constant))
+                return fmt::format(
+                    "as compiled, it reads '{}' through the read-only cache, and would miss its own writes",
+                    buffer.name);
+        }
+    const std::optional<std::string> change = rounding_change(base, conduct);
+    if (change && must_round_alike(base, call)) return "as compiled, it may round differently: " + *change;
+    return std::nullopt;
+}
+
+}  // namespace warptune
