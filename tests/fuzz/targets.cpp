@@ -17,6 +17,7 @@
 #include "tuner/ptx/cubin.hpp"
 #include "tuner/ptx/facts.hpp"
 #include "tuner/ptx/module.hpp"
+#include "tuner/source/needed_code.hpp"
 #include "tuner/source/source.hpp"
 
 namespace warptune::fuzz {
@@ -114,6 +115,7 @@ void run_source(std::string_view text) {
     Extraction extraction{.macros = {{"BLOCK", "32"}}, .arch = 90, .cuda_version = 13000};
     const std::vector<std::string> kernels = kernel_names(files, extraction);
     extraction.roots = {kernels.empty() ? "k" : kernels.back()};
+    needed_code(files, extraction.roots, extraction.macros);
     const Unit unit = extract(files, extraction);
     unit.parameter_names();
     for (const Declaration& declaration : unit.declarations())
