@@ -1,6 +1,7 @@
 warptune_library(warptune_db
     SOURCES arguments.cpp call.cpp catalog.cpp check.cpp database_file.cpp hash.cpp jetson.cpp json.cpp merge.cpp
             prune.cpp records.cpp rows.cpp schema.cpp shortlist.cpp sizes.cpp sqlite.cpp store.cpp succession.cpp
+            known.cpp source_text.cpp
     USES warptune_search)
 target_link_libraries(warptune_db PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json)
 target_include_directories(warptune_db SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

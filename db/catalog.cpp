@@ -7,9 +7,11 @@
 #include <span>
 
 #include "db/database_file.hpp"
+#include "db/known.hpp"
 #include "db/rows.hpp"
 #include "db/shortlist.hpp"
 #include "db/sizes.hpp"
+#include "db/source_text.hpp"
 #include "db/succession.hpp"
 #include "search/input_error.hpp"
 
@@ -74,15 +76,45 @@ std::optional<std::string> choose_route(Answer& answer, const Device& device) {
     return "what it assumes does not hold here";
 }
 
-std::optional<std::string> why_stale(const Run& run, const std::vector<Run>& runs, const Question& question) {
-    std::vector<std::string> reasons;
+const Run& last_begun(const Run& run, const std::vector<Run>& runs) {
     const Run* last = &run;
     for (const Run& other : runs)
         if (other.device.replayed == run.device.replayed && other.started_at_ms > last->started_at_ms)
             last = &other;
-    if (last->subject.source_hash != run.subject.source_hash)
-        reasons.push_back("the source has changed since; the run of " + utc_text(last->started_at_ms) +
-                          " had another");
+    return *last;
+}
+
+// The name's spelling is part of a TextKey, so two of those can differ where the source does not.
+std::string describe_other_source(const sql::Connection& connection, const Answer& answer, const Run& last) {
+    const std::string when = utc_text(last.started_at_ms);
+    if (last.has_winners && last.subject.text.keys.empty() && answer.run.subject.text.keys.empty()) {
+        const std::string& mine = answer.winner.plan.call.kernel;
+        const std::string theirs = read_winners(connection, last.id).at(0).plan.call.kernel;
+        if (mine != theirs)
+            return fmt::format(
+                "an earlier warptune stored this for the kernel '{}' and the run of {} for '{}', so their "
+                "sources cannot be compared; tune once more, on any device, to settle it",
+                mine, when, theirs);
+    }
+    return "the source has changed since; the run of " + when + " had another";
+}
+
+// A winner keeps the knobs' names that it was tuned with.
+void note_moved_loops(Answer& answer, const Run& last) {
+    if (last.subject.source_hash != answer.run.subject.source_hash) return;
+    for (const auto& knob : answer.winner.config) {
+        const auto name = moved_knob(knob.first, answer.run.subject.text, last.subject.text);
+        if (name && *name != knob.first)
+            answer.notes.push_back(fmt::format("lines have moved since: {} is now {}", knob.first, *name));
+    }
+}
+
+std::optional<std::string> why_stale(const sql::Connection& connection, const Answer& answer, const Run& last,
+                                     const Question& question) {
+    const Run& run = answer.run;
+    std::vector<std::string> reasons;
+    if (last.subject.source_hash != run.subject.source_hash)
+        reasons.push_back(describe_other_source(connection, answer, last));
     if (question.toolchain && !run.device.replayed) {
         const Toolchain& then = run.toolchain;
         const Toolchain& now = *question.toolchain;
@@ -191,9 +223,11 @@ Answer Catalog::find(const Question& question) const {
             throw InputError(
                 fmt::format("{}: '{}' has {} measurements but no winner yet; run 'warptune tune' again, "
                             "and it will finish from where it stopped",
-                            file_.string(), question.name, count_known(connection, runs[0].id)));
+                            file_.string(), question.name, count_known(connection, runs[0], runs)));
         answer = best_answer(connection, shortlist(question, std::move(finished)), question.kind);
-        answer.stale = why_stale(answer.run, runs, question);
+        const Run& last = last_begun(answer.run, runs);
+        answer.stale = why_stale(connection, answer, last, question);
+        note_moved_loops(answer, last);
     });
     return answer;
 }
@@ -211,7 +245,7 @@ std::vector<CatalogEntry> Catalog::list(const std::optional<std::string>& name) 
                     });
                 if (stands_for_its_subject)
                     listings.push_back({run, read_winners(connection, run.id),
-                                        count_known(connection, run.id), is_replaced(run, runs)});
+                                        count_known(connection, run, runs), is_replaced(run, runs)});
             }
         }
     });

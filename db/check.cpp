@@ -6,6 +6,7 @@
 #include "db/database_file.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"
+#include "db/source_text.hpp"
 
 namespace warptune {
 namespace {
@@ -89,6 +90,7 @@ Checkup check_snapshot(const sql::Connection& connection) {
         parse_json_scope(row.text());
         enum_named<CacheMode>(row.text());
     });
+    checker.each_row("runs", "version", [](sql::Statement& row) { parse_run_version(row.text()); });
     checker.each_row("measurements", "config, status", [](sql::Statement& row) {
         parse_json_scope(row.text());
         enum_named<Status>(row.text());

@@ -137,7 +137,7 @@ void merge_source(const std::filesystem::path& file, const sql::Connection& targ
         merged = before;
         SourceMerger merger(source, target, merged);
         for (const std::string& name : read_names(source))
-            for (const Run& run : read_runs(source, name)) merger.take(run);
+            for (const Run& run : read_stored_runs(source, name)) merger.take(run);
     });
     target.execute("RELEASE source");
 }

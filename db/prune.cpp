@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <set>
 
 #include "db/database_file.hpp"
+#include "db/json.hpp"
+#include "db/source_text.hpp"
 #include "db/succession.hpp"
 #include "search/lower_case.hpp"
 
@@ -49,7 +52,7 @@ std::set<std::string> devices_meant(const sql::Connection& connection, const std
 }
 
 struct Choice {
-    RunId run;
+    Run run;
     bool keeps_winners = false;
 };
 
@@ -66,7 +69,7 @@ std::vector<Choice> choose_runs(const sql::Connection& connection, const Pruning
             if (pruning.superseded && !is_superseded(run, runs)) continue;
             if (pruning.only_losers && !is_judged(run, runs)) continue;
             chosen.push_back(
-                {run.id, pruning.only_losers || !(pruning.drops_winners || is_replaced(run, runs))});
+                {run, pruning.only_losers || !(pruning.drops_winners || is_replaced(run, runs))});
         }
     }
     return chosen;
@@ -79,6 +82,40 @@ std::int64_t database_bytes(const sql::Connection& connection) {
         .integer();
 }
 
+// Without its own measurement, a winner would not be in the finals of a rerun, and a slower one could win.
+void remove_losers(const sql::Connection& connection, const Run& run, const std::vector<Run>& runs) {
+    std::set<std::string> winning;
+    for (const Run& other : runs) {
+        if (!other.has_winners || !same_subject(other, run)) continue;
+        for (const Winner& winner : read_winners(connection, other.id))
+            if (const auto config = move_knobs(winner.config, other.subject.text, run.subject.text))
+                winning.insert(json_text(*config));
+    }
+    std::vector<std::int64_t> losers;
+    sql::Statement rows(connection, "SELECT id, config FROM measurements WHERE run = ?");
+    for (rows.with(run.id.value); rows.step();)
+        if (const std::int64_t row = rows.integer(); !winning.contains(rows.text())) losers.push_back(row);
+    sql::Statement remove(connection, "DELETE FROM measurements WHERE id = ?");
+    for (const std::int64_t row : losers) remove.with(row).step();
+}
+
+// A run that stays would be lost to its subject without the one that gave it its key, so that one goes only
+// where current winners may.
+void remove_emptied(const sql::Connection& connection, const std::vector<Choice>& chosen,
+                    const std::map<std::string, std::vector<Run>>& runs_by_name, bool drops_winners) {
+    std::set<std::int64_t> emptied;
+    sql::Statement holds(
+        connection,
+        "SELECT 1 FROM winners WHERE run = ?1 UNION ALL SELECT 1 FROM measurements WHERE run = ?1");
+    for (const Choice& choice : chosen)
+        if (!holds.with(choice.run.id.value).step()) emptied.insert(choice.run.id.value);
+    for (const auto& [name, runs] : runs_by_name)
+        for (const Run& run : runs)
+            if (!drops_winners && !emptied.contains(run.id.value)) emptied.erase(run.keyed_by.value);
+    sql::Statement remove(connection, "DELETE FROM runs WHERE id = ?");
+    for (const std::int64_t run : emptied) remove.with(run).step();
+}
+
 Pruned remove_chosen(const sql::Connection& connection, const Pruning& pruning) {
     sql::Transaction transaction(connection);
     Pruned pruned{.bytes_before = database_bytes(connection)};
@@ -87,26 +124,19 @@ Pruned remove_chosen(const sql::Connection& connection, const Pruning& pruning) 
     for (const Choice& choice : chosen) {
         if (choice.keeps_winners)
             pruned.spared_winners += sql::Statement(connection, "SELECT count(*) FROM winners WHERE run = ?")
-                                         .with(choice.run.value)
+                                         .with(choice.run.id.value)
                                          .row()
                                          .integer();
         else
-            sql::Statement(connection, "DELETE FROM winners WHERE run = ?").with(choice.run.value).step();
+            sql::Statement(connection, "DELETE FROM winners WHERE run = ?").with(choice.run.id.value).step();
     }
-    // Without its own measurement, a winner would not be in the finals of a rerun, and a slower one could
-    // win.
-    sql::Statement losers(connection,
-                          "DELETE FROM measurements WHERE run = ?1 AND config NOT IN "
-                          "(SELECT config FROM runs AS this JOIN runs AS peer USING (subject, device) "
-                          "JOIN winners ON winners.run = peer.id WHERE this.id = ?1)");
-    sql::Statement emptied(
-        connection,
-        "DELETE FROM runs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM winners WHERE run = ?1) "
-        "AND NOT EXISTS (SELECT 1 FROM measurements WHERE run = ?1)");
+    std::map<std::string, std::vector<Run>> runs_by_name;
     for (const Choice& choice : chosen) {
-        losers.with(choice.run.value).step();
-        if (!pruning.only_losers) emptied.with(choice.run.value).step();
+        const auto [runs, is_new] = runs_by_name.try_emplace(choice.run.subject.name);
+        if (is_new) runs->second = read_runs(connection, runs->first);
+        remove_losers(connection, choice.run, runs->second);
     }
+    if (!pruning.only_losers) remove_emptied(connection, chosen, runs_by_name, pruning.drops_winners);
     connection.execute(
         "DELETE FROM subjects WHERE id NOT IN (SELECT subject FROM runs);"
         "DELETE FROM devices WHERE id NOT IN (SELECT device FROM runs)");

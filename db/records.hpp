@@ -43,15 +43,30 @@ std::string version_text(int version);
 
 enum class CacheMode { cold, warm };
 
+// A subject's hashes by the whole text of its files and one spelling of its kernel's name.
+struct TextKey {
+    std::string source_hash;
+    std::string call_hash;
+
+    bool operator==(const TextKey&) const = default;
+};
+
+// How the files stood in one run. Runs of one subject can differ in it.
+struct SourceText {
+    std::vector<TextKey> keys;              // for each spelling; none in a run that is stored under one
+    std::vector<std::uint32_t> loop_lines;  // that knobs can be named after; alike in number for one source
+};
+
 // What is tuned. Two subjects with the same fields share their measurements.
 struct Subject {
     std::string name;
     Scope sizes;
     std::string input;  // the named input, "default", or "file" for --data
     CacheMode cache = CacheMode::cold;
-    std::string source_hash;  // the kernel's source with its includes and options, and how variants are made
+    std::string source_hash;  // the code that the kernel needs, its options, and how variants are made
     std::string call_hash;    // scalars, the original's launch, input data and tolerance
     std::string path;         // of the problem file; not part of the key
+    SourceText text;          // nor is this
 };
 
 struct RunId {
@@ -67,6 +82,7 @@ struct Run {
     std::int64_t started_at_ms = 0;
     std::int64_t finished_at_ms = 0;  // 0 if it is going on, or was killed
     bool has_winners = false;         // true of at most one run for each subject and device
+    RunId keyed_by;  // for a run that is stored under a TextKey, the one that gave it its key
 };
 
 // Whether the two runs tuned the same subject on the same kind of device.

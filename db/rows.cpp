@@ -3,19 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <unordered_set>
-
 #include "db/json.hpp"
 #include "db/names.hpp"
 #include "db/schema.hpp"
+#include "db/source_text.hpp"
 
 namespace warptune {
 namespace {
-
-constexpr std::string_view known_measurements =
-    "FROM runs AS this JOIN runs AS peer USING (subject, device, driver, nvrtc, power_mode) "
-    "JOIN measurements ON measurements.run = peer.id WHERE this.id = ?";
 
 // Braces evaluate left to right, so the readers below take the columns in order.
 Estimate read_estimate(sql::Statement& row) {
@@ -38,7 +32,8 @@ Run read_run(sql::Statement& row) {
                     .cache = enum_named<CacheMode>(row.text()),
                     .source_hash = row.text(),
                     .call_hash = row.text(),
-                    .path = row.text()},
+                    .path = row.text(),
+                    .text = parse_run_version(row.text())},
         .started_at_ms = row.integer(),
         .finished_at_ms = row.integer(),
         .has_winners = row.integer() != 0};
@@ -121,15 +116,21 @@ std::int64_t subject_row(const sql::Connection& connection, const Subject& subje
     return with_key(find).row().integer();
 }
 
-std::vector<Run> read_runs(const sql::Connection& connection, const std::string& name) {
+std::vector<Run> read_stored_runs(const sql::Connection& connection, const std::string& name) {
     sql::Statement rows(
         connection,
         "SELECT runs.id, devices.name, arch, multiprocessors, memory_bytes, l2_bytes, replayed, "
         "driver, nvrtc, power_mode, subjects.name, sizes, input, cache, source_hash, call_hash, path, "
-        "started_at_ms, finished_at_ms, EXISTS (SELECT 1 FROM winners WHERE run = runs.id) "
+        "version, started_at_ms, finished_at_ms, EXISTS (SELECT 1 FROM winners WHERE run = runs.id) "
         "FROM subjects JOIN runs ON subject = subjects.id JOIN devices ON device = devices.id "
         "WHERE subjects.name = ? ORDER BY coalesce(finished_at_ms, started_at_ms) DESC, uid");
     return read_rows(connection, rows.with(name), read_run);
+}
+
+std::vector<Run> read_runs(const sql::Connection& connection, const std::string& name) {
+    std::vector<Run> runs = read_stored_runs(connection, name);
+    share_keys(runs);
+    return runs;
 }
 
 std::vector<std::string> read_names(const sql::Connection& connection) {
@@ -153,31 +154,19 @@ RowCounts count_rows(const sql::Connection& connection) {
     return {counts.row().integer(), counts.integer(), counts.integer()};
 }
 
-std::vector<Measurement> read_known(const sql::Connection& connection, RunId run) {
-    sql::Statement rows(
-        connection,
-        fmt::format("SELECT {} {} ORDER BY peer.started_at_ms DESC, peer.uid, measurements.id DESC",
-                    measurement_columns, known_measurements));
-    std::vector<Measurement> known = read_rows(connection, rows.with(run.value), read_measurement);
-    std::vector<Measurement> latest;
-    std::unordered_set<std::string> seen;
-    for (Measurement& measurement : known)
-        if (seen.insert(json_text(measurement.config)).second) latest.push_back(std::move(measurement));
-    std::reverse(latest.begin(), latest.end());
-    return latest;
+std::vector<Measurement> read_measurements(const sql::Connection& connection, RunId run) {
+    sql::Statement rows(connection, fmt::format("SELECT {} FROM measurements WHERE run = ? ORDER BY id DESC",
+                                                measurement_columns));
+    return read_rows(connection, rows.with(run.value), read_measurement);
 }
 
 std::vector<Measurement> read_fastest(const sql::Connection& connection, RunId run, bool relaid,
                                       std::size_t limit) {
-    sql::Statement rows(connection,
-                        fmt::format("SELECT {} {} AND status = 'ok' AND relaid = ? ORDER BY time_us LIMIT ?",
-                                    measurement_columns, known_measurements));
+    sql::Statement rows(
+        connection, fmt::format("SELECT {} FROM measurements WHERE run = ? AND status = 'ok' AND relaid = ? "
+                                "ORDER BY time_us LIMIT ?",
+                                measurement_columns));
     return read_rows(connection, rows.with(run.value, relaid, limit), read_measurement);
-}
-
-std::int64_t count_known(const sql::Connection& connection, RunId run) {
-    sql::Statement count(connection, fmt::format("SELECT count(DISTINCT config) {}", known_measurements));
-    return count.with(run.value).row().integer();
 }
 
 std::vector<Winner> read_winners(const sql::Connection& connection, RunId run) {

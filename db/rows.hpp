@@ -41,16 +41,18 @@ std::int64_t device_row(const sql::Connection& connection, const Device& device)
 std::int64_t subject_row(const sql::Connection& connection, const Subject& subject);
 
 // Newest first: by when they finished, or else began.
+std::vector<Run> read_stored_runs(const sql::Connection& connection, const std::string& name);
+// The same, after share_keys.
 std::vector<Run> read_runs(const sql::Connection& connection, const std::string& name);
 // The same, but throws InputError, listing the names that there are, if there is none.
 std::vector<Run> runs_named(const sql::Connection& connection, const std::string& name);
 std::vector<std::string> read_names(const sql::Connection& connection);
 
-// From every run of this one's subject, device and toolchain, as Store::known describes.
-std::vector<Measurement> read_known(const sql::Connection& connection, RunId run);
+// A run's own, newest first.
+std::vector<Measurement> read_measurements(const sql::Connection& connection, RunId run);
+// Those of them that are `ok`, fastest first.
 std::vector<Measurement> read_fastest(const sql::Connection& connection, RunId run, bool relaid,
                                       std::size_t limit);
-std::int64_t count_known(const sql::Connection& connection, RunId run);
 
 // A plan's source, fill source, PTX and cubin are most of its bytes, so they are read on request.
 std::vector<Winner> read_winners(const sql::Connection& connection, RunId run);

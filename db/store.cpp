@@ -8,8 +8,10 @@
 
 #include "db/database_file.hpp"
 #include "db/json.hpp"
+#include "db/known.hpp"
 #include "db/rows.hpp"
 #include "db/sizes.hpp"
+#include "db/source_text.hpp"
 
 namespace warptune {
 namespace {
@@ -20,13 +22,8 @@ std::int64_t next_time_stamp_ms(const sql::Connection& connection) {
     return std::max(time_stamp_now_ms(), last.row().integer() + 1);
 }
 
-// The other real runs under this run's name, the most like it first.
-std::vector<Run> related_runs(const sql::Connection& connection, RunId id) {
-    sql::Statement name(connection,
-                        "SELECT name FROM runs JOIN subjects ON subject = subjects.id WHERE runs.id = ?");
-    std::vector<Run> runs = read_runs(connection, name.with(id.value).row().text());
-    const Run self =
-        *std::find_if(runs.begin(), runs.end(), [&](const Run& run) { return run.id.value == id.value; });
+// The other real runs, the most like this one first.
+std::vector<Run> related_runs(const Run& self, std::vector<Run> runs) {
     std::erase_if(runs, [&](const Run& run) {
         return run.device.replayed || (same_subject(run, self) && run.toolchain == self.toolchain);
     });
@@ -43,12 +40,13 @@ std::vector<Run> related_runs(const sql::Connection& connection, RunId id) {
 
 // The winners, then the fastest others. Those that are re-laid and those that are not take turns, since
 // the re-laid ones could fill the list.
-std::vector<Scope> best_configs(const sql::Connection& connection, RunId run, std::size_t limit) {
+std::vector<Scope> best_configs(const sql::Connection& connection, const Run& run,
+                                const std::vector<Run>& runs, std::size_t limit) {
     std::vector<Scope> configs;
-    for (Winner& winner : read_winners(connection, run))
+    for (Winner& winner : read_winners(connection, run.id))
         if (!winner.is_original) configs.push_back(std::move(winner.config));
-    const std::array fastest{read_fastest(connection, run, false, limit),
-                             read_fastest(connection, run, true, limit)};
+    const std::array fastest{fastest_known(connection, run, runs, false, limit),
+                             fastest_known(connection, run, runs, true, limit)};
     for (std::size_t rank = 0; rank < std::max(fastest[0].size(), fastest[1].size()); rank++)
         for (const std::vector<Measurement>& list : fastest)
             if (rank < list.size()) configs.push_back(list[rank].config);
@@ -86,7 +84,7 @@ RunId Store::begin_run(const RunInfo& info) {
                                            run_columns))
         .with(started_at_ms, subject_row(connection, info.subject), device_row(connection, info.device),
               info.toolchain.driver, info.toolchain.nvrtc, info.toolchain.power_mode, info.subject.path,
-              info.strategy, info.seed, std::string_view(WARPTUNE_VERSION), started_at_ms)
+              info.strategy, info.seed, run_version(info.subject.text), started_at_ms)
         .step();
     const RunId run{connection.last_row()};
     transaction.commit();
@@ -123,12 +121,16 @@ std::vector<Scope> Store::hints(RunId run, std::size_t limit) const {
     const sql::Connection& connection = open_->database.connection();
     std::vector<std::vector<Scope>> lists;
     std::vector<Run> taken;
-    for (Run& other : related_runs(connection, run)) {
+    const auto [self, runs] = read_run_among_others(connection, run);
+    for (Run& other : related_runs(self, runs)) {
         if (lists.size() >= limit) break;
         if (std::any_of(taken.begin(), taken.end(),
                         [&](const Run& each) { return same_subject(each, other); }))
             continue;
-        if (auto configs = best_configs(connection, other.id, limit); !configs.empty()) {
+        if (auto configs = best_configs(connection, other, runs, limit); !configs.empty()) {
+            if (other.subject.source_hash == self.subject.source_hash)
+                for (Scope& config : configs)
+                    config = move_knobs(config, other.subject.text, self.subject.text).value_or(config);
             lists.push_back(std::move(configs));
             taken.push_back(std::move(other));
         }

@@ -42,7 +42,8 @@ public:
     void finish_run(RunId run, const std::vector<Winner>& winners, double elapsed_s);
 
     // What is known of this run's subject on its device with its toolchain, from any run, oldest
-    // first. A configuration measured twice appears once, with its later result.
+    // first. A configuration measured twice appears once, with its later result. Knobs are named after
+    // this run's lines, here and in the hints.
     std::vector<Measurement> known(RunId run) const;
 
     // Configurations that did well under the same name in other subjects or on other devices: the
