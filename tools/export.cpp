@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <variant>
 
 #include "search/input_error.hpp"
 #include "tools/commands.hpp"
@@ -21,31 +22,79 @@ struct Exported {
     std::string what;
 };
 
-// For each device and size that has the chosen run's source, input and cache mode; that run's first.
-std::vector<Answer> every_winner(const Catalog& catalog, const Run& chosen) {
-    std::vector<Run> runs{chosen};
-    for (const CatalogEntry& entry : catalog.list(chosen.subject.name)) {
-        const Run& run = entry.run;
-        const auto covers = [&](const Run& other) {
-            return device_distance(other.device, run.device) == 0 && other.subject.sizes == run.subject.sizes;
-        };
-        if (run.has_winners && run.device.replayed == chosen.device.replayed &&
-            run.subject.input == chosen.subject.input && run.subject.cache == chosen.subject.cache &&
-            run.subject.source_hash == chosen.subject.source_hash && std::ranges::none_of(runs, covers))
-            runs.push_back(run);
-    }
+// Why the run answers another question than the chosen one.
+std::optional<std::string> why_unlike(const Run& run, const Run& chosen) {
+    if (run.device.replayed != chosen.device.replayed) return "replayed and measured results are never mixed";
+    if (run.subject.input != chosen.subject.input)
+        return fmt::format("it was tuned on the input '{}', not '{}'", run.subject.input,
+                           chosen.subject.input);
+    if (run.subject.cache != chosen.subject.cache)
+        return fmt::format("it was tuned with a {} cache, not a {} one", to_string(run.subject.cache),
+                           to_string(chosen.subject.cache));
+    return std::nullopt;
+}
+
+// The run's winner, or why the export cannot have it.
+std::variant<Answer, std::string> winner_to_merge(const Catalog& catalog, const Run& run, const Run& chosen) {
+    if (auto why = why_unlike(run, chosen)) return std::move(*why);
+    if (!run.has_winners) return "its search has not finished; tune it again";
+    if (run.subject.source_hash != chosen.subject.source_hash)
+        return fmt::format("it {} the source and options that {} had at {}; tune it again",
+                           run.subject.text.keys.empty() || chosen.subject.text.keys.empty()
+                               ? "is not known to have had"
+                               : "did not have",
+                           describe(chosen.device), utc_text(chosen.started_at_ms));
+    if (auto answer = own_answer(catalog, run, WinnerKind::drop_in)) return std::move(*answer);
+    return "its winner has been replaced, or does not serve its own sizes; tune it again";
+}
+
+struct Gathered {
     std::vector<Answer> answers;
-    for (const Run& run : runs)
-        if (auto answer = own_answer(catalog, run, WinnerKind::drop_in))
-            answers.push_back(std::move(*answer));
-    if (answers.empty())
-        throw InputError(fmt::format("'{}' has no winner to export; tune it again", chosen.subject.name));
-    return answers;
+    std::vector<std::string> left_out;  // and why
+};
+
+// For each device and size that has the chosen run's source, input and cache mode; that run's first.
+Gathered every_winner(const Catalog& catalog, const Run& chosen) {
+    std::vector<Run> runs{chosen};
+    for (const CatalogEntry& entry : catalog.list(chosen.subject.name)) runs.push_back(entry.run);
+    // Of several reasons for one device, the one about the likeliest run is given.
+    std::stable_partition(runs.begin(), runs.end(), [&](const Run& run) { return !why_unlike(run, chosen); });
+
+    // A run that answers another question matters only where its device would go unmentioned.
+    const auto covers = [&](const Run& cover, const Run& run) {
+        return device_distance(cover.device, run.device) == 0 &&
+               (cover.subject.sizes == run.subject.sizes || why_unlike(run, chosen));
+    };
+    Gathered gathered;
+    const auto is_served = [&](const Run& run) {
+        return std::ranges::any_of(gathered.answers,
+                                   [&](const Answer& each) { return covers(each.run, run); });
+    };
+    std::vector<std::pair<Run, std::string>> refused;
+    for (const Run& run : runs) {
+        if (is_served(run)) continue;
+        auto found = winner_to_merge(catalog, run, chosen);
+        if (auto* answer = std::get_if<Answer>(&found))
+            gathered.answers.push_back(std::move(*answer));
+        else if (std::ranges::none_of(refused, [&](const auto& each) { return covers(each.first, run); }))
+            refused.emplace_back(run, std::get<std::string>(found));
+    }
+    for (const auto& [run, why] : refused)
+        if (!is_served(run)) gathered.left_out.push_back(describe_left_out(run, why));
+    return gathered;
+}
+
+void warn_of(const std::vector<std::string>& left_out) {
+    for (const std::string& reason : left_out) fmt::print(stderr, "warning: leaving out {}\n", reason);
 }
 
 Exported export_all(const Catalog& catalog, const Run& chosen, const std::string& file_name) {
-    const MergedPlan merged = merge_winners(every_winner(catalog, chosen));
-    for (const std::string& reason : merged.left_out) fmt::print(stderr, "warning: leaving out {}\n", reason);
+    const Gathered gathered = every_winner(catalog, chosen);
+    warn_of(gathered.left_out);
+    if (gathered.answers.empty())
+        throw InputError(fmt::format("'{}' has no winner to export; tune it again", chosen.subject.name));
+    const MergedPlan merged = merge_winners(gathered.answers);
+    warn_of(merged.left_out);
     return {export_source(merged, file_name),
             fmt::format("with {} winner{}", merged.winners.size(), merged.winners.size() == 1 ? "" : "s")};
 }

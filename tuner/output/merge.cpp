@@ -85,6 +85,11 @@ void move_into(const Program& program, const std::string& unit, Route& route) {
 
 }  // namespace
 
+std::string describe_left_out(const Run& run, std::string_view why) {
+    const Scope& sizes = run.subject.sizes;
+    return fmt::format("{}{}: {}", describe(run.device), sizes.empty() ? "" : " at " + describe(sizes), why);
+}
+
 MergedPlan merge_winners(const std::vector<Answer>& answers) {
     const Plan& first = answers.at(0).winner.plan;
     MergedPlan merged{.plan = {.call = first.call,
@@ -96,8 +101,7 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
     std::set<std::string> passed_sizes;
     for (const Answer& answer : answers) {
         if (const auto why = why_apart(first, answer.winner.plan)) {
-            merged.left_out.push_back(
-                fmt::format("{} at {}: {}", describe(answer.run.device), describe(answer.sizes), *why));
+            merged.left_out.push_back(describe_left_out(answer.run, *why));
             continue;
         }
         kept.push_back(&answer);

@@ -24,6 +24,9 @@ struct MergedPlan {
     std::vector<std::string> left_out;  // and why
 };
 
+// "NVIDIA H100 (sm_90) at n=4096: why"
+std::string describe_left_out(const Run& run, std::string_view why);
+
 // The answers are drop-in winners of one source, each at the sizes that it was tuned at.
 MergedPlan merge_winners(const std::vector<Answer>& answers);
 
