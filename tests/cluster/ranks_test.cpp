@@ -114,7 +114,7 @@ TEST_F(Ranks, LosingTheGpuOfTheFinalsEndsTheJobAndBlamesNoVariant) {
 
 TEST_F(Ranks, OneWithAnotherSourceIsRefused) {
     scratch.write("other/p.toml", read_bytes(scratch / "p.toml"));
-    scratch.write("other/k.cu", read_bytes(scratch / "k.cu") + "\nconstexpr int changed = 1;");
+    scratch.write("other/k.cu", "#define threadIdx blockIdx\n" + read_bytes(scratch / "k.cu"));
     const Finished finished = finish(start_job({{}, {"--chdir=other"}}));
     EXPECT_EQ(finished.status, 2);
     EXPECT_THAT(finished.err, ::testing::ContainsRegex("rank 1 on [^ ]* differs from rank 0 in its source"));

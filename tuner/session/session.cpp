@@ -29,7 +29,8 @@ RunInfo describe_run(const Tools& tools, const SessionOptions& options) {
                         .cache = options.cache,
                         .source_hash = tools.generator.source_hash(),
                         .call_hash = tools.generator.call_hash(),
-                        .path = built_in ? problem.file : std::filesystem::weakly_canonical(problem.file)},
+                        .path = built_in ? problem.file : std::filesystem::weakly_canonical(problem.file),
+                        .text = tools.generator.source_text()},
             .strategy = options.strategy,
             .seed = options.seed};
 }

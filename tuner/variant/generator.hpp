@@ -48,9 +48,12 @@ public:
     // Together with the device, these say which stored measurements are this problem's.
     std::string source_hash() const;
     std::string call_hash() const;
+    SourceText source_text() const;
 
 private:
     using Macros = std::vector<std::pair<std::string, std::string>>;
+
+    class Keys;
 
     void drop_missing_loads();
     void make_space();
