@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tuner/source/headers.hpp"
 #include "tuner/source/passages.hpp"

@@ -1,6 +1,7 @@
 #include "tuner/source/passages.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "tuner/source/headers.hpp"
 #include "tuner/source/outline.hpp"
@@ -179,7 +180,7 @@ private:
     bool read_code(const Token& token) {
         if (macros_.unbalanced.contains(token.id)) return false;
         if (depth_ == 0 && closes_group(token.id)) return token.id == "}"_id && close_block();
-        if (!open_) open_.emplace().passage = begin_passage(Needed::by_others);
+        if (!open_) open_ = Open{.passage = begin_passage(Needed::by_others)};
         Open& open = *open_;
         give(open.passage, 1);
         if (depth_ == 0 && token.id == "{"_id && is_block_head(open.head)) return open_block();
