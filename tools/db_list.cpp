@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "db/arguments.hpp"
 #include "db/catalog.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"
@@ -43,12 +44,20 @@ nlohmann::json entry_json(const CatalogEntry& entry) {
             {"winners", winners}};
 }
 
+std::string gain_cell(const Winner& winner) {
+    const Route* general = general_route(winner.plan);
+    std::string text = fmt::format("{:.2f}x", winner.speedup.value);
+    if (fixed_scalars(winner.plan).empty()) return text;
+    return text + (general && general->speedup
+                       ? fmt::format(" ({:.2f}x for other scalars)", general->speedup->value)
+                       : " (for its scalars)");
+}
+
 std::string winner_cell(const CatalogEntry& entry, WinnerKind kind) {
     for (const Winner& winner : entry.winners)
         if (winner.kind == kind)
-            return fmt::format(
-                "{}, {}", time_text(winner.time_us.value),
-                winner.is_original ? "the original" : fmt::format("{:.2f}x", winner.speedup.value));
+            return fmt::format("{}, {}", time_text(winner.time_us.value),
+                               winner.is_original ? "the original" : gain_cell(winner));
     return "-";
 }
 

@@ -74,6 +74,14 @@ TEST_F(Capture, KernelAndLaunchCanBeChosen) {
     EXPECT_THAT(refused({"--kernel", "smooth"}, "several"), HasSubstr("never launches smooth"));
 }
 
+TEST_F(Capture, NotesTheProgramsTimesAndNeverFixesAScalarThatItChanges) {
+    EXPECT_THAT(capture({"--kernel", "scale"}, "several"),
+                AllOf(HasSubstr("varying = [\"n\"]\n"), HasSubstr("memory = \"device\"\nmean_us = ")));
+    const nlohmann::json checked = json({"check", "app.capture/app.toml", "--budget", "1"});
+    EXPECT_THAT(checked["notes"].dump(), HasSubstr("'n' as a constant: it changes from launch to launch"));
+    EXPECT_FALSE(checked["params"].contains("args.constants"));
+}
+
 TEST_F(Capture, ALongJobCanBeInterruptedInBothRuns) {
     EXPECT_THAT(capture({}, "interrupted"), HasSubstr("kernel = \"scale\""));
 }
@@ -115,7 +123,8 @@ TEST_F(Capture, ReplacesOnlyWhatACaptureWrote) {
 
     std::filesystem::rename(scratch / "app.capture/data", scratch / "mine.bin");
     const std::string text = capture(options, "c");
-    EXPECT_EQ(capture(options, "c"), text);
+    const std::string call = text.substr(0, text.find("[program]"));
+    EXPECT_THAT(capture(options, "c"), ::testing::StartsWith(call));
     // This also lets the file system's clock tick.
     EXPECT_THAT(refused({"--kernel", "smooth"}, "c"), HasSubstr("never launches"));
     std::filesystem::rename(scratch / "mine.bin", scratch / "app.capture/data/out.bin");

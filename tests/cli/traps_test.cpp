@@ -47,6 +47,26 @@ TEST_F(Traps, AnOverrunIsNamedWithTheLargestGridThatFits) {
                                                    HasSubstr("[256, 1, 1], not [257, 1, 1]")));
 }
 
+TEST_F(Traps, SoIsAnOverrunThatFaults) {
+    const auto refusal_for = [&](std::string_view grid) {
+        // The last row is the last that can be read.
+        write_problem(
+            R"(
+__global__ void k(const int* table, int* out) {
+    const int x = blockIdx.x * 8 + threadIdx.x, y = blockIdx.y * 4 + threadIdx.y;
+    out[y * 64 + x] = table[y < 32 && x < 64 ? 0 : 1ll << 36];
+})",
+            fmt::format("launch = {{ grid = {}, block = [8, 4] }}\n"
+                        "args = {{ table = {{ shape = [1], fill = 1 }}, out = {{ shape = [32, 64] }} }}",
+                        grid));
+        return refusal({"tune", "p.toml"});
+    };
+    EXPECT_THAT(refusal_for("[9, 9]"),
+                AllOf(HasSubstr("the original faults"), HasSubstr("[8, 8, 1], not [9, 9, 1]"),
+                      HasSubstr("(n + block) / block")));
+    EXPECT_THAT(refusal_for("[8, 21]"), HasSubstr("[8, 8, 1], not [8, 21, 1]"));
+}
+
 TEST_F(Traps, AnAliasedInputIsNeverTakenAsReadOnly) {
     use_trap("aliased", {{"16384", "9"}});
     EXPECT_EQ(failures(tune({"--budget", budget})), 0);

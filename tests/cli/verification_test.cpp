@@ -19,6 +19,34 @@ TEST_F(Verification, AScribbleOnAnInputFailsAndSpoilsNoLaterVariant) {
     EXPECT_EQ(fate(result, 4), "ok");
 }
 
+// A sum that is linear in the words is 0 for these, whichever of the values they all have.
+TEST_F(Verification, AChangeToEveryElementOfAUniformBufferIsSeen) {
+    write_problem(R"(
+__global__ void k(double* in, double* out) {
+    for (int i = threadIdx.x; i < 131072; i += blockDim.x) {
+        out[i] *= 2;
+        if (MODE == 1) in[i] = 8;
+    }
+    if (in[0] < 0) in[0] = 0;
+})",
+                  R"toml(
+params = { MODE = [0, 1] }
+launch = { grid = [1], block = [1024] }
+args = { in = { shape = [131072], fill = 2 }, out = { shape = [131072], fill = 2 } })toml");
+    EXPECT_EQ(fate(tune(), 1), "mismatch: changes 'in', which the original leaves alone");
+}
+
+TEST_F(Verification, ABufferLiesWhereInAPageTheProblemSays) {
+    write_problem(
+        "__global__ void k(int* a, int* b) { *a = MODE ? 0 : size_t(a) % 4096, *b = MODE ? 1536 : size_t(b) "
+        "% 4096; }",
+        R"toml(
+params = { MODE = [0, 1] }
+launch = { grid = [1], block = [1] }
+args = { a = { shape = [1] }, b = { shape = [1], page_offset_bytes = 1536 } })toml");
+    EXPECT_EQ(fate(tune(), 1), "ok");
+}
+
 TEST_F(Verification, CopyingOneGuardOverAnotherIsCaught) {
     write_doubling("if (MODE == 1 && i == 0) out[n] = in[n];", 2);
     EXPECT_THAT(fate(tune(), 1), HasSubstr("out_of_bounds"));

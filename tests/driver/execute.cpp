@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
+#include <random>
 #include <thread>
 
+#include "tests/driver/settings.hpp"
 #include "tests/driver/warp.hpp"
 
 namespace warptune::sim {
@@ -262,10 +264,16 @@ Work run_kernel(Launch& launch, Memory& memory) {
     Block block{.launch = launch, .memory = memory};
     block.shared.resize(launch.kernel->dynamic_shared_offset_bytes + launch.dynamic_shared_bytes);
     BlockRunner runner(block);
-    auto& [x, y, z] = block.index;
-    for (z = 0; z < launch.grid[2]; z++)
-        for (y = 0; y < launch.grid[1]; y++)
-            for (x = 0; x < launch.grid[0]; x++) runner.run();
+    const Dimensions& grid = launch.grid;
+    const std::uint64_t blocks = std::uint64_t{grid[0]} * grid[1] * grid[2];
+    static std::mt19937_64 random;
+    const std::uint64_t first = settings().shuffles ? random() % blocks : 0;
+    for (std::uint64_t k = 0; k < blocks; k++) {
+        const std::uint64_t at = (first + k) % blocks;
+        block.index = {static_cast<unsigned>(at % grid[0]), static_cast<unsigned>(at / grid[0] % grid[1]),
+                       static_cast<unsigned>(at / grid[0] / grid[1])};
+        runner.run();
+    }
     return block.work;
 }
 

@@ -101,7 +101,8 @@ const Settings& settings() {
                                  .sample_ms = number_from("WARPTUNE_TEST_SAMPLE_MS", 0.0),
                                  .memory_bytes = number_from("WARPTUNE_TEST_MEMORY", std::size_t{256} << 20),
                                  .driver_version = number_from("WARPTUNE_TEST_DRIVER_VERSION", CUDA_VERSION),
-                                 .noise = number_from("WARPTUNE_TEST_NOISE", 0.0)};
+                                 .noise = number_from("WARPTUNE_TEST_NOISE", 0.0),
+                                 .shuffles = number_from("WARPTUNE_TEST_SHUFFLE", false)};
     return values;
 }
 

@@ -46,12 +46,13 @@ TEST_F(Init, DescribesStructsSymbolsAndSharedMemory) {
         namespace { __constant__ float hidden; }
         static __device__ int shift;
         __constant__ float preset[2] = {1, 2};
+        __constant__ const float weights[2] = {3, 4};
         __global__ void warp(float* out, View view, int width, int height, int i, bool flip) {
             extern __shared__ float row[];
             int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
             row[threadIdx.x] = view.data[1][y * view.stride[0] + x] * dsp::gain[x % TAPS] + preset[y % 2] + hidden;
             __syncthreads();
-            if (x < width && y < height) out[y * width + x] = row[flip ? i : shift] + view.origin.x;
+            if (x < width && y < height) out[y * width + x] = row[flip ? i : shift] + view.origin.x * weights[x % 2];
         })");
     const Finished made = run({"init", "src/app.cu", "-I", "inc", "-DTAPS=5", "-o", "src/app.toml"});
     ASSERT_EQ(made.status, 0) << made.err;
@@ -59,7 +60,7 @@ TEST_F(Init, DescribesStructsSymbolsAndSharedMemory) {
                 AllOf(HasSubstr(R"(out = { shape = ["height", "width"] }  # float, written)"),
                       HasSubstr("view.data = { shape = [\"height\", \"width\"], fill = \"uniform(0, 1)\" }"),
                       HasSubstr("\"dsp::gain\" = { fill = \"uniform(0, 1)\" }  # 5 of float"),
-                      Not(HasSubstr("preset"))));
+                      HasSubstr("\npreset = {}"), Not(HasSubstr("weights"))));
     EXPECT_EQ(fill_in("src/app.toml"), 2);
     EXPECT_THAT(refusal({"init", "src/app.cu", "-o", "src/app.toml"}), HasSubstr("the file exists"));
 }

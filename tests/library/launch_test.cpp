@@ -111,12 +111,14 @@ TEST_F(LibraryLaunch, CountsAHaloInOverlapsAndHoldsANullPointerToBeingNull) {
     const StoredKernel smooth = load({"smooth"});
     int* memory = upload(counting(256));
     const int* no_bias = nullptr;
-    EXPECT_EQ(outcome(smooth.launch(2, 32, nullptr, memory + 68, memory, no_bias)), "tuned: ");
+    const LaunchConfig told = LaunchConfig(2, 32).length({"in", 72}).length({"out", 64});
+    EXPECT_EQ(outcome(smooth.launch(told, memory + 68, memory, no_bias)), "tuned: ");
     EXPECT_EQ(download(memory, 64), counting(64, 136, 2));
-    EXPECT_EQ(outcome(smooth.launch(2, 32, nullptr, memory + 64, memory, no_bias)),
-              "original: 'in' and 'out' overlap");
+    EXPECT_EQ(outcome(smooth.launch(told, memory + 64, memory, no_bias)), "original: 'in' and 'out' overlap");
     EXPECT_EQ(outcome(smooth.launch(2, 32, nullptr, memory + 68, memory, memory + 192)),
               "original: it needs bias == 0");
+    EXPECT_THAT(outcome(smooth.launch(2, 32, nullptr, memory + 68, memory, no_bias)),
+                StartsWith("original: the length of 'in' is not known"));
 }
 
 TEST_F(LibraryLaunch, ARelaidWinnerComesOnlyOnRequestAndWithItsConversion) {
@@ -167,7 +169,7 @@ TEST_F(LibraryLaunch, APitchedBufferIsWrittenAndReadThroughATexture) {
 }
 
 // Nothing that this kernel is given tells how long its buffers are, which the overlap check must know.
-TEST_F(LibraryLaunch, LengthsComeFromTheQueryOrTheCallElseTheOriginalRuns) {
+TEST_F(LibraryLaunch, LengthsComeFromTheQueryTheCallOrTheAllocationElseTheOriginalRuns) {
     scratch.write("k.cu",
                   "__global__ void k(const int* in, int* out) {\n    int i = blockIdx.x * blockDim.x + "
                   "threadIdx.x;\n    out[i] = in[i] + 1;\n}\n");
@@ -180,17 +182,40 @@ args = { in = { shape = ["n"], fill = "i" }, out = { shape = ["n"] } }
     json({"tune", "p.toml", "--budget", "12"});
     const StoredKernel told = load({"p", {{"n", 4096}}});
     const StoredKernel untold = load({"p"});
-    const auto run_on = [](const StoredKernel& kernel, const LaunchConfig& config, int n) {
-        int* out = upload(Ints(n));
-        std::string route = outcome(kernel.launch(config, upload(counting(n)), out));
+    const auto run_on = [](const StoredKernel& kernel, const LaunchConfig& config, int n,
+                           bool apart = false) {
+        int* in = upload(counting(2 * n));
+        int* out = apart ? upload(Ints(n)) : in + n;
+        std::string route = outcome(kernel.launch(config, in, out));
         EXPECT_EQ(download(out, n), counting(n, 1));
         return route;
     };
     EXPECT_EQ(run_on(told, {1024, 4}, 4096), "tuned: ");
     EXPECT_THAT(run_on(told, {2048, 4}, 8192), StartsWith("original: "));
-    EXPECT_THAT(run_on(untold, {1024, 4}, 4096), StartsWith("original: the length of 'in' is not known"));
+    EXPECT_THAT(run_on(untold, {1024, 4}, 4096), StartsWith("original: the length of 'out' is not known"));
+    EXPECT_EQ(run_on(untold, {2048, 4}, 8192, true), "tuned: ");
     EXPECT_EQ(run_on(untold, LaunchConfig(1024, 4).length({"in", 4096}).length({"out", 4096}), 4096),
               "tuned: ");
+}
+
+TEST_F(LibraryLaunch, AnInitialisedVariableThatTheProgramSetsMustBeGivenAndOthersNeedNot) {
+    scratch.write("k.cu", R"(
+__constant__ int gain = 2, fixed[2] = {0, 1};
+__global__ void k(int* out) { out[threadIdx.x] = gain * threadIdx.x + fixed[threadIdx.x / 32]; }
+void set_gain(int value) { cudaMemcpyToSymbol(gain, &value, sizeof value); })");
+    scratch.write("p.toml",
+                  "source = \"k.cu\"\nkernel = \"k\"\nlaunch = { grid = [1], block = [32] }\n"
+                  "args.out = { shape = [32] }");
+    json({"tune", "p.toml", "--budget", "2"});
+    const StoredKernel kernel = load({"p"});
+    int* out = upload(Ints(32));
+    EXPECT_THAT(outcome(kernel.launch(1, 32, nullptr, out)), HasSubstr("'gain', which you have not set"));
+    const int gain = 5;
+    check(kernel.set_symbol("gain", &gain, sizeof gain));
+    check(kernel.launch(1, 32, nullptr, out));
+    EXPECT_EQ(download(out, 32), counting(32, 0, 5));
+    EXPECT_THAT(run({"export", "p"}).out, ::testing::AllOf(HasSubstr("const int* gain_value"),
+                                                           ::testing::Not(HasSubstr("fixed_value"))));
 }
 
 // With no [original], params that only the launch uses give a winner that is the caller's own kernel.

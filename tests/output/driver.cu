@@ -21,6 +21,7 @@ struct Call {
     int n = 200;
     long long step = 4;
     size_t cells_length = 200;
+    const float* gain = gains;
 };
 
 int main(int argc, char** argv) {
@@ -33,10 +34,14 @@ int main(int argc, char** argv) {
         Call c;
         change(c);
         const cudaError_t status = mix_launch(c.grid, c.block, c.shared_bytes, c.table, c.view, c.pitched,
-                                              c.in, c.out, c.n, c.step, c.cells_length, 6, gains, handle);
+                                              c.in, c.out, c.n, c.step, c.cells_length, 6, c.gain, handle);
         std::printf("%s: %s%s\n", what, mix_route, status == cudaSuccess ? "" : ", error");
     };
+    show("no gains yet", [](Call& c) { c.gain = nullptr; });
     show("as tuned", [](Call&) {});
+    show("the same gains", [](Call& c) { c.gain = nullptr; });
+    show("after an error", [](Call&) { fake_error = cudaErrorInvalidValue; });
+    std::printf("which stays: %d\n", cudaGetLastError() == cudaErrorInvalidValue);
     show("other n", [](Call& c) { c.n = 199; });
     show("other table", [](Call& c) { c.table = other_input; });
     show("other block", [](Call& c) { c.block = 16; });

@@ -1,5 +1,3 @@
-#include "tuner/output/export.hpp"
-
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
@@ -9,6 +7,7 @@
 #include "tuner/output/atomic_file.hpp"
 #include "tuner/output/constants.hpp"
 #include "tuner/output/cpp_text.hpp"
+#include "tuner/output/export.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -60,7 +59,9 @@ TEST(ExportOnCpu, LauncherRoutesCallsAndSelfTestJudgesThem) {
     ASSERT_NO_FATAL_FAILURE(
         build_for_cpu(scratch, "mix.cu", mix_export(scratch), project_file("tests/output/driver.cu")));
     EXPECT_EQ(run_on_cpu(scratch, "application"),
-              "as tuned: tuned\nother n: general\nother table: general\nother block: original\n"
+              "no gains yet: none, error\nas tuned: tuned\nthe same gains: tuned\n"
+              "after an error: tuned\nwhich stays: 1\nother n: general\nother table: general\nother block: "
+              "original\n"
               "misaligned: original\nodd pitch: original\nnot in place: original\noverlap: original\n"
               "huge length: original\nnegative n: original\nzero n: original\nn beyond its type: original\n"
               "zero divisor: original\nhuge step: original\nmuch shared memory: tuned\n"
@@ -90,6 +91,40 @@ TEST(ExportOnCpu, RelaidBuffersGoThereAndBackAndNeverReachTheOriginal) {
         EXPECT_THAT(run_on_cpu(scratch, sizes),
                     AllOf(HasSubstr("route: tuned"), HasSubstr("warm L2"), EndsWith("PASS\nexit 0")));
     EXPECT_THAT(run_on_cpu(scratch, "rows=1000"), EndsWith("invalid value\nexit 1"));
+}
+
+// A float for each of 64 cells, of which the kernel writes the first eight.
+void expect_verdict(const std::string& original, const std::string& tuned, double tolerance,
+                    const char* verdict) {
+    const auto kernel = [](const char* space, const std::string& value) {
+        return fmt::format(
+            "namespace {} {{\n__global__ void put(float* out) {{ out[threadIdx.x] = {}; }}\n}}\n", space,
+            value);
+    };
+    Plan plan{.call = {.kernel = "put",
+                       .parameters = {{"out", {"float*"}}},
+                       .buffers = {{.name = "out",
+                                    .element = scalar_type(Scalar::f32),
+                                    .shape = {expr("64")},
+                                    .fills = {{"", expr("i")}}}},
+                       .launch = {.block = {expr("8"), expr("1"), expr("1")}},
+                       .tolerance = tolerance},
+              .original = original_route("original::put", 1),
+              .fill_source = fill_namespace("unused = 0", fill_kernel(0, "float", "1e9 + 1e6 * i"))};
+    plan.routes = {plan.original};
+    plan.routes[0].label = "tuned";
+    plan.routes[0].entry = {"tuned::put"};
+    Answer answer = answer_for("put", plan);
+    answer.winner.plan.source = kernel("tuned", tuned) + kernel("original", original);
+    const Scratch scratch;
+    ASSERT_NO_FATAL_FAILURE(build_for_cpu(scratch, "put.cu", export_source(answer), "put.cu"));
+    EXPECT_THAT(run_on_cpu(scratch, "--no-timing"), HasSubstr(verdict));
+}
+
+TEST(ExportOnCpu, TheSelfTestComparesAsTheTunerDoes) {
+    expect_verdict("0.0f", "-0.0f", 0, "FAIL: out[0] is -0, and the original gives 0");
+    // The huge values that are left alone do not set the scale.
+    expect_verdict("1.0f", "2.0f", 1e-5, "FAIL: out[0] is 2, and the original gives 1");
 }
 
 // Writes `items` to each of `n` cells, so that a caller can tell which kernel ran. `width` is no argument.
@@ -195,16 +230,16 @@ TEST(Export, HeadingSaysWhatWasMeasuredAndAssumed) {
     EXPECT_THROW(export_source(answer), InputError);
 }
 
-TEST(Export, AnOriginalThatWonGetsNoChecksOrHelpers) {
+TEST(Export, AnOriginalThatWonGetsNoChecks) {
     Plan plan = relaid_plan();
     plan.routes.clear();
     plan.layouts.clear();
     EXPECT_THAT(before_selftest(answer_for("t", plan)),
                 AllOf(HasSubstr("no variant beat the original"),
-                      HasSubstr("::original::transposed<<<grid, block, 0, stream>>>(table, sums, rows)"),
+                      HasSubstr("launch(::original::transposed, grid, block, 0, stream)(table, sums, rows)"),
                       HasSubstr("t_launch(dim3 grid, dim3 block, const int* table, int* sums, int rows, "
                                 "cudaStream_t stream = 0)"),
-                      Not(HasSubstr("t_detail")), Not(HasSubstr("t_handle"))));
+                      Not(HasSubstr("apart(")), Not(HasSubstr("t_handle"))));
 }
 
 TEST(CppText, UsersTextCannotLeaveItsComment) {

@@ -10,6 +10,7 @@
 #include "tests/support/scratch.hpp"
 #include "tuner/compile/nvrtc.hpp"
 #include "tuner/variant/generator.hpp"
+#include "tuner/variant/plan_builder.hpp"
 
 namespace warptune::testing {
 
@@ -39,6 +40,11 @@ public:
         values.merge(space.values(Config(space.params().size(), 0)));
         EXPECT_EQ(values.size(), space.params().size()) << "a param is missing";
         return generator.variant(space.find(values).value());
+    }
+
+    // Why it is ruled out once it is compiled, or nothing.
+    std::string breach(const Variant& variant) const {
+        return build_plan(generator, compiler(), {variant}).routes.front().detail;
     }
 
     static std::string text(const Variant& variant) {

@@ -22,7 +22,8 @@ public:
     std::size_t size_bytes() const { return size_bytes_; }
 
     void write_guards(const Harness& harness) const;
-    // Writes other bytes, which stay. A kernel whose output changes with them reads outside its buffers.
+    // Writes other bytes, or the first ones again. A kernel whose output changes with them reads outside its
+    // buffers.
     void change_guards(const Harness& harness);
     // Queues two checks, whose findings go to `overrun`.
     void check_guards(Harness& harness) const;

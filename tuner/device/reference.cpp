@@ -50,6 +50,7 @@ struct Checks : Trial {
     void require_no_guard_read() const {
         workspace.change_guards();
         if (run_afresh().status != Status::ok) throw InputError("the original reads outside its buffers");
+        workspace.change_guards();  // back, since a checksum may cover their first bytes
     }
 
     // The reference stands in for the expected contents meanwhile, and is then made again.

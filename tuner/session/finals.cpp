@@ -55,7 +55,7 @@ public:
           ranking_(std::move(tried)),
           overrule_(overrule),
           warnings_(warnings),
-          second_calls_(tools) {
+          second_calls_(tools, original) {
         std::erase_if(ranking_, [](const Tried& one) { return one.measurement.status != Status::ok; });
         std::ranges::stable_sort(ranking_, {},
                                  [](const Tried& one) { return one.measurement.time_us.value; });

@@ -9,14 +9,19 @@ namespace warptune {
 
 class SecondCalls {
 public:
-    explicit SecondCalls(const Tools& tools);
+    SecondCalls(const Tools& tools, const Runnable& original);
 
     // A verdict for each, from the most different call that it serves and that the original is valid for. The
     // bench is left on one of those calls.
     std::vector<Measurement> verify(const std::vector<Runnable>& variants);
 
 private:
+    // Nothing if the original does not hold up on that call.
+    std::optional<std::vector<Measurement>> verify_on(const Call& call,
+                                                      const std::vector<const Runnable*>& variants);
+
     Bench& bench_;
+    const Runnable& original_;
     const Call& tuned_;
     std::vector<Call> calls_;
     std::vector<bool> is_invalid_;
