@@ -13,6 +13,8 @@
 namespace warptune {
 namespace {
 
+constexpr std::string_view report_option = "--ptxas-options=-v";
+
 std::vector<std::filesystem::path> chosen_toolkits() {
     std::vector<std::filesystem::path> roots;
     for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
@@ -80,9 +82,12 @@ public:
     const CompilerInfo& info() override { return info_; }
 
     Binary compile(const CompileRequest& request) override {
-        // ptxas's report of registers and shared memory takes the place of its errors in the log.
+        // ptxas's report of registers and shared memory takes the place of its errors in the log, and the
+        // early releases of CUDA 11 refuse the option that asks for it.
         Binary binary = compile(request, true);
-        return !binary.built() && binary.log.starts_with("ptxas info") ? compile(request, false) : binary;
+        const bool report_is_in_the_way =
+            binary.log.starts_with("ptxas info") || binary.log.find(report_option) != std::string::npos;
+        return !binary.built() && report_is_in_the_way ? compile(request, false) : binary;
     }
 
 private:
@@ -97,7 +102,7 @@ private:
 
         const bool wants_cubin = info_.makes_cubin && !request.ptx_only;
         std::vector<std::string> options = options_for(request, wants_cubin);
-        if (wants_cubin && with_report) options.emplace_back("--ptxas-options=-v");
+        if (wants_cubin && with_report) options.emplace_back(report_option);
         std::vector<const char*> words;
         words.reserve(options.size());
         for (const std::string& option : options) words.push_back(option.c_str());
