@@ -66,6 +66,16 @@ TEST_F(Capture, OneCommandTunesTheHeaviestKernelOnItsRealRows) {
     EXPECT_EQ(json({"query", "app"})["match"], "exact");
 }
 
+TEST_F(Capture, SaysWhenItCannotFindRows) {
+    if (on_gpu) GTEST_SKIP() << "only the test driver fails on cue";
+    environment["WARPTUNE_TEST_CUE"] = "cuOccupancyMaxActiveBlocksPerMultiprocessor:1:error=218";
+    const Finished finished = run(command("capture", {"--kernel", "row_sums"}, "several"));
+    EXPECT_EQ(finished.status, 0) << finished.err;
+    EXPECT_THAT(finished.err, AllOf(HasSubstr("left flat, since an instrumented copy of row_sums failed"),
+                                    HasSubstr("CUDA_ERROR_INVALID_PTX")));
+    EXPECT_THAT(read_bytes(scratch / "app.capture/app.toml"), HasSubstr("rows = { shape = [65536]"));
+}
+
 TEST_F(Capture, KernelAndLaunchCanBeChosen) {
     EXPECT_THAT(capture({"--kernel", "scale", "--launch", "2"}, "several"),
                 AllOf(HasSubstr("n = 200\n"), HasSubstr("grid = [8, 1, 1]\nblock = [128, 1, 1]")));

@@ -185,7 +185,14 @@ private:
         DiskCache cache(default_cache_folder(), default_cache_bytes);
         Builder builder(pool_, cache, bench->info().device.arch, problem.options);
         bench->prepare(make_setup(generator, builder));
-        draft.row_lengths = row_lengths(generator, *bench);
+        try {
+            draft.row_lengths = row_lengths(generator, *bench);
+        } catch (const std::exception& error) {
+            options_.on_note(
+                fmt::format("the buffers are left flat, since an instrumented copy of {} failed: {}. "
+                            "To have transposed layouts tried, give their shapes in the problem file",
+                            draft.kernel, error.what()));
+        }
         folder_.write_problem(problem_text(draft));
     }
 

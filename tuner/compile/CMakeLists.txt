@@ -1,5 +1,5 @@
 warptune_library(warptune_compile
-    SOURCES builder.cpp compiler.cpp disk_cache.cpp kernel.cpp nvrtc.cpp pool.cpp
+    SOURCES assemble.cpp builder.cpp compiler.cpp disk_cache.cpp kernel.cpp nvrtc.cpp pool.cpp
     USES warptune_db warptune_source warptune_ptx warptune_worker)
 target_link_libraries(warptune_compile PRIVATE warptune_cuda_headers nlohmann_json::nlohmann_json)
 target_compile_definitions(warptune_compile PRIVATE WARPTUNE_CUDA_ROOT="${WARPTUNE_CUDA_ROOT}")

@@ -104,8 +104,9 @@ public:
     }
 
     std::optional<Probed> probe(const Probe& request) override {
+        RequestWriter writer("probe");
         const Reply reply =
-            call(RequestWriter("probe").finish(request.ptx), most_probe_launches * probe_timeout_factor);
+            call(writer.finish(writer.probe(request)), most_probe_launches * probe_timeout_factor);
         return reply.outcome == Reply::Outcome::answered ? parse_probed(reply.message.at(0))
                                                          : Probed{.failure = loss_text(reply)};
     }

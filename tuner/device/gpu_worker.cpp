@@ -9,7 +9,7 @@ namespace {
 class GpuServer {
 public:
     std::string answer(const RequestReader& request) {
-        return request.verb() == "probe" ? probed_bytes(rig_->probe({request.body}))
+        return request.verb() == "probe" ? probed_bytes(rig_->probe(request.probe()))
                                          : json_answer(request).dump();
     }
 
@@ -52,6 +52,12 @@ private:
 void serve_gpu() {
     // One stream needs one queue, and each takes time to set up. The user's own choice stands.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+    // These are for debugging the user's program. Here a blocking launch would wait on the timer's gate, a
+    // forced JIT would find no PTX in a cubin, and each variant that faults would hang or dump the GPU's
+    // memory.
+    for (const char* name : {"CUDA_LAUNCH_BLOCKING", "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT",
+                             "CUDA_DEVICE_WAITS_ON_EXCEPTION", "CUDA_ENABLE_COREDUMP_ON_EXCEPTION"})
+        unsetenv(name);
     GpuServer server;
     serve([&](const Message& request) -> Message {
         const std::string result = server.answer(RequestReader(request));

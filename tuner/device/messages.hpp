@@ -22,6 +22,7 @@ public:
 
     nlohmann::json runnable(const Runnable& variant);
     nlohmann::json setup(const BenchSetup& setup);
+    nlohmann::json probe(const Probe& probe) { return module({.image = probe.image}); }
     Message finish(const nlohmann::json& body);
 
 private:
@@ -41,6 +42,7 @@ public:
     const std::string& verb() const { return parts_.front(); }
     Runnable runnable(const nlohmann::json& in) const;
     BenchSetup setup(const nlohmann::json& in) const;
+    Probe probe() const { return {module(body)->image}; }
 
     const nlohmann::json body;
 

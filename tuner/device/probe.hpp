@@ -28,7 +28,7 @@ struct ProbePlan {
 };
 
 struct Probe {
-    std::string ptx;  // with the original's entry and variables
+    std::string image;  // what the driver loads, with the original's entry and variables
 };
 
 struct Placement {

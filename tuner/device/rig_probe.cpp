@@ -10,9 +10,14 @@
 namespace warptune {
 namespace {
 
-// Invalid PTX, no JIT compiler, PTX too new, and JIT switched off. Old headers have no names for the last
-// two.
-constexpr std::array<int, 4> jit_errors{CUDA_ERROR_INVALID_PTX, CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 222, 223};
+// A module that is refused leaves the buffers as they were. The last two are PTX too new and JIT switched
+// off, for which old headers have no names.
+constexpr std::array<int, 6> load_errors{CUDA_ERROR_INVALID_IMAGE,
+                                         CUDA_ERROR_NO_BINARY_FOR_GPU,
+                                         CUDA_ERROR_INVALID_PTX,
+                                         CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
+                                         222,
+                                         223};
 
 Residency residency_of(const Gpu& gpu, const Launchable& kernel, CUfunction function) {
     const auto& [grid, block, dynamic_shared_bytes] = kernel.geometry;
@@ -39,7 +44,7 @@ Probed Rig::run_probe(const Probe& request) {
     Probed result{.residency = residency_of(gpu_, Launchable(gpu_, *original, route, *workspace_),
                                             original->function(route.entry.symbol))};
 
-    const LoadedModule module(request.ptx);
+    const LoadedModule module(request.image);
     Launchable kernel(gpu_, module, route, *workspace_);
     if (kernel.over_limit) return {.failure = *kernel.over_limit};
     for (const DeviceBuffer& buffer : workspace_->buffers()) {
@@ -66,7 +71,7 @@ Probed Rig::probe(const Probe& request) {
     try {
         result = run_probe(request);
     } catch (const CudaError& error) {
-        spoiled_ = spoiled_ || std::ranges::count(jit_errors, error.code) == 0;
+        spoiled_ = spoiled_ || std::ranges::count(load_errors, error.code) == 0;
         result.failure = error.what();
     } catch (const std::runtime_error& error) {
         spoiled_ = true;

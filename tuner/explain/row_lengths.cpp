@@ -5,13 +5,7 @@
 namespace warptune {
 
 std::map<std::string, std::int64_t> row_lengths(const Generator& generator, Bench& bench) {
-    std::optional<Trace> trace;
-    try {
-        trace = trace_original(generator, bench);
-    } catch (const std::exception&) {
-        // Tuning traces the same kernel, and reports the failure.
-        return {};
-    }
+    const std::optional<Trace> trace = trace_original(generator, bench);
     std::map<std::string, std::int64_t> lengths;
     for (const Buffer& buffer : generator.call().buffers)
         if (const auto transposing = trace ? best_transposing(*trace, buffer) : std::nullopt)

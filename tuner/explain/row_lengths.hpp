@@ -10,8 +10,8 @@
 namespace warptune {
 
 // By buffer: the row length in elements, a divisor of its length, whose transposed layout would most cut
-// the sectors that a request touches. Only buffers that would gain are there, and none if the original could
-// not be observed. The bench must be prepared.
+// the sectors that a request touches. Only buffers that would gain are there. The bench must be prepared.
+// Throws if the instrumented original fails.
 std::map<std::string, std::int64_t> row_lengths(const Generator& generator, Bench& bench);
 
 }  // namespace warptune

@@ -4,6 +4,8 @@
 #include <span>
 #include <stdexcept>
 
+#include "tuner/compile/assemble.hpp"
+
 namespace warptune {
 namespace {
 
@@ -119,7 +121,8 @@ std::optional<Trace> trace_original(const Generator& generator, Bench& bench) {
     const Original& original = generator.examined();
     const auto [x, y, z] = evaluate(generator.call().launch, generator.call().sizes).block;
     const Instrumented code = instrument(original.facts.ptx, original.kernel.entry.symbol, x * y * z);
-    const std::optional<Probed> probed = bench.probe({code.ptx});
+    const std::optional<Probed> probed =
+        bench.probe({assemble(generator.compiler(), code.ptx, generator.target().arch)});
     if (!probed) return std::nullopt;
     if (!probed->failure.empty()) throw std::runtime_error(probed->failure);
     return TraceReader(code, *probed).read();

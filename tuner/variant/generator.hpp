@@ -26,6 +26,7 @@ public:
 
     const Problem& problem() const { return problem_; }
     const Target& target() const { return target_; }
+    Compiler& compiler() const { return compiler_; }
     const Call& call() const { return original_.bound.call; }
     const Scope& tuned_scope() const { return original_.tuned_scope; }
     const Original& examined() const { return original_; }
