@@ -25,6 +25,12 @@ SharedLibrary open_driver_library() {
 CudaError::CudaError(CUresult result, const char* call)
     : std::runtime_error(describe_error(result, call)), code(result) {}
 
+const char* uuid_entry_point(const SharedLibrary& library) {
+    decltype(cuDeviceGetUuid)* newer = nullptr;
+    library.find("cuDeviceGetUuid_v2", newer);
+    return newer ? "cuDeviceGetUuid_v2" : "cuDeviceGetUuid";
+}
+
 Driver& cuda() {
     static Driver driver{open_driver_library()};
     return driver;

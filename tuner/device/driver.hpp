@@ -38,6 +38,10 @@ struct DriverCall {
     Function* unchecked = nullptr;
 };
 
+// cuDeviceGetUuid_v2 where the driver has it, from CUDA 11.4. The older one gives a MIG slice its card's
+// UUID.
+const char* uuid_entry_point(const SharedLibrary& library);
+
 // Names are stringified as written, so these are the entry points of CUDA 10.2 whatever newer ones cuda.h
 // maps them to.
 // NOLINTBEGIN(bugprone-macro-parentheses): `member` is a declarator
@@ -61,7 +65,7 @@ struct Driver {
     WARPTUNE_DRIVER_CALL(device_name, cuDeviceGetName);
     WARPTUNE_DRIVER_CALL(device_attribute, cuDeviceGetAttribute);
     WARPTUNE_DRIVER_CALL(device_memory, cuDeviceTotalMem_v2);
-    WARPTUNE_DRIVER_CALL(device_uuid, cuDeviceGetUuid);
+    DriverCall<decltype(cuDeviceGetUuid)> device_uuid{library, uuid_entry_point(library)};
     WARPTUNE_DRIVER_CALL(retain_context, cuDevicePrimaryCtxRetain);
     WARPTUNE_DRIVER_CALL(set_context, cuCtxSetCurrent);
     WARPTUNE_DRIVER_CALL(set_limit, cuCtxSetLimit);
