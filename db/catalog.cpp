@@ -93,6 +93,10 @@ std::optional<std::string> why_stale(const Run& run, const std::vector<Run>& run
         if (now.nvrtc) compare("NVRTC", version_text(then.nvrtc), version_text(now.nvrtc));
         compare("power mode", "'" + then.power_mode + "'", "'" + now.power_mode + "'");
     }
+    if (const auto& here = question.device;
+        here && same_hardware(run.device, *here) && run.device.multiprocessors != here->multiprocessors)
+        reasons.push_back(fmt::format("tuned with {} multiprocessors switched on, and this has {}",
+                                      run.device.multiprocessors, here->multiprocessors));
     if (reasons.empty()) return std::nullopt;
     return fmt::format("{}", fmt::join(reasons, "; "));
 }
@@ -103,7 +107,7 @@ void grade(Answer& answer, const Device& device) {
         answer.match = Match::nearest;
         answer.notes.push_back("tuned and timed at " + describe(run.subject.sizes));
     }
-    if (run.device.replayed || device_distance(run.device, device) > 0) {
+    if (run.device.replayed || !same_hardware(run.device, device)) {
         answer.match = Match::other_device;
         answer.notes.push_back(run.device.replayed
                                    ? "REPLAYED from a recording, and not measured on this machine"

@@ -10,6 +10,23 @@
 #include "db/names.hpp"
 
 namespace warptune {
+namespace {
+
+// nvpmodel switches multiprocessors off on Xavier, Orin and Thor, which was sm_101 before CUDA 13.
+// A MIG slice's count is its own.
+bool has_power_gating(const Device& device) {
+    return (device.arch == 72 || device.arch == 87 || device.arch == 101 || device.arch == 110) &&
+           device.name.find("MIG") == std::string::npos;
+}
+
+// The driver calls every Orin "Orin", so only memory tells its modules apart. Their sizes go in doublings,
+// less a few percent that the system keeps.
+bool has_like_memory(const Device& a, const Device& b) {
+    const auto [less, more] = std::minmax(a.memory_bytes, b.memory_bytes);
+    return more - less < less / 4;
+}
+
+}  // namespace
 
 std::string describe(const Device& device) {
     if (device.name.empty()) return fmt::format("sm_{}", device.arch);
@@ -17,8 +34,10 @@ std::string describe(const Device& device) {
 }
 
 int device_distance(const Device& a, const Device& b) {
-    if (a.arch != b.arch) return 2;
-    return a.name == b.name && a.multiprocessors == b.multiprocessors && a.replayed == b.replayed ? 0 : 1;
+    if (a.arch != b.arch) return 3;
+    if (a.name != b.name || a.replayed != b.replayed) return 2;
+    if (a.multiprocessors == b.multiprocessors) return 0;
+    return has_power_gating(a) && has_like_memory(a, b) ? 1 : 2;
 }
 
 std::string version_text(int version) {

@@ -26,8 +26,14 @@ struct Device {
 // "NVIDIA H100 (sm_90)", with "replayed" where it is.
 std::string describe(const Device& device);
 
-// 0 for the same kind of device, 1 for another of the same architecture, else 2.
+// 0 for the same kind of device, 1 for the same Jetson in a power mode with more or fewer multiprocessors,
+// 2 for another of the same architecture, else 3.
 int device_distance(const Device& a, const Device& b);
+
+// The same kind of device, in whatever power mode.
+inline bool same_hardware(const Device& a, const Device& b) {
+    return device_distance(a, b) <= 1;
+}
 
 // What besides the device a time depends on.
 struct Toolchain {

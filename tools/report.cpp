@@ -46,7 +46,7 @@ std::vector<CatalogEntry> chosen_entries(const Catalog& catalog, const Question&
     const bool asks_for_device = question.device || !question.device_name.empty();
     std::erase_if(entries, [&](const CatalogEntry& entry) {
         const Subject& subject = entry.run.subject;
-        return (asks_for_device && device_distance(entry.run.device, device) > 0) ||
+        return (asks_for_device && !same_hardware(entry.run.device, device)) ||
                question.input.value_or(subject.input) != subject.input ||
                question.cache.value_or(subject.cache) != subject.cache;
     });

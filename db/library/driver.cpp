@@ -69,10 +69,13 @@ int device_attribute(int device, cu::DeviceAttribute which) {
 Device identify(int device) {
     std::array<char, 256> name{};
     driver().device_name(name.data(), static_cast<int>(name.size() - 1), device);
+    std::size_t memory_bytes = 0;
+    driver().device_memory(&memory_bytes, device);
     return {.name = name.data(),
             .arch = 10 * device_attribute(device, cu::capability_major) +
                     device_attribute(device, cu::capability_minor),
-            .multiprocessors = device_attribute(device, cu::multiprocessors)};
+            .multiprocessors = device_attribute(device, cu::multiprocessors),
+            .memory_bytes = memory_bytes};
 }
 
 ContextScope::ContextScope(cu::Handle context) {

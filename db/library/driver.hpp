@@ -36,6 +36,7 @@ struct DriverApi {
     EntryPoint<int*, int> device{library, "cuDeviceGet"};
     EntryPoint<char*, int, int> device_name{library, "cuDeviceGetName"};
     EntryPoint<int*, int, int> device_attribute{library, "cuDeviceGetAttribute"};
+    EntryPoint<std::size_t*, int> device_memory{library, "cuDeviceTotalMem_v2"};
     EntryPoint<Handle*, int> retain_primary{library, "cuDevicePrimaryCtxRetain"};
     EntryPoint<Handle*> current_context{library, "cuCtxGetCurrent"};
     EntryPoint<Handle> set_context{library, "cuCtxSetCurrent"};
