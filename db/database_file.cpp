@@ -1,8 +1,11 @@
 #include "db/database_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -35,12 +38,29 @@ bool on_network_file_system(const fs::path& file) {
            std::count(kinds.begin(), kinds.end(), static_cast<std::uint32_t>(facts.f_type)) > 0;
 }
 
-// True of a copy made while a tuner ran. Opening that the usual way would create the log's files.
-bool lacks_its_log(const sql::Connection& connection) {
+// The folders that a virtual machine shares with its host (9p, virtiofs, vboxsf) often refuse. SQLite finds
+// that out only after marking the file as having a log, and nobody there can then open it the usual way.
+bool can_map_beside(const fs::path& file) {
+    const std::string trial = fs::weakly_canonical(file).string() + "-shm-trial";
+    const int descriptor = open(trial.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    // Then it is no matter of mapping, and SQLite says what is wrong, if anything is.
+    if (descriptor < 0) return true;
+    void* const page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (page != MAP_FAILED) munmap(page, 1);
+    close(descriptor);
+    unlink(trial.c_str());
+    return page != MAP_FAILED;
+}
+
+bool is_marked_for_log(const sql::Connection& connection) {
     constexpr std::size_t read_version = 19;
     const std::string header = connection.first_bytes(read_version + 1);
-    return header.size() > read_version && header[read_version] == 2 &&
-           !fs::exists(fs::canonical(connection.file()).string() + "-wal");
+    return header.size() > read_version && header[read_version] == 2;
+}
+
+// True of a copy made while a tuner ran. Opening that the usual way would create the log's files.
+bool lacks_its_log(const sql::Connection& connection) {
+    return is_marked_for_log(connection) && !fs::exists(fs::canonical(connection.file()).string() + "-wal");
 }
 
 void read_snapshot(const fs::path& file, const std::function<void(const sql::Connection&)>& read) {
@@ -50,9 +70,11 @@ void read_snapshot(const fs::path& file, const std::function<void(const sql::Con
                                            fs::exists(file, error)
                                                ? "not a file; name a database"
                                                : "no such database; 'warptune tune' makes one"));
-    for (int attempts_left = 100;; attempts_left--) {
+    sql::Access access = sql::Access::read;
+    // The pause comes after the connection has closed, or readers would keep each other's index in use.
+    for (int attempts_left = 100;; attempts_left--, pause_briefly()) {
         const auto written_at = fs::last_write_time(file);
-        sql::Connection connection(file, sql::Access::read);
+        sql::Connection connection(file, access);
         const bool unlocked = lacks_its_log(connection);
         if (unlocked) connection = sql::Connection(file, sql::Access::read_unlocked);
         const auto again = [&] { return attempts_left > 0 && fs::last_write_time(file) != written_at; };
@@ -60,11 +82,16 @@ void read_snapshot(const fs::path& file, const std::function<void(const sql::Con
             connection.execute("BEGIN");
             read(connection);
             if (!unlocked || !again()) return;
+        } catch (const sql::Error& failure) {
+            // Reading without the map works once nobody else is trying to make one.
+            if (failure.code() == SQLITE_IOERR_SHMMAP && attempts_left > 0)
+                access = sql::Access::read_unmapped;
+            else if (!again())
+                throw;
         } catch (const std::runtime_error&) {
             // A tuner that starts or ends can take the log's files from under a reader.
             if (!again()) throw;
         }
-        pause_briefly();
     }
 }
 
@@ -122,6 +149,24 @@ bool end_log(const sql::Connection& connection) {
     }
 }
 
+// Ends a log whose index cannot be mapped. Under an exclusive lock, SQLite keeps the index in its own memory.
+void end_unmapped_log(const fs::path& file) {
+    for (int attempts_left = 200;; attempts_left--) {
+        try {
+            const sql::Connection connection(file, sql::Access::write);
+            if (!is_marked_for_log(connection)) return;
+            // This mode gives up no lock, so two tuners that waited in it would wait for each other.
+            connection.execute(
+                "PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY");
+            fs::remove(fs::canonical(file).string() + "-shm");
+            return;
+        } catch (const sql::Error& error) {
+            if (!error.busy() || attempts_left == 0) throw;
+            pause_briefly();
+        }
+    }
+}
+
 }  // namespace
 
 void read_database(const fs::path& file, const std::function<void(const sql::Connection&)>& read,
@@ -141,9 +186,11 @@ WritableDatabase::WritableDatabase(const fs::path& file, Migrations steps) {
     else if (file.empty() || !fs::is_directory(fs::absolute(file).parent_path(), error))
         throw UnusableDatabase(
             fmt::format("{}: cannot make a database there: no such folder", file.string()));
+    const bool can_map = can_map_beside(file);
+    if (!can_map) end_unmapped_log(file);
     connection_.emplace(file, sql::Access::write);
     try {
-        if (!on_network_file_system(file)) start_log(*connection_);
+        if (can_map && !on_network_file_system(file)) start_log(*connection_);
         connection_->execute("PRAGMA foreign_keys = ON");
         migrate(*connection_, steps);
     } catch (...) {

@@ -2,7 +2,7 @@
 //
 // While a tuner has the file open it has a write-ahead log, so that commits are cheap and readers never
 // wait. The last tuner to close folds the log back in, which leaves one file that can be copied to a board
-// and read in a read-only folder.
+// and read in a read-only folder. Where the log's index cannot be shared memory, there is no log.
 #pragma once
 
 #include <filesystem>

@@ -30,11 +30,31 @@ std::string uri_of(const std::filesystem::path& file) {
     return uri;
 }
 
+const char* uri_options(Access access) {
+    return access == Access::read_unlocked   ? "?immutable=1"
+           : access == Access::read_unmapped ? "?readonly_shm=1"
+                                             : "";
+}
+
 std::string_view advice(int code) {
-    if (code == SQLITE_READONLY_ROLLBACK) return "; a write to it was cut short, which tuning again repairs";
-    switch (code & 0xFF) {
+    switch (code) {
+        case SQLITE_READONLY_ROLLBACK: return "; a write to it was cut short, which tuning again repairs";
         case SQLITE_FULL:
-        case SQLITE_IOERR: return "; check that the disk has room. Results stored so far are kept";
+        case SQLITE_IOERR_WRITE:
+        case SQLITE_IOERR_FSYNC:
+        case SQLITE_IOERR_TRUNCATE:
+        case SQLITE_IOERR_SHMSIZE: return "; check that the disk has room. Results stored so far are kept";
+        case SQLITE_IOERR_SHMMAP:
+            return "; its log's index cannot be mapped into memory. Wait for any tuner that has it open, or "
+                   "move it to a local disk";
+        case SQLITE_IOERR_LOCK:
+        case SQLITE_IOERR_RDLOCK:
+        case SQLITE_IOERR_SHMLOCK:
+        case SQLITE_IOERR_CHECKRESERVEDLOCK:
+            return "; its file system cannot lock it. Move it to a local disk";
+        default: break;
+    }
+    switch (code & 0xFF) {
         case SQLITE_READONLY:
         case SQLITE_CANTOPEN: return "; check the permissions of the file and its folder, or choose another";
         case SQLITE_BUSY: return "; another program is holding it";
@@ -50,7 +70,7 @@ bool Error::busy() const {
 
 Connection::Connection(const std::filesystem::path& file, Access access)
     : Connection(
-          file, uri_of(file) + (access == Access::read_unlocked ? "?immutable=1" : ""),
+          file, uri_of(file) + uri_options(access),
           access == Access::write ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY) {}
 
 Connection::Connection(std::filesystem::path file, const std::string& uri, int flags)

@@ -47,6 +47,7 @@ struct Blob {
 enum class Access {
     read,
     read_unlocked,  // takes no lock and makes no side file: for a file that nobody is writing
+    read_unmapped,  // keeps the log's index in its own memory: for a log that nobody is writing
     write,          // creates the file if need be
 };
 
