@@ -43,6 +43,38 @@ TEST(RecordedFile, ReadsCsvHoweverItWasSaved) {
     }
 }
 
+TEST(RecordedFile, ReadsThousandsSeparatorsWhereTheFileShowsWhatTheyAre) {
+    for (const char* text : {
+             "tile,time_us\n512,950.5\n\"1,024\",\"1,200\"\n",
+             "tile;time_us\n512;950,5\n1.024;1.200\n",
+             "tile\ttime_us\n512\t950.5\n1,024\t1,200.0\n",
+             "tile;time_us\n512;950,5\n1 024;1\u202F200,0\n",
+             "tile;time_us\n512;950.5\n1'024;1\u2019200\n",
+         }) {
+        EXPECT_EQ(recording_in(text), "tile=512: 950.5\ntile=1024: 1200.0\n") << text;
+    }
+    EXPECT_EQ(recording_in("n;time_us\n1,024;1\n1,048,576;2\n20,97,152;3\n"),
+              "n=1024: 1.0\nn=1048576: 2.0\nn=2097152: 3.0\n");
+}
+
+TEST(RecordedFile, ThreeDecimalsAreNotThousands) {
+    for (const char* text : {"scale,time_ms\n1,2\n1.125,3\n", "scale;time_ms\n1;2,0\n1,125;3\n",
+                             "scale;time_ms\n1;2\n1,1250;3.0\n"}) {
+        EXPECT_EQ(recording_in(text), "scale=1: 2000.0\nscale=1.125: 3000.0\n") << text;
+    }
+    EXPECT_EQ(recording_in("a;time_ms\n1;1,500\n2;2,250\n"), "a=1: 1500.0\na=2: 2250.0\n");
+}
+
+TEST(RecordedFile, RefusesAMarkThatCouldBeEither) {
+    EXPECT_THAT(recording_in("tile;time_us\n512;9\n1.024;7\n"),
+                ::testing::EndsWith("space:3: tile is '1.024', and the other numbers do not show whether its "
+                                    "'.' separates thousands or decimals; write 1024 or 1.0240"));
+    EXPECT_THAT(recording_in("tile,time_us\n512,9\n\"1,024\",7\n"),
+                ::testing::HasSubstr("space:3: tile is '1,024'"));
+    EXPECT_THAT(recording_in("tile,time_us,detail\n512,9.5,\n1,024,7.5,\n"),
+                ::testing::HasSubstr("space:3: 4 fields, but the header has 3"));
+}
+
 TEST(RecordedFile, ReadsT4Results) {
     EXPECT_EQ(recording_in(R"({"metadata": {"timeunit": "miliseconds"}, "results": [
         {"configuration": {"block": 32, "load": "ldg"}, "invalidity": "correct", "times": {"runtimes": [1, 2]}},
@@ -66,7 +98,7 @@ TEST(RecordedFile, SaysWhatIsWrongAndOnWhichLine) {
              {"a,b,time_ms\n1,,5\n", "space:2: no value for 'b'"},
              {"a,time_ms\n\"1,5\n", "space:2: a quote is never closed"},
              {"a,a,time_ms\n1,2,3\n", "space:1: two columns are named 'a'"},
-             {"a,time_us\n1,950.5\n2,\"1,200\"\n", "space:3: times have both points and commas"},
+             {"a,time_us\n1,950\n2,\"1,200\"\n", "space:3: time_us is '1,200', and the other numbers"},
              {"a,time_us,time_ms\n1,2,3\n", "two time columns"},
              {"{\n\"results\": [,]}", "space:2: not valid JSON: unexpected ','"},
              {R"({"results": 3})", "not a T4 results file"},

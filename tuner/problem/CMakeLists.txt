@@ -2,7 +2,7 @@ warptune_library(warptune_text SOURCES json_text.cpp text_file.cpp USES warptune
 
 warptune_library(warptune_problem
     SOURCES bind.cpp buffer_spec.cpp compiler_options.cpp data_file.cpp node.cpp inputs.cpp load.cpp
-            recorded_csv.cpp recorded_file.cpp recorded_t4.cpp
+            npy_header.cpp npy_type.cpp recorded_csv.cpp recorded_file.cpp recorded_number.cpp recorded_t4.cpp
             problem.cpp t1_arguments.cpp t1_file.cpp t1_json.cpp t1_match.cpp t1_reader.cpp t1_space.cpp
             toml_file.cpp units.cpp
     USES warptune_text warptune_db warptune_strategies)

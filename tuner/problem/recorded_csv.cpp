@@ -11,6 +11,7 @@
 #include "search/lower_case.hpp"
 #include "search/suggest.hpp"
 #include "tuner/problem/recorded_file.hpp"
+#include "tuner/problem/recorded_number.hpp"
 #include "tuner/problem/recorded_table.hpp"
 #include "tuner/problem/tree_limits.hpp"
 
@@ -33,11 +34,11 @@ std::string_view trim(std::string_view text) {
 }
 
 template <class Number>
-std::optional<Number> number_in(std::string text) {
-    std::ranges::replace(text, ',', '.');
+std::optional<Number> number_in(const std::optional<std::string>& plain) {
+    if (!plain) return std::nullopt;
     Number number = 0;
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data() + text.starts_with('+'), end, number);
+    const char* end = plain->data() + plain->size();
+    const auto [stop, error] = std::from_chars(plain->data(), end, number);
     return error == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
 }
 
@@ -48,6 +49,7 @@ public:
 
     // Where the last row began.
     std::size_t line() const { return row_line_; }
+    char separator() const { return separator_; }
     bool quote_left_open() const { return quote_left_open_; }
 
     // Empty at the end.
@@ -127,45 +129,108 @@ std::pair<CsvRows, std::vector<std::string>> find_header(std::string_view text, 
         file + ": no header row; it needs a column for each parameter and one named time_ms or time_us");
 }
 
-Value cell_value(const std::string& cell) {
-    if (const auto integer = number_in<std::int64_t>(cell)) return *integer;
-    if (const auto real = number_in<double>(cell); real && std::isfinite(*real)) return *real;
-    if (lower_case(cell) == "true" || lower_case(cell) == "false") return lower_case(cell) == "true";
-    return cell;
-}
+// Turns rows into values. What "1,024" means shows only in other cells, so it first looks through them all.
+class CsvCells {
+public:
+    CsvCells(CsvRows rows, const std::vector<std::string>& header)
+        : header_(header), separator_(rows.separator()), columns_(header.size()) {
+        std::vector<std::size_t> used;
+        for (std::size_t i = 0; i < header.size(); i++)
+            if (is_time_column(header[i]) || is_param_column(header[i])) used.push_back(i);
+        for (auto fields = rows.next(); !fields.empty(); fields = rows.next()) {
+            if (fields == header) continue;
+            fewest_fields_ = std::min(fewest_fields_, fields.size());
+            for (const std::size_t i : used) {
+                if (i >= fields.size()) break;
+                columns_[i].learn_from(fields[i]);
+            }
+        }
+        for (const NumberStyle& column : columns_) {
+            file_.decimal_point = file_.decimal_point || column.decimal_point;
+            file_.decimal_comma = file_.decimal_comma || column.decimal_comma;
+        }
+    }
 
-std::optional<double> cell_time_us(const std::string& cell, const std::string& column,
-                                   const std::string& where) {
-    const std::optional<double> time = number_in<double>(cell);
-    if (cell.empty() || (time && std::isnan(*time))) return std::nullopt;
-    const double time_us = time.value_or(0) * (lower_case(column) == "time_ms" ? 1000 : 1);
-    if (!std::isfinite(time_us) || time_us <= 0) {
-        throw InputError(fmt::format("{}: {} is {}; give a number above 0, or leave it empty for a failure",
-                                     where, column, Value(cell).brief()));
+    void add_row(std::vector<std::string> fields, const std::string& where, Table& table) const {
+        const bool may_be_shifted = may_hold_a_split_number(fields);
+        while (!may_be_shifted && fields.size() > header_.size() && fields.back().empty()) fields.pop_back();
+        if (fields.size() > header_.size()) {
+            throw InputError(
+                fmt::format("{}: {} fields, but the header has {}; put quotes around a field that holds the "
+                            "separator",
+                            where, fields.size(), header_.size()));
+        }
+        fields.resize(header_.size());
+        Scope& row = table.rows.emplace_back();
+        std::optional<double> time;
+        for (std::size_t i = 0; i < header_.size(); i++) {
+            if (is_time_column(header_[i])) time = time_us(fields[i], i, where);
+            if (!is_param_column(header_[i])) continue;
+            if (fields[i].empty()) throw InputError(fmt::format("{}: no value for '{}'", where, header_[i]));
+            row.emplace(header_[i], value(fields[i], i, where));
+        }
+        table.times_us.push_back(time);
     }
-    return time_us;
-}
 
-void add_csv_row(std::vector<std::string> fields, const std::vector<std::string>& header,
-                 const std::string& where, Table& table) {
-    while (fields.size() > header.size() && fields.back().empty()) fields.pop_back();
-    if (fields.size() > header.size()) {
-        throw InputError(
-            fmt::format("{}: {} fields, but the header has {}; put quotes around a field that holds the "
-                        "separator",
-                        where, fields.size(), header.size()));
+private:
+    // 1,024 with no quotes makes a row longer than others, which an empty last cell would hide.
+    bool may_hold_a_split_number(const std::vector<std::string>& fields) const {
+        const auto are_one_number = [](const std::string& left, const std::string& right) {
+            return ambiguous_mark(left + ',' + right).has_value();
+        };
+        return separator_ == ',' && fields.size() > std::max(fewest_fields_, header_.size()) &&
+               std::ranges::adjacent_find(fields, are_one_number) != fields.end();
     }
-    fields.resize(header.size());
-    Scope& row = table.rows.emplace_back();
-    std::optional<double> time_us;
-    for (std::size_t i = 0; i < header.size(); i++) {
-        if (is_time_column(header[i])) time_us = cell_time_us(fields[i], header[i], where);
-        if (!is_param_column(header[i])) continue;
-        if (fields[i].empty()) throw InputError(fmt::format("{}: no value for '{}'", where, header[i]));
-        row.emplace(header[i], cell_value(fields[i]));
+
+    std::optional<char> decimal_mark(std::size_t column, char ambiguous) const {
+        const NumberStyle& own = columns_[column];
+        if (own.decimal_point || own.decimal_comma) return own.decimal_mark();
+        if (file_.decimal_mark()) return file_.decimal_mark();
+        if (separator_ == ',') return ambiguous == '.' ? std::optional('.') : std::nullopt;
+        // Times that all have three decimals keep their ratios either way.
+        if (is_time_column(header_[column]) && !own.unmarked) return ambiguous;
+        return std::nullopt;
     }
-    table.times_us.push_back(time_us);
-}
+
+    std::optional<std::string> number(const std::string& cell, std::size_t column,
+                                      const std::string& where) const {
+        const std::optional<char> ambiguous = ambiguous_mark(cell);
+        const std::optional<char> mark = ambiguous ? decimal_mark(column, *ambiguous) : '.';
+        if (mark) return plain_number(cell, *mark);
+        throw InputError(fmt::format(
+            "{}: {} is '{}', and the other numbers do not show whether its '{}' separates thousands or "
+            "decimals; write {} or {}0",
+            where, header_[column], cell, *ambiguous, *plain_number(cell, *ambiguous == '.' ? ',' : '.'),
+            cell));
+    }
+
+    Value value(const std::string& cell, std::size_t column, const std::string& where) const {
+        const std::optional<std::string> plain = number(cell, column, where);
+        if (const auto integer = number_in<std::int64_t>(plain)) return *integer;
+        if (const auto real = number_in<double>(plain); real && std::isfinite(*real)) return *real;
+        if (lower_case(cell) == "true" || lower_case(cell) == "false") return lower_case(cell) == "true";
+        return cell;
+    }
+
+    std::optional<double> time_us(const std::string& cell, std::size_t column,
+                                  const std::string& where) const {
+        const std::optional<double> time = number_in<double>(number(cell, column, where));
+        if (cell.empty() || (time && std::isnan(*time))) return std::nullopt;
+        const double scaled = time.value_or(0) * (lower_case(header_[column]) == "time_ms" ? 1000 : 1);
+        if (!std::isfinite(scaled) || scaled <= 0) {
+            throw InputError(
+                fmt::format("{}: {} is {}; give a number above 0, or leave it empty for a failure", where,
+                            header_[column], Value(cell).brief()));
+        }
+        return scaled;
+    }
+
+    const std::vector<std::string>& header_;
+    char separator_;
+    std::vector<NumberStyle> columns_;
+    NumberStyle file_;
+    std::size_t fewest_fields_ = SIZE_MAX;
+};
 
 void check_header(const std::vector<std::string>& header, const std::string& where) {
     if (std::ranges::count_if(header, is_time_column) > 1)
@@ -187,23 +252,15 @@ Table read_csv(std::string_view text, const std::string& file) {
     auto [rows, header] = find_header(text, file);
     check_header(header, fmt::format("{}:{}", file, rows.line()));
     Table table;
-    const auto time_column =
-        static_cast<std::size_t>(std::ranges::find_if(header, is_time_column) - header.begin());
-    bool has_points = false, has_thousands = false;
+    const CsvCells cells(rows, header);
     for (auto fields = rows.next(); !fields.empty(); fields = rows.next()) {
         const std::string where = fmt::format("{}:{}", file, rows.line());
         refuse_wide_row(fields, where);
-        const std::string time = time_column < fields.size() ? fields[time_column] : "";
-        has_points = has_points || time.find('.') != std::string::npos;
-        has_thousands = has_thousands || (time.size() > 4 && time[time.size() - 4] == ',');
-        if (has_points && has_thousands)
-            throw InputError(where +
-                             ": times have both points and commas; write them with no thousands separator");
         if (rows.quote_left_open()) throw InputError(where + ": a quote is never closed");
         if (table.rows.size() * header.size() > max_cells) {
             throw InputError(fmt::format("{}: the table has over {} cells", where, max_cells));
         }
-        if (fields != header) add_csv_row(std::move(fields), header, where, table);
+        if (fields != header) cells.add_row(std::move(fields), where, table);
     }
     return table;
 }
