@@ -1,5 +1,5 @@
-# A toolchain from conda-forge, for systems whose own is too old to build warptune: JetPack 4 and 5
-# (Ubuntu 18.04 and 20.04). ./run installs it in build-toolchain/.
+# A toolchain from conda-forge, for systems whose own packages cannot build warptune: JetPack 4 to 6
+# (Ubuntu 18.04 to 22.04). ./run installs it in build-toolchain/.
 channels:
   - conda-forge
   - nodefaults

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # The packages that warptune needs, for ./run and .ci/run: Debian's or Ubuntu's, or conda-forge's where those
-# are too old.
+# are too old or too few.
 
 build_packages=(g++ cmake ninja-build libboost-program-options-dev libsqlite3-dev libtomlplusplus-dev
     nlohmann-json3-dev libfmt-dev libxxhash-dev)
@@ -12,26 +12,61 @@ fi
 conda_test_packages=(gtest gmock rapidcheck)
 lint_packages=(clang-format clang-tidy shellcheck python3-venv git)
 
+# Prints those of the packages that are not installed, a line each.
+not_installed() {
+    local package
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || echo "$package"
+    done
+}
+
+can_be_root() {
+    ((EUID == 0)) || command -v sudo >/dev/null
+}
+
+apt_get() {
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get "$@" -qq >&2
+}
+
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian or Ubuntu, so install your system's equivalents of these yourself: $*" >&2
         return
     fi
-    local package missing=() as_root=()
-    for package in "$@"; do
-        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
-    done
+    local missing
+    mapfile -t missing < <(not_installed "$@")
     ((${#missing[@]} > 0)) || return 0
-    if ((EUID != 0)); then
-        if ! command -v sudo >/dev/null; then
-            echo "Some packages are missing. As root, run: apt-get install ${missing[*]}" >&2
-            exit 1
-        fi
-        as_root=(sudo)
+    if ! can_be_root; then
+        echo "Some packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+        exit 1
     fi
     echo "Installing ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    apt_get update
+    apt_get install -y --no-install-recommends "${missing[@]}"
+}
+
+# Prints those of the packages that apt's lists do not offer, a line each.
+not_offered() {
+    local package
+    for package in "$@"; do
+        [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]] || echo "$package"
+    done
+}
+
+# Prints which of the packages apt cannot install, or nothing. Ubuntu 22.04 has no toml++.
+why_too_few() {
+    command -v dpkg-query >/dev/null || return 0
+    local lacking
+    mapfile -t lacking < <(not_installed "$@")
+    mapfile -t lacking < <(not_offered "${lacking[@]}")
+    # The lists may be old, or empty as in a new container.
+    if ((${#lacking[@]} > 0)) && can_be_root; then
+        apt_get update || return 0
+        mapfile -t lacking < <(not_offered "${lacking[@]}")
+    fi
+    ((${#lacking[@]} == 0)) || echo "This system's apt has no ${lacking[*]}."
 }
 
 # system_version PROGRAM PACKAGE: that of the program, or else of the package that apt would install.

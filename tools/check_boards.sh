@@ -5,13 +5,15 @@
 #   nvrtc    compiles a sample of each template and rewritten case with NVRTC 10.2, 11.8 and 12.9
 #   tune     tunes each at a small size with the same three, on the test driver (./run test builds it)
 #   headers  compiles the public headers with gcc 7.5
+#   probe    runs the tests of assembling the address probe with NVRTC 11.1, 11.8, 12.0 and 12.9
+#   jammy    compiles every file with Ubuntu 22.04's g++ 11, nlohmann/json, fmt, Boost and GoogleTest
 #   sqlite   runs the db/ tests and the command with SQLite 3.22
 #   aarch64  runs the search/ and db/ tests under qemu
 # Toolchains and builds (about 4 GB) are kept in $WARPTUNE_BOARDS, by default build-boards/.
 set -euo pipefail
 
 if [[ ! -x ${1:-} ]]; then
-    echo "usage: $0 PATH/TO/warptune [nvrtc|tune|headers|sqlite|aarch64]..." >&2
+    echo "usage: $0 PATH/TO/warptune [nvrtc|tune|headers|probe|jammy|sqlite|aarch64]..." >&2
     exit 2
 fi
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -51,7 +53,7 @@ fetch() {
 
 # json_says FILE EXPRESSION: prints the value of a Python expression of the file's contents, `j`.
 json_says() {
-    python3 -c "import json, sys; j = json.load(sys.stdin); print($2)" <"$1"
+    python3 -c "import json, os, sys; j = json.load(sys.stdin); print($2)" <"$1"
 }
 
 # Calls `FUNCTION VERSION ARCH PROBLEM` for each toolkit and problem, with that toolkit's NVRTC in force.
@@ -120,6 +122,34 @@ build_tests() {
     cmake --build "$kept/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${targets[@]}" >&2
 }
 
+step_probe() {
+    local tests toolkit folder
+    tests=$(dirname "$warptune")/tests/explain/explain_test
+    [[ -f $tests ]] || fail "$tests is missing; ./run test builds it"
+    for toolkit in cudatoolkit=11.1 cudatoolkit=11.8.0 cuda-nvrtc=12.0 cuda-nvrtc=12.9; do
+        folder=nvrtc-$(cut -d. -f1,2 <<<"${toolkit#*=}")
+        fetch "$folder" --no-deps "$toolkit"
+        echo "$folder"
+        WARPTUNE_LIBNVRTC=$(compgen -G "$kept/$folder/lib/libnvrtc.so.*" | head -n 1) LD_LIBRARY_PATH=$kept/$folder/lib \
+            "$tests" --gtest_brief=1 '--gtest_filter=ProbeCubin.*'
+    done
+}
+
+# It builds nothing, as only those libraries' headers differ in ways that matter. They come before the system's.
+step_jammy() {
+    install_missing g++-11 "${build_packages[@]}" "${test_packages[@]}"
+    fetch jammy --no-deps nlohmann_json=3.10.5 fmt=8.1.1 boost-cpp=1.74.0 gtest=1.11.0 gmock=1.11.0
+    cmake -S "$root" -B "$scratch/jammy" -DCMAKE_CXX_COMPILER=g++-11 -DWARPTUNE_WERROR=ON -DCMAKE_UNITY_BUILD=ON \
+        -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+        "-DCMAKE_CXX_FLAGS=-isystem $kept/jammy/include" --log-level=WARNING >/dev/null
+    # Files that the build writes are not there.
+    json_says "$scratch/jammy/compile_commands.json" \
+        "*(c['command'] + ' -fsyntax-only' for c in j if os.path.exists(c['file'])), sep='\n'" |
+        xargs --delimiter='\n' --max-args=1 --max-procs="${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" sh -c ||
+        fail "some files do not compile"
+    echo "Every file compiles with g++ 11, nlohmann/json 3.10.5, fmt 8.1.1, Boost 1.74 and GoogleTest 1.11."
+}
+
 step_sqlite() {
     fetch sqlite-3.22 sqlite=3.22.0
     build_tests native db_test
@@ -169,7 +199,7 @@ step_aarch64() {
 }
 
 steps=("${@:2}")
-((${#steps[@]} > 0)) || steps=(nvrtc tune headers sqlite aarch64)
+((${#steps[@]} > 0)) || steps=(nvrtc tune headers probe jammy sqlite aarch64)
 for step in "${steps[@]}"; do
     declare -F "step_$step" >/dev/null || fail "there is no step '$step'"
     echo "== $step"

@@ -38,7 +38,7 @@ nlohmann::json entry_json(const CatalogEntry& entry) {
             {"source_hash", valid_utf8(run.subject.source_hash)},
             {"state", entry_state(entry)},
             {"started_at_ms", run.started_at_ms},
-            {"finished_at_ms", run.finished_at_ms ? nlohmann::json(run.finished_at_ms) : nullptr},
+            {"finished_at_ms", run.finished_at_ms ? nlohmann::json(run.finished_at_ms) : nlohmann::json()},
             {"measurements", entry.measurements},
             {"winners", winners}};
 }

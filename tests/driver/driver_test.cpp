@@ -122,7 +122,7 @@ TEST(TestDriver, CopiesRowsToPitchedMemoryThatHoldsGarbage) {
 
 // Sticky errors and settings last as long as the process does, so each of these starts a new one.
 class TestDriverDeathTest : public ::testing::Test {
-    void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+    void SetUp() override { ::testing::GTEST_FLAG(death_test_style) = "threadsafe"; }
 };
 
 [[noreturn]] void exit_if(bool passed) {
