@@ -37,7 +37,8 @@ public:
 
     const DeviceInfo& info() override { return gpu().info(); }
     Baseline prepare(const BenchSetup& setup) override {
-        return rig_.emplace(gpu(), setup, std::nullopt).baseline();
+        rig_.emplace(gpu(), setup, std::nullopt).prepare();
+        return rig_->baseline();
     }
     Measurement measure(const Runnable& variant, double best_us) override {
         return rig_->measure(variant, best_us, false);
