@@ -98,7 +98,8 @@ TEST_F(VaryingOutput, AListThatOverflowsIsNotCalledARace) {
 }
 
 TEST_F(VaryingOutput, AnOriginalThatRacesVisiblyIsRefusedWithItsBuffer) {
-    write_kernel("float* out", "out[i % 61] += in[i] * i;", "out = { shape = [61], fill = 0 }", 1);
+    write_kernel("float* out", "out[i % 61] = out[i % 61] / 2 + in[i];", "out = { shape = [61], fill = 0 }",
+                 1);
     EXPECT_THAT(refusal({"tune", "p.toml"}),
                 HasSubstr("Its threads race on 'out': some probably read elements"));
 }

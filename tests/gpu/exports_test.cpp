@@ -1,6 +1,4 @@
 // The main job at full size, and what only a real driver does.
-#include <warptune/access.cuh>
-
 #include "tests/cli/tuning_test.hpp"
 
 namespace warptune::testing {
@@ -16,6 +14,7 @@ __global__ void k(const int* in, int* out, int n) {
     for (int k = 0; k < 50 && i < n; k++) ((volatile int*)out)[i] = gain * in[i];
 })");
     scratch.write("fast.cu", R"(
+#include <warptune/access.cuh>
 __constant__ int gain;
 __global__ void k(warptune::Input<int, warptune::LOAD> in, int* out, int n) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -102,6 +102,7 @@ void expect_verdict(const std::string& original, const std::string& tuned, doubl
             value);
     };
     Plan plan{.call = {.kernel = "put",
+                       .sizes = {{"unused", 1}},
                        .parameters = {{"out", {"float*"}}},
                        .buffers = {{.name = "out",
                                     .element = scalar_type(Scalar::f32),
@@ -110,7 +111,7 @@ void expect_verdict(const std::string& original, const std::string& tuned, doubl
                        .launch = {.block = {expr("8"), expr("1"), expr("1")}},
                        .tolerance = tolerance},
               .original = original_route("original::put", 1),
-              .fill_source = fill_namespace("unused = 0", fill_kernel(0, "float", "1e9 + 1e6 * i"))};
+              .fill_source = fill_namespace("unused", fill_kernel(0, "float", "1e9 + 1e6 * i"))};
     plan.routes = {plan.original};
     plan.routes[0].label = "tuned";
     plan.routes[0].entry = {"tuned::put"};
