@@ -99,6 +99,13 @@ Word dot_product(Mode m, Word a, Word b, Word total) {
     return total;
 }
 
+// The same for the halves of `a` and the two low bytes of `b`.
+Word half_dot_product(Mode m, Word a, Word b, Word total) {
+    m.type.bits = 16;
+    m.from.bits = 8;
+    return total + m.type.extend(a) * m.from.extend(b) + m.type.extend(a >> 16) * m.from.extend(b >> 8);
+}
+
 // By opcode, and then the modifiers that choose among its forms.
 const std::map<std::string, Handler>& integer_operations() {
     using W = Word;
@@ -125,6 +132,8 @@ const std::map<std::string, Handler>& integer_operations() {
         {"max", lanewise([](Mode m, W a, W b) { return m.type.less(a, b) ? b : a; })},
         {"sad", lanewise([](Mode m, W a, W b, W c) { return c + (m.type.less(a, b) ? b - a : a - b); })},
         {"dp4a", lanewise([](Mode m, W a, W b, W c) { return dot_product(m, a, b, c); })},
+        {"dp2a.lo", lanewise([](Mode m, W a, W b, W c) { return half_dot_product(m, a, b, c); })},
+        {"dp2a.hi", lanewise([](Mode m, W a, W b, W c) { return half_dot_product(m, a, b >> 16, c); })},
         {"and", lanewise([](Mode, W a, W b) { return a & b; })},
         {"or", lanewise([](Mode, W a, W b) { return a | b; })},
         {"xor", lanewise([](Mode, W a, W b) { return a ^ b; })},
@@ -184,7 +193,7 @@ void decode_with_carry(Decoder& decoder, Mode mode, bool reads_carry, bool write
 
 bool decode_integer(Decoder& decoder) {
     const Mode mode{.type = decoder.take_type(),
-                    .from = decoder.opcode() == "dp4a" ? decoder.take_type() : u64};
+                    .from = decoder.opcode().starts_with("dp") ? decoder.take_type() : u64};
     const bool reads_carry = decoder.instruction().is_any({"addc", "subc", "madc"});
     const bool writes_carry = decoder.take("cc");
     if (reads_carry || writes_carry) {

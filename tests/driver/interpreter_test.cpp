@@ -102,6 +102,8 @@ TEST(Interpreter, Computes32BitIntegers) {
               AS(__funnelshift_rc(a, b, c), (UL{b} << 32 | a) >> std::min(c, 32U)),
               AS(__byte_perm(a, b, 0x4703), a >> 24 | (a & 0xff) << 8 | b >> 24 << 16 | b << 24),
               AS(__dp4a(int(a), 0x0100ff00, int(c)), c + (int(a) >> 24) - (int(a << 16) >> 24)),
+              AS(__dp2a_lo(int(a), 0x0102ff00, int(c)), c - (int(a) >> 16)),
+              AS(__dp2a_hi(a, 0x0102ff00U, c), c + 2 * (a & 0xffff) + (a >> 16)),
               AS(__usad(a, b, c), c + std::max(a, b) - std::min(a, b)),
               SAME(U(float(a) / 2)),
               AS(U(__uint2float_rz(a)), a & ~0U << std::max(0, 8 - std::countl_zero(a)))},
