@@ -5,10 +5,6 @@
 
 #include "tests/capture/runtime.hpp"
 
-// The test driver has the name that every driver has, and not the one that this header maps it to.
-#undef cuEventElapsedTime
-extern "C" CUresult cuEventElapsedTime(float* time_ms, CUevent start, CUevent stop);
-
 namespace {
 
 CUpti_CallbackFunc subscriber_function = nullptr;

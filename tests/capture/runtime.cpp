@@ -1,50 +1,113 @@
+// The part of the runtime that registers fat binaries and launches their kernels.
 #include "tests/capture/runtime.hpp"
 
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
 #include <cstdlib>
-#include <cstring>
+#include <list>
 #include <map>
+#include <mutex>
 #include <string>
+#include <utility>
+
+using namespace warptune::testing;
 
 namespace {
 
-struct Runtime {
+struct FatBinary {
     const char* ptx = nullptr;
-    CUmodule module = nullptr;
-    std::map<const void*, const char*> symbols;  // by the host's stub or variable
-    std::map<CUdeviceptr, std::size_t> allocations;
-    dim3 grid, block;
+    std::string string_table;
+    CUmodule module = nullptr;  // loaded at its first use
 };
 
+struct Registered {
+    FatBinary* binary = nullptr;
+    const char* symbol = nullptr;
+};
+
+struct Registry {
+    std::recursive_mutex mutex;
+    std::list<FatBinary> binaries;
+    std::map<const void*, Registered> symbols;  // by the host's stub or variable
+    std::map<CUfunction, CUmodule> modules;
+};
+
+struct CallConfiguration {
+    dim3 grid, block;
+    std::size_t shared_bytes = 0;
+    cudaStream_t stream = nullptr;
+};
+
+thread_local CallConfiguration pushed;
+thread_local cudaError_t last_error = cudaSuccess;
+
 // The program registers its kernels before this file's own variables would be made.
-Runtime& runtime() {
-    static auto* const only = new Runtime;
+Registry& registry() {
+    static auto* const only = new Registry;
     return *only;
 }
 
-CUmodule started() {
-    Runtime& state = runtime();
-    if (state.module) return state.module;
-    if (const char* library = std::getenv("CUDA_INJECTION64_PATH"))
-        reinterpret_cast<int (*)()>(dlsym(dlopen(library, RTLD_NOW), "InitializeInjection"))();
-    CUcontext context = nullptr;
-    cuInit(0);
-    cuDevicePrimaryCtxRetain(&context, 0);
-    cuCtxSetCurrent(context);
-    cuModuleLoadData(&state.module, state.ptx);
-    std::string string_table;
-    for (const auto& [host, symbol] : state.symbols) string_table.append(1, '\0').append(symbol);
-    warptune::testing::announce_module(string_table);
-    return state.module;
+const char* injected_library() {
+    return std::getenv("CUDA_INJECTION64_PATH");
 }
 
-cudaError_t as_runtime(CUresult result) {
-    return static_cast<cudaError_t>(result);
+CUresult find_symbol(const void* host, CUmodule* module, const char** symbol) {
+    start_runtime();
+    const std::lock_guard lock(registry().mutex);
+    const auto found = registry().symbols.find(host);
+    if (found == registry().symbols.end()) return CUDA_ERROR_NOT_FOUND;
+    FatBinary& binary = *found->second.binary;
+    if (!binary.module) {
+        if (const CUresult result = cuModuleLoadData(&binary.module, binary.ptx)) return result;
+        announce_module(binary.string_table);
+    }
+    *module = binary.module;
+    *symbol = found->second.symbol;
+    return CUDA_SUCCESS;
+}
+
+CUresult find_kernel(const void* stub, CUfunction* function, const char** symbol) {
+    CUmodule module = nullptr;
+    if (const CUresult result = find_symbol(stub, &module, symbol)) return result;
+    if (const CUresult result = cuModuleGetFunction(function, module, *symbol)) return result;
+    const std::lock_guard lock(registry().mutex);
+    registry().modules[*function] = module;
+    return CUDA_SUCCESS;
+}
+
+void register_symbol(void** handle, const void* host, const char* symbol) {
+    const std::lock_guard lock(registry().mutex);
+    auto* binary = reinterpret_cast<FatBinary*>(handle);
+    binary->string_table.append(1, '\0').append(symbol);
+    registry().symbols[host] = {binary, symbol};
 }
 
 }  // namespace
+
+void warptune::testing::start_runtime() {
+    static CUcontext primary = [] {
+        if (const char* library = injected_library())
+            reinterpret_cast<int (*)()>(dlsym(dlopen(library, RTLD_NOW), "InitializeInjection"))();
+        CUcontext context = nullptr;
+        cuInit(0);
+        cuDevicePrimaryCtxRetain(&context, 0);
+        return context;
+    }();
+    cuCtxSetCurrent(primary);
+}
+
+cudaError_t warptune::testing::noted(CUresult result) {
+    if (result != CUDA_SUCCESS) last_error = static_cast<cudaError_t>(result);
+    return static_cast<cudaError_t>(result);
+}
+
+CUresult warptune::testing::find_variable(const void* variable, CUdeviceptr* address,
+                                          std::size_t* size_bytes) {
+    CUmodule module = nullptr;
+    const char* symbol = nullptr;
+    if (const CUresult result = find_symbol(variable, &module, &symbol)) return result;
+    return cuModuleGetGlobal(address, size_bytes, module, symbol);
+}
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
 // readability-inconsistent-declaration-parameter-name)
@@ -54,102 +117,143 @@ extern "C" {
 void** __cudaRegisterFatBinary(void** wrapper) {
     const std::string_view image(static_cast<const char*>(wrapper[1]),
                                  static_cast<const std::size_t*>(wrapper[1])[1]);
-    runtime().ptx = image.data() + image.find(".version");
-    return wrapper;
+    const std::lock_guard lock(registry().mutex);
+    registry().binaries.push_back({.ptx = image.data() + image.find(".version")});
+    return reinterpret_cast<void**>(&registry().binaries.back());
 }
 void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
 void __cudaInitModule(void**) {}
-void __cudaRegisterFunction(void**, const char* stub, char*, const char* symbol) {
-    runtime().symbols[stub] = symbol;
+void __cudaRegisterFunction(void** handle, const char* stub, char*, const char* symbol) {
+    register_symbol(handle, stub, symbol);
 }
-void __cudaRegisterVar(void**, char* variable, char*, const char* symbol) {
-    runtime().symbols[variable] = symbol;
+void __cudaRegisterVar(void** handle, char* variable, char*, const char* symbol) {
+    register_symbol(handle, variable, symbol);
 }
 
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block) {
-    runtime().grid = grid;
-    runtime().block = block;
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_bytes, cudaStream_t stream) {
+    pushed = {grid, block, shared_bytes, stream};
     return 0;
 }
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* shared_bytes,
                                        cudaStream_t* stream) {
-    *grid = runtime().grid;
-    *block = runtime().block;
-    *shared_bytes = 0;
-    *stream = nullptr;
+    *grid = pushed.grid;
+    *block = pushed.block;
+    *shared_bytes = pushed.shared_bytes;
+    *stream = pushed.stream;
     return cudaSuccess;
 }
 
-cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments, std::size_t,
-                             cudaStream_t) {
-    const char* symbol = runtime().symbols.at(stub);
+cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
+                             std::size_t shared_bytes, cudaStream_t stream) {
     CUfunction function = nullptr;
-    cuModuleGetFunction(&function, started(), symbol);
-    return as_runtime(warptune::testing::watched_launch(
-        symbol, {function, grid.x, grid.y, grid.z, block.x, block.y, block.z, 0, nullptr, arguments}));
+    const char* symbol = nullptr;
+    if (const CUresult result = find_kernel(stub, &function, &symbol)) return noted(result);
+    const auto shared = static_cast<unsigned>(shared_bytes);
+    if (injected_library())
+        return noted(watched_launch(symbol, {function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                             shared, stream, arguments}));
+    return noted(cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream,
+                                arguments, nullptr));
 }
 cudaError_t __cudaGetKernel(const void** kernel, const void* stub) {
     *kernel = stub;
     return cudaSuccess;
 }
-cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments) {
-    return cudaLaunchKernel(kernel, grid, block, arguments, 0, nullptr);
+cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                               std::size_t shared_bytes, cudaStream_t stream) {
+    return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-cudaError_t cudaMalloc(void** memory, std::size_t size_bytes) {
-    started();
-    auto* address = reinterpret_cast<CUdeviceptr*>(memory);
-    const CUresult result = cuMemAlloc(address, size_bytes);
-    runtime().allocations[*address] = size_bytes;
-    return as_runtime(result);
-}
-cudaError_t cudaMallocManaged(void** memory, std::size_t size_bytes, unsigned) {
-    return cudaMalloc(memory, size_bytes);
-}
-cudaError_t cudaMallocAsync(void** memory, std::size_t size_bytes, cudaStream_t) {
-    return cudaMalloc(memory, size_bytes);
-}
-cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent extent) {
-    *memory = {nullptr, (extent.width + 511) / 512 * 512, extent.width, extent.height};
-    return cudaMalloc(&memory->ptr, memory->pitch * extent.height * extent.depth);
-}
-cudaError_t cudaMemcpy(void* to, const void* from, std::size_t size_bytes, cudaMemcpyKind) {
-    return as_runtime(cuMemcpyHtoD(reinterpret_cast<CUdeviceptr>(to), from, size_bytes));
-}
-cudaError_t cudaMemcpyToSymbol(const void* variable, const void* from, std::size_t size_bytes, std::size_t,
-                               cudaMemcpyKind) {
-    CUdeviceptr address = 0;
-    std::size_t variable_bytes = 0;
-    cuModuleGetGlobal(&address, &variable_bytes, started(), runtime().symbols.at(variable));
-    return as_runtime(cuMemcpyHtoD(address, from, size_bytes));
-}
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t*, unsigned) {
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* facts, const void* stub) {
+    CUfunction function = nullptr;
+    const char* symbol = nullptr;
+    if (const CUresult result = find_kernel(stub, &function, &symbol)) return noted(result);
+    const auto attribute = [&](CUfunction_attribute which) {
+        int value = 0;
+        cuFuncGetAttribute(&value, which, function);
+        return value;
+    };
+    *facts = {};
+    facts->sharedSizeBytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+    facts->maxThreadsPerBlock = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    facts->numRegs = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS);
+    facts->ptxVersion = attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION);
+    facts->binaryVersion = attribute(CU_FUNC_ATTRIBUTE_BINARY_VERSION);
+    facts->maxDynamicSharedSizeBytes = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
     return cudaSuccess;
 }
-cudaError_t cudaDeviceSynchronize() {
-    return as_runtime(cuCtxSynchronize());
+cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute which, int value) {
+    CUfunction function = nullptr;
+    const char* symbol = nullptr;
+    if (const CUresult result = find_kernel(stub, &function, &symbol)) return noted(result);
+    return noted(cuFuncSetAttribute(function, static_cast<CUfunction_attribute>(which), value));
 }
 
-// The driver's entry points that only capturing uses.
-CUresult cuMemGetAddressRange(CUdeviceptr* start, std::size_t* size_bytes, CUdeviceptr address) {
-    for (const auto& [first, bytes] : runtime().allocations) {
-        if (address < first || address - first >= bytes) continue;
-        *start = first;
-        *size_bytes = bytes;
-        return CUDA_SUCCESS;
-    }
-    return CUDA_ERROR_NOT_FOUND;
+cudaError_t cudaGetLastError() {
+    return std::exchange(last_error, cudaSuccess);
 }
-CUresult cuPointerGetAttribute(void*, CUpointer_attribute, CUdeviceptr) {
-    return CUDA_SUCCESS;
+cudaError_t cudaPeekAtLastError() {
+    return last_error;
 }
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
-    *status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return CUDA_SUCCESS;
+const char* cudaGetErrorName(cudaError_t error) {
+    const char* name = nullptr;
+    return cuGetErrorName(static_cast<CUresult>(error), &name) == CUDA_SUCCESS ? name : "an unknown error";
 }
-CUresult cuFuncGetModule(CUmodule* module, CUfunction) {
-    *module = started();
+
+cudaError_t cudaGetDevice(int* device) {
+    start_runtime();
+    return noted(cuCtxGetDevice(device));
+}
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device) {
+    start_runtime();
+    return noted(cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(which), device));
+}
+cudaError_t cudaDeviceSynchronize() {
+    start_runtime();
+    return noted(cuCtxSynchronize());
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+    start_runtime();
+    return noted(cuStreamCreate(stream, flags));
+}
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    start_runtime();
+    return noted(cuStreamSynchronize(stream));
+}
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+    start_runtime();
+    CUstreamCaptureStatus found = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = cuStreamIsCapturing(stream, &found);
+    *status = static_cast<cudaStreamCaptureStatus>(found);
+    return noted(result);
+}
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+    auto exchanged = static_cast<CUstreamCaptureMode>(*mode);
+    const CUresult result = cuThreadExchangeStreamCaptureMode(&exchanged);
+    *mode = static_cast<cudaStreamCaptureMode>(exchanged);
+    return noted(result);
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+    start_runtime();
+    return noted(cuEventCreate(event, 0));
+}
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    return noted(cuEventRecord(event, stream));
+}
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    return noted(cuEventSynchronize(event));
+}
+cudaError_t cudaEventElapsedTime(float* time_ms, cudaEvent_t start, cudaEvent_t end) {
+    return noted(cuEventElapsedTime(time_ms, start, end));
+}
+
+// The driver's entry point that only capturing uses.
+CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
+    const std::lock_guard lock(registry().mutex);
+    *module = registry().modules.at(function);
     return CUDA_SUCCESS;
 }
 }
