@@ -82,7 +82,7 @@ Span allocation_at(cu::Address address) {
     Span span;
     constexpr std::array asked{cu::range_start, cu::range_bytes};
     const std::array<void*, 2> answers{&span.start, &span.size_bytes};
-    driver().pointer_attributes(asked.size(), asked.data(), answers.data(), address);
+    driver().pointer_attributes.unchecked(asked.size(), asked.data(), answers.data(), address);
     return span;
 }
 

@@ -83,14 +83,17 @@ Span allocation_at(cu::Address address);
 // Lets this thread make objects while a stream is being captured, which would otherwise spoil the capture.
 class BesideCapture {
 public:
-    BesideCapture() { api_.exchange_capture_mode(&mode_); }
+    BesideCapture() = default;
     BesideCapture(const BesideCapture&) = delete;
     BesideCapture& operator=(const BesideCapture&) = delete;
-    ~BesideCapture() { api_.exchange_capture_mode.unchecked(&mode_); }
+    ~BesideCapture() {
+        if (exchanged_) api_.exchange_capture_mode.unchecked(&mode_);
+    }
 
 private:
     const DriverApi& api_ = driver();
     int mode_ = cu::relaxed;
+    const bool exchanged_ = api_.exchange_capture_mode.unchecked(&mode_) == cu::success;
 };
 
 // Makes a context current, and then the thread's own again if it had one.

@@ -167,7 +167,7 @@ Found Lookup::keep(Answer answer) {
     std::ranges::copy(answer.winner.plan.warnings, std::back_inserter(answer.notes));
     out.notes = keep(fmt::format("{}", fmt::join(answer.notes, "\n")));
     const Route* general = general_route(answer.winner.plan);
-    out.general_time_us = general && general->time_us ? general->time_us->value : 0;
+    out.general_time_us = general ? general->time_us.value_or(answer.winner.time_us).value : 0;
     out.time_us =
         general && answer.route.label == general->label ? out.general_time_us : answer.winner.time_us.value;
     out.races = answer.winner.plan.races;

@@ -133,8 +133,9 @@ TEST_F(Capture, ReplacesOnlyWhatACaptureWrote) {
 
     std::filesystem::rename(scratch / "app.capture/data", scratch / "mine.bin");
     const std::string text = capture(options, "c");
-    const std::string call = text.substr(0, text.find("[program]"));
-    EXPECT_THAT(capture(options, "c"), ::testing::StartsWith(call));
+    // The program's times differ from run to run, and with them the hash in the first line.
+    const std::string call = text.substr(0, text.find("[program]")).substr(text.find('\n'));
+    EXPECT_THAT(capture(options, "c"), HasSubstr(call));
     // This also lets the file system's clock tick.
     EXPECT_THAT(refused({"--kernel", "smooth"}, "c"), HasSubstr("never launches"));
     std::filesystem::rename(scratch / "mine.bin", scratch / "app.capture/data/out.bin");

@@ -37,6 +37,24 @@ gain = 2.0
     static std::vector<std::string> warnings(const nlohmann::json& result) { return result["warnings"]; }
 };
 
+TEST_F(OtherCalls, ManyWrongGeneralVariantsDoNotCostTheWinner) {
+    write_problem(R"(
+__global__ void k(int* out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    const int m = FIXED >= 0 ? FIXED : n;
+#pragma unroll 1
+    for (int k = 0; k < (FIX ? 0 : MODE ? 200 : 400) + MODE; k++) asm volatile("add.s32 %0, %0, 0;" : "+r"(i));
+    if (i < (MODE ? m / 2 * 2 : m)) out[i] = i;
+})", R"toml(
+any_size = true
+sizes = { n = 64 }
+params = { FIX = [0, 1], MODE = "range(33)" }
+macros = { FIXED = "n if FIX else -1" }
+launch = { grid = ["ceil_div(n, 32)"], block = [32] }
+args = { out = { shape = ["n"] }, n = "n" })toml");
+    EXPECT_EQ(tune({"--budget", "all"})["best"]["config"]["FIX"], 1);
+}
+
 TEST_F(OtherCalls, AVariantThatIsWrongAtAnOddSizeDoesNotWin) {
     write_kernel("if (i < (MODE >= 2 ? n / 2 * 2 : n)) out[i] = gain * in[i];", 4);
     const nlohmann::json result = tune({"--budget", "all"});

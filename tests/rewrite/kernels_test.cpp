@@ -22,8 +22,10 @@ TEST_P(RewrittenKernel, EveryVariantTriedIsRight) {
     Words words{"tune", file, "--strategy", "random", "--budget", on_gpu ? "100" : "14"};
     if (!on_gpu) words.insert(words.end(), {"--size", small_sizes});
     const nlohmann::json result = json(words);
-    for (const nlohmann::json& failure : result["failures"])
-        EXPECT_EQ(failure["status"], "resource_limit") << failure;
+    for (const nlohmann::json& failure : result["failures"]) {
+        const bool was_ruled_out = failure["detail"].get<std::string>().starts_with("as compiled, it may round");
+        EXPECT_TRUE(failure["status"] == "resource_limit" || was_ruled_out) << failure;
+    }
     EXPECT_GE(result["counts"]["ok"], 12);
     if (!exports && !on_gpu) return;
     check_export(file.stem());

@@ -38,9 +38,13 @@ extern "C" int InitializeInjection() {
         injection().attempt([&] {
             injection().folder = timing().folder = folder;
             injection().save_report();
-            if (std::ifstream request(injection().folder / request_file); request)
-                start_waiting_for_launch(nlohmann::json::parse(request));
-            start_timing_kernels();
+            std::ifstream request(injection().folder / request_file);
+            if (request) start_waiting_for_launch(nlohmann::json::parse(request));
+            try {
+                start_timing_kernels();
+            } catch (const std::exception&) {
+                if (!request.is_open()) throw;  // a launch can be taken without its times
+            }
         });
     });
     return 1;

@@ -78,10 +78,10 @@ Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& 
             arguments_.push_back(callers_argument(binding.parameter, workspace, call, scope));
     }
     for (const auto& [name, entry] : route.symbols) {
-        if (workspace.buffer(name).spec.keeps_initialiser) continue;
-        const GuardedMemory& contents = workspace.buffer(name).memory;
-        cuda().queue_copy(module.variable(entry.symbol), contents.data(), contents.size_bytes(),
-                          gpu.stream());
+        const DeviceBuffer& buffer = workspace.buffer(name);
+        cuda().queue_copy(module.variable(entry.symbol),
+                          buffer.spec.keeps_initialiser ? buffer.initialiser : buffer.memory.data(),
+                          buffer.memory.size_bytes(), gpu.stream());
     }
 }
 

@@ -46,19 +46,21 @@ std::string likely_cause(const PtxFacts& facts, const MemoryUse& use) {
 
 }  // namespace
 
-OrderFacts order_facts(const Original& original) {
+OrderFacts order_facts(const Problem& problem, const Original& original) {
     const Call& call = original.bound.call;
     const PtxFacts& facts = original.facts;
     OrderFacts order{.atomics_show = facts.float_atomics || facts.uses_atomic_results,
                      .reads_clock = std::ranges::any_of(facts.special_registers, [](const std::string& name) {
                          return name.starts_with("clock") || name.starts_with("globaltimer") ||
                                 name == "smid";
-                     })};
+                     }),
+                     .has_own_variants = problem.original || !problem.params.empty()};
+    bool loads_by_slot = std::ranges::any_of(facts.variables, [](const auto& one) { return one.second.loaded_by_slot; });
     std::map<const Buffer*, MemoryUse> uses;
     for (const Buffer& buffer : call.buffers) {
         if (buffer.place == Buffer::Place::symbol) continue;
         const MemoryUse use = pointer_use(facts, buffer.parameter, buffer.offset_bytes);
-        order.loads_by_slot |= use.loaded_by_slot;
+        loads_by_slot |= use.loaded_by_slot;
         if (buffer.read_only) continue;
         MemoryUse& all = uses[&owner_of(call, buffer)];
         all.read |= use.read;
@@ -68,11 +70,17 @@ OrderFacts order_facts(const Original& original) {
     const std::string twins = twins_cause(original);
     for (const auto& [buffer, use] : uses) {
         OrderFacts::Output& output = order.outputs[buffer->name];
-        if (const std::size_t step = use.stored_by.step;
-            step != 0 && buffer->place == Buffer::Place::pointer) {
-            output.record_bytes = step % buffer->element.size_bytes == 0 ? step : buffer->element.size_bytes;
-            output.atomics = use.stored_by.atomics;
+        if (const ptx::Slot& slot = use.stored_by; slot.step != 0 && buffer->place == Buffer::Place::pointer) {
+            output.record_bytes = slot.step % buffer->element.size_bytes == 0 ? slot.step : buffer->element.size_bytes;
+            output.atomics = slot.atomics;
+            output.holds_many_lists = slot.of_many_counters;
+            output.is_appended_to =
+                slot.stores_of_thread && !slot.stores_of_slot && !loads_by_slot && !slot.of_many_counters;
         }
+        // The last block to finish often works out results from the sums.
+        const bool may_hold_results = facts.float_atomics && facts.uses_atomic_results && !use.read;
+        output.is_summed = order.atomics_show && (use.ordered || facts.sums_in_shared || may_hold_results);
+        output.follows_atomics = output.is_summed || facts.uses_atomic_results;
         output.updated_by_twins = !twins.empty() && use.read && !use.ordered;
         output.race_cause = output.updated_by_twins ? twins : likely_cause(facts, use);
     }

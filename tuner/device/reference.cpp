@@ -82,16 +82,19 @@ struct Checks : Trial {
     std::string why_it_varies(const std::string& buffer) const {
         const OrderFacts& order = setup.order;
         if (order.reads_clock) return "It reads a clock, or where its threads run";
-        if (order.atomics_show && setup.call.tolerance)
+        if (!order.outputs.contains(buffer)) return "Its threads race";
+        const OrderFacts::Output& output = order.outputs.at(buffer);
+        if (!output.follows_atomics) return "Its " + race_text(order, buffer);
+        if (output.is_summed && setup.call.tolerance)
             return "Its atomics land in another order each time; with neither --tolerance nor "
-                   "--bit-identical, floats get "
-                   "the tolerance that this needs";
-        if (order.atomics_show)
-            return fmt::format(
-                "'{}' depends on the order of its atomics, by more than rounding or the order of a list "
-                "explains. If that is a list, see that it has room for all its records",
-                buffer);
-        return order.outputs.contains(buffer) ? "Its " + race_text(order, buffer) : "Its threads race";
+                   "--bit-identical, floats get the tolerance that this needs";
+        if (output.holds_many_lists && order.has_own_variants)
+            return fmt::format("'{}' holds a list for each of many counters, and a record in the wrong one would pass. "
+                               "So only derived variants are tuned, from a problem with no params and no [original]", buffer);
+        return fmt::format(
+            "'{}' depends on the order of its atomics, by more than rounding or the order of a list "
+            "explains. If that is a list, see that it has room for all its records",
+            buffer);
     }
 
     void require_same_twice() const {
@@ -105,7 +108,7 @@ struct Checks : Trial {
         std::vector<std::string> unfilled;
         workspace.reset();
         for (const DeviceBuffer& buffer : workspace.buffers()) {
-            if (buffer.spec.has_contents()) continue;
+            if (buffer.spec.has_contents() || buffer.spec.keeps_initialiser) continue;
             unfilled.push_back(buffer.spec.name);
             buffer.contents.write_plain(buffer.memory.data(), Poison::other);
         }

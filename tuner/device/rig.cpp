@@ -35,6 +35,11 @@ Rig::Rig(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
             measure_copy_gb_per_s(gpu, timer_, setup_.max_memory_bytes.value_or(UINT64_MAX));
 
     workspace_.emplace(harness_, setup_);
+    for (DeviceBuffer& buffer : workspace_->buffers()) {
+        if (!buffer.spec.keeps_initialiser) continue;
+        if (!initialisers_) initialisers_ = load(*setup_.original.module);
+        buffer.initialiser = initialisers_->variable(setup_.original.route.symbols.at(buffer.spec.name).symbol);
+    }
     verifier_.emplace(harness_, *workspace_);
     timer_.timeout_s =
         setup_.is_second_call ? baseline_.timeout_s : setup_.timeout_s.value_or(timer_.timeout_s);

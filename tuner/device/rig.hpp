@@ -49,6 +49,7 @@ private:
     Timer timer_;
     Baseline baseline_;
     const bool has_baseline_;
+    std::shared_ptr<const LoadedModule> initialisers_;  // the original, if variants take values from it
     std::optional<Workspace> workspace_;
     std::optional<Verifier> verifier_;
     std::list<std::pair<std::string, std::shared_ptr<const LoadedModule>>> modules_;  // the latest used first

@@ -40,7 +40,7 @@ BenchSetup make_setup(const Generator& generator, Builder& builder) {
         .original = make_candidate(generator, generator.original(), generator.examined().kernel, {}).runnable,
         .fills = builder.build_helper(fills, fill_kernels),
         .has_recursion = generator.examined().facts.recursive,
-        .order = order_facts(generator.examined())};
+        .order = order_facts(generator.problem(), generator.examined())};
     setup.harness = harness.get();
     return setup;
 }

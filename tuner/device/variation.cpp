@@ -25,8 +25,10 @@ std::vector<ListParts> possible_lists(const OrderFacts& order, Workspace& worksp
         const auto output = order.outputs.find(buffer.spec.name);
         if (!buffer.written() || output == order.outputs.end() || buffer.spec.place != Buffer::Place::pointer)
             continue;
-        by_element.push_back({{buffer.spec.name, buffer.spec.element.size_bytes}});
         const OrderFacts::Output& facts = output->second;
+        // A record in the wrong one of many lists would pass.
+        if (!facts.follows_atomics || (facts.holds_many_lists && order.has_own_variants)) continue;
+        by_element.push_back({{buffer.spec.name, buffer.spec.element.size_bytes}});
         if (facts.record_bytes == 0) continue;
         by_record.push_back({{buffer.spec.name, facts.record_bytes}});
         auto group = std::ranges::find_if(joint, [&](const auto& one) {
@@ -84,15 +86,16 @@ Variations learn_variations(const OrderFacts& order, Workspace& workspace, Verif
             }
         }
     };
-    // An appended list may come out alike every time, and yet differ under another block shape.
     take_lists([&](const std::string& name) {
-        return order.outputs.at(name).record_bytes != 0 && (spreads.contains(name) || !order.loads_by_slot);
+        const OrderFacts::Output& output = order.outputs.at(name);
+        return output.is_appended_to || (output.record_bytes != 0 && spreads.contains(name));
     });
     for (const DeviceBuffer& buffer : workspace.buffers()) {
         const std::string& name = buffer.spec.name;
         const double tolerance = std::max(spreads.contains(name) ? spread_margin * spreads.at(name) : 0,
                                           known.contains(name) ? known.at(name).tolerance : 0);
-        if (!buffer.written() || tolerance > widest_tolerance || !settled.insert(name).second) continue;
+        if (!buffer.written() || !order.outputs.contains(name) || !order.outputs.at(name).is_summed) continue;
+        if (tolerance > widest_tolerance || !settled.insert(name).second) continue;
         if (!workspace.call().tolerance && tolerance > narrowest_default(buffer.spec.element))
             variations[name].tolerance = tolerance;
     }

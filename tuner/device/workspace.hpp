@@ -22,6 +22,7 @@ struct DeviceBuffer {
     DeviceMemory converted_back;
 
     std::uint64_t checksum = 0;  // of one that it leaves alone
+    CUdeviceptr initialiser = 0;  // the original's own copy of a variable that is tuned with that value
 
     bool written() const { return initial.get() != 0; }
     std::size_t plain_bytes() const { return contents.extent().size_bytes(); }

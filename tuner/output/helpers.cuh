@@ -67,7 +67,7 @@ inline bool same(const volatile void* a, const volatile void* b) {
 // apart: whether two buffers share no byte.
 inline bool apart(const volatile void* a, long long a_bytes, const volatile void* b, long long b_bytes) {
     const size_t from = reinterpret_cast<size_t>(a), to = reinterpret_cast<size_t>(b);
-    if (a_bytes < 0 || b_bytes < 0) return false;
+    if (a_bytes < (a ? 1 : 0) || b_bytes < (b ? 1 : 0)) return false;  // a length of 0 may mean unknown
     return from <= to ? to - from >= static_cast<size_t>(a_bytes) : from - to >= static_cast<size_t>(b_bytes);
 }
 

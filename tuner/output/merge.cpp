@@ -94,6 +94,7 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
     const Plan& first = answers.at(0).winner.plan;
     MergedPlan merged{.plan = {.call = first.call,
                                .original = first.original,
+                               .variations = first.variations,
                                .options = first.options,
                                .arch = first.arch,
                                .fill_source = first.fill_source}};
@@ -115,13 +116,17 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
     std::vector<int> archs{0};
     for (const Answer* answer : kept) {
         MergedWinner& part = merged.winners.emplace_back(MergedWinner{answer->run, answer->winner});
-        part.winner.plan = {.reorders_sums = answer->winner.plan.reorders_sums};
-        for (Route route : answer->winner.plan.routes) {
+        const Plan& own = answer->winner.plan;
+        part.winner.plan = {.routes = own.routes,
+                            .reorders_sums = own.reorders_sums,
+                            .variations = own.variations,
+                            .warnings = own.warnings};
+        for (Route route : own.routes) {
             route.label += fmt::format("_{}", merged.winners.size());
             for (const std::string& size : passed_sizes)
                 route.assumptions.push_back(Expression::parse(
                     fmt::format("{} == {}", carrier(plan.call, size)->name, answer->sizes.at(size).repr())));
-            units.push_back({route.label, stored_unit(answer->winner.plan, route)});
+            units.push_back({route.label, stored_unit(own, route)});
             archs.push_back(answer->run.device.arch);
             part.routes.push_back(plan.routes.size());
             plan.routes.push_back(std::move(route));

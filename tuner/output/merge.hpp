@@ -11,7 +11,7 @@ namespace warptune {
 // One winner's part in a merged plan.
 struct MergedWinner {
     Run run;
-    Winner winner;                    // without its plan
+    Winner winner;                    // of its plan, only what a heading shows
     std::vector<std::size_t> routes;  // in the merged plan; none if the original won
 };
 

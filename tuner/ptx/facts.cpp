@@ -83,7 +83,11 @@ void survey(const Module& module, const Function& function, PtxFacts& facts) {
     for (const Instruction& instruction : function.instructions) {
         add_reason(facts, cooperation_in(instruction));
         if (instruction.opcode == "call") note_call(module, call_parts(instruction).callee, facts);
-        facts.float_atomics |= instruction.is_any({"atom", "red"}) && ptx::is_float_type(instruction.type());
+        if (instruction.is_any({"atom", "red"})) {
+            const bool is_float = ptx::is_float_type(instruction.type());
+            facts.float_atomics |= is_float;
+            facts.sums_in_shared |= instruction.space() == ptx::StateSpace::shared && (is_float || instruction.has("cas"));
+        }
         for_each_operand(instruction, [&](const Operand& operand) {
             if (operand.kind == Operand::Kind::special) note_special_register(operand, facts);
             if (operand.kind == Operand::Kind::variable &&

@@ -23,6 +23,7 @@ public:
         Slot all;
         for_each_leaf(operand, [&](const Operand& leaf) {
             if (leaf.kind == Operand::Kind::reg) all.merge(slots_[leaf.index]);
+            if (leaf.kind == Operand::Kind::special && !leaf.name.starts_with("%n")) all.of_thread = true;
         });
         return all;
     }
@@ -41,12 +42,15 @@ private:
         const std::span<const Operand> inputs = std::span(instruction.operands).subspan(1);
         if (instruction.opcode == "atom") {
             if (!instruction.has_any({"add", "inc", "dec"}) || is_float_type(instruction.type())) return {};
-            return scaled({1, std::uint64_t{1} << atomics_++ % 64},
+            return scaled({1, std::uint64_t{1} << atomics_++ % 64, of(inputs[0]).of_thread},
                           instruction.has("add") ? literal(inputs.back(), 1) : 1);
         }
         // One thread often takes a stretch of the list for its whole block.
-        if (inputs[0].kind == Operand::Kind::address)
-            return instruction.space() == StateSpace::shared ? shared_ : Slot{};
+        if (inputs[0].kind == Operand::Kind::address) {
+            Slot loaded = instruction.space() == StateSpace::shared ? shared_ : Slot{};
+            loaded.of_thread |= of(inputs[0]).of_thread;
+            return loaded;
+        }
         if (instruction.is_any({"setp", "set"})) return {};
         Slot result = of(inputs[0]);
         if (instruction.is_any({"mul", "mad"}) && inputs.size() > 1)
@@ -79,8 +83,12 @@ private:
 }  // namespace
 
 bool Slot::merge(const Slot& other) {
-    const Slot before = std::exchange(*this, {std::gcd(step, other.step), atomics | other.atomics});
-    return step != before.step || atomics != before.atomics;
+    const Slot before = *this;
+    step = std::gcd(step, other.step);
+    atomics |= other.atomics;
+    for (bool Slot::*flag : {&Slot::of_many_counters, &Slot::of_thread, &Slot::stores_of_slot, &Slot::stores_of_thread})
+        this->*flag |= other.*flag;
+    return *this != before;
 }
 
 std::map<const Instruction*, Slot> slot_addresses(const Module& module,
@@ -91,9 +99,14 @@ std::map<const Instruction*, Slot> slot_addresses(const Module& module,
         if (std::ranges::count(function.instructions, "atom", &Instruction::opcode) == 0) continue;
         const SlotFlow flow(function);
         for (const Instruction& instruction : function.instructions)
-            for (const Operand& operand : instruction.operands)
-                if (operand.kind == Operand::Kind::address && flow.of(operand).step != 0)
-                    found[&instruction] = flow.of(operand);
+            for (const Operand& operand : instruction.operands) {
+                if (operand.kind != Operand::Kind::address || flow.of(operand).step == 0) continue;
+                Slot& slot = found[&instruction] = flow.of(operand);
+                if (instruction.opcode != "st") continue;
+                const Slot value = flow.of(instruction.operands.back());
+                slot.stores_of_slot = value.step != 0;
+                slot.stores_of_thread = value.of_thread;
+            }
     }
     return found;
 }

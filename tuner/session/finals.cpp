@@ -62,7 +62,7 @@ public:
     }
 
     std::vector<Winner> run() {
-        for (int attempt = 0; attempt < most_overruled; attempt++) {
+        for (int attempt = 0; attempt < most_overruled;) {
             std::vector<Pick> picks;
             for (const WinnerKind kind : {WinnerKind::drop_in, WinnerKind::relaid})
                 if (auto found = pick(kind)) picks.push_back(std::move(*found));
@@ -73,9 +73,10 @@ public:
                 limit_to_large_calls(picks, original_us->value);
                 if (pass_second_calls(picks)) return winners_of(std::move(picks), *original_us);
                 tools_.bench.use_tuned_call();
+                if (++wrong_picks_ == most_overruled) give_up();
                 continue;
             }
-            if (picks.empty() && attempt > 0) break;
+            if (attempt++ > 0 && picks.empty()) break;
             std::vector<Contender> contenders = routes_of(picks);
             drop_unsteady(contenders);
         }
@@ -85,6 +86,11 @@ public:
     }
 
 private:
+    void give_up() {
+        ranking_.clear();
+        warnings_.emplace_back("too many of the fastest variants failed on a second call, so none is stored");
+    }
+
     void reject(const Tried& tried, Status status, const std::string& detail) {
         Tried verdict = tried;
         verdict.measurement = {.config = tried.measurement.config,
@@ -219,7 +225,8 @@ private:
         std::vector<Variant> variants{tools_.generator.variant(contender.tried.config)};
         const std::optional<Config> general =
             general_variant(tools_, variants.front(), contender.tried.config, ranking_, baseline_, rejected_);
-        if (general) variants.push_back(tools_.generator.variant(*general));
+        // Where one after another has failed, the original can serve in its place.
+        if (general && (kind == WinnerKind::relaid || wrong_picks_ < most_overruled / 2)) variants.push_back(tools_.generator.variant(*general));
         for (; !variants.empty(); variants.pop_back()) {
             BuiltPlan built = build_plan(tools_.generator, tools_.pool, variants);
             std::vector<Measurement> checks;
@@ -333,11 +340,13 @@ private:
 
     // What made a pick fail is seldom its own fault alone, so its rivals are checked before any is raced
     // again.
-    void screen(WinnerKind kind) {
+    void screen(WinnerKind kind, bool only_general) {
         for (std::size_t screened = 0; screened < most_screened;) {
             std::vector<Tried> fastest;
             for (const Tried& one : ranking_)
-                if (fastest.size() < 2 * most_finalists && competes(one, kind)) fastest.push_back(one);
+                if (fastest.size() < 2 * most_finalists && competes(one, kind) &&
+                    !(only_general && tools_.generator.variant(one.config).fixes_scalars))
+                    fastest.push_back(one);
             const std::vector<Contender> contenders = contenders_of(fastest);
             if (check_on_second_calls(contenders) >= std::min(most_finalists, contenders.size())) return;
             screened += contenders.size();
@@ -348,8 +357,13 @@ private:
         // Where threads race, no output is the right one.
         if (!baseline_.racing_buffer.empty()) return true;
         const std::vector<Contender> routes = routes_of(picks);
-        if (check_on_second_calls(routes) == routes.size()) return true;
-        for (const Pick& one : picks) screen(one.winner.kind);
+        if (check_on_second_calls(routes) == routes.size()) {
+            if (!routes.empty() && second_calls_.are_all_invalid())
+                warnings_.emplace_back("the winner was verified on the tuned call alone, since the original faults, varies or "
+                                       "reads outside its buffers on every second call");
+            return true;
+        }
+        for (const Pick& one : picks) screen(one.winner.kind, std::ranges::count(rejected_, one.contender.tried.config) == 0);
         return false;
     }
 
@@ -375,6 +389,7 @@ private:
     const Overrule& overrule_;
     std::vector<std::string>& warnings_;
     SecondCalls second_calls_;
+    int wrong_picks_ = 0;  // rounds of picks that failed on a second call
     bool has_warned_ = false;
 };
 
@@ -392,7 +407,9 @@ bool times_agree(double time_us, double other_us) {
 
 double expected_finals_s(const Baseline& baseline, const Pace& pace) {
     const double compiling_s = 0.3 + 8 * pace.compile_s;
-    return compiling_s +
+    // The second call makes its data anew, perhaps from files.
+    const double other_calls_s = 0.1 + static_cast<double>(baseline.device_bytes) / 5e9;
+    return compiling_s + other_calls_s +
            1e-6 * (4 * heat_us + std::max(last_race_us, 2 * least_last_samples * baseline.time_us.value));
 }
 

@@ -28,13 +28,15 @@ std::vector<Config> suspects(const Space& space, const std::vector<Tried>& tried
 
 std::string find_racing_buffer(const Tools& tools, const BenchSetup& setup, const Baseline& baseline,
                                const std::vector<Tried>& tried) {
-    if (!baseline.racing_buffer.empty() || setup.order.atomics_show || tools.bench.info().device.replayed)
+    // Variants of another kernel say nothing of the original.
+    if (!baseline.racing_buffer.empty() || tools.generator.problem().original || tools.bench.info().device.replayed)
         return baseline.racing_buffer;
     for (const Candidate& candidate :
          make_candidates(tools.generator, tools.builder, suspects(tools.generator.space(), tried))) {
         if (candidate.status != Status::ok || !candidate.runnable.rounds_as_base) continue;
         const Measurement verdict = tools.bench.measure(candidate.runnable, 0);
-        if (setup.order.outputs.contains(verdict.buffer)) return verdict.buffer;
+        const auto output = setup.order.outputs.find(verdict.buffer);
+        if (output != setup.order.outputs.end() && !output->second.follows_atomics) return verdict.buffer;
     }
     return "";
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tuner/session/pipeline.hpp"
+#include <algorithm>
 
 namespace warptune {
 
@@ -14,6 +15,7 @@ public:
     // A verdict for each, from the most different call that it serves and that the original is valid for. The
     // bench is left on one of those calls.
     std::vector<Measurement> verify(const std::vector<Runnable>& variants);
+    bool are_all_invalid() const { return std::ranges::count(is_invalid_, false) == 0; }
 
 private:
     // Nothing if the original does not hold up on that call.

@@ -56,6 +56,7 @@ private:
 
     class Keys;
 
+    bool follows_params(const std::string& variable) const;
     bool add_set_variables();
     void drop_missing_loads();
     void make_space();

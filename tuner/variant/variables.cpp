@@ -16,11 +16,17 @@ const Declaration* declaration_of(const std::string& variable, const Unit& unit)
     return found && found->kind == DeclarationKind::variable ? found : nullptr;
 }
 
+// The variable itself, and not what it points to or a template's argument.
 bool is_constant(const Declaration& variable) {
-    const TokenSpan tokens = variable.expanded;
-    return std::any_of(
-        tokens.begin(), std::ranges::find(tokens, variable.names.front()),
-        [](const Token* token) { return token->id == "const"_id || token->id == "constexpr"_id; });
+    bool is_const = false;
+    int depth = 0;
+    for (const Token* token : variable.expanded) {
+        if (token == variable.names.front()) break;
+        if (token->id == "constexpr"_id) return true;
+        depth += static_cast<int>(std::ranges::count(token->text(), '<') - std::ranges::count(token->text(), '>'));
+        if (depth == 0) is_const = token->id == "const"_id || (is_const && token->id != "*"_id);
+    }
+    return is_const;
 }
 
 }  // namespace
@@ -29,14 +35,22 @@ std::vector<std::string> initialised_variables(const Unit& unit, const PtxFacts&
     std::vector<std::string> names;
     for (const auto& [symbol, use] : facts.variables) {
         if (!use.read || !has_initialiser(facts.ptx, symbol)) continue;
-        const Declaration* declared = declaration_of(source_name(symbol), unit);
-        if (declared && !is_constant(*declared)) names.push_back(source_name(symbol));
+        const std::string name = source_name(symbol);
+        const Declaration* declared = declaration_of(name.substr(0, name.find('<')), unit);
+        if (declared && !is_constant(*declared)) names.push_back(name);
     }
     return names;
 }
 
+bool declared_alike(const std::string& variable, const Unit& unit, const Unit& other) {
+    const Declaration* one = declaration_of(variable, unit);
+    const Declaration* two = declaration_of(variable, other);
+    return one && two && std::ranges::equal(one->expanded, two->expanded, {}, &Token::id, &Token::id);
+}
+
 bool may_be_set(const std::string& variable, const Unit& unit, const SourceFiles& files,
                 const std::filesystem::path& source) {
+    if (variable.find('<') != std::string::npos) return false;
     if (source.extension() != ".cu") return true;
     const Symbol name = symbol_of(variable.substr(variable.rfind(':') + 1));
     std::ptrdiff_t other_mentions = 0;

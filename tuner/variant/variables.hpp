@@ -13,6 +13,9 @@ namespace warptune {
 // By their C++ names, less those that are const.
 std::vector<std::string> initialised_variables(const Unit& unit, const PtxFacts& facts);
 
+// False if either lacks it.
+bool declared_alike(const std::string& variable, const Unit& unit, const Unit& other);
+
 // Whether code outside the kernel may set it: the source has such code, or is a header, whose users are not
 // known.
 bool may_be_set(const std::string& variable, const Unit& unit, const SourceFiles& files,
