@@ -133,7 +133,7 @@ void Contents::stir(CUdeviceptr data, std::int64_t first, const Extent& piece) c
                        .pitch_bytes = piece.pitch_bytes,
                        .element_bytes = element.size_bytes,
                        .scalars = field.count,
-                       .seed = seed_ + (field.offset_bytes << 40),
+                       .seed = (field.offset_bytes + 1) << 40,  // buffers that were equal stay equal
                        .is_double = field.scalar == Scalar::f64});
     }
 }
