@@ -39,11 +39,13 @@ bool assumes_length(const Route& route, const Buffer& buffer) {
 std::map<std::string, Expression> built_in_lengths(const Plan& plan) {
     std::map<std::string, Expression> lengths = plan.lengths;
     // A capture, which shows by its expected output, knows no more of a length than what it saw.
-    const bool has_capture = std::ranges::any_of(plan.call.buffers, [](const Buffer& buffer) { return !buffer.expected_file.empty(); });
+    const bool has_capture = std::ranges::any_of(
+        plan.call.buffers, [](const Buffer& buffer) { return !buffer.expected_file.empty(); });
     for (const Buffer& buffer : plan.call.buffers) {
         if (buffer.place != Buffer::Place::pointer || arguments_tell_length(plan.call, buffer)) continue;
-        const bool is_captured = !owner_of(plan.call, buffer).expected_file.empty() ||
-                                 (has_capture && !has_sized_shape(buffer) && !owner_of(plan.call, buffer).file.empty());
+        const bool is_captured =
+            !owner_of(plan.call, buffer).expected_file.empty() ||
+            (has_capture && !has_sized_shape(buffer) && !owner_of(plan.call, buffer).file.empty());
         if (is_captured || std::ranges::any_of(plan.routes, [&](const Route& route) {
                 return reads_by_length(route, buffer);
             }))

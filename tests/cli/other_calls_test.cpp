@@ -45,7 +45,8 @@ __global__ void k(int* out, int n) {
 #pragma unroll 1
     for (int k = 0; k < (FIX ? 0 : MODE ? 200 : 400) + MODE; k++) asm volatile("add.s32 %0, %0, 0;" : "+r"(i));
     if (i < (MODE ? m / 2 * 2 : m)) out[i] = i;
-})", R"toml(
+})",
+                  R"toml(
 any_size = true
 sizes = { n = 64 }
 params = { FIX = [0, 1], MODE = "range(33)" }

@@ -9,11 +9,13 @@ using ::testing::Not;
 class Variables : public TuningTest {
 protected:
     void write_header(std::string_view declarations, std::string_view value) const {
-        scratch.write("k.cuh", fmt::format("{}\n__global__ void k(int* out) {{ int i = threadIdx.x; out[i] = {}; }}",
-                                           declarations, value));
-        scratch.write("p.toml",
-                      "source = \"k.cuh\"\nkernel = \"k\"\nparams = { MODE = [0, 1] }\n"
-                      "launch = { grid = [1], block = [32] }\nrewrite = false\nargs.out = { shape = [32] }\n");
+        scratch.write("k.cuh",
+                      fmt::format("{}\n__global__ void k(int* out) {{ int i = threadIdx.x; out[i] = {}; }}",
+                                  declarations, value));
+        scratch.write(
+            "p.toml",
+            "source = \"k.cuh\"\nkernel = \"k\"\nparams = { MODE = [0, 1] }\n"
+            "launch = { grid = [1], block = [32] }\nrewrite = false\nargs.out = { shape = [32] }\n");
     }
 };
 
@@ -22,7 +24,10 @@ TEST_F(Variables, OneThatParamsShapeIsEachVariantsOwn) {
     EXPECT_EQ(fate(tune(), 1), "ok");
     EXPECT_THAT(run({"export", "p"}).out, Not(HasSubstr("span_value")));
 
-    write_header("#if MODE\n#define AT(i) (i)\n#else\n__constant__ int table[2] = {0, 1};\n#define AT(i) table[i]\n#endif", "AT(i & 1)");
+    write_header(
+        "#if MODE\n#define AT(i) (i)\n#else\n__constant__ int table[2] = {0, 1};\n#define AT(i) "
+        "table[i]\n#endif",
+        "AT(i & 1)");
     EXPECT_EQ(fate(tune(), 1), "ok");
 }
 
@@ -32,8 +37,10 @@ TEST_F(Variables, AVariantIsVerifiedWithTheValueThatLaunchersWouldGiveIt) {
 }
 
 TEST_F(Variables, ConstElsewhereInItsTypeDoesNotFreezeOne) {
-    write_header("template <typename T> struct Box { int v[2]; };\n__constant__ Box<const int> box = {{1, 2}};\n"
-                 "__constant__ const int fixed[2] = {3, 4};", "box.v[i & 1] + fixed[i & 1]");
+    write_header(
+        "template <typename T> struct Box { int v[2]; };\n__constant__ Box<const int> box = {{1, 2}};\n"
+        "__constant__ const int fixed[2] = {3, 4};",
+        "box.v[i & 1] + fixed[i & 1]");
     tune();
     EXPECT_THAT(run({"export", "p"}).out, AllOf(HasSubstr("box_value"), Not(HasSubstr("fixed_value"))));
 }

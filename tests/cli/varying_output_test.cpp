@@ -93,7 +93,8 @@ TEST_F(VaryingOutput, AndSoDoesWorkThatOnlyItsNumberDefines) {
     for (const char* result : {"(p ^ MODE) * 0.5f", "steps"}) {
         write_kernel("float* out, int* next",
                      fmt::format("const int p = atomicAdd(next, 1);\nint steps = 0;\n"
-                                 "for (int rest = p ^ MODE; rest > 0; rest /= 3) steps++;\nout[p] = {};", result),
+                                 "for (int rest = p ^ MODE; rest > 0; rest /= 3) steps++;\nout[p] = {};",
+                                 result),
                      "out = { shape = [\"n\"] }\nnext = { shape = [1], fill = 0 }", 2);
         EXPECT_THAT(fate(tune(), 1), HasSubstr("mismatch: out[0]")) << result;
     }
@@ -101,9 +102,11 @@ TEST_F(VaryingOutput, AndSoDoesWorkThatOnlyItsNumberDefines) {
 
 TEST_F(VaryingOutput, ARecordCannotPassInAnotherCountersList) {
     const auto write = [&](std::string_view record) {
-        write_kernel("int* sorted, int* cursors",
-                     fmt::format("const int slot = atomicAdd(cursors + i % 8, 1);\nsorted[MODE ? i : slot] = {};", record),
-                     "sorted = { shape = [\"n\"] }\ncursors = { shape = [8], fill = \"i * (n / 8)\" }", 2);
+        write_kernel(
+            "int* sorted, int* cursors",
+            fmt::format("const int slot = atomicAdd(cursors + i % 8, 1);\nsorted[MODE ? i : slot] = {};",
+                        record),
+            "sorted = { shape = [\"n\"] }\ncursors = { shape = [8], fill = \"i * (n / 8)\" }", 2);
     };
     write("i % 8");
     EXPECT_THAT(fate(tune(), 1), HasSubstr("mismatch: sorted[1]"));
@@ -115,16 +118,18 @@ TEST_F(VaryingOutput, AtomicsOnOneBufferDoNotExcuseARaceOnAnother) {
     write_kernel("float* u, float* change",
                  "const float v = (u[(i + 64) % n] + u[(i + n / 2) % n]) / 2;\n"
                  "atomicAdd(change, fabsf(v - u[i]));\nu[i] = v;",
-                 "u = { shape = [\"n\"], fill = \"uniform(300, 303)\" }\nchange = { shape = [1], fill = 0 }", 1);
+                 "u = { shape = [\"n\"], fill = \"uniform(300, 303)\" }\nchange = { shape = [1], fill = 0 }",
+                 1);
     EXPECT_THAT(refusal({"tune", "p.toml"}), HasSubstr("Its threads race on 'u'"));
 }
 
 TEST_F(VaryingOutput, AnotherKernelsMistakeIsNoRaceOfTheOriginals) {
-    write_derived("__global__ void plain(int* v) { v[blockIdx.x * 32 + threadIdx.x] = 2; }\n"
-                  "__global__ void k(int* v) { v[blockIdx.x * blockDim.x + threadIdx.x] = MODE ? 2 : 3; }",
-                  "rewrite = true\nparams = { MODE = [0, 1] }\nlaunch = { grid = [8], block = [32] }\n"
-                  "original = { source = \"k.cu\", kernel = \"plain\", launch = { grid = [8], block = [32] } }\n"
-                  "args.v = { shape = [256] }");
+    write_derived(
+        "__global__ void plain(int* v) { v[blockIdx.x * 32 + threadIdx.x] = 2; }\n"
+        "__global__ void k(int* v) { v[blockIdx.x * blockDim.x + threadIdx.x] = MODE ? 2 : 3; }",
+        "rewrite = true\nparams = { MODE = [0, 1] }\nlaunch = { grid = [8], block = [32] }\n"
+        "original = { source = \"k.cu\", kernel = \"plain\", launch = { grid = [8], block = [32] } }\n"
+        "args.v = { shape = [256] }");
     const nlohmann::json result = tune({"--budget", "12", "--strategy", "random"});
     EXPECT_GT(failures(result), 0);
     EXPECT_EQ(result["best"]["races"], false);

@@ -23,7 +23,8 @@ TEST_P(RewrittenKernel, EveryVariantTriedIsRight) {
     if (!on_gpu) words.insert(words.end(), {"--size", small_sizes});
     const nlohmann::json result = json(words);
     for (const nlohmann::json& failure : result["failures"]) {
-        const bool was_ruled_out = failure["detail"].get<std::string>().starts_with("as compiled, it may round");
+        const bool was_ruled_out =
+            failure["detail"].get<std::string>().starts_with("as compiled, it may round");
         EXPECT_TRUE(failure["status"] == "resource_limit" || was_ruled_out) << failure;
     }
     EXPECT_GE(result["counts"]["ok"], 12);

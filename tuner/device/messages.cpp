@@ -9,7 +9,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Residency, registers, local_bytes, shared_byt
                                    resident_blocks, most_warps, clock_mhz)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probed, failure, residency, buffers, kept_share)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderFacts::Output, record_bytes, atomics, is_appended_to, holds_many_lists, follows_atomics, is_summed, updated_by_twins, race_cause)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderFacts::Output, record_bytes, atomics, is_appended_to,
+                                   holds_many_lists, follows_atomics, is_summed, updated_by_twins, race_cause)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderFacts, atomics_show, reads_clock, has_own_variants, outputs)
 
 void to_json(nlohmann::json& out, const Baseline& baseline) {

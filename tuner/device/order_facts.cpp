@@ -50,12 +50,15 @@ OrderFacts order_facts(const Problem& problem, const Original& original) {
     const Call& call = original.bound.call;
     const PtxFacts& facts = original.facts;
     OrderFacts order{.atomics_show = facts.float_atomics || facts.uses_atomic_results,
-                     .reads_clock = std::ranges::any_of(facts.special_registers, [](const std::string& name) {
-                         return name.starts_with("clock") || name.starts_with("globaltimer") ||
-                                name == "smid";
-                     }),
+                     .reads_clock = std::ranges::any_of(facts.special_registers,
+                                                        [](const std::string& name) {
+                                                            return name.starts_with("clock") ||
+                                                                   name.starts_with("globaltimer") ||
+                                                                   name == "smid";
+                                                        }),
                      .has_own_variants = problem.original || !problem.params.empty()};
-    bool loads_by_slot = std::ranges::any_of(facts.variables, [](const auto& one) { return one.second.loaded_by_slot; });
+    bool loads_by_slot =
+        std::ranges::any_of(facts.variables, [](const auto& one) { return one.second.loaded_by_slot; });
     std::map<const Buffer*, MemoryUse> uses;
     for (const Buffer& buffer : call.buffers) {
         if (buffer.place == Buffer::Place::symbol) continue;
@@ -70,8 +73,10 @@ OrderFacts order_facts(const Problem& problem, const Original& original) {
     const std::string twins = twins_cause(original);
     for (const auto& [buffer, use] : uses) {
         OrderFacts::Output& output = order.outputs[buffer->name];
-        if (const ptx::Slot& slot = use.stored_by; slot.step != 0 && buffer->place == Buffer::Place::pointer) {
-            output.record_bytes = slot.step % buffer->element.size_bytes == 0 ? slot.step : buffer->element.size_bytes;
+        if (const ptx::Slot& slot = use.stored_by;
+            slot.step != 0 && buffer->place == Buffer::Place::pointer) {
+            output.record_bytes =
+                slot.step % buffer->element.size_bytes == 0 ? slot.step : buffer->element.size_bytes;
             output.atomics = slot.atomics;
             output.holds_many_lists = slot.of_many_counters;
             output.is_appended_to =

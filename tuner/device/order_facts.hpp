@@ -23,9 +23,9 @@ struct OrderFacts {
         std::string race_cause;         // the likely one, should its threads race on it
     };
 
-    bool atomics_show = false;   // it adds floats atomically, or uses atomics' results
-    bool reads_clock = false;    // or another register that tells when or where a thread runs
-    bool has_own_variants = false;  // which the user wrote, so that they may be wrong in any way
+    bool atomics_show = false;              // it adds floats atomically, or uses atomics' results
+    bool reads_clock = false;               // or another register that tells when or where a thread runs
+    bool has_own_variants = false;          // which the user wrote, so that they may be wrong in any way
     std::map<std::string, Output> outputs;  // by the buffer that owns the memory
 };
 

@@ -89,8 +89,10 @@ struct Checks : Trial {
             return "Its atomics land in another order each time; with neither --tolerance nor "
                    "--bit-identical, floats get the tolerance that this needs";
         if (output.holds_many_lists && order.has_own_variants)
-            return fmt::format("'{}' holds a list for each of many counters, and a record in the wrong one would pass. "
-                               "So only derived variants are tuned, from a problem with no params and no [original]", buffer);
+            return fmt::format(
+                "'{}' holds a list for each of many counters, and a record in the wrong one would pass. "
+                "So only derived variants are tuned, from a problem with no params and no [original]",
+                buffer);
         return fmt::format(
             "'{}' depends on the order of its atomics, by more than rounding or the order of a list "
             "explains. If that is a list, see that it has room for all its records",

@@ -38,7 +38,8 @@ Rig::Rig(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
     for (DeviceBuffer& buffer : workspace_->buffers()) {
         if (!buffer.spec.keeps_initialiser) continue;
         if (!initialisers_) initialisers_ = load(*setup_.original.module);
-        buffer.initialiser = initialisers_->variable(setup_.original.route.symbols.at(buffer.spec.name).symbol);
+        buffer.initialiser =
+            initialisers_->variable(setup_.original.route.symbols.at(buffer.spec.name).symbol);
     }
     verifier_.emplace(harness_, *workspace_);
     timer_.timeout_s =

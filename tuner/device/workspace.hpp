@@ -21,7 +21,7 @@ struct DeviceBuffer {
     DeviceMemory reference;
     DeviceMemory converted_back;
 
-    std::uint64_t checksum = 0;  // of one that it leaves alone
+    std::uint64_t checksum = 0;   // of one that it leaves alone
     CUdeviceptr initialiser = 0;  // the original's own copy of a variable that is tuned with that value
 
     bool written() const { return initial.get() != 0; }

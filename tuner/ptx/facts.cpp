@@ -86,7 +86,8 @@ void survey(const Module& module, const Function& function, PtxFacts& facts) {
         if (instruction.is_any({"atom", "red"})) {
             const bool is_float = ptx::is_float_type(instruction.type());
             facts.float_atomics |= is_float;
-            facts.sums_in_shared |= instruction.space() == ptx::StateSpace::shared && (is_float || instruction.has("cas"));
+            facts.sums_in_shared |=
+                instruction.space() == ptx::StateSpace::shared && (is_float || instruction.has("cas"));
         }
         for_each_operand(instruction, [&](const Operand& operand) {
             if (operand.kind == Operand::Kind::special) note_special_register(operand, facts);

@@ -47,7 +47,7 @@ struct PtxFacts {
     std::set<std::string> calls;  // functions with no body here: "vprintf", "malloc", "__assertfail"
     bool recursive = false;       // or calls through a pointer, so that its stack has no known bound
     bool float_atomics = false;
-    bool sums_in_shared = false;  // by float atomics, or by compare-and-swap
+    bool sums_in_shared = false;       // by float atomics, or by compare-and-swap
     bool uses_atomic_results = false;  // so its output may depend on the order that threads run in
 
     Conduct conduct;

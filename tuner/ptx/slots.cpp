@@ -86,7 +86,8 @@ bool Slot::merge(const Slot& other) {
     const Slot before = *this;
     step = std::gcd(step, other.step);
     atomics |= other.atomics;
-    for (bool Slot::*flag : {&Slot::of_many_counters, &Slot::of_thread, &Slot::stores_of_slot, &Slot::stores_of_thread})
+    for (bool Slot::*flag :
+         {&Slot::of_many_counters, &Slot::of_thread, &Slot::stores_of_slot, &Slot::stores_of_thread})
         this->*flag |= other.*flag;
     return *this != before;
 }

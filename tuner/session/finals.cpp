@@ -226,7 +226,8 @@ private:
         const std::optional<Config> general =
             general_variant(tools_, variants.front(), contender.tried.config, ranking_, baseline_, rejected_);
         // Where one after another has failed, the original can serve in its place.
-        if (general && (kind == WinnerKind::relaid || wrong_picks_ < most_overruled / 2)) variants.push_back(tools_.generator.variant(*general));
+        if (general && (kind == WinnerKind::relaid || wrong_picks_ < most_overruled / 2))
+            variants.push_back(tools_.generator.variant(*general));
         for (; !variants.empty(); variants.pop_back()) {
             BuiltPlan built = build_plan(tools_.generator, tools_.pool, variants);
             std::vector<Measurement> checks;
@@ -359,11 +360,13 @@ private:
         const std::vector<Contender> routes = routes_of(picks);
         if (check_on_second_calls(routes) == routes.size()) {
             if (!routes.empty() && second_calls_.are_all_invalid())
-                warnings_.emplace_back("the winner was verified on the tuned call alone, since the original faults, varies or "
-                                       "reads outside its buffers on every second call");
+                warnings_.emplace_back(
+                    "the winner was verified on the tuned call alone, since the original faults, varies or "
+                    "reads outside its buffers on every second call");
             return true;
         }
-        for (const Pick& one : picks) screen(one.winner.kind, std::ranges::count(rejected_, one.contender.tried.config) == 0);
+        for (const Pick& one : picks)
+            screen(one.winner.kind, std::ranges::count(rejected_, one.contender.tried.config) == 0);
         return false;
     }
 

@@ -29,7 +29,8 @@ std::vector<Config> suspects(const Space& space, const std::vector<Tried>& tried
 std::string find_racing_buffer(const Tools& tools, const BenchSetup& setup, const Baseline& baseline,
                                const std::vector<Tried>& tried) {
     // Variants of another kernel say nothing of the original.
-    if (!baseline.racing_buffer.empty() || tools.generator.problem().original || tools.bench.info().device.replayed)
+    if (!baseline.racing_buffer.empty() || tools.generator.problem().original ||
+        tools.bench.info().device.replayed)
         return baseline.racing_buffer;
     for (const Candidate& candidate :
          make_candidates(tools.generator, tools.builder, suspects(tools.generator.space(), tried))) {

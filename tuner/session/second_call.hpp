@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "tuner/session/pipeline.hpp"
 #include <algorithm>
+#include "tuner/session/pipeline.hpp"
 
 namespace warptune {
 

@@ -78,12 +78,14 @@ Generator::Generator(Problem problem, const Target& target, Compiler& compiler,
 bool Generator::follows_params(const std::string& variable) const {
     for (const Param& param : problem_.params)
         for (const Value& value : param.values) try {
-            Scope values = problem_.first_values();
-            values[param.name] = value;
-            if (!declared_alike(variable, original_.source.unit, extract_source(true, macros(values)).unit)) return true;
-        } catch (const InputError&) {
-            continue;  // such a variant is reported when it is tried
-        }
+                Scope values = problem_.first_values();
+                values[param.name] = value;
+                if (!declared_alike(variable, original_.source.unit,
+                                    extract_source(true, macros(values)).unit))
+                    return true;
+            } catch (const InputError&) {
+                continue;  // such a variant is reported when it is tried
+            }
     return false;
 }
 
@@ -95,11 +97,17 @@ bool Generator::add_set_variables() {
         const auto is_it = [&](const auto& set) { return source_name(set.second.symbol) == name; };
         if (std::ranges::any_of(original_.kernel.symbols, is_it)) continue;
         // A tuned kernel from another file need not have it.
-        if (!problem_.original && may_be_set(name, unit, *original_files_, problem_.tuned.source) && !follows_params(name)) {
+        if (!problem_.original && may_be_set(name, unit, *original_files_, problem_.tuned.source) &&
+            !follows_params(name)) {
             problem_.symbols.children.push_back({.key = name, .where = problem_.file.string()});
-            notes_.push_back(fmt::format("'{}' is tuned with its initial value. The program may set it, so launchers ask for it", name));
+            notes_.push_back(fmt::format(
+                "'{}' is tuned with its initial value. The program may set it, so launchers ask for it",
+                name));
         } else {
-            notes_.push_back(fmt::format("'{0}' keeps its initial value in launchers. If your program sets it, add \"{0}\" = {{}} under [symbols]", name));
+            notes_.push_back(
+                fmt::format("'{0}' keeps its initial value in launchers. If your program sets it, add "
+                            "\"{0}\" = {{}} under [symbols]",
+                            name));
         }
     }
     return problem_.symbols.children.size() > listed;

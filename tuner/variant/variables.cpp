@@ -23,7 +23,8 @@ bool is_constant(const Declaration& variable) {
     for (const Token* token : variable.expanded) {
         if (token == variable.names.front()) break;
         if (token->id == "constexpr"_id) return true;
-        depth += static_cast<int>(std::ranges::count(token->text(), '<') - std::ranges::count(token->text(), '>'));
+        depth +=
+            static_cast<int>(std::ranges::count(token->text(), '<') - std::ranges::count(token->text(), '>'));
         if (depth == 0) is_const = token->id == "const"_id || (is_const && token->id != "*"_id);
     }
     return is_const;
