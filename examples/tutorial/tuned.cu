@@ -1,14 +1,16 @@
-// blur, tuned by warptune 0.1.0 on 2026-12-26 10:09 UTC.
+// blur, tuned by warptune 0.1.0 on 2026-12-29 03:50 UTC.
 //
 // Device         NVIDIA H100 80GB HBM3 (sm_90), driver for CUDA 13.0, NVRTC 13.0
 // Input          captured
 // Cache          cold: L2 flushed before each launch
 // Configuration  args.aligned=True, args.constants=integers, args.restrict=True, block.order=yx, block.x=1,
-//                block.y=256, items.adjacent=True, items.axis=y, items.count=4, launch.bounds=block,
-//                layout.in=as_written, load.in=plain, unroll.line9=16
-// Original       576.45 us (95% interval 576.35 to 576.58)
-// Tuned          46.46 us (95% interval 46.40 to 46.66)
-// Speed-up       12.41x (95% interval 12.36 to 12.42)
+//                block.y=256, items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy,
+//                layout.in=as_written, load.in=plain, unroll.line9=32
+// Original       575.71 us (95% interval 575.58 to 575.84)
+// Tuned          46.30 us (95% interval 46.14 to 46.46)
+// Speed-up       12.43x (95% interval 12.40 to 12.48)
+// Other scalars  It is only for the tuned values of width, height, radius. With another, a general variant
+//                runs, which gained 5.81x (5.80 to 5.82).
 // Output         the original's, bit for bit, on the tuning data; floating-point sums are not reordered
 //
 // Call this in place of blur<<<grid, block>>>(...), with the same launch and arguments:
@@ -36,6 +38,7 @@
 //   - blockDim.y is 8
 //   - gridDim.y <= 536862720
 //   - blockDim.z is 1
+//   - gridDim.x * gridDim.y * gridDim.z >= 256
 //   - in's address is a multiple of 16 bytes
 //   - out's address is a multiple of 16 bytes
 //   - no buffer that is written overlaps another
@@ -83,14 +86,14 @@ __device__ __forceinline__ void blur_thread(float* out, float* in, int width, in
     int x = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
     float sum = 0;
-#pragma unroll 16
+#pragma unroll 32
     for (int k = -radius; k <= radius; k++) sum += in[y * width + min(max(x + k, 0), width - 1)];
     out[y * width + x] = sum / (2 * radius + 1);
 }
 
 namespace tuned {
 
-__global__ void __launch_bounds__(256) blur(float* out, float* __restrict__ in, int width, int height,
+__global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ in, int width, int height,
     int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
     const unsigned x = blockIdx.y;
@@ -122,7 +125,7 @@ __global__ void __launch_bounds__(256) blur(float* out, float* __restrict__ in, 
 
 namespace general {
 
-__global__ void __launch_bounds__(256) blur(float* out, float* __restrict__ in, int width, int height,
+__global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ in, int width, int height,
     int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
     const unsigned x = blockIdx.y;
@@ -167,6 +170,15 @@ __global__ void blur(float* out, float* in, int width, int height, int radius) {
 
 namespace blur_detail {
 
+// launch: kernel<<<...>>>, with a status of its own. cudaGetLastError would also give an earlier call's.
+template <class... Parameters>
+auto launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+    return [=](Parameters... arguments) {
+        void* addresses[] = {const_cast<char*>(reinterpret_cast<const char*>(&arguments))...};
+        return cudaLaunchKernel(kernel, grid, block, addresses, shared_bytes, stream);
+    };
+}
+
 // aligned: whether the address is a multiple of `bytes`.
 inline bool aligned(const volatile void* address, size_t bytes) {
     return reinterpret_cast<size_t>(address) % bytes == 0;
@@ -175,7 +187,7 @@ inline bool aligned(const volatile void* address, size_t bytes) {
 // apart: whether two buffers share no byte.
 inline bool apart(const volatile void* a, long long a_bytes, const volatile void* b, long long b_bytes) {
     const size_t from = reinterpret_cast<size_t>(a), to = reinterpret_cast<size_t>(b);
-    if (a_bytes < 0 || b_bytes < 0) return false;
+    if (a_bytes < (a ? 1 : 0) || b_bytes < (b ? 1 : 0)) return false;  // a length of 0 may mean unknown
     return from <= to ? to - from >= static_cast<size_t>(a_bytes) : from - to >= static_cast<size_t>(b_bytes);
 }
 
@@ -191,10 +203,11 @@ inline dim3 grid_of(long long x, long long y, long long z) {
 thread_local const char* blur_route = "none";
 
 // args.aligned=True, args.constants=integers, args.restrict=True, block.order=yx, block.x=1, block.y=256,
-// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=block, layout.in=as_written, load.in=plain,
-// unroll.line9=16
-static bool blur_try_tuned(dim3 grid, dim3 block, float* out, float* in, int width, int height, int radius,
-                           size_t out_length, size_t in_length, cudaStream_t stream) {
+// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy, layout.in=as_written,
+// load.in=plain, unroll.line9=32
+static bool blur_try_tuned(cudaError_t* status, dim3 grid, dim3 block, float* out, float* in, int width,
+                           int height, int radius, size_t out_length, size_t in_length,
+                           cudaStream_t stream) {
     const long long blockDim_x = block.x;
     const long long blockDim_y = block.y;
     const long long blockDim_z = block.z;
@@ -221,17 +234,18 @@ static bool blur_try_tuned(dim3 grid, dim3 block, float* out, float* in, int wid
     const dim3 own_grid = blur_detail::grid_of((gridDim_y + 127) / 128, gridDim_x * 32, gridDim_z);
     const bool launchable = own_grid.x != 0;
     if (!launchable) return false;
-    ::tuned::blur<<<own_grid, dim3(256), 0, stream>>>(out, in, width, height, radius,
-                                                      static_cast<unsigned int>(gridDim_y));
     blur_route = "tuned";
+    *status = blur_detail::launch(::tuned::blur, own_grid, dim3(256), 0, stream)(
+        out, in, width, height, radius, static_cast<unsigned int>(gridDim_y));
     return true;
 }
 
 // args.aligned=True, args.constants=none, args.restrict=True, block.order=yx, block.x=1, block.y=256,
-// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=block, layout.in=as_written, load.in=plain,
-// unroll.line9=16
-static bool blur_try_general(dim3 grid, dim3 block, float* out, float* in, int width, int height, int radius,
-                             size_t out_length, size_t in_length, cudaStream_t stream) {
+// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy, layout.in=as_written,
+// load.in=plain, unroll.line9=32
+static bool blur_try_general(cudaError_t* status, dim3 grid, dim3 block, float* out, float* in, int width,
+                             int height, int radius, size_t out_length, size_t in_length,
+                             cudaStream_t stream) {
     const long long blockDim_x = block.x;
     const long long blockDim_y = block.y;
     const long long blockDim_z = block.z;
@@ -240,11 +254,14 @@ static bool blur_try_general(dim3 grid, dim3 block, float* out, float* in, int w
     const long long gridDim_z = grid.z;
     const long long in_length_ = static_cast<long long>(in_length);
     const long long out_length_ = static_cast<long long>(out_length);
-    const bool in_range = out_length_ >= 0 && static_cast<double>(out_length_) < 1e+18 && in_length_ >= 0 &&
+    const bool in_range = static_cast<double>(gridDim_x) * gridDim_y < 1e+18 &&
+                          static_cast<double>(gridDim_x * gridDim_y) * gridDim_z < 1e+18 &&
+                          out_length_ >= 0 && static_cast<double>(out_length_) < 1e+18 && in_length_ >= 0 &&
                           static_cast<double>(in_length_) < 1e+18 && gridDim_y >= 0;
     if (!in_range) return false;
     const bool as_tuned = blockDim_x == 32 && gridDim_x <= 134215680 && blockDim_y == 8 &&
-                          gridDim_y <= 536862720 && blockDim_z == 1;
+                          gridDim_y <= 536862720 && blockDim_z == 1 &&
+                          gridDim_x * gridDim_y * gridDim_z >= 256;
     if (!as_tuned) return false;
     const long long out_bytes = out_length_ * 4;
     const long long in_bytes = in_length_ * 4;
@@ -254,26 +271,27 @@ static bool blur_try_general(dim3 grid, dim3 block, float* out, float* in, int w
     const dim3 own_grid = blur_detail::grid_of((gridDim_y + 127) / 128, gridDim_x * 32, gridDim_z);
     const bool launchable = own_grid.x != 0;
     if (!launchable) return false;
-    ::general::blur<<<own_grid, dim3(256), 0, stream>>>(
-        out, in, width, height, radius, static_cast<unsigned int>(gridDim_y));
     blur_route = "general";
+    *status = blur_detail::launch(::general::blur, own_grid, dim3(256), 0, stream)(
+        out, in, width, height, radius, static_cast<unsigned int>(gridDim_y));
     return true;
 }
 
 static cudaError_t blur_run_original(dim3 grid, dim3 block, float* out, float* in, int width, int height,
                                      int radius, cudaStream_t stream) {
-    ::original::blur<<<grid, block, 0, stream>>>(out, in, width, height, radius);
     blur_route = "original";
-    return cudaGetLastError();
+    return blur_detail::launch(::original::blur, grid, block, 0, stream)(out, in, width, height, radius);
 }
 
 cudaError_t blur_launch(dim3 grid, dim3 block, float* out, float* in, int width, int height, int radius,
                         size_t out_length, size_t in_length, cudaStream_t stream = 0) {
     blur_route = "none";
-    if (blur_try_tuned(grid, block, out, in, width, height, radius, out_length, in_length, stream))
-        return cudaGetLastError();
-    if (blur_try_general(grid, block, out, in, width, height, radius, out_length, in_length, stream))
-        return cudaGetLastError();
+    cudaError_t status = cudaSuccess;
+    if (blur_try_tuned(&status, grid, block, out, in, width, height, radius, out_length, in_length, stream))
+        return status;
+    if (blur_try_general(&status, grid, block, out, in, width, height, radius, out_length, in_length,
+                         stream))
+        return status;
     return blur_run_original(grid, block, out, in, width, height, radius, stream);
 }
 
@@ -391,10 +409,256 @@ inline __device__ unsigned short bfloat16_bits(float value) {
 namespace warptune_fill {
 
 struct Sizes {
-    long long none;
+    long long warptune_redraw;
 };
 
 }  // namespace warptune_fill
+
+#ifndef __CUDACC_RTC__
+#include <string.h>
+#endif
+
+#ifdef __CUDACC__
+#define WARPTUNE_ANYWHERE inline __host__ __device__
+#else
+#define WARPTUNE_ANYWHERE inline
+#endif
+
+namespace warptune_compare {
+
+using Word = unsigned long long;
+
+// How to compare the byte at one offset of an element. Floats match when
+// |got - want| <= tolerance * max(|want|, scale), and with no tolerance only when their bits do.
+struct ByteRule {
+    enum Kind : unsigned char { exact, padding, f16, bf16, f32, f64 };
+    Kind kind;
+    unsigned char before;  // bytes since its scalar began
+    unsigned char size_bytes;
+    double tolerance;
+    double scale;
+};
+
+struct Comparison {
+    const unsigned char* got;
+    const unsigned char* want;
+    const unsigned char* unwritten;  // if not null, a scalar is skipped where `want` equals this
+    const ByteRule* rules;           // one for each byte of an element
+    Word size_bytes;
+    Word pitch_bytes;  // past `row_bytes` in each pitch, bytes compare exactly
+    Word row_bytes;
+    unsigned element_bytes;
+};
+
+struct Differences {
+    Word count = 0;  // of the scalars that do not match
+    Word first = ~0ull;
+    Word last = 0;
+    bool any = false;  // of bits, even within the tolerance
+    double worst = 0;  // the tolerance at which all would match
+};
+
+constexpr double beyond_any_tolerance = 1e300;
+
+// Records that may come in any order. Each has `record_bytes` in each of the parts.
+struct List {
+    struct Part {
+        const unsigned char* data;
+        const ByteRule* rules;
+        Word size_bytes;
+        unsigned element_bytes;
+        unsigned record_bytes;
+    };
+    static constexpr int most_parts = 16;
+
+    Part part[most_parts];  // NOLINT(modernize-avoid-c-arrays)
+    int parts;
+    Word records;
+};
+
+// A bijection, in which each bit of the result depends on every bit of the word.
+WARPTUNE_ANYWHERE Word mixed(Word z) {
+    z = (z ^ z >> 32) * 0xBF58476D1CE4E5B9ull;
+    z = (z ^ z >> 29) * 0x94D049BB133111EBull;
+    return z ^ z >> 32;
+}
+
+// Byte by byte, since a packed struct's scalars are not aligned.
+WARPTUNE_ANYWHERE Word scalar_bits(const unsigned char* at, int size_bytes) {
+    Word bits = 0;
+    for (int k = 0; k < size_bytes; k++) bits |= static_cast<Word>(at[k]) << 8 * k;
+    return bits;
+}
+
+WARPTUNE_ANYWHERE double real_value(Word bits, ByteRule::Kind kind) {
+    double wide = 0;
+    memcpy(&wide, &bits, sizeof wide);
+    if (kind == ByteRule::f64) return wide;
+    auto word = static_cast<unsigned>(kind == ByteRule::bf16 ? bits << 16 : bits);
+    // In a float's fields, a half is 2^112 times too small.
+    if (kind == ByteRule::f16)
+        word = (word & 0x8000) << 16 | (word & 0x7FFF) << 13 | ((word & 0x7C00) == 0x7C00 ? 0x7F800000 : 0);
+    float narrow = 0;
+    memcpy(&narrow, &word, sizeof narrow);
+    return kind == ByteRule::f16 ? narrow * 5192296858534827628530496329220096.0 : narrow;
+}
+
+// The least tolerance at which two scalars with different bits match. NaN and infinity match only themselves.
+WARPTUNE_ANYWHERE double deviation(Word got_bits, Word want_bits, const ByteRule& rule) {
+    if (rule.kind == ByteRule::exact) return beyond_any_tolerance;
+    const double got = real_value(got_bits, rule.kind);
+    const double want = real_value(want_bits, rule.kind);
+    if (got == want || (got != got && want != want)) return 0;  // NOLINT(misc-redundant-expression)
+    const double magnitude = want < 0 ? -want : want;
+    const double ratio =
+        (got < want ? want - got : got - want) / (magnitude > rule.scale ? magnitude : rule.scale);
+    return ratio < beyond_any_tolerance ? ratio : beyond_any_tolerance;
+}
+
+// Compares the scalars that have a byte from `begin` to before `end`.
+WARPTUNE_ANYWHERE void compare_range(const Comparison& job, Word begin, Word end, Differences& found) {
+    for (Word at = begin; at < end && at < job.size_bytes;) {
+        const Word in_row = at < job.pitch_bytes ? at : at % job.pitch_bytes;
+        const ByteRule rule = in_row < job.row_bytes ? job.rules[in_row % job.element_bytes]
+                                                     : ByteRule{ByteRule::exact, 0, 1, 0, 0};
+        const Word start = at - rule.before;
+        at = start + rule.size_bytes;
+        const Word got = scalar_bits(job.got + start, rule.size_bytes);
+        const Word want = scalar_bits(job.want + start, rule.size_bytes);
+        if (got == want || rule.kind == ByteRule::padding) continue;
+        if (job.unwritten && scalar_bits(job.unwritten + start, rule.size_bytes) == want) continue;
+        const double needed = deviation(got, want, rule);
+        found.any = true;
+        found.worst = needed > found.worst ? needed : found.worst;
+        if (rule.tolerance > 0 && needed <= rule.tolerance) continue;
+        found.count++;
+        found.first = start < found.first ? start : found.first;
+        found.last = start;
+    }
+}
+
+// Two lists hold the same records, bit for bit, when the sums of these are equal.
+WARPTUNE_ANYWHERE Word record_hash(const List& list, Word record) {
+    Word hash = 0x9E3779B97F4A7C15ull;
+    for (int k = 0; k < list.parts; k++) {
+        const List::Part& part = list.part[k];
+        const Word first = record * part.record_bytes;
+        for (unsigned at = 0; at < part.record_bytes && first + at < part.size_bytes; at++)
+            if (part.rules[at % part.element_bytes].kind != ByteRule::padding)
+                hash = mixed(hash + part.data[first + at] + 1);
+    }
+    return hash;
+}
+
+}  // namespace warptune_compare
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <vector>
+
+
+namespace warptune_compare {
+
+// `count` scalars in a row in each element. Bytes that no field covers are padding.
+struct Field {
+    ByteRule::Kind kind;
+    size_t scalar_bytes, offset_bytes, count;
+    double tolerance;
+    size_t group;  // the fields of one name, in an array of structs, share a scale
+};
+
+struct Output {
+    size_t element_bytes, rows, row_length, pitch_bytes;
+    std::vector<Field> fields;
+    // Fetches some bytes of the buffer, as it began and as the original left it.
+    std::function<void(size_t offset_bytes, size_t size_bytes, unsigned char* before, unsigned char* after)>
+        read;
+};
+
+struct Rules {
+    std::vector<ByteRule> bytes;  // of an element
+    bool only_nans;               // the floats that the original was seen to write are all NaN
+};
+
+// Whole elements, as they began and as the original left them.
+struct Sample {
+    std::vector<unsigned char> before, after;
+
+    void add(const Output& output, size_t first, size_t most) {
+        const size_t column = first % output.row_length, kept_bytes = after.size();
+        const size_t size_bytes = std::min(most, output.row_length - column) * output.element_bytes;
+        before.resize(kept_bytes + size_bytes);
+        after.resize(kept_bytes + size_bytes);
+        output.read(first / output.row_length * output.pitch_bytes + column * output.element_bytes,
+                    size_bytes, &before[kept_bytes], &after[kept_bytes]);
+    }
+};
+
+// 32 runs of 4 KiB, spread evenly. If they miss all that was written, the first stretch that has some.
+inline Sample sample_of(const Output& output) {
+    const size_t elements = output.rows * output.row_length, run_length = 4096 / output.element_bytes + 1;
+    Sample sample;
+    for (size_t first = 0; first < elements; first += std::max(run_length, elements / 32 + 1))
+        sample.add(output, first, run_length);
+    for (size_t first = 0; first < elements && sample.before == sample.after;
+         first += sample.after.size() / output.element_bytes) {
+        sample = Sample();
+        sample.add(output, first, 256 * run_length);
+    }
+    return sample;
+}
+
+// The lower quartile of the distinct ones, so that neither a few huge values nor a huge mark in most places
+// (a mask, a distance not yet found) loosens the check of the others.
+inline double scale_of(std::vector<double>& magnitudes) {
+    std::sort(magnitudes.begin(), magnitudes.end());
+    magnitudes.erase(std::unique(magnitudes.begin(), magnitudes.end()), magnitudes.end());
+    return magnitudes.empty() ? 0 : magnitudes[magnitudes.size() / 4];
+}
+
+inline Rules learn_rules(const Output& output) {
+    const auto is_float = [](const Field& field) { return field.kind != ByteRule::exact; };
+    const Sample sample =
+        std::any_of(output.fields.begin(), output.fields.end(), is_float) ? sample_of(output) : Sample();
+    std::map<size_t, std::vector<double>> magnitudes;  // by group: those written that are finite and not zero
+    bool has_nans = false, has_numbers = false;
+    for (const Field& field : output.fields)
+        for (size_t k = 0; is_float(field) && k < sample.after.size() / output.element_bytes * field.count;
+             k++) {
+            const size_t at = k / field.count * output.element_bytes + field.offset_bytes +
+                              k % field.count * field.scalar_bytes;
+            const Word bits = scalar_bits(&sample.after[at], static_cast<int>(field.scalar_bytes));
+            if (bits == scalar_bits(&sample.before[at], static_cast<int>(field.scalar_bytes))) continue;
+            const double value = std::fabs(real_value(bits, field.kind));
+            (std::isnan(value) ? has_nans : has_numbers) = true;
+            if (std::isfinite(value) && value > 0) magnitudes[field.group].push_back(value);
+        }
+    std::map<size_t, double> scales;
+    for (auto& group : magnitudes) scales[group.first] = scale_of(group.second);
+
+    // Only the bits can be compared in a type that has no known fields, and where a union's members overlap.
+    Rules bits{std::vector<ByteRule>(output.element_bytes, {ByteRule::exact, 0, 1, 0, 0}), false};
+    if (output.fields.empty()) return bits;
+    Rules rules{std::vector<ByteRule>(output.element_bytes, {ByteRule::padding, 0, 1, 0, 0}),
+                has_nans && !has_numbers};
+    for (const Field& field : output.fields)
+        for (size_t k = 0; k < field.count * field.scalar_bytes; k++) {
+            ByteRule& rule = rules.bytes[field.offset_bytes + k];
+            if (rule.kind != ByteRule::padding) return bits;
+            rule = {field.kind, static_cast<unsigned char>(k % field.scalar_bytes),
+                    static_cast<unsigned char>(field.scalar_bytes), field.tolerance, scales[field.group]};
+        }
+    return rules;
+}
+
+inline void add_part(List& list, const List::Part& part) {
+    list.part[list.parts++] = part;
+    list.records = std::max(list.records, (part.size_bytes + part.record_bytes - 1) / part.record_bytes);
+}
+
+}  // namespace warptune_compare
 
 // The self-test's buffers: makes their contents, and compares them with the original's output.
 #include <algorithm>
@@ -441,30 +705,7 @@ inline double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-// `count` scalars in a row in each element. Bytes that no field covers are padding.
-struct Field {
-    enum Kind { integer, f16, bf16, f32, f64 } kind;
-    size_t scalar_bytes, offset_bytes, count;
-    double tolerance;
-
-    double read(const unsigned char* at) const {
-        unsigned long long bits = 0;
-        std::memcpy(&bits, at, scalar_bytes);
-        if (kind == integer) return static_cast<double>(bits);
-        if (kind == f16) {
-            const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-            const double finite =
-                exponent ? std::ldexp(1024.0 + fraction, exponent - 25) : std::ldexp(1.0 * fraction, -24);
-            return (bits >> 15 ? -1 : 1) * (exponent < 31 ? finite : fraction ? std::nan("") : HUGE_VAL);
-        }
-        if (kind == bf16) bits <<= 16;
-        float narrow;
-        double wide;
-        std::memcpy(&narrow, &bits, sizeof narrow);
-        std::memcpy(&wide, &bits, sizeof wide);
-        return kind == f64 ? wide : narrow;
-    }
-};
+using Bytes = std::vector<unsigned char>;
 
 const int poison = 0xFF;  // a NaN in every float type
 
@@ -472,8 +713,9 @@ struct Buffer {
     std::string name;
     size_t element_bytes = 1;
     std::vector<long long> shape;
-    std::vector<Field> fields;  // to compare; none if it is only read
-    int parameter = -1;         // none for a symbol
+    std::vector<warptune_compare::Field> fields;
+    unsigned record_bytes = 0, list = 0;  // if its records come in any order, and which buffers share them
+    int parameter = -1;                   // none for a symbol
     size_t offset_bytes = 0;
     size_t lead_bytes = 0;  // from the start of its memory to the kernel's pointer
     bool pitched = false;
@@ -487,7 +729,9 @@ struct Buffer {
 
     unsigned char *data = nullptr, *relaid = nullptr;
     size_t bytes = 0, pitch = 0;
-    bool written = false;  // through any buffer that shares its memory
+    bool written = false;  // through any buffer that shares its memory; set for the owner
+    Bytes want;
+    std::vector<warptune_compare::ByteRule> rules;
 
     size_t product(size_t first, size_t end) const {
         size_t count = 1;
@@ -541,10 +785,9 @@ struct Buffer {
         std::fclose(stream);
     }
 
-    std::vector<unsigned char> download() const {
-        std::vector<unsigned char> copy(fields.empty() ? 0 : owner->bytes);
-        if (!copy.empty())
-            WARPTUNE_MUST(cudaMemcpy(copy.data(), owner->data, copy.size(), cudaMemcpyDeviceToHost));
+    Bytes download() const {
+        Bytes copy(written ? bytes : 0);
+        if (!copy.empty()) WARPTUNE_MUST(cudaMemcpy(copy.data(), data, copy.size(), cudaMemcpyDeviceToHost));
         return copy;
     }
 
@@ -557,47 +800,44 @@ struct Buffer {
         return sum;
     }
 
-    // Calls visit(element, offset in the memory) for each of the field's scalars.
-    template <class Visit>
-    void each(const Field& field, Visit visit) const {
-        const size_t row_count = rows(), columns = row_length();
-        for (size_t row = 0; row < row_count; row++)
-            for (size_t column = 0; column < columns; column++)
-                for (size_t k = 0; k < field.count; k++)
-                    visit(row * columns + column, row * owner->pitch + column * element_bytes +
-                                                      field.offset_bytes + k * field.scalar_bytes);
+    // Keeps what the original has written, which began as `before`.
+    void learn(const Bytes& before) {
+        want = download();
+        if (want.empty()) return;
+        const auto read = [&](size_t at, size_t count, unsigned char* began, unsigned char* ended) {
+            std::memcpy(began, &before[at], count);
+            std::memcpy(ended, &want[at], count);
+        };
+        rules =
+            warptune_compare::learn_rules({element_bytes, rows(), row_length(), pitch, fields, read}).bytes;
     }
 
-    // Floats may be off by the tolerance times their own magnitude or the lower quartile of the field's. True
-    // if every bit is the same.
-    bool compare(const std::vector<unsigned char>& want) const {
-        const std::vector<unsigned char> got = download();
+    warptune_compare::List::Part as_part(const Bytes& contents) const {
+        return {contents.data(), rules.data(), bytes, static_cast<unsigned>(element_bytes), record_bytes};
+    }
+
+    // Fails unless it matches the original's. True if every bit is the same.
+    bool compare(const Bytes& got) const {
         if (got == want) return true;
-        bool identical = true;
-        for (const Field& field : fields) {
-            std::vector<double> magnitudes;
-            if (field.kind != Field::integer)
-                each(field, [&](size_t, size_t at) {
-                    const double value = std::fabs(field.read(&want[at]));
-                    if (value > 0 && std::isfinite(value)) magnitudes.push_back(value);
-                });
-            std::sort(magnitudes.begin(), magnitudes.end());
-            magnitudes.erase(std::unique(magnitudes.begin(), magnitudes.end()), magnitudes.end());
-            const double scale = magnitudes.empty() ? 0 : magnitudes[magnitudes.size() / 4];
-            each(field, [&](size_t element, size_t at) {
-                if (std::memcmp(&got[at], &want[at], field.scalar_bytes) == 0) return;
-                identical = false;
-                const double g = field.read(&got[at]), w = field.read(&want[at]);
-                const bool close =
-                    std::isfinite(w) && std::fabs(g - w) <= field.tolerance * std::max(std::fabs(w), scale);
-                if (field.kind != Field::integer && (close || g == w || (std::isnan(g) && std::isnan(w))))
-                    return;
-                char values[80];
-                std::snprintf(values, sizeof values, "%.17g, and the original gives %.17g", g, w);
-                fail(name + "[" + std::to_string(element) + "] is " + values);
-            });
-        }
-        return identical;
+        const size_t row_bytes = row_length() * element_bytes;
+        warptune_compare::Differences found;
+        warptune_compare::compare_range({got.data(), want.data(), nullptr, rules.data(), bytes, pitch,
+                                         row_bytes, static_cast<unsigned>(element_bytes)},
+                                        0, bytes, found);
+        if (found.count == 0) return !found.any;
+        const size_t row = found.first / pitch, in_row = found.first % pitch;
+        if (in_row >= row_bytes)
+            fail("the padding after row " + std::to_string(row) + " of " + name + " changed");
+        const warptune_compare::ByteRule rule = rules[in_row % element_bytes];
+        const auto value = [&](const Bytes& from) {
+            const unsigned long long bits =
+                warptune_compare::scalar_bits(&from[found.first], rule.size_bytes);
+            return rule.kind == rule.exact ? static_cast<double>(bits)
+                                           : warptune_compare::real_value(bits, rule.kind);
+        };
+        char values[80];
+        std::snprintf(values, sizeof values, "%.17g, and the original gives %.17g", value(got), value(want));
+        fail(name + "[" + std::to_string(row * row_length() + in_row / element_bytes) + "] is " + values);
     }
 };
 
@@ -695,7 +935,10 @@ public:
     }
 
     // Null while timing, which keeps the values that the check set.
-    void* symbol(size_t buffer) const { return timing_ ? nullptr : buffers[buffer].memory(false); }
+    template <class Pointer>
+    Pointer symbol(size_t buffer) const {
+        return static_cast<Pointer>(static_cast<void*>(timing_ ? nullptr : buffers[buffer].memory(false)));
+    }
 
     void make_data() {
         if (!words_.empty()) refuse("unknown argument '" + words_[0] + "'");
@@ -703,10 +946,8 @@ public:
         WARPTUNE_MUST(cudaGetDevice(&device));
         WARPTUNE_MUST(cudaGetDeviceProperties(&device_, device));
         WARPTUNE_MUST(cudaStreamCreate(&stream));
-        for (const Buffer& b : buffers) {
+        for (const Buffer& b : buffers)
             b.owner->bytes = std::max(b.owner->bytes, b.length() * b.element_bytes);
-            b.owner->written = b.owner->written || !b.fields.empty();
-        }
         for (Buffer& b : buffers) {
             if (b.owner != &b) continue;
             b.allocate();
@@ -717,10 +958,14 @@ public:
 
     // Runs both on the same data, and fails unless they agree.
     void check(const char* const& route, const std::string& expected_route) {
+        std::deque<Bytes> before;
+        for (const Buffer& b : buffers) before.push_back(b.download());
         WARPTUNE_MUST(original());
         WARPTUNE_MUST(cudaDeviceSynchronize());
-        std::vector<std::vector<unsigned char>> outputs;
-        for (const Buffer& b : buffers) outputs.push_back(b.download());
+        for (Buffer& b : buffers) {
+            b.learn(before.front());
+            before.pop_front();
+        }
 
         std::map<const Buffer*, unsigned long long> checksums;
         reset_written();
@@ -738,10 +983,12 @@ public:
         std::printf("device: %s\nroute: %s\n", device_.name, route);
 
         bool identical = true;
-        for (size_t i = 0; i < buffers.size(); i++) identical = buffers[i].compare(outputs[i]) && identical;
-        for (const auto& before : checksums)
-            if (before.first->checksum() != before.second)
-                fail(before.first->name + " changed on its way there and back");
+        for (const Buffer& b : buffers)
+            if (b.record_bytes == 0) identical = b.compare(b.download()) && identical;
+        compare_lists();
+        for (const auto& sum : checksums)
+            if (sum.first->checksum() != sum.second)
+                fail(sum.first->name + " changed on its way there and back");
         std::printf("output: %s\n",
                     identical ? "the same as the original's, bit for bit" : "within the tolerance");
         if (!resized && !expected_route.empty() && route != expected_route)
@@ -805,6 +1052,24 @@ private:
         float ms = 0;
         WARPTUNE_MUST(cudaEventElapsedTime(&ms, events[0], events[1]));
         return 1e3 * ms;
+    }
+
+    void compare_lists() const {
+        std::map<unsigned, std::vector<const Buffer*>> lists;
+        for (const Buffer& b : buffers)
+            if (b.record_bytes != 0) lists[b.list].push_back(&b);
+        for (const auto& parts : lists) {
+            warptune_compare::List got{}, want{};
+            std::deque<Bytes> contents;
+            for (const Buffer* b : parts.second) {
+                contents.push_back(b->download());
+                add_part(got, b->as_part(contents.back()));
+                add_part(want, b->as_part(b->want));
+            }
+            unsigned long long difference = 0;
+            for (size_t k = 0; k < got.records; k++) difference += record_hash(got, k) - record_hash(want, k);
+            if (difference != 0) fail(parts.second[0]->name + " holds other records than the original's");
+        }
     }
 
     // Removes the word that starts so, and keeps the rest of it.
@@ -894,7 +1159,8 @@ int main(int wt_argc, char** wt_argv) {
     const dim3 wt_block = wt.dimensions(32, 8, 1);
     auto& wt_0 = wt.add("out", 4, {16777216});
     wt_0.parameter = 0;
-    wt_0.fields = {{warptune_selftest::Field::f32, 4, 0, 1, 1e-05}};
+    wt_0.written = true;
+    wt_0.fields = {{warptune_compare::ByteRule::f32, 4, 0, 1, 1e-05, 0}};
     auto& wt_1 = wt.add("in", 4, {4096, 4096});
     wt_1.parameter = 1;
     wt_1.file = "blur.capture/data/in.bin";
@@ -910,7 +1176,7 @@ int main(int wt_argc, char** wt_argv) {
     };
     wt.check(::blur_route, "tuned");
     wt.time(/*cold=*/true,
-            "launcher 46.46 us, original 576.45 us, speed-up 12.406 (NVIDIA H100 80GB HBM3 (sm_90))");
+            "launcher 46.30 us, original 575.71 us, speed-up 12.433 (NVIDIA H100 80GB HBM3 (sm_90))");
     std::puts("PASS");
     return 0;
 }
