@@ -24,8 +24,9 @@ Queue::Ticket Queue::last_ticket() {
 }
 
 bool Queue::is_done(Ticket ticket) {
-    const std::lock_guard lock(mutex_);
-    return finished_ >= ticket;
+    // A caller that polls would otherwise take a core from the work that it waits for.
+    std::unique_lock lock(mutex_);
+    return changed_.wait_for(lock, std::chrono::milliseconds(2), [&] { return finished_ >= ticket; });
 }
 
 void Queue::wait_for(Ticket ticket) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
-#include <ranges>
+#include <span>
 
 #include "search/input_error.hpp"
 #include "tuner/problem/data_file.hpp"
@@ -116,7 +116,8 @@ void Contents::write_elements(CUdeviceptr to, std::int64_t first, const Extent& 
 
 void Contents::stir(CUdeviceptr data, std::int64_t first, const Extent& piece) const {
     const Type& element = buffer_.element;
-    for (const Field& field : element.fields | std::views::take(most_stirred_fields)) {
+    for (const Field& field :
+         std::span(element.fields).first(std::min(element.fields.size(), most_stirred_fields))) {
         const std::size_t bytes = size_bytes(field.scalar);
         // In a union, a float may be an index too.
         const auto overlaps = [&](const Field& other) {
