@@ -90,7 +90,7 @@ TEST_F(VaryingOutput, WorkTakenFromAQueueKeepsItsPlace) {
 }
 
 TEST_F(VaryingOutput, AndSoDoesWorkThatOnlyItsNumberDefines) {
-    for (const char* result : {"(p ^ MODE) * 0.5f", "steps"}) {
+    for (const char* result : {"(p ^ MODE) % 8 * 0.5f", "steps"}) {
         write_kernel("float* out, int* next",
                      fmt::format("const int p = atomicAdd(next, 1);\nint steps = 0;\n"
                                  "for (int rest = p ^ MODE; rest > 0; rest /= 3) steps++;\nout[p] = {};",

@@ -8,6 +8,8 @@ struct Sample {
     std::string problem;  // under tests/
     std::string small_sizes;
     bool exports = false;
+    // It rounds a sum of two products to an index, and the compiler may fuse the other one in a variant.
+    bool feels_rounding = false;
 };
 
 void PrintTo(const Sample& sample, std::ostream* out) {
@@ -17,15 +19,16 @@ void PrintTo(const Sample& sample, std::ostream* out) {
 class RewrittenKernel : public TuningTest, public ::testing::WithParamInterface<Sample> {};
 
 TEST_P(RewrittenKernel, EveryVariantTriedIsRight) {
-    const auto& [problem, small_sizes, exports] = GetParam();
+    const auto& [problem, small_sizes, exports, feels_rounding] = GetParam();
     const std::filesystem::path file = project_file("tests/" + problem + ".toml");
     Words words{"tune", file, "--strategy", "random", "--budget", on_gpu ? "100" : "14"};
     if (!on_gpu) words.insert(words.end(), {"--size", small_sizes});
     const nlohmann::json result = json(words);
     for (const nlohmann::json& failure : result["failures"]) {
-        const bool was_ruled_out =
-            failure["detail"].get<std::string>().starts_with("as compiled, it may round");
-        EXPECT_TRUE(failure["status"] == "resource_limit" || was_ruled_out) << failure;
+        const std::string detail = failure["detail"];
+        const bool was_caught =
+            detail.starts_with("as compiled, it may round") || detail.starts_with("on a second call");
+        EXPECT_TRUE(failure["status"] == "resource_limit" || (feels_rounding && was_caught)) << failure;
     }
     EXPECT_GE(result["counts"]["ok"], 12);
     if (!exports && !on_gpu) return;
@@ -43,7 +46,7 @@ INSTANTIATE_TEST_SUITE_P(Kernels, RewrittenKernel,
                              {"kernels/half_bias", "tokens=7,pairs=101"},
                              {"kernels/helpers", "n=333"},
                              {"kernels/histogram", "n=1531"},
-                             {"kernels/image_warp", "width=70,height=13"},
+                             {"kernels/image_warp", "width=70,height=13", false, true},
                              {"kernels/matmul", "m=19,n=35,k=9"},
                              {"kernels/nbody", "n=67"},
                              {"kernels/reduction", "n=5003"},
