@@ -24,8 +24,8 @@ TEST_F(Verification, AChangeToEveryElementOfAUniformBufferIsSeen) {
     write_problem(R"(
 __global__ void k(double* in, double* out) {
     for (int i = threadIdx.x; i < 131072; i += blockDim.x) {
-        out[i] *= 2;
-        if (MODE == 1) in[i] = 8;
+        out[i] = -out[i];
+        if (MODE == 1) in[i] = 0;
     }
     if (in[0] < 0) in[0] = 0;
 })",
