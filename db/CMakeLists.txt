@@ -1,10 +1,8 @@
 warptune_library(warptune_db
-    SOURCES arguments.cpp call.cpp catalog.cpp caveats.cpp check.cpp database_file.cpp hash.cpp jetson.cpp json.cpp
-            known.cpp lengths.cpp merge.cpp prune.cpp records.cpp rows.cpp schema.cpp shortlist.cpp sizes.cpp
-            source_text.cpp sqlite.cpp store.cpp succession.cpp
-    USES warptune_search)
+    SOURCES catalog.cpp check.cpp database_file.cpp jetson.cpp json.cpp known.cpp merge.cpp prune.cpp records.cpp
+            rows.cpp schema.cpp shortlist.cpp source_text.cpp sqlite.cpp store.cpp succession.cpp
+    USES warptune_core)
 target_link_libraries(warptune_db PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json)
-target_include_directories(warptune_db SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 # What applications link, as warptune::warptune. Shared, so that its C++20 insides stay hidden from them.
 add_library(warptune_lookup SHARED

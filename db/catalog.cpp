@@ -6,14 +6,14 @@
 #include <cmath>
 #include <span>
 
+#include "core/input_error.hpp"
+#include "core/sizes.hpp"
 #include "db/database_file.hpp"
 #include "db/known.hpp"
 #include "db/rows.hpp"
 #include "db/shortlist.hpp"
-#include "db/sizes.hpp"
 #include "db/source_text.hpp"
 #include "db/succession.hpp"
-#include "search/input_error.hpp"
 
 namespace warptune {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 #include "db/database_file.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"

@@ -13,7 +13,7 @@
 #include <random>
 #include <thread>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 
 namespace warptune {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/input_error.hpp"
 #include "db/records.hpp"
-#include "search/input_error.hpp"
 
 namespace warptune {
 

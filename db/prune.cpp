@@ -8,11 +8,11 @@
 #include <map>
 #include <set>
 
+#include "core/lower_case.hpp"
 #include "db/database_file.hpp"
 #include "db/json.hpp"
 #include "db/source_text.hpp"
 #include "db/succession.hpp"
-#include "search/lower_case.hpp"
 
 namespace warptune {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "db/plan.hpp"
-#include "search/statistics.hpp"
+#include "core/plan.hpp"
+#include "core/statistics.hpp"
 
 namespace warptune {
 

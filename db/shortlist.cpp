@@ -7,9 +7,9 @@
 #include <set>
 #include <tuple>
 
-#include "db/sizes.hpp"
-#include "search/input_error.hpp"
-#include "search/lower_case.hpp"
+#include "core/input_error.hpp"
+#include "core/lower_case.hpp"
+#include "core/sizes.hpp"
 
 namespace warptune {
 namespace {

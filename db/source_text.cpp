@@ -7,7 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 
 namespace warptune {
 

@@ -7,7 +7,7 @@
 #include <limits>
 #include <utility>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 
 void warptune::refuse_as_damaged(const std::filesystem::path& file, std::string_view how) {
     throw UnusableDatabase(

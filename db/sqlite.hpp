@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -6,11 +6,11 @@
 #include <chrono>
 #include <tuple>
 
+#include "core/sizes.hpp"
 #include "db/database_file.hpp"
 #include "db/json.hpp"
 #include "db/known.hpp"
 #include "db/rows.hpp"
-#include "db/sizes.hpp"
 #include "db/source_text.hpp"
 
 namespace warptune {

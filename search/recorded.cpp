@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "search/input_error.hpp"
-#include "search/statistics.hpp"
+#include "core/input_error.hpp"
+#include "core/statistics.hpp"
 #include "search/strategy.hpp"
 
 namespace warptune {

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <set>
 
-#include "search/expression/node.hpp"
-#include "search/input_error.hpp"
-#include "search/random.hpp"
+#include "core/expression/node.hpp"
+#include "core/input_error.hpp"
+#include "core/random.hpp"
 #include "search/space/group.hpp"
 
 namespace warptune {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "search/expression.hpp"
+#include "core/expression.hpp"
 
 namespace warptune {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
 #include "search/strategies/local.hpp"
 #include "search/strategies/model.hpp"
-#include "search/suggest.hpp"
 
 namespace warptune {
 namespace {

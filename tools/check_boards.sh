@@ -8,7 +8,7 @@
 #   probe    runs the tests of assembling the address probe with NVRTC 11.1, 11.8, 12.0 and 12.9
 #   jammy    compiles every file with Ubuntu 22.04's g++ 11, nlohmann/json, fmt, Boost and GoogleTest
 #   sqlite   runs the db/ tests and the command with SQLite 3.22
-#   aarch64  runs the search/ and db/ tests under qemu
+#   aarch64  runs the core/, search/ and db/ tests under qemu
 # Toolchains and builds (about 4 GB) are kept in $WARPTUNE_BOARDS, by default build-boards/.
 set -euo pipefail
 
@@ -188,13 +188,14 @@ step_aarch64() {
     local libraries=$kept/arm64/usr/lib/aarch64-linux-gnu boost
     # These tests link no Boost, so the host's serves to configure.
     boost=$(compgen -G "/usr/lib/x86_64-linux-gnu/cmake/Boost-*" | head -n 1)
-    build_tests aarch64 "search_test db_test" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+    build_tests aarch64 "core_test search_test db_test" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
         "-DCMAKE_PREFIX_PATH=$kept/arm64/usr" "-DSQLite3_LIBRARY=$libraries/libsqlite3.a" "-DBoost_DIR=$boost"
     local qemu=(qemu-aarch64-static -L /usr/aarch64-linux-gnu)
     # That test compiles a program and starts it, which takes a board's own compiler and kernel.
-    "${qemu[@]}" "$kept/aarch64/tests/search/search_test" --gtest_brief=1 \
+    "${qemu[@]}" "$kept/aarch64/tests/core/core_test" --gtest_brief=1 \
         --gtest_filter=-ExpressionCpp.CompiledCodeAgreesWithEvaluate
+    "${qemu[@]}" "$kept/aarch64/tests/search/search_test" --gtest_brief=1
     "${qemu[@]}" "$kept/aarch64/tests/db/db_test" --gtest_brief=1
 }
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 #include "db/library/driver.hpp"
 
 namespace warptune::library {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "db/lengths.hpp"
+#include "core/input_error.hpp"
+#include "core/lengths.hpp"
 #include "db/library/failure.hpp"
-#include "search/input_error.hpp"
 
 namespace warptune::library {
 namespace {

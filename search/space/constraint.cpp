@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/expression/evaluate.hpp"
-#include "search/input_error.hpp"
+#include "core/expression/evaluate.hpp"
+#include "core/input_error.hpp"
 
 namespace warptune {
 namespace {

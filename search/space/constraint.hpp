@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "search/expression/operations.hpp"
+#include "core/expression/operations.hpp"
 #include "search/space.hpp"
 
 namespace warptune {

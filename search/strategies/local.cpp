@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "search/random.hpp"
+#include "core/random.hpp"
 
 namespace warptune {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "search/random.hpp"
+#include "core/random.hpp"
 
 namespace warptune {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "search/random.hpp"
+#include "core/random.hpp"
 
 namespace warptune {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "search/random.hpp"
+#include "core/random.hpp"
 
 namespace warptune {
 

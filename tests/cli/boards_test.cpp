@@ -1,5 +1,5 @@
 // Toolkits, drivers and GPUs that do not match, and what a small board needs.
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tests/cli/tuning_test.hpp"
 #include "tuner/device/compatibility.hpp"
 

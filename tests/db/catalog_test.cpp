@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tests/db/samples.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "db/hash.hpp"
+#include "core/hash.hpp"
+#include "core/input_error.hpp"
 #include "db/json.hpp"
-#include "search/input_error.hpp"
 #include "tests/db/samples.hpp"
 
 namespace warptune::testing {

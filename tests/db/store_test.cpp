@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tests/db/database_test.hpp"
 
 namespace warptune::testing {

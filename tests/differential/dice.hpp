@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "search/random.hpp"
+#include "core/random.hpp"
 
 namespace warptune::differential {
 

@@ -1,8 +1,8 @@
 // Builds CUDA files for the harness's device, against the real runtime or the stand-in.
 #pragma once
 
+#include "core/shared_library.hpp"
 #include "tests/differential/harness.hpp"
-#include "tuner/worker/shared_library.hpp"
 
 namespace warptune::differential {
 

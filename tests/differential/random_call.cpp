@@ -9,7 +9,7 @@
 #include <functional>
 #include <numeric>
 
-#include "db/sizes.hpp"
+#include "core/sizes.hpp"
 
 namespace warptune::differential {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 #include "tests/differential/dice.hpp"
 
 namespace warptune::differential {

@@ -6,12 +6,12 @@
 
 #include <thread>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
+#include "core/text_file.hpp"
+#include "core/units.hpp"
 #include "tests/support/scratch.hpp"
 #include "tuner/problem/data_file.hpp"
 #include "tuner/problem/problem.hpp"
-#include "tuner/problem/text_file.hpp"
-#include "tuner/problem/units.hpp"
 
 namespace warptune::testing {
 namespace {

@@ -1,7 +1,7 @@
 // A structured .npy file against the struct that it is to fill.
 #include <gmock/gmock.h>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tests/support/scratch.hpp"
 #include "tuner/problem/data_file.hpp"
 

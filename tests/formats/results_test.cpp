@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/formats/t1_fixture.hpp"
-#include "tools/results_text.hpp"
+#include "tools/warptune/results_text.hpp"
 #include "tuner/problem/recorded_file.hpp"
 
 namespace warptune::testing {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 #include "tests/formats/t1_fixture.hpp"
 #include "tuner/problem/t1_file.hpp"
 

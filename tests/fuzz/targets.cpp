@@ -4,16 +4,16 @@
 
 #include <stdexcept>
 
+#include "core/expression_cpp.hpp"
+#include "core/input_error.hpp"
+#include "core/text_file.hpp"
+#include "core/units.hpp"
 #include "db/json.hpp"
-#include "search/expression_cpp.hpp"
-#include "search/input_error.hpp"
 #include "tests/support/scratch.hpp"
 #include "tuner/problem/bind.hpp"
 #include "tuner/problem/data_file.hpp"
 #include "tuner/problem/recorded_file.hpp"
 #include "tuner/problem/t1_file.hpp"
-#include "tuner/problem/text_file.hpp"
-#include "tuner/problem/units.hpp"
 #include "tuner/ptx/cubin.hpp"
 #include "tuner/ptx/facts.hpp"
 #include "tuner/ptx/module.hpp"

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
-#include "search/input_error.hpp"
+#include "core/atomic_file.hpp"
+#include "core/input_error.hpp"
 #include "tests/output/plans.hpp"
 #include "tuner/output/arithmetic.hpp"
-#include "tuner/output/atomic_file.hpp"
 #include "tuner/output/constants.hpp"
 #include "tuner/output/cpp_text.hpp"
 #include "tuner/output/export.hpp"

@@ -1,9 +1,9 @@
 // The table of variants, worked with the mouse and the keyboard.
 #include <fmt/format.h>
 
+#include "core/stopwatch.hpp"
 #include "db/sqlite.hpp"
 #include "tests/report/report_test.hpp"
-#include "tuner/worker/stopwatch.hpp"
 
 namespace warptune::testing {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tests/support/scratch.hpp"
 #include "tuner/source/source.hpp"
 

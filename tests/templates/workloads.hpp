@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "search/value.hpp"
+#include "core/value.hpp"
 
 namespace warptune::testing {
 

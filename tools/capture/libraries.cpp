@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/shared_library.hpp"
 #include "tuner/capture/protocol.hpp"
-#include "tuner/worker/shared_library.hpp"
 
 namespace warptune::capture {
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "search/input_error.hpp"
-#include "search/suggest.hpp"
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
 #include "tuner/capture/folder.hpp"
 #include "tuner/capture/problem_text.hpp"
 #include "tuner/capture/request.hpp"

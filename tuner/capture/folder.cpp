@@ -11,10 +11,10 @@
 #include <fstream>
 #include <vector>
 
-#include "db/hash.hpp"
-#include "search/input_error.hpp"
-#include "tuner/output/atomic_file.hpp"
-#include "tuner/problem/text_file.hpp"
+#include "core/atomic_file.hpp"
+#include "core/hash.hpp"
+#include "core/input_error.hpp"
+#include "core/text_file.hpp"
 
 namespace warptune::capture {
 namespace {

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 
 namespace warptune::capture {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/ptx/module.hpp"
 #include "tuner/variant/symbol_names.hpp"
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 
 namespace warptune {
 namespace {

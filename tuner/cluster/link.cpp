@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "core/stopwatch.hpp"
 #include "tuner/cluster/launcher.hpp"
-#include "tuner/worker/stopwatch.hpp"
 
 namespace warptune {
 namespace {

@@ -10,9 +10,9 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/shared_library.hpp"
 #include "tuner/cluster/launcher.hpp"
 #include "tuner/cluster/transport.hpp"
-#include "tuner/worker/shared_library.hpp"
 
 namespace warptune {
 namespace {

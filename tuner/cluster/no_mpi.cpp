@@ -1,7 +1,7 @@
 // Takes the place of mpi.cpp in a build without MPI.
 #include <fmt/format.h>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/cluster/launcher.hpp"
 #include "tuner/cluster/transport.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/hash.hpp"
-#include "search/input_error.hpp"
+#include "core/hash.hpp"
+#include "core/input_error.hpp"
 #include "tuner/device/messages.hpp"
 
 namespace warptune {

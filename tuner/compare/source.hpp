@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "db/plan.hpp"
+#include "core/plan.hpp"
 #include "tuner/compare/rules.hpp"
 
 namespace warptune {

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/hash.hpp"
+#include "core/hash.hpp"
 #include "db/json.hpp"
 
 namespace warptune {

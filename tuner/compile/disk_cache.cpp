@@ -9,7 +9,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "db/hash.hpp"
+#include "core/hash.hpp"
 
 namespace warptune {
 namespace {

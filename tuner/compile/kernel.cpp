@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "db/hash.hpp"
+#include "core/hash.hpp"
 #include "tuner/ptx/facts.hpp"
 
 namespace warptune {

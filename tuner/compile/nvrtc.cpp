@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "core/shared_library.hpp"
 #include "tuner/source/source.hpp"
-#include "tuner/worker/shared_library.hpp"
 
 namespace warptune {
 namespace {

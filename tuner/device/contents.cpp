@@ -6,7 +6,7 @@
 #include <fstream>
 #include <span>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/problem/data_file.hpp"
 
 namespace warptune {

@@ -5,7 +5,7 @@
 
 #include <stdexcept>
 
-#include "tuner/worker/shared_library.hpp"
+#include "core/shared_library.hpp"
 
 namespace warptune {
 

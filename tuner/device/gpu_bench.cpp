@@ -5,7 +5,7 @@
 #include <future>
 #include <mutex>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/device/gpu_lock.hpp"
 #include "tuner/device/largest_grid.hpp"
 #include "tuner/device/messages.hpp"

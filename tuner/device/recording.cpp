@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
+#include "core/json_text.hpp"
+#include "core/text_file.hpp"
 #include "tuner/device/messages.hpp"
-#include "tuner/problem/json_text.hpp"
-#include "tuner/problem/text_file.hpp"
 
 namespace warptune {
 namespace {

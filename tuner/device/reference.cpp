@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/device/variation.hpp"
 #include "tuner/problem/data_file.hpp"
 

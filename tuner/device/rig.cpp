@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/stopwatch.hpp"
 #include "tuner/device/reference.hpp"
-#include "tuner/worker/stopwatch.hpp"
 
 namespace warptune {
 namespace {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <thread>
 
-#include "tuner/worker/stopwatch.hpp"
+#include "core/stopwatch.hpp"
 
 namespace warptune {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "tuner/worker/stopwatch.hpp"
+#include "core/stopwatch.hpp"
 
 namespace warptune {
 namespace {

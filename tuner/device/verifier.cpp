@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/device/rules.hpp"
 
 namespace warptune {

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <thread>
 
-#include "search/input_error.hpp"
-#include "tuner/problem/units.hpp"
+#include "core/input_error.hpp"
+#include "core/units.hpp"
 
 namespace warptune {
 namespace {

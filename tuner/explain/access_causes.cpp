@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/units.hpp"
 #include "tuner/explain/causes.hpp"
 #include "tuner/explain/transposing.hpp"
-#include "tuner/problem/units.hpp"
 #include "tuner/rewrite/axes.hpp"
 
 namespace warptune {

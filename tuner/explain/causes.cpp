@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "tuner/problem/text_file.hpp"
+#include "core/text_file.hpp"
 
 namespace warptune {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/units.hpp"
 #include "tuner/explain/causes.hpp"
-#include "tuner/problem/units.hpp"
 
 namespace warptune {
 

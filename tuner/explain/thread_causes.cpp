@@ -6,8 +6,8 @@
 #include <cctype>
 #include <cmath>
 
+#include "core/units.hpp"
 #include "tuner/explain/causes.hpp"
-#include "tuner/problem/units.hpp"
 #include "tuner/rewrite/axes.hpp"
 
 namespace warptune {

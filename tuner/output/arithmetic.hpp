@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "db/call.hpp"
+#include "core/call.hpp"
 #include "tuner/output/guards.hpp"
 
 namespace warptune {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/compare/source.hpp"
 #include "tuner/output/embedded.hpp"
 #include "tuner/output/heading.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/expression/node.hpp"
+#include "core/expression/node.hpp"
 
 namespace warptune {
 namespace {

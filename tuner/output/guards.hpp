@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "search/expression_cpp.hpp"
+#include "core/expression_cpp.hpp"
 
 namespace warptune {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "db/caveats.hpp"
-#include "db/lengths.hpp"
-#include "db/sizes.hpp"
+#include "core/caveats.hpp"
+#include "core/lengths.hpp"
+#include "core/sizes.hpp"
 
 namespace warptune {
 namespace {

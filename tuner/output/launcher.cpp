@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 #include "tuner/output/embedded.hpp"
 
 namespace warptune {

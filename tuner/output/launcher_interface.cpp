@@ -5,9 +5,9 @@
 #include <cctype>
 #include <cmath>
 
-#include "db/arguments.hpp"
-#include "db/lengths.hpp"
-#include "search/input_error.hpp"
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
+#include "core/lengths.hpp"
 
 namespace warptune {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/sizes.hpp"
+#include "core/sizes.hpp"
 #include "tuner/output/cpp_text.hpp"
 #include "tuner/output/stored_source.hpp"
 #include "tuner/source/program.hpp"

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "db/arguments.hpp"
-#include "db/lengths.hpp"
-#include "db/sizes.hpp"
-#include "search/expression/node.hpp"
+#include "core/arguments.hpp"
+#include "core/expression/node.hpp"
+#include "core/lengths.hpp"
+#include "core/sizes.hpp"
 #include "tuner/output/launcher.hpp"
 
 namespace warptune {

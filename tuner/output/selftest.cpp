@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/sizes.hpp"
 #include "db/names.hpp"
-#include "db/sizes.hpp"
 #include "tuner/compare/source.hpp"
 
 namespace warptune {

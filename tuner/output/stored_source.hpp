@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "db/plan.hpp"
+#include "core/plan.hpp"
 #include "tuner/source/unit.hpp"
 
 namespace warptune {

@@ -1,10 +1,8 @@
-warptune_library(warptune_text SOURCES json_text.cpp text_file.cpp USES warptune_templates)
-
 warptune_library(warptune_problem
     SOURCES bind.cpp buffer_spec.cpp compiler_options.cpp data_file.cpp node.cpp inputs.cpp load.cpp
             npy_header.cpp npy_type.cpp recorded_csv.cpp recorded_file.cpp recorded_number.cpp recorded_t4.cpp
             problem.cpp t1_arguments.cpp t1_file.cpp t1_json.cpp t1_match.cpp t1_reader.cpp t1_space.cpp
-            toml_file.cpp units.cpp
-    USES warptune_text warptune_db warptune_strategies)
+            toml_file.cpp
+    USES warptune_files warptune_db warptune_strategies)
 target_link_libraries(warptune_problem PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(warptune_problem SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})

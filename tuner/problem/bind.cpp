@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "search/input_error.hpp"
-#include "search/suggest.hpp"
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
 #include "tuner/problem/buffer_spec.hpp"
 #include "tuner/problem/t1_match.hpp"
 

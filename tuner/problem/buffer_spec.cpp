@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "db/arguments.hpp"
-#include "search/input_error.hpp"
-#include "search/suggest.hpp"
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
 #include "tuner/problem/data_file.hpp"
 #include "tuner/problem/inputs.hpp"
 

@@ -1,7 +1,7 @@
 // Reads a buffer's shape and contents from its entry.
 #pragma once
 
-#include "db/call.hpp"
+#include "core/call.hpp"
 #include "tuner/problem/node.hpp"
 
 namespace warptune {

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "db/hash.hpp"
-#include "search/input_error.hpp"
+#include "core/hash.hpp"
+#include "core/input_error.hpp"
 #include "tuner/problem/npy_type.hpp"
 
 namespace warptune {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "db/call.hpp"
+#include "core/call.hpp"
 
 namespace warptune {
 

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "search/input_error.hpp"
-#include "search/suggest.hpp"
-#include "tuner/problem/text_file.hpp"
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
+#include "core/text_file.hpp"
 
 namespace warptune {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
+#include "core/text_file.hpp"
 #include "kernel_templates/embedded.hpp"
-#include "search/input_error.hpp"
-#include "search/suggest.hpp"
 #include "tuner/problem/problem.hpp"
 #include "tuner/problem/t1_file.hpp"
-#include "tuner/problem/text_file.hpp"
 
 namespace warptune {
 namespace {

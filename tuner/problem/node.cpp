@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "search/input_error.hpp"
-#include "search/suggest.hpp"
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
 
 namespace warptune {
 

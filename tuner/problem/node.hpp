@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "search/expression.hpp"
+#include "core/expression.hpp"
 
 namespace warptune {
 

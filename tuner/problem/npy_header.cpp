@@ -6,7 +6,7 @@
 #include <charconv>
 #include <optional>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/problem/tree_limits.hpp"
 
 namespace warptune {

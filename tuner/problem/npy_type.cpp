@@ -6,8 +6,8 @@
 #include <charconv>
 #include <set>
 
-#include "search/input_error.hpp"
-#include "search/lower_case.hpp"
+#include "core/input_error.hpp"
+#include "core/lower_case.hpp"
 
 namespace warptune {
 namespace {

@@ -1,7 +1,7 @@
 // Holds a .npy file's dtype to the element type of the buffer that it is to fill.
 #pragma once
 
-#include "db/call.hpp"
+#include "core/call.hpp"
 #include "tuner/problem/npy_header.hpp"
 
 namespace warptune {

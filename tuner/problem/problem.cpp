@@ -8,9 +8,9 @@
 #include <cmath>
 #include <set>
 
-#include "search/expression/evaluate.hpp"
-#include "search/input_error.hpp"
-#include "search/suggest.hpp"
+#include "core/expression/evaluate.hpp"
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
 #include "tuner/problem/compiler_options.hpp"
 #include "tuner/problem/inputs.hpp"
 

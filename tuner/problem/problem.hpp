@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "db/call.hpp"
+#include "core/call.hpp"
 #include "search/space.hpp"
 #include "tuner/problem/node.hpp"
 

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <set>
 
-#include "search/input_error.hpp"
-#include "search/lower_case.hpp"
-#include "search/suggest.hpp"
+#include "core/input_error.hpp"
+#include "core/lower_case.hpp"
+#include "core/suggest.hpp"
 #include "tuner/problem/recorded_file.hpp"
 #include "tuner/problem/recorded_number.hpp"
 #include "tuner/problem/recorded_table.hpp"

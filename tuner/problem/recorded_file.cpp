@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "search/input_error.hpp"
-#include "search/lower_case.hpp"
+#include "core/input_error.hpp"
+#include "core/lower_case.hpp"
+#include "core/text_file.hpp"
 #include "tuner/problem/recorded_table.hpp"
-#include "tuner/problem/text_file.hpp"
 
 namespace warptune {
 namespace {

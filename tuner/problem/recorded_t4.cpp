@@ -5,12 +5,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "search/input_error.hpp"
-#include "search/lower_case.hpp"
-#include "search/suggest.hpp"
-#include "tuner/problem/json_text.hpp"
+#include "core/input_error.hpp"
+#include "core/json_text.hpp"
+#include "core/lower_case.hpp"
+#include "core/suggest.hpp"
+#include "core/text_file.hpp"
 #include "tuner/problem/recorded_table.hpp"
-#include "tuner/problem/text_file.hpp"
 
 namespace warptune::recorded_file {
 namespace {

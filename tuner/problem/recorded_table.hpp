@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "search/value.hpp"
+#include "core/value.hpp"
 
 namespace warptune::recorded_file {
 

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "core/text_file.hpp"
 #include "tuner/problem/inputs.hpp"
 #include "tuner/problem/t1_json.hpp"
 #include "tuner/problem/t1_reader.hpp"
-#include "tuner/problem/text_file.hpp"
 
 namespace warptune {
 namespace t1 {

@@ -7,9 +7,9 @@
 #include <set>
 #include <sstream>
 
-#include "search/input_error.hpp"
-#include "tuner/problem/json_text.hpp"
-#include "tuner/problem/text_file.hpp"
+#include "core/input_error.hpp"
+#include "core/json_text.hpp"
+#include "core/text_file.hpp"
 #include "tuner/problem/tree_limits.hpp"
 
 namespace warptune {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "search/suggest.hpp"
+#include "core/suggest.hpp"
 
 namespace warptune::t1 {
 

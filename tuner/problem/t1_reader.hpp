@@ -1,7 +1,7 @@
 // The parts that turn a T1 file's tree into a problem file's, and what they share.
 #pragma once
 
-#include "search/expression/evaluate.hpp"
+#include "core/expression/evaluate.hpp"
 #include "tuner/problem/t1_file.hpp"
 
 namespace warptune::t1 {

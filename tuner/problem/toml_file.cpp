@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
+#include "core/text_file.hpp"
 #include "tuner/problem/node.hpp"
-#include "tuner/problem/text_file.hpp"
 #include "tuner/problem/toml_library.hpp"
 #include "tuner/problem/tree_limits.hpp"
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "db/caveats.hpp"
+#include "core/caveats.hpp"
+#include "core/input_error.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"
 #include "kernel_templates/embedded.hpp"
-#include "search/input_error.hpp"
 #include "tuner/output/export.hpp"
 #include "tuner/report/variants_json.hpp"
 

@@ -8,8 +8,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "core/input_error.hpp"
 #include "db/names.hpp"
-#include "search/input_error.hpp"
 #include "tuner/session/knobs.hpp"
 
 namespace warptune {

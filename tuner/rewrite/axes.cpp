@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 
 namespace warptune {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "db/call.hpp"
+#include "core/call.hpp"
 #include "tuner/ptx/facts.hpp"
 #include "tuner/source/unit.hpp"
 

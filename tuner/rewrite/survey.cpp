@@ -6,8 +6,8 @@
 #include <cctype>
 #include <cmath>
 
-#include "db/arguments.hpp"
-#include "search/input_error.hpp"
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
 #include "tuner/rewrite/hazards.hpp"
 
 namespace warptune {

@@ -1,7 +1,7 @@
 // Finds which rewrites keep the meaning of one kernel, from its source, its PTX and trial compiles.
 #pragma once
 
-#include "db/plan.hpp"
+#include "core/plan.hpp"
 #include "tuner/ptx/facts.hpp"
 #include "tuner/rewrite/loops.hpp"
 #include "tuner/rewrite/recipe.hpp"

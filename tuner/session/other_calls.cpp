@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "db/arguments.hpp"
-#include "search/input_error.hpp"
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
 
 namespace warptune {
 namespace {

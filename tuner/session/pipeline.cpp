@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tuner/worker/stopwatch.hpp"
+#include "core/stopwatch.hpp"
 
 namespace warptune {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "db/arguments.hpp"
-#include "db/sizes.hpp"
-#include "search/input_error.hpp"
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
+#include "core/sizes.hpp"
 #include "tuner/session/other_calls.hpp"
 
 namespace warptune {

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <span>
 
+#include "core/text_file.hpp"
+#include "core/units.hpp"
 #include "tuner/explain/explain.hpp"
-#include "tuner/problem/text_file.hpp"
-#include "tuner/problem/units.hpp"
 #include "tuner/session/finals.hpp"
 #include "tuner/session/race.hpp"
 #include "tuner/session/search.hpp"

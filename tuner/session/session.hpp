@@ -4,11 +4,11 @@
 #include <atomic>
 #include <functional>
 
+#include "core/stopwatch.hpp"
 #include "db/explanation.hpp"
 #include "db/store.hpp"
 #include "tuner/session/crew.hpp"
 #include "tuner/session/pipeline.hpp"
-#include "tuner/worker/stopwatch.hpp"
 
 namespace warptune {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 #include "tuner/session/other_calls.hpp"
 #include "tuner/variant/assumptions.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "tuner/problem/units.hpp"
+#include "core/units.hpp"
 #include "tuner/session/finals.hpp"
 
 namespace warptune {

@@ -3,7 +3,7 @@ warptune_library(warptune_source
             outline.cpp outline_declaration.cpp name_index.cpp locals.cpp edits.cpp closure.cpp print_tokens.cpp extract.cpp
             unit.cpp members.cpp listing.cpp writer.cpp sharing.cpp program.cpp
             all_macros.cpp passages.cpp needed_code.cpp
-    USES warptune_text)
+    USES warptune_files)
 
 # The stand-ins are named as code includes them, so they are embedded from their own folder.
 add_subdirectory(stand_ins)

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/source/headers.hpp"
 
 namespace warptune {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/source/closure.hpp"
 #include "tuner/source/unit.hpp"
 #include "tuner/source/writer.hpp"

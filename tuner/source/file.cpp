@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "search/input_error.hpp"
-#include "tuner/problem/text_file.hpp"
+#include "core/input_error.hpp"
+#include "core/text_file.hpp"
 #include "tuner/source/headers.hpp"
 
 namespace warptune {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/source/headers.hpp"
 
 namespace warptune {

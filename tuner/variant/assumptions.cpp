@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 
 namespace warptune {
 

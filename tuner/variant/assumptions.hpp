@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 
 namespace warptune {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "db/call.hpp"
+#include "core/call.hpp"
 
 namespace warptune {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "db/arguments.hpp"
-#include "db/hash.hpp"
-#include "search/expression_cpp.hpp"
-#include "search/input_error.hpp"
+#include "core/arguments.hpp"
+#include "core/expression_cpp.hpp"
+#include "core/hash.hpp"
+#include "core/input_error.hpp"
 #include "tuner/variant/helper_text.hpp"
 
 namespace warptune {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "db/call.hpp"
+#include "core/call.hpp"
 
 namespace warptune {
 

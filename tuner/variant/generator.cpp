@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "db/arguments.hpp"
-#include "search/input_error.hpp"
-#include "search/suggest.hpp"
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
+#include "core/suggest.hpp"
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/layout_source.hpp"
 #include "tuner/variant/loads.hpp"

@@ -6,9 +6,9 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
-#include "db/hash.hpp"
+#include "core/hash.hpp"
+#include "core/input_error.hpp"
 #include "db/json.hpp"
-#include "search/input_error.hpp"
 #include "tuner/problem/data_file.hpp"
 #include "tuner/source/needed_code.hpp"
 #include "tuner/variant/generator.hpp"

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "db/arguments.hpp"
-#include "search/input_error.hpp"
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/generator.hpp"
 #include "tuner/variant/loads.hpp"

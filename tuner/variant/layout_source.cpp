@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "db/arguments.hpp"
-#include "search/expression_cpp.hpp"
-#include "search/input_error.hpp"
+#include "core/arguments.hpp"
+#include "core/expression_cpp.hpp"
+#include "core/input_error.hpp"
 #include "tuner/variant/helper_text.hpp"
 
 namespace warptune {

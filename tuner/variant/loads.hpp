@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "db/plan.hpp"
+#include "core/plan.hpp"
 #include "tuner/variant/target.hpp"
 
 namespace warptune {

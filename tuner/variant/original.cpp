@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "db/arguments.hpp"
-#include "search/input_error.hpp"
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
 #include "tuner/variant/signature.hpp"
 #include "tuner/variant/symbol_names.hpp"
 

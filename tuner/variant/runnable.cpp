@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "db/hash.hpp"
-#include "search/input_error.hpp"
+#include "core/hash.hpp"
+#include "core/input_error.hpp"
 #include "tuner/variant/breach.hpp"
 #include "tuner/variant/layout_source.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/input_error.hpp"
 #include "kernel_templates/embedded.hpp"
-#include "search/input_error.hpp"
 #include "tuner/variant/built_in_types.hpp"
 #include "tuner/variant/symbol_names.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "db/arguments.hpp"
+#include "core/arguments.hpp"
 #include "tuner/compile/kernel.hpp"
 
 namespace warptune {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "db/hash.hpp"
-#include "db/plan.hpp"
+#include "core/hash.hpp"
+#include "core/plan.hpp"
 #include "tuner/compile/kernel.hpp"
 
 namespace warptune {

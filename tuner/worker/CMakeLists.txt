@@ -1,2 +1,1 @@
-warptune_library(warptune_worker SOURCES channel.cpp worker.cpp serve.cpp shared_library.cpp
-                 USES Threads::Threads ${CMAKE_DL_LIBS})
+warptune_library(warptune_worker SOURCES channel.cpp worker.cpp serve.cpp USES warptune_core)

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "search/input_error.hpp"
+#include "core/input_error.hpp"
 #include "tuner/worker/worker.hpp"
 
 namespace warptune {

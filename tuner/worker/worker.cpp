@@ -12,8 +12,8 @@
 #include <cstring>
 #include <system_error>
 
-#include "search/input_error.hpp"
-#include "tuner/worker/stopwatch.hpp"
+#include "core/input_error.hpp"
+#include "core/stopwatch.hpp"
 
 namespace warptune {
 

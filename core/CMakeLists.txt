@@ -1,0 +1,13 @@
+# Applications link this one through the lookup library, so it needs no other library than fmt.
+warptune_library(warptune_core SOURCES
+    arguments.cpp call.cpp caveats.cpp expression.cpp expression_cpp.cpp hash.cpp lengths.cpp shared_library.cpp
+    sizes.cpp statistics.cpp suggest.cpp units.cpp value.cpp
+    expression/cpp_code.cpp expression/evaluate.cpp expression/functions.cpp expression/lexer.cpp
+    expression/node.cpp expression/operators.cpp expression/parse.cpp expression/replace.cpp
+    USES Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(warptune_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+if(WARPTUNE_TUNER)
+    warptune_library(warptune_files SOURCES atomic_file.cpp json_text.cpp text_file.cpp
+                     USES warptune_core warptune_templates)
+endif()

@@ -1,0 +1,141 @@
+// `warptune export`
+#include "tuner/output/export.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <variant>
+
+#include "core/input_error.hpp"
+#include "tools/warptune/commands.hpp"
+#include "tools/warptune/common_options.hpp"
+#include "tools/warptune/lookup_options.hpp"
+#include "tools/warptune/output_option.hpp"
+#include "tools/warptune/text.hpp"
+#include "tuner/output/constants.hpp"
+
+namespace warptune {
+namespace {
+
+struct Exported {
+    std::string text;
+    std::string what;
+};
+
+// Why the run answers another question than the chosen one.
+std::optional<std::string> why_unlike(const Run& run, const Run& chosen) {
+    if (run.device.replayed != chosen.device.replayed) return "replayed and measured results are never mixed";
+    if (run.subject.input != chosen.subject.input)
+        return fmt::format("it was tuned on the input '{}', not '{}'", run.subject.input,
+                           chosen.subject.input);
+    if (run.subject.cache != chosen.subject.cache)
+        return fmt::format("it was tuned with a {} cache, not a {} one", to_string(run.subject.cache),
+                           to_string(chosen.subject.cache));
+    return std::nullopt;
+}
+
+// The run's winner, or why the export cannot have it.
+std::variant<Answer, std::string> winner_to_merge(const Catalog& catalog, const Run& run, const Run& chosen) {
+    if (auto why = why_unlike(run, chosen)) return std::move(*why);
+    if (!run.has_winners) return "its search has not finished; tune it again";
+    if (run.subject.source_hash != chosen.subject.source_hash)
+        return fmt::format("it {} the source and options that {} had at {}; tune it again",
+                           run.subject.text.keys.empty() || chosen.subject.text.keys.empty()
+                               ? "is not known to have had"
+                               : "did not have",
+                           describe(chosen.device), utc_text(chosen.started_at_ms));
+    if (auto answer = own_answer(catalog, run, WinnerKind::drop_in)) return std::move(*answer);
+    return "its winner has been replaced, or does not serve its own sizes; tune it again";
+}
+
+struct Gathered {
+    std::vector<Answer> answers;
+    std::vector<std::string> left_out;  // and why
+};
+
+// For each device and size that has the chosen run's source, input and cache mode; that run's first.
+Gathered every_winner(const Catalog& catalog, const Run& chosen) {
+    std::vector<Run> runs{chosen};
+    for (const CatalogEntry& entry : catalog.list(chosen.subject.name)) runs.push_back(entry.run);
+    // Of several reasons for one device, the one about the likeliest run is given.
+    std::stable_partition(runs.begin(), runs.end(), [&](const Run& run) { return !why_unlike(run, chosen); });
+
+    // A run that answers another question matters only where its device would go unmentioned.
+    const auto covers = [&](const Run& cover, const Run& run) {
+        return device_distance(cover.device, run.device) == 0 &&
+               (cover.subject.sizes == run.subject.sizes || why_unlike(run, chosen));
+    };
+    Gathered gathered;
+    const auto is_served = [&](const Run& run) {
+        return std::ranges::any_of(gathered.answers,
+                                   [&](const Answer& each) { return covers(each.run, run); });
+    };
+    std::vector<std::pair<Run, std::string>> refused;
+    for (const Run& run : runs) {
+        if (is_served(run)) continue;
+        auto found = winner_to_merge(catalog, run, chosen);
+        if (auto* answer = std::get_if<Answer>(&found))
+            gathered.answers.push_back(std::move(*answer));
+        else if (std::ranges::none_of(refused, [&](const auto& each) { return covers(each.first, run); }))
+            refused.emplace_back(run, std::get<std::string>(found));
+    }
+    for (const auto& [run, why] : refused)
+        if (!is_served(run)) gathered.left_out.push_back(describe_left_out(run, why));
+    return gathered;
+}
+
+void warn_of(const std::vector<std::string>& left_out) {
+    for (const std::string& reason : left_out) fmt::print(stderr, "warning: leaving out {}\n", reason);
+}
+
+Exported export_all(const Catalog& catalog, const Run& chosen, const std::string& file_name) {
+    const Gathered gathered = every_winner(catalog, chosen);
+    warn_of(gathered.left_out);
+    if (gathered.answers.empty())
+        throw InputError(fmt::format("'{}' has no winner to export; tune it again", chosen.subject.name));
+    const MergedPlan merged = merge_winners(gathered.answers);
+    warn_of(merged.left_out);
+    return {export_source(merged, file_name),
+            fmt::format("with {} winner{}", merged.winners.size(), merged.winners.size() == 1 ? "" : "s")};
+}
+
+Exported export_text(const CommandLine& line, const std::string& file_name) {
+    if (line.has("all") + line.has("header") + line.has("relaid") > 1)
+        throw InputError("give only one of --all, --header and --relaid");
+    if (line.has("own-kernel") && !line.has("header")) throw InputError("--own-kernel goes with --header");
+    Answer answer = look_up(line);
+    if (const auto reason = built_for_other_sizes(answer.winner.plan.call, answer.sizes))
+        throw InputError(*reason);
+    const Catalog catalog(database_file(line));
+    if (line.has("all")) return export_all(catalog, answer.run, file_name);
+    if (line.has("own-kernel")) {
+        const std::optional<std::string> stale = answer.stale;
+        answer = catalog.find(question_for(answer.run, answer.sizes, WinnerKind::own_kernel));
+        if (stale) answer.stale = stale;
+    }
+    require_winner(answer);
+    return {line.has("header") ? export_header(answer) : export_source(answer, file_name),
+            "as tuned on " + device_text(answer.run.device)};
+}
+
+void export_winner(const CommandLine& line) {
+    const std::filesystem::path file = output_file(line);
+    const Exported exported = export_text(line, file == "-" ? "tuned.cu" : file.filename().string());
+    if (write_output(file, exported.text))
+        fmt::print(stderr, "Wrote {}: {} {}\n", file.string(), line.operand("NAME"), exported.what);
+}
+
+}  // namespace
+
+Command export_command() {
+    return {
+        "export", "NAME", "Write the stored winner and its launcher as one .cu file",
+        Options{output_option,
+                {"all", "", "take every device's and size's winner, with a launcher that picks among them"},
+                {"header", "", "write only the params and the launch, for your own kernel and launch code"},
+                {"own-kernel", "", "with --header: take the best launch of your kernel as it is"}} +
+            lookup_options(),
+        export_winner};
+}
+
+}  // namespace warptune

@@ -1,0 +1,62 @@
+// `warptune init`
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/atomic_file.hpp"
+#include "core/input_error.hpp"
+#include "tools/warptune/commands.hpp"
+#include "tools/warptune/common_options.hpp"
+#include "tools/warptune/init_draft.hpp"
+#include "tuner/problem/compiler_options.hpp"
+
+namespace warptune {
+namespace {
+
+std::string only_kernel(const Problem& problem, Compiler& compiler) {
+    const std::vector<std::string> names = kernels_in_source(problem, compiler);
+    if (names.size() > 1)
+        throw InputError(fmt::format("{} has {} kernels; choose one with --kernel: {}",
+                                     problem.tuned.source.string(), names.size(), fmt::join(names, ", ")));
+    return names.front();
+}
+
+void draft_problem_file(const CommandLine& line) {
+    const std::filesystem::path output = line.text("output").value_or("-");
+    std::error_code ignored;
+    if (output != "-" && std::filesystem::is_regular_file(output, ignored))
+        throw InputError(
+            fmt::format("-o {}: the file exists, and may hold your edits; remove it first", output.string()));
+    Problem problem{.tuned = {.source = line.operand("SOURCE"), .kernel = line.text("kernel").value_or("")}};
+    add_compiler_options(read_problem_options(line).compiler_options, {}, "the command line", problem);
+
+    CompilePool pool(1, 60);
+    if (problem.tuned.kernel.empty()) problem.tuned.kernel = only_kernel(problem, pool);
+    DraftFacts facts{examine_source(problem, pool)};
+    facts.kernel = problem.tuned.kernel;
+    const auto as_written = [&](const std::filesystem::path& path) {
+        const bool stays = path.is_absolute() || !output.has_parent_path();
+        return (stays ? path : std::filesystem::proximate(path, output.parent_path())).string();
+    };
+    facts.source = as_written(problem.tuned.source);
+    for (const std::filesystem::path& folder : problem.include_dirs)
+        facts.include_dirs.push_back(as_written(folder));
+    for (const std::string& macro : line.all("define")) facts.options.push_back("-D" + macro);
+    const std::string text = draft_problem(facts);
+    if (output == "-") return fmt::print("{}", text);
+    write_file_atomically(output, text);
+    fmt::print(
+        stderr, "Wrote {}; make its guesses your program's values{}\n", output.string(),
+        text.find(placeholder) == std::string::npos ? "" : fmt::format(", and replace each {}", placeholder));
+}
+
+}  // namespace
+
+Command init_command() {
+    const Options options{
+        {"kernel", "NAME", "which kernel, with any template arguments; default: the only one"},
+        {"output,o", "FILE", "default: standard output"}};
+    return {"init", "SOURCE", "Write a problem file to fill in, from a kernel's signature",
+            options + only(problem_options(), {"include,I", "define,D"}), draft_problem_file};
+}
+
+}  // namespace warptune

@@ -1,0 +1,129 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/arguments.hpp"
+#include "db/json.hpp"
+#include "tools/warptune/summary.hpp"
+#include "tools/warptune/text.hpp"
+#include "tuner/device/messages.hpp"
+#include "tuner/session/knobs.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr std::size_t most_listed_failures = 100;
+
+nlohmann::json time_json(const Estimate& time_us, double moved_bytes) {
+    return {{"time_us", time_us.value},
+            {"time_interval_us", {time_us.low, time_us.high}},
+            {"gb_per_s",
+             moved_bytes > 0 ? nlohmann::json(moved_bytes / time_us.value / 1000) : nlohmann::json()}};
+}
+
+nlohmann::json general_json(const Winner& winner) {
+    const Route* general = general_route(winner.plan);
+    if (!general) return nullptr;
+    nlohmann::json out{{"config", general->config}, {"time_us", nullptr}, {"speedup", nullptr}};
+    if (!general->time_us || !general->speedup) return out;
+    out.update(time_json(*general->time_us, winner.moved_bytes));
+    out.update({{"speedup", general->speedup->value},
+                {"speedup_interval", {general->speedup->low, general->speedup->high}}});
+    return out;
+}
+
+nlohmann::json variations_json(const Plan& plan) {
+    nlohmann::json out = nlohmann::json::object();
+    for (const auto& [name, variation] : plan.variations)
+        out[name] = variation.record_bytes != 0 ? nlohmann::json{{"record_bytes", variation.record_bytes}}
+                                                : nlohmann::json{{"tolerance", variation.tolerance}};
+    return out;
+}
+
+nlohmann::json knobs_json(const std::vector<KnobWorth>& knobs) {
+    nlohmann::json out = nlohmann::json::object();
+    for (const KnobWorth& knob : knobs)
+        for (const ValueWorth& worth : knob.values)
+            out[knob.name].push_back({{"value", worth.value},
+                                      {"tried", worth.tried},
+                                      {"best_us", or_null(worth.best_us)},
+                                      {"best_relaid_us", or_null(worth.best_relaid_us)}});
+    return out;
+}
+
+void add_tally(const SearchResult& search, nlohmann::json& out) {
+    std::map<std::string, int> counts;
+    for (const Status status : all_statuses) counts[std::string(to_string(status))] = 0;
+    nlohmann::json& failures = out["failures"] = nlohmann::json::array();
+    for (const auto& [config, measurement, reused] : search.tried) {
+        const std::string status(to_string(measurement.status));
+        counts[status]++;
+        if (measurement.status != Status::ok && failures.size() < most_listed_failures)
+            failures.push_back(
+                {{"config", measurement.config}, {"status", status}, {"detail", measurement.detail}});
+    }
+    out["counts"] = counts;
+    out["space"] = search.space.count;
+    out["measured"] = search.tried.size() - search.reused;
+    out["reused"] = search.reused;
+    out["ended"] = std::array{"exhausted", "budget", "converged", "interrupted"}.at(
+        static_cast<std::size_t>(search.ending));
+    out["search_s"] = search.search_s;
+    out["measuring_s"] = search.measuring_s;
+}
+
+}  // namespace
+
+nlohmann::json winner_json(const Winner& winner) {
+    nlohmann::json out = time_json(winner.time_us, winner.moved_bytes);
+    out.update({{"config", winner.config},
+                {"speedup", winner.speedup.value},
+                {"speedup_interval", {winner.speedup.low, winner.speedup.high}},
+                {"is_original", winner.is_original},
+                {"needs", to_string(winner.plan.needs)},
+                {"bit_identical", winner.bit_identical},
+                {"reorders_sums", winner.plan.reorders_sums},
+                {"races", winner.plan.races},
+                {"fixed_scalars", fixed_scalars(winner.plan)},
+                {"general", general_json(winner)},
+                {"variations", variations_json(winner.plan)}});
+    if (winner.kind == WinnerKind::relaid) out["conversion_us"] = or_null(winner.conversion_us);
+    return out;
+}
+
+nlohmann::json summary_json(const Outcome& outcome, const Generator& generator) {
+    const RunInfo& run = outcome.run;
+    nlohmann::json out{{"name", run.subject.name},
+                       {"device", json_device_name(run.device)},
+                       {"arch", fmt::format("sm_{}", run.device.arch)},
+                       {"replayed", run.device.replayed},
+                       {"toolchain", run.toolchain},
+                       {"sizes", run.subject.sizes},
+                       {"input", run.subject.input},
+                       {"cache", to_string(run.subject.cache)},
+                       {"strategy", run.strategy},
+                       {"elapsed_s", outcome.elapsed_s},
+                       {"copy_gb_per_s", outcome.best.copy_gb_per_s},
+                       {"moved_bytes", outcome.best.moved_bytes},
+                       {"device_bytes", outcome.baseline.device_bytes},
+                       {"original", time_json(outcome.best.original_time_us, outcome.best.moved_bytes)},
+                       {"best", winner_json(outcome.best)},
+                       {"best_relaid", nullptr},
+                       {"knobs", knobs_json(knob_worths(generator.space().params(), outcome.search.tried))},
+                       {"explanation", or_null(outcome.explanation)},
+                       {"notes", generator.notes()},
+                       {"warnings", outcome.warnings}};
+    if (outcome.best_relaid) {
+        out["best_relaid"] = winner_json(*outcome.best_relaid);
+        out["best_relaid"]["break_even_launches"] =
+            or_null(break_even_launches(*outcome.best_relaid, outcome.best.time_us.value));
+    }
+    add_tally(outcome.search, out);
+    return out;
+}
+
+void print_json(const nlohmann::json& value) {
+    fmt::print("{}\n", value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+}  // namespace warptune

@@ -1,0 +1,194 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+
+#include "core/arguments.hpp"
+#include "core/caveats.hpp"
+#include "core/units.hpp"
+#include "tools/warptune/summary.hpp"
+#include "tools/warptune/text.hpp"
+#include "tuner/session/knobs.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr std::size_t label_width = 12;
+
+std::string labelled(const std::string& label, const std::string& text) {
+    return fmt::format("  {:<{}}{}\n", label, label_width - 2, text);
+}
+
+std::string paragraph(const std::string& text, std::size_t indent) {
+    std::istringstream words(text);
+    return wrapped({std::istream_iterator<std::string>(words), {}}, indent);
+}
+
+std::string heading(const Outcome& outcome) {
+    const Subject& subject = outcome.run.subject;
+    std::string text = fmt::format("{} on {}\n", subject.name, device_text(outcome.run.device));
+    if (outcome.run.device.replayed)
+        text += "Every time below is replayed from that recording; none was measured on this machine.\n";
+    if (!subject.sizes.empty()) text += assignments_text(subject.sizes) + ", ";
+    return text + fmt::format("{} input, {} cache\n\n", subject.input, to_string(subject.cache));
+}
+
+std::string results_table(const Outcome& outcome, const Problem& problem) {
+    const Winner& best = outcome.best;
+    const auto row = [&](const char* label, const Estimate& time_us, const std::string& gain) {
+        return std::vector<std::string>{label, time_text(time_us.value), gain,
+                                        best.moved_bytes > 0
+                                            ? fmt::format("{:.0f}", best.moved_bytes / time_us.value / 1000)
+                                            : "unknown"};
+    };
+    Table table{
+        {"", "time", "speed-up (95%)", problem.moved_bytes ? "GB/s" : "GB/s, if all of each buffer moves"},
+        row("original", best.original_time_us, "")};
+    const auto add_winner = [&](const char* label, const Winner& winner) {
+        table.push_back(
+            row(label, winner.time_us, winner.is_original ? "none" : speedup_text(winner.speedup)));
+        if (const Route* general = general_route(winner.plan))
+            table.push_back(
+                row("  other scalars", general->time_us.value(), speedup_text(general->speedup.value())));
+        else if (winner.plan.layouts.empty() && !fixed_scalars(winner.plan).empty())
+            table.push_back(row("  other scalars", winner.original_time_us, "none"));
+    };
+    add_winner("winner", best);
+    if (outcome.best_relaid) add_winner("re-laid", *outcome.best_relaid);
+    table.push_back({"copy", "", "", fmt::format("{:.0f}", best.copy_gb_per_s)});
+    return table_text(table);
+}
+
+std::string winner_lines(const char* label, const Winner& winner, const Generator& generator) {
+    if (winner.is_original) return labelled(label, "The original: nothing beat it beyond noise.");
+    std::string text =
+        labelled(label, wrapped(assignments(winner.config, generator.space().params()), label_width));
+    if (const std::string scalars = other_scalars_text(winner.plan); !scalars.empty())
+        text += labelled("", paragraph(scalars, label_width));
+    if (winner.plan.races)
+        text += labelled(
+            "", "RACE: the original's threads race, so this may give other output; see the warning.");
+    else if (winner.plan.reorders_sums)
+        text += labelled(
+            "", "It adds floats in another order than the original; --bit-identical rules that out.");
+    else if (!winner.bit_identical && winner.plan.variations.empty())
+        text += labelled(
+            "", "Its output is within the tolerance, not bit-identical; --bit-identical rules that out.");
+    return text;
+}
+
+std::string conversion_line(const Winner& relaid, const Winner& best) {
+    std::vector<std::string> buffers;
+    buffers.reserve(relaid.plan.layouts.size());
+    for (const Layout& layout : relaid.plan.layouts) buffers.push_back("'" + layout.buffer + "'");
+    const std::string converting = fmt::format("Converting {}", fmt::join(buffers, " and "));
+    if (!relaid.conversion_us)
+        return labelled("", converting + " was not measured: both layouts do not fit in memory.");
+    const auto launches = break_even_launches(relaid, best.time_us.value);
+    return labelled(
+        "",
+        fmt::format("{} takes {}, {}.", converting, time_text(*relaid.conversion_us),
+                    launches ? fmt::format("won back against the drop-in winner after {} launches", *launches)
+                             : "and the drop-in winner is faster anyway"));
+}
+
+std::string worth_text(const ValueWorth& worth) {
+    const std::string name = worth.value.text();
+    const auto digits = [](double time_us) {
+        return fmt::format("{:.{}f}", time_us, time_us < 1000 ? 1 : 0);
+    };
+    if (worth.best_us) return fmt::format("{}: {}", name, digits(*worth.best_us));
+    if (worth.best_relaid_us) return fmt::format("{}: {} re-laid", name, digits(*worth.best_relaid_us));
+    return name + (worth.tried ? ": failed" : ": not tried");
+}
+
+std::string knobs_text(const std::vector<KnobWorth>& knobs) {
+    if (knobs.empty()) return "";
+    std::size_t width = 0;
+    for (const KnobWorth& knob : knobs) width = std::max(width, knob.name.size());
+    std::string text = "\nThe best time in the search with each value, in us:\n";
+    for (const KnobWorth& knob : knobs) {
+        std::vector<std::string> items;
+        items.reserve(knob.values.size());
+        for (const ValueWorth& worth : knob.values)
+            items.push_back(worth_text(worth) + (&worth == &knob.values.back() ? "" : ","));
+        text += fmt::format("  {:<{}}  {}\n", knob.name, width, wrapped(items, width + 4));
+    }
+    return text;
+}
+
+const char* ending_text(Ending ending) {
+    switch (ending) {
+        case Ending::budget: return "";
+        case Ending::exhausted: return ", the whole space";
+        case Ending::converged: return ", stopping once further gain was unlikely";
+        case Ending::interrupted: return ", until interrupted";
+    }
+    return "";
+}
+
+std::string tally_text(const Outcome& outcome) {
+    const SearchResult& search = outcome.search;
+    std::string text = fmt::format(
+        "\n{} of {} configurations {} in {:.1f} s{}", search.tried.size(), count_text(search.space),
+        outcome.run.device.replayed ? "replayed" : "tried", outcome.elapsed_s, ending_text(search.ending));
+    if (search.reused > 0) text += fmt::format("; {} of them were in the database", search.reused);
+    Table table;
+    for (const Status status : all_statuses) {
+        const auto has_status = [&](const Tried& tried) { return tried.measurement.status == status; };
+        const auto first = std::ranges::find_if(search.tried, has_status);
+        if (first == search.tried.end()) continue;
+        const Measurement& example = first->measurement;
+        const auto count = std::ranges::count_if(search.tried, has_status);
+        table.push_back({std::to_string(count), std::string(to_string(status))});
+        if (status == Status::ok) continue;
+        const std::string config = example.config.size() <= 4 ? assignments_text(example.config) + ": " : "";
+        table.back().push_back((count > 1 ? "first, " : "") + config + first_error(example.detail));
+    }
+    text += ":\n" + table_text(table);
+    for (const std::string& warning : outcome.warnings) text += fmt::format("warning: {}\n", warning);
+    return text;
+}
+
+std::string traffic_text(const std::vector<Traffic>& all) {
+    Table table{{"buffer", "", "requests", "sectors a request", "bytes used", "between threads"}};
+    for (const Traffic& traffic : all)
+        table.push_back({traffic.buffer, traffic.is_store ? "stores" : "loads",
+                         fmt::format("{:.0f}", traffic.requests),
+                         fmt::format("{:.1f}", traffic.sectors_per_request),
+                         fmt::format("{:.0f}%", 100 * traffic.used_share),
+                         traffic.stride_bytes ? fmt::format("{} bytes", *traffic.stride_bytes) : ""});
+    return table_text(table);
+}
+
+std::string explanation_text(const std::optional<Explanation>& explanation) {
+    if (!explanation) return "";
+    std::string text =
+        "\nThe original's accesses, from a sample of its warps:\n" + traffic_text(explanation->traffic);
+    text += fmt::format(
+        "  {} registers and {} local bytes a thread, {:.0f}% occupancy, {:.2f} waves of blocks\n\n"
+        "Findings:\n",
+        explanation->registers, explanation->local_bytes, 100 * explanation->occupancy, explanation->waves);
+    int rank = 0;
+    for (const Diagnosis& finding : explanation->findings)
+        text += fmt::format("  {}. {}\n", ++rank, paragraph(finding.text, 5));
+    return text;
+}
+
+}  // namespace
+
+std::string summary_text(const Outcome& outcome, const Generator& generator) {
+    std::string winners = winner_lines("winner", outcome.best, generator);
+    if (outcome.best_relaid)
+        winners += winner_lines("re-laid", *outcome.best_relaid, generator) +
+                   conversion_line(*outcome.best_relaid, outcome.best);
+    for (const std::string& text : variation_texts(outcome.best.plan))
+        winners += labelled("compared", paragraph(text, label_width));
+    return heading(outcome) + results_table(outcome, generator.problem()) + "\n" + winners +
+           knobs_text(knob_worths(generator.space().params(), outcome.search.tried)) + tally_text(outcome) +
+           explanation_text(outcome.explanation);
+}
+
+}  // namespace warptune
