@@ -25,7 +25,7 @@ struct ValueOrder {
     }
 };
 
-std::vector<Param> recorded_params(const std::vector<Scope>& rows) {
+std::vector<Knob> recorded_knobs(const std::vector<Scope>& rows) {
     if (rows.empty()) throw InputError("the recording has no configurations");
     std::map<std::string, std::set<Value, ValueOrder>> columns;
     for (std::size_t i = 0; i < rows.size(); i++) {
@@ -35,19 +35,19 @@ std::vector<Param> recorded_params(const std::vector<Scope>& rows) {
         }
         for (const auto& [name, value] : rows[i]) columns[name].insert(value);
     }
-    std::vector<Param> params;
-    params.reserve(columns.size());
-    for (const auto& [name, values] : columns) params.push_back({name, {values.begin(), values.end()}});
-    return params;
+    std::vector<Knob> knobs;
+    knobs.reserve(columns.size());
+    for (const auto& [name, values] : columns) knobs.push_back({name, {values.begin(), values.end()}});
+    return knobs;
 }
 
-// Space::find would scan each parameter's values.
-Config recorded_config(const std::vector<Param>& params, const Scope& row) {
+// Space::find would scan each knob's values.
+Config recorded_config(const std::vector<Knob>& knobs, const Scope& row) {
     Config config;
-    for (const Param& param : params) {
+    for (const Knob& knob : knobs) {
         const auto found =
-            std::lower_bound(param.values.begin(), param.values.end(), row.at(param.name), ValueOrder());
-        config.push_back(static_cast<std::uint16_t>(found - param.values.begin()));
+            std::lower_bound(knob.values.begin(), knob.values.end(), row.at(knob.name), ValueOrder());
+        config.push_back(static_cast<std::uint16_t>(found - knob.values.begin()));
     }
     return config;
 }
@@ -55,11 +55,11 @@ Config recorded_config(const std::vector<Param>& params, const Scope& row) {
 }  // namespace
 
 RecordedSpace::RecordedSpace(const std::vector<Scope>& rows, const std::vector<std::optional<double>>& times)
-    : space_(recorded_params(rows)) {
+    : space_(recorded_knobs(rows)) {
     std::vector<Config> configs;
     std::map<Config, std::vector<double>> samples;
     for (std::size_t i = 0; i < rows.size(); i++) {
-        configs.push_back(recorded_config(space_.params(), rows[i]));
+        configs.push_back(recorded_config(space_.knobs(), rows[i]));
         const std::optional<double> time = times.at(i);
         if (!time) continue;
         if (!std::isfinite(*time) || *time <= 0) {

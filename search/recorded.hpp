@@ -14,7 +14,7 @@ namespace warptune {
 class RecordedSpace {
 public:
     // A time for each row, in any one unit, or none where it failed. A combination with no row is ruled
-    // out, and one with several takes their median. Parameters and their values are sorted, so the order
+    // out, and one with several takes their median. Knobs and their values are sorted, so the order
     // of the rows tells a strategy nothing. Throws InputError if rows differ in their names or all failed.
     RecordedSpace(const std::vector<Scope>& rows, const std::vector<std::optional<double>>& times);
 

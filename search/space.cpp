@@ -15,10 +15,10 @@
 namespace warptune {
 
 struct Space::State {
-    Constraint::Params params;
+    Constraint::Knobs knobs;
     Scope constants;
     Constraints constraints;
-    std::vector<std::shared_ptr<const ParamGroup>> groups;
+    std::vector<std::shared_ptr<const KnobGroup>> groups;
     std::optional<std::vector<Config>> listed;  // sorted; these meet the constraints
 
     const Constraint* first_broken(const Config& config) const;
@@ -28,37 +28,37 @@ struct Space::State {
 
 namespace {
 
-void validate_params(const std::vector<Param>& params) {
-    constexpr std::size_t most_params = 1000;
+void validate_knobs(const std::vector<Knob>& knobs) {
+    constexpr std::size_t most_knobs = 1000;
     constexpr std::size_t most_values = 65535;
-    if (params.size() > most_params) {
+    if (knobs.size() > most_knobs) {
         throw InputError(
-            fmt::format("{} parameters are too many; the limit is {}", params.size(), most_params));
+            fmt::format("{} parameters are too many; the limit is {}", knobs.size(), most_knobs));
     }
     std::set<std::string_view> names;
-    for (const Param& param : params) {
-        if (param.name.empty()) throw InputError("a parameter has no name");
-        if (!names.insert(param.name).second)
-            throw InputError(fmt::format("parameter '{}' is given twice", param.name));
-        if (param.values.empty() || param.values.size() > most_values) {
-            throw InputError(fmt::format("parameter '{}' has {} values; give it 1 to {}", param.name,
-                                         param.values.size(), most_values));
+    for (const Knob& knob : knobs) {
+        if (knob.name.empty()) throw InputError("a parameter has no name");
+        if (!names.insert(knob.name).second)
+            throw InputError(fmt::format("parameter '{}' is given twice", knob.name));
+        if (knob.values.empty() || knob.values.size() > most_values) {
+            throw InputError(fmt::format("parameter '{}' has {} values; give it 1 to {}", knob.name,
+                                         knob.values.size(), most_values));
         }
     }
 }
 
 // Grouping them takes a time that grows with the square of their number.
-void add_constraint(const Expression& constraint, const Constraint::Params& params, const Scope& constants,
+void add_constraint(const Expression& constraint, const Constraint::Knobs& knobs, const Scope& constants,
                     Constraints& constraints) {
     constexpr std::size_t most_conditions = 4096;
-    std::ranges::move(Constraint::split(constraint, params, constants), std::back_inserter(constraints));
+    std::ranges::move(Constraint::split(constraint, knobs, constants), std::back_inserter(constraints));
     if (constraints.size() > most_conditions) {
         fail_at(constraint.where(), {},
                 fmt::format("the constraints have over {} conditions in all", most_conditions));
     }
 }
 
-// The other values of a parameter with `count` of them, those next to `from` in the list first.
+// The other values of a knob with `count` of them, those next to `from` in the list first.
 std::vector<std::uint16_t> values_outward(std::size_t from, std::size_t count, bool up_first) {
     std::vector<std::uint16_t> values;
     for (std::size_t step = 1; step < count; step++) {
@@ -79,20 +79,19 @@ std::size_t ConfigHash::operator()(const Config& config) const {
     return hash;
 }
 
-Space::Space(std::vector<Param> params, const std::vector<Expression>& constraints, const Scope& constants) {
-    validate_params(params);
-    State state{.params = std::make_shared<const std::vector<Param>>(std::move(params)),
-                .constants = constants};
+Space::Space(std::vector<Knob> knobs, const std::vector<Expression>& constraints, const Scope& constants) {
+    validate_knobs(knobs);
+    State state{.knobs = std::make_shared<const std::vector<Knob>>(std::move(knobs)), .constants = constants};
     for (const Expression& constraint : constraints)
-        add_constraint(constraint, state.params, constants, state.constraints);
-    state.groups = ParamGroup::partition(*state.params, state.constraints);
+        add_constraint(constraint, state.knobs, constants, state.constraints);
+    state.groups = KnobGroup::partition(*state.knobs, state.constraints);
     state_ = std::make_shared<const State>(std::move(state));
 }
 
 Space Space::where(const Expression& constraint) const {
-    State state{.params = state_->params, .constants = state_->constants, .constraints = state_->constraints};
-    add_constraint(constraint, state.params, state.constants, state.constraints);
-    state.groups = ParamGroup::partition(*state.params, state.constraints);
+    State state{.knobs = state_->knobs, .constants = state_->constants, .constraints = state_->constraints};
+    add_constraint(constraint, state.knobs, state.constants, state.constraints);
+    state.groups = KnobGroup::partition(*state.knobs, state.constraints);
     Space part = *this;
     part.state_ = std::make_shared<const State>(std::move(state));
     return state_->listed ? part.only(*state_->listed) : part;
@@ -103,21 +102,20 @@ Space Space::only(std::vector<Config> configs) const {
     std::ranges::sort(configs);
     configs.erase(std::unique(configs.begin(), configs.end()), configs.end());
     Space part = *this;
-    part.state_ = std::make_shared<const State>(State{.params = state_->params,
+    part.state_ = std::make_shared<const State>(State{.knobs = state_->knobs,
                                                       .constants = state_->constants,
                                                       .constraints = state_->constraints,
                                                       .listed = std::move(configs)});
     return part;
 }
 
-const std::vector<Param>& Space::params() const {
-    return *state_->params;
+const std::vector<Knob>& Space::knobs() const {
+    return *state_->knobs;
 }
 
 bool Space::well_formed(const Config& config) const {
-    return std::ranges::equal(config, params(), [](std::uint16_t value, const Param& param) {
-        return value < param.values.size();
-    });
+    return std::ranges::equal(
+        config, knobs(), [](std::uint16_t value, const Knob& knob) { return value < knob.values.size(); });
 }
 
 bool Space::contains(const Config& config) const {
@@ -136,7 +134,7 @@ bool Space::contains(const Config& config) const {
 
 Space::Size Space::size() const {
     if (state_->listed) return {static_cast<double>(state_->listed->size())};
-    std::mt19937_64 random(params().size());
+    std::mt19937_64 random(knobs().size());
     std::optional<Config> example = sample(random);
     if (!example) {
         return {0, std::ranges::any_of(state_->groups, [](const auto& group) {
@@ -161,7 +159,7 @@ std::optional<std::vector<Config>> Space::list(std::size_t limit) const {
     for (const auto& group : state_->groups) estimate *= group->estimated_count();
     if (estimate > 4 * static_cast<double>(limit) + 1000) return std::nullopt;
 
-    std::vector<std::optional<ParamGroup::Members>> lists;
+    std::vector<std::optional<KnobGroup::Members>> lists;
     for (const auto& group : state_->groups) {
         lists.push_back(group->list(limit));
         if (lists.back() && lists.back()->count == 0) return std::vector<Config>();
@@ -174,7 +172,7 @@ std::optional<std::vector<Config>> Space::list(std::size_t limit) const {
     }
     if (total > limit) return std::nullopt;
 
-    std::vector<Config> configs(total, Config(params().size()));
+    std::vector<Config> configs(total, Config(knobs().size()));
     for (std::size_t n = 0; n < total; n++) {
         for (std::size_t g = lists.size(), rest = n; g-- > 0; rest /= lists[g]->count) {
             state_->groups[g]->put(*lists[g], rest % lists[g]->count, configs[n]);
@@ -189,7 +187,7 @@ std::optional<Config> Space::sample(std::mt19937_64& random) const {
         if (state_->listed->empty()) return std::nullopt;
         return random_item(random, *state_->listed);
     }
-    Config config(params().size());
+    Config config(knobs().size());
     for (const auto& group : state_->groups) {
         if (!group->sample(random, config)) return std::nullopt;
     }
@@ -201,7 +199,7 @@ std::vector<Config> Space::neighbours(const Config& config) const {
     std::vector<Config> found;
     Config other = config;
     for (std::size_t i = 0; i < config.size(); i++) {
-        for (std::size_t value = 0; value < params()[i].values.size(); value++) {
+        for (std::size_t value = 0; value < knobs()[i].values.size(); value++) {
             other[i] = static_cast<std::uint16_t>(value);
             if (value != config[i] && contains(other)) found.push_back(other);
         }
@@ -218,8 +216,8 @@ const Constraint* Space::State::first_broken(const Config& config) const {
     return nullptr;
 }
 
-// Changes parameters of the first broken constraint, and goes on to the next once it is met. Up to
-// `changes` changes may leave it broken still. A list does not say which parameters are at fault.
+// Changes knobs of the first broken constraint, and goes on to the next once it is met. Up to
+// `changes` changes may leave it broken still. A list does not say which knobs are at fault.
 bool Space::State::mend(Config& config, std::vector<bool>& fixed, std::size_t changes,
                         std::mt19937_64& random, int& checks_left) const {
     if (--checks_left < 0) return false;
@@ -236,7 +234,7 @@ bool Space::State::mend(Config& config, std::vector<bool>& fixed, std::size_t ch
         const std::uint16_t before = config[i];
         fixed[i] = true;
         for (const std::uint16_t value :
-             values_outward(before, (*params)[i].values.size(), random() % 2 == 0)) {
+             values_outward(before, (*knobs)[i].values.size(), random() % 2 == 0)) {
             config[i] = value;
             std::uint64_t steps = 0;
             const bool met = broken && broken->check(config, steps) != Verdict::broken;
@@ -263,7 +261,7 @@ std::string Space::describe(const Config& config) const {
     std::string text;
     for (std::size_t i = 0; i < config.size(); i++) {
         text +=
-            fmt::format("{}{}={}", i > 0 ? ", " : "", params()[i].name, params()[i].values[config[i]].text());
+            fmt::format("{}{}={}", i > 0 ? ", " : "", knobs()[i].name, knobs()[i].values[config[i]].text());
     }
     return text;
 }
@@ -271,18 +269,18 @@ std::string Space::describe(const Config& config) const {
 Scope Space::values(const Config& config) const {
     Scope scope;
     for (std::size_t i = 0; i < config.size(); i++)
-        scope.emplace(params().at(i).name, params()[i].values.at(config[i]));
+        scope.emplace(knobs().at(i).name, knobs()[i].values.at(config[i]));
     return scope;
 }
 
 std::optional<Config> Space::find(const Scope& values) const {
     Config config;
-    for (const Param& param : params()) {
-        const auto given = values.find(param.name);
+    for (const Knob& knob : knobs()) {
+        const auto given = values.find(knob.name);
         if (given == values.end()) return std::nullopt;
-        const auto found = std::ranges::find(param.values, given->second);
-        if (found == param.values.end()) return std::nullopt;
-        config.push_back(static_cast<std::uint16_t>(found - param.values.begin()));
+        const auto found = std::ranges::find(knob.values, given->second);
+        if (found == knob.values.end()) return std::nullopt;
+        config.push_back(static_cast<std::uint16_t>(found - knob.values.begin()));
     }
     return config;
 }

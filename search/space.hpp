@@ -1,4 +1,4 @@
-// The configurations to choose from: parameters, their values, and the constraints between them.
+// The configurations to choose from: knobs, their values, and the constraints between them.
 #pragma once
 
 #include <cstdint>
@@ -12,12 +12,12 @@
 
 namespace warptune {
 
-struct Param {
+struct Knob {
     std::string name;
     std::vector<Value> values;  // numbers are ordered, strings are not; the first is the default
 };
 
-// For each parameter, the index of its value.
+// For each knob, the index of its value.
 using Config = std::vector<std::uint16_t>;
 
 struct ConfigHash {
@@ -29,15 +29,15 @@ struct ConfigHash {
 // InputError from whichever member meets that configuration.
 class Space {
 public:
-    // Constraints may use the parameters and `constants`; any other name is an InputError.
-    explicit Space(std::vector<Param> params, const std::vector<Expression>& constraints = {},
+    // Constraints may use the knobs and `constants`; any other name is an InputError.
+    explicit Space(std::vector<Knob> knobs, const std::vector<Expression>& constraints = {},
                    const Scope& constants = {});
 
     Space where(const Expression& constraint) const;  // a part of this space
     Space only(std::vector<Config> configs) const;    // these and no others, as in a recording
 
-    const std::vector<Param>& params() const;
-    bool well_formed(const Config& config) const;  // has a value for each parameter; constraints aside
+    const std::vector<Knob>& knobs() const;
+    bool well_formed(const Config& config) const;  // has a value for each knob; constraints aside
     bool contains(const Config& config) const;
 
     struct Size {
@@ -50,15 +50,15 @@ public:
     std::optional<std::vector<Config>> list(std::size_t limit) const;
     // Nothing if the constraints seem to leave no configuration.
     std::optional<Config> sample(std::mt19937_64& random) const;
-    // The valid configurations that differ in one parameter.
+    // The valid configurations that differ in one knob.
     std::vector<Config> neighbours(const Config& config) const;
-    // A valid configuration near `config` with the same value of parameter `keep`: changing one knob
+    // A valid configuration near `config` with the same value of knob `keep`: changing one knob
     // often forces others. Nothing if a short search finds none.
     std::optional<Config> repair(Config config, std::size_t keep, std::mt19937_64& random) const;
 
     std::string describe(const Config& config) const;  // "BLOCK=32, LOAD=ldg"
     Scope values(const Config& config) const;
-    // Nothing if a parameter is missing or has a value that it cannot take. Constraints are not checked.
+    // Nothing if a knob is missing or has a value that it cannot take. Constraints are not checked.
     std::optional<Config> find(const Scope& values) const;
 
 private:

@@ -53,32 +53,32 @@ std::vector<ExpressionPtr> conjuncts_of(const ExpressionPtr& node) {
 
 }  // namespace
 
-Constraints Constraint::split(const Expression& expression, const Params& params, const Scope& constants) {
+Constraints Constraint::split(const Expression& expression, const Knobs& knobs, const Scope& constants) {
     Scope known = constants;
-    for (const Param& param : *params) known[param.name] = param.values[0];
+    for (const Knob& knob : *knobs) known[knob.name] = knob.values[0];
     for (const std::string& name : expression.names()) {
         if (known.contains(name)) continue;
         fail_at(expression.where(), first_use(expression.root(), name)->span,
                 unknown_name_message(name, known));
     }
     Scope fixed = constants;
-    for (const Param& param : *params) fixed.erase(param.name);
+    for (const Knob& knob : *knobs) fixed.erase(knob.name);
 
     Constraints parts;
     for (const ExpressionPtr& conjunct : conjuncts_of(expression.substitute(fixed).shared_root())) {
-        parts.push_back(std::make_shared<const Constraint>(Expression(conjunct, expression.where()), params));
+        parts.push_back(std::make_shared<const Constraint>(Expression(conjunct, expression.where()), knobs));
     }
     return parts;
 }
 
-Constraint::Constraint(Expression expression, Params params)
-    : expression_(std::move(expression)), params_(std::move(params)) {
+Constraint::Constraint(Expression expression, Knobs knobs)
+    : expression_(std::move(expression)), knobs_(std::move(knobs)) {
     const std::set<std::string> names = free_names(expression_.root());
     std::size_t combinations = 1;
-    for (std::size_t i = 0; i < params_->size(); i++) {
-        if (!names.contains((*params_)[i].name)) continue;
+    for (std::size_t i = 0; i < knobs_->size(); i++) {
+        if (!names.contains((*knobs_)[i].name)) continue;
         named_.push_back(i);
-        combinations = std::min(combinations * (*params_)[i].values.size(), most_remembered_verdicts + 1);
+        combinations = std::min(combinations * (*knobs_)[i].values.size(), most_remembered_verdicts + 1);
     }
     if (combinations <= most_remembered_verdicts) verdicts_ = std::vector<std::atomic<Verdict>>(combinations);
 }
@@ -86,8 +86,8 @@ Constraint::Constraint(Expression expression, Params params)
 Value Constraint::evaluate(const ExpressionNode& node, const Config& config, Work& work) const {
     const auto lookup = [this, &config](const std::string& name) -> const Value* {
         for (const std::size_t i : named_) {
-            const Param& param = (*params_)[i];
-            if (param.name.back() == name.back() && param.name == name) return &param.values[config[i]];
+            const Knob& knob = (*knobs_)[i];
+            if (knob.name.back() == name.back() && knob.name == name) return &knob.values[config[i]];
         }
         return nullptr;
     };
@@ -109,7 +109,7 @@ Verdict Constraint::judge(const Config& config, std::uint64_t& steps) const {
 Verdict Constraint::check(const Config& config, std::uint64_t& steps) const {
     if (verdicts_.empty()) return judge(config, steps);
     std::size_t combination = 0;
-    for (const std::size_t i : named_) combination = combination * (*params_)[i].values.size() + config[i];
+    for (const std::size_t i : named_) combination = combination * (*knobs_)[i].values.size() + config[i];
     Verdict verdict = verdicts_[combination].load(std::memory_order_relaxed);
     steps++;
     if (verdict != Verdict::unknown) return verdict;

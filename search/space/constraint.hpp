@@ -1,4 +1,4 @@
-// One condition on a few parameters, which remembers its verdicts.
+// One condition on a few knobs, which remembers its verdicts.
 #pragma once
 
 #include <atomic>
@@ -15,15 +15,15 @@ enum class Verdict : std::uint8_t { unknown, met, broken, faulty };
 
 class Constraint {
 public:
-    using Params = std::shared_ptr<const std::vector<Param>>;
+    using Knobs = std::shared_ptr<const std::vector<Knob>>;
 
-    // Cut into conditions on fewer parameters, which prune earlier and show what a repair must change.
+    // Cut into conditions on fewer knobs, which prune earlier and show what a repair must change.
     static std::vector<std::shared_ptr<const Constraint>> split(const Expression& expression,
-                                                                const Params& params, const Scope& constants);
-    // Every name is a parameter's.
-    Constraint(Expression expression, Params params);
+                                                                const Knobs& knobs, const Scope& constants);
+    // Every name is a knob's.
+    Constraint(Expression expression, Knobs knobs);
 
-    // The indices of the parameters that it names, rising. It reads no others.
+    // The indices of the knobs that it names, rising. It reads no others.
     const std::vector<std::size_t>& named() const { return named_; }
 
     // Adds its cost to `steps`.
@@ -38,7 +38,7 @@ private:
     Verdict judge(const Config& config, std::uint64_t& steps) const;
 
     Expression expression_;
-    Params params_;
+    Knobs knobs_;
     std::vector<std::size_t> named_;
     mutable std::vector<std::atomic<Verdict>>
         verdicts_;  // by combination of values; empty if there are too many

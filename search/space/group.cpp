@@ -19,7 +19,7 @@ constexpr std::size_t census_limit = std::size_t{1} << 20;
 
 }  // namespace
 
-struct ParamGroup::Walk {
+struct KnobGroup::Walk {
     Config& config;
     std::uint64_t max_steps;
     std::mt19937_64* random;                 // null: values are taken in order
@@ -27,42 +27,42 @@ struct ParamGroup::Walk {
     std::uint64_t steps = 0;
 };
 
-std::vector<std::shared_ptr<const ParamGroup>> ParamGroup::partition(const std::vector<Param>& params,
-                                                                     const Constraints& constraints) {
-    // The extra label is for constraints that name no parameter.
-    std::vector<std::size_t> labels(params.size() + 1);
+std::vector<std::shared_ptr<const KnobGroup>> KnobGroup::partition(const std::vector<Knob>& knobs,
+                                                                   const Constraints& constraints) {
+    // The extra label is for constraints that name no knob.
+    std::vector<std::size_t> labels(knobs.size() + 1);
     std::iota(labels.begin(), labels.end(), 0);
     const auto label_of = [&](const Constraint& constraint) {
-        return labels[constraint.named().empty() ? params.size() : constraint.named()[0]];
+        return labels[constraint.named().empty() ? knobs.size() : constraint.named()[0]];
     };
     for (const auto& constraint : constraints) {
         for (const std::size_t i : constraint->named()) {
             std::ranges::replace(labels, std::size_t{labels[i]}, label_of(*constraint));
         }
     }
-    std::vector<std::shared_ptr<const ParamGroup>> groups;
+    std::vector<std::shared_ptr<const KnobGroup>> groups;
     for (std::size_t label = 0; label < labels.size(); label++) {
         std::vector<std::size_t> indices;
-        for (std::size_t i = 0; i < params.size(); i++) {
+        for (std::size_t i = 0; i < knobs.size(); i++) {
             if (labels[i] == label) indices.push_back(i);
         }
         Constraints own;
         std::ranges::copy_if(constraints, std::back_inserter(own),
                              [&](const auto& c) { return label_of(*c) == label; });
         if (indices.empty() && own.empty()) continue;
-        groups.push_back(std::make_shared<const ParamGroup>(params, std::move(own), indices));
+        groups.push_back(std::make_shared<const KnobGroup>(knobs, std::move(own), indices));
     }
     return groups;
 }
 
-ParamGroup::ParamGroup(const std::vector<Param>& params, Constraints constraints,
-                       const std::vector<std::size_t>& indices)
-    : width_(params.size()), ready_(indices.size() + 1) {
-    std::vector<bool> assigned(params.size());
+KnobGroup::KnobGroup(const std::vector<Knob>& knobs, Constraints constraints,
+                     const std::vector<std::size_t>& indices)
+    : width_(knobs.size()), ready_(indices.size() + 1) {
+    std::vector<bool> assigned(knobs.size());
     const auto open_combinations = [&](const auto& constraint) {
         double combinations = 1;
         for (const std::size_t i : constraint->named()) {
-            if (!assigned[i]) combinations *= static_cast<double>(params[i].values.size());
+            if (!assigned[i]) combinations *= static_cast<double>(knobs[i].values.size());
         }
         return combinations;
     };
@@ -71,7 +71,7 @@ ParamGroup::ParamGroup(const std::vector<Param>& params, Constraints constraints
             if (assigned[i]) continue;
             assigned[i] = true;
             order_.push_back(i);
-            counts_.push_back(params[i].values.size());
+            counts_.push_back(knobs[i].values.size());
         }
     };
     // The constraint that is cheapest to reach comes next, so that dead ends show early.
@@ -84,7 +84,7 @@ ParamGroup::ParamGroup(const std::vector<Param>& params, Constraints constraints
     assign(indices);
 }
 
-Verdict ParamGroup::check_level(std::size_t level, const Config& config, std::uint64_t& steps) const {
+Verdict KnobGroup::check_level(std::size_t level, const Config& config, std::uint64_t& steps) const {
     Verdict all = Verdict::met;
     steps++;
     for (const auto& constraint : ready_[level]) {
@@ -95,8 +95,8 @@ Verdict ParamGroup::check_level(std::size_t level, const Config& config, std::ui
     return all;
 }
 
-// Depth first, with `level` parameters assigned. False if the walk was cut short.
-bool ParamGroup::walk_from(std::size_t level, bool faulty, Walk& walk) const {
+// Depth first, with `level` knobs assigned. False if the walk was cut short.
+bool KnobGroup::walk_from(std::size_t level, bool faulty, Walk& walk) const {
     if (walk.steps > walk.max_steps) return false;
     const Verdict verdict = check_level(level, walk.config, walk.steps);
     if (verdict == Verdict::broken) return true;
@@ -119,7 +119,7 @@ bool ParamGroup::walk_from(std::size_t level, bool faulty, Walk& walk) const {
     return true;
 }
 
-std::optional<ParamGroup::Members> ParamGroup::list(std::size_t limit) const {
+std::optional<KnobGroup::Members> KnobGroup::list(std::size_t limit) const {
     if (order_.size() > 1 &&
         (estimated_count() > 2 * static_cast<double>(limit) + 1000 || estimated_steps_ > 2 * listing_steps)) {
         return std::nullopt;
@@ -135,14 +135,14 @@ std::optional<ParamGroup::Members> ParamGroup::list(std::size_t limit) const {
     return members;
 }
 
-const std::optional<ParamGroup::Members>& ParamGroup::census() const {
+const std::optional<KnobGroup::Members>& KnobGroup::census() const {
     std::call_once(counted_, [this] { census_ = list(census_limit); });
     return census_;
 }
 
 // One random path from the root. The product of the choices that it had is an unbiased estimate of
 // the number of members (Knuth, 1975), and likewise of the steps that listing them would take.
-double ParamGroup::probe(std::mt19937_64& random, std::uint64_t& steps) const {
+double KnobGroup::probe(std::mt19937_64& random, std::uint64_t& steps) const {
     Config config(width_);
     std::vector<std::uint16_t> allowed;
     double product = 1;
@@ -162,7 +162,7 @@ double ParamGroup::probe(std::mt19937_64& random, std::uint64_t& steps) const {
     return product;
 }
 
-double ParamGroup::estimated_count() const {
+double KnobGroup::estimated_count() const {
     std::call_once(estimated_, [this] {
         std::uint64_t steps = 0;
         if (check_level(0, Config(width_), steps) == Verdict::broken) return;
@@ -179,16 +179,16 @@ double ParamGroup::estimated_count() const {
     return estimate_;
 }
 
-void ParamGroup::put(const Members& members, std::size_t member, Config& config) const {
+void KnobGroup::put(const Members& members, std::size_t member, Config& config) const {
     for (std::size_t i = 0; i < order_.size(); i++)
         config[order_[i]] = members.values[member * order_.size() + i];
 }
 
-void ParamGroup::draw_value(std::mt19937_64& random, std::size_t level, Config& config) const {
+void KnobGroup::draw_value(std::mt19937_64& random, std::size_t level, Config& config) const {
     config[order_[level]] = static_cast<std::uint16_t>(random_below(random, counts_[level]));
 }
 
-bool ParamGroup::draw_evenly(std::mt19937_64& random, Config& config) const {
+bool KnobGroup::draw_evenly(std::mt19937_64& random, Config& config) const {
     for (std::uint64_t steps = 0; steps < descent_steps / 4;) {
         std::size_t level = 0;
         while (check_level(level, config, steps) != Verdict::broken) {
@@ -200,7 +200,7 @@ bool ParamGroup::draw_evenly(std::mt19937_64& random, Config& config) const {
 }
 
 // Backtracking in random order, started afresh now and then because an early choice can be hopeless.
-bool ParamGroup::descend(std::mt19937_64& random, std::uint64_t steps, Config& config) const {
+bool KnobGroup::descend(std::mt19937_64& random, std::uint64_t steps, Config& config) const {
     bool found = false;
     for (std::uint64_t spent = 0, round = 1; !found && spent < steps; round++) {
         const std::uint64_t patience = descent_steps / 10 * (round & -round);
@@ -212,7 +212,7 @@ bool ParamGroup::descend(std::mt19937_64& random, std::uint64_t steps, Config& c
 }
 
 // From a random start, keeps each single change that brings the constraints no further from being met.
-bool ParamGroup::climb(std::mt19937_64& random, std::uint64_t max_steps, Config& config) const {
+bool KnobGroup::climb(std::mt19937_64& random, std::uint64_t max_steps, Config& config) const {
     std::uint64_t steps = 0;
     const auto shortfall = [&] {
         double sum = 0;
@@ -238,7 +238,7 @@ bool ParamGroup::climb(std::mt19937_64& random, std::uint64_t max_steps, Config&
     return false;
 }
 
-const std::optional<Config>& ParamGroup::anchor() const {
+const std::optional<Config>& KnobGroup::anchor() const {
     std::call_once(anchored_, [this] {
         std::mt19937_64 random(width_);
         Config config(width_);
@@ -249,7 +249,7 @@ const std::optional<Config>& ParamGroup::anchor() const {
 }
 
 // A random walk from member to member, by up to three changes at a time.
-void ParamGroup::wander(std::mt19937_64& random, Config& config) const {
+void KnobGroup::wander(std::mt19937_64& random, Config& config) const {
     Config next;
     for (std::uint64_t steps = 0; steps < 2 * descent_steps;) {
         next = config;
@@ -263,7 +263,7 @@ void ParamGroup::wander(std::mt19937_64& random, Config& config) const {
 }
 
 // Even where the constraints are loose or the members few; otherwise any member is better than none.
-bool ParamGroup::sample(std::mt19937_64& random, Config& config) const {
+bool KnobGroup::sample(std::mt19937_64& random, Config& config) const {
     if (draw_evenly(random, config)) return true;
     if (const auto& members = census()) {
         if (members->count > 0) put(*members, random_below(random, members->count), config);

@@ -1,4 +1,4 @@
-// Parameters that constraints tie together. A space is the product of its groups, so each is counted,
+// Knobs that constraints tie together. A space is the product of its groups, so each is counted,
 // listed and sampled alone.
 #pragma once
 
@@ -14,14 +14,14 @@
 
 namespace warptune {
 
-// A member is an assignment of the group's parameters that breaks no constraint. One for which a
+// A member is an assignment of the group's knobs that breaks no constraint. One for which a
 // constraint is faulty counts as a member: whether that is an error depends on the other groups.
-class ParamGroup {
+class KnobGroup {
 public:
-    static std::vector<std::shared_ptr<const ParamGroup>> partition(const std::vector<Param>& params,
-                                                                    const Constraints& constraints);
-    ParamGroup(const std::vector<Param>& params, Constraints constraints,
-               const std::vector<std::size_t>& indices);
+    static std::vector<std::shared_ptr<const KnobGroup>> partition(const std::vector<Knob>& knobs,
+                                                                   const Constraints& constraints);
+    KnobGroup(const std::vector<Knob>& knobs, Constraints constraints,
+              const std::vector<std::size_t>& indices);
 
     struct Members {
         std::size_t count = 0;
@@ -36,7 +36,7 @@ public:
     // Without a census.
     double estimated_count() const;
 
-    // These set the group's parameters in `config` and leave the rest.
+    // These set the group's knobs in `config` and leave the rest.
     void put(const Members& members, std::size_t member, Config& config) const;
     bool sample(std::mt19937_64& random, Config& config) const;
 
@@ -54,9 +54,9 @@ private:
     void wander(std::mt19937_64& random, Config& config) const;
 
     std::size_t width_;                // of a whole configuration
-    std::vector<std::size_t> order_;   // the parameters, in the order that they are assigned
+    std::vector<std::size_t> order_;   // the knobs, in the order that they are assigned
     std::vector<std::size_t> counts_;  // of their values
-    std::vector<Constraints> ready_;   // [n]: those that can be checked once n parameters are assigned
+    std::vector<Constraints> ready_;   // [n]: those that can be checked once n knobs are assigned
 
     mutable std::once_flag counted_, estimated_, anchored_;
     mutable std::optional<Members> census_;

@@ -9,12 +9,12 @@
 namespace warptune {
 namespace {
 
-// What a difference along each kind of axis adds to the distance, until results show otherwise.
+// What a difference along each kind of feature adds to the distance, until results show otherwise.
 constexpr float choice_weight = 0.2F;     // another name, or the other of two values
 constexpr float identity_weight = 0.1F;   // another number, however close
 constexpr float position_weight = 0.24F;  // from the least number to the greatest
 constexpr float roundness_weight = 0.09F;
-constexpr float most_total_weight = 3;  // with many parameters, each is likely to matter less
+constexpr float most_total_weight = 3;  // with many knobs, each is likely to matter less
 constexpr float prior_noise = 0.01F;
 
 // Warps, cache lines and usual problem sizes are powers of two, so such values are more often good.
@@ -42,17 +42,17 @@ bool is_power_of_two(double number) {
 
 }  // namespace
 
-Covariance::Covariance(const std::vector<Param>& params) {
-    for (std::size_t param = 0; param < params.size(); param++) {
-        const std::vector<Value>& values = params[param].values;
+Covariance::Covariance(const std::vector<Knob>& knobs) {
+    for (std::size_t knob = 0; knob < knobs.size(); knob++) {
+        const std::vector<Value>& values = knobs[knob].values;
         if (values.size() < 2) continue;
         const bool numeric = values.size() > 2 && std::ranges::all_of(values, [](const Value& value) {
                                  return value.is_number() && std::fabs(value.as_float()) < 1e100;
                              });
         std::vector<float> identity(values.size());
         std::iota(identity.begin(), identity.end(), 0.0F);
-        add_axis(param, std::move(identity), numeric ? identity_weight : choice_weight);
-        if (numeric) add_numeric_axes(param, values);
+        add_feature(knob, std::move(identity), numeric ? identity_weight : choice_weight);
+        if (numeric) add_numeric_features(knob, values);
     }
     const float total = std::accumulate(weights_.begin(), weights_.end(), 0.0F);
     for (float& weight : weights_) weight *= std::min(1.0F, most_total_weight / total);
@@ -60,13 +60,13 @@ Covariance::Covariance(const std::vector<Param>& params) {
     prior_weights_ = weights_;
 }
 
-void Covariance::add_axis(std::size_t param, std::vector<float> coordinates, float weight) {
-    axes_.push_back({param, std::move(coordinates)});
+void Covariance::add_feature(std::size_t knob, std::vector<float> coordinates, float weight) {
+    features_.push_back({knob, std::move(coordinates)});
     weights_.push_back(weight);
 }
 
 // Sizes and counts act by their ratios.
-void Covariance::add_numeric_axes(std::size_t param, const std::vector<Value>& values) {
+void Covariance::add_numeric_features(std::size_t knob, const std::vector<Value>& values) {
     const auto [least, most] = std::minmax_element(values.begin(), values.end(), less_than);
     const double shift = least->as_float() > 0 ? 0 : 1 - least->as_float();
     const auto height = [&](const Value& value) {
@@ -78,28 +78,30 @@ void Covariance::add_numeric_axes(std::size_t param, const std::vector<Value>& v
         position.push_back(static_cast<float>((height(value) - height(*least)) / range));
         round.push_back(value.as_float() == 0 || is_power_of_two(value.as_float()) ? 1 : 0);
     }
-    add_axis(param, std::move(position), position_weight);
+    add_feature(knob, std::move(position), position_weight);
     if (std::ranges::count(round, round[0]) == std::ssize(round)) return;
-    round_.push_back({param, round});
-    add_axis(param, std::move(round), roundness_weight);
+    round_.push_back({knob, round});
+    add_feature(knob, std::move(round), roundness_weight);
 }
 
 Point Covariance::point(const Config& config) const {
     Point point;
-    point.reserve(axes_.size());
-    for (const Axis& axis : axes_) point.push_back(axis.coordinates[config[axis.param]]);
+    point.reserve(features_.size());
+    for (const Feature& feature : features_) point.push_back(feature.coordinates[config[feature.knob]]);
     return point;
 }
 
 float Covariance::prior_score(const Config& config) const {
     float score = 0;
-    for (const Axis& axis : round_) score += roundness_bonus * axis.coordinates[config[axis.param]];
+    for (const Feature& feature : round_)
+        score += roundness_bonus * feature.coordinates[config[feature.knob]];
     return score;
 }
 
 float Covariance::distance(const Point& a, const Point& b) const {
     float sum = 0;
-    for (std::size_t axis = 0; axis < a.size(); axis++) sum += weights_[axis] * gap(a[axis], b[axis]);
+    for (std::size_t feature = 0; feature < a.size(); feature++)
+        sum += weights_[feature] * gap(a[feature], b[feature]);
     return sum;
 }
 
@@ -109,10 +111,10 @@ float Covariance::between(const Point& a, const Point& b) const {
 
 Lanes Covariance::between(const Point& a, std::span<const Lanes> coordinates) const {
     Lanes sums{};
-    for (std::size_t axis = 0; axis < a.size(); axis++) {
-        const float weight = weights_[axis];
-        const float from = a[axis];
-        const float* to = coordinates[axis].data();
+    for (std::size_t feature = 0; feature < a.size(); feature++) {
+        const float weight = weights_[feature];
+        const float from = a[feature];
+        const float* to = coordinates[feature].data();
         for (std::size_t lane = 0; lane < lane_count; lane++) sums[lane] += weight * gap(from, to[lane]);
     }
     for (float& sum : sums) sum = decay(sum);
@@ -145,8 +147,8 @@ std::vector<double> Covariance::likelihood_slopes(const std::vector<Point>& poin
             const float apart = distances[i][j];
             const double slope =
                 (inverse[j] - pull[i] * pull[j] / variance) * decay(apart) / (1 + apart / decay_order);
-            for (std::size_t axis = 0; axis < axes_.size(); axis++)
-                slopes[axis] += slope * gap(points[i][axis], points[j][axis]);
+            for (std::size_t feature = 0; feature < features_.size(); feature++)
+                slopes[feature] += slope * gap(points[i][feature], points[j][feature]);
         }
     }
     return slopes;
@@ -157,7 +159,7 @@ void Covariance::fit(const std::vector<Point>& points, const std::vector<double>
     for (const double stride : {0.5, 0.35, 0.25}) {
         const std::vector<double> slopes = likelihood_slopes(points, scores);
         for (std::size_t i = 0; i < weights_.size(); i++) {
-            const double prior_variance = i == axes_.size() ? 4 : 0.5;
+            const double prior_variance = i == features_.size() ? 4 : 0.5;
             const double slope =
                 slopes[i] * weights_[i] - std::log(weights_[i] / prior_weights_[i]) / prior_variance;
             weights_[i] *= static_cast<float>(std::exp(stride * slope / (1 + std::fabs(slope))));

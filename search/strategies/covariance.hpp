@@ -19,7 +19,7 @@ using Lanes = std::array<float, lane_count>;
 
 class Covariance {
 public:
-    explicit Covariance(const std::vector<Param>& params);
+    explicit Covariance(const std::vector<Knob>& knobs);
 
     Point point(const Config& config) const;
     // The score expected of a configuration before anything is measured.
@@ -30,24 +30,24 @@ public:
     // The variance of a score's noise. That of the signal is 1.
     float noise() const { return weights_.back(); }
 
-    // Moves the weights of the axes, and the noise, towards what best explains these scores.
+    // Moves the weights of the features, and the noise, towards what best explains these scores.
     void fit(const std::vector<Point>& points, const std::vector<double>& scores);
 
 private:
-    struct Axis {
-        std::size_t param;
+    struct Feature {
+        std::size_t knob;
         std::vector<float> coordinates;  // by value
     };
 
-    void add_axis(std::size_t param, std::vector<float> coordinates, float weight);
-    void add_numeric_axes(std::size_t param, const std::vector<Value>& values);
+    void add_feature(std::size_t knob, std::vector<float> coordinates, float weight);
+    void add_numeric_features(std::size_t knob, const std::vector<Value>& values);
     float distance(const Point& a, const Point& b) const;
     std::vector<double> likelihood_slopes(const std::vector<Point>& points,
                                           const std::vector<double>& scores) const;
 
-    std::vector<Axis> axes_;
-    std::vector<Axis> round_;     // which values are powers of two
-    std::vector<float> weights_;  // of each axis, then the noise
+    std::vector<Feature> features_;
+    std::vector<Feature> round_;  // which values are powers of two
+    std::vector<float> weights_;  // of each feature, then the noise
     std::vector<float> prior_weights_;
 };
 

@@ -32,12 +32,10 @@ double plateau_margin(const ResultLog& results, const std::vector<std::size_t>& 
 }  // namespace
 
 ModelSearch::ModelSearch(const Space& space, const StrategyOptions& options)
-    : StepwiseStrategy(space, options),
-      covariance_(space.params()),
-      listed_(space.list(most_listed_configs)) {
+    : StepwiseStrategy(space, options), covariance_(space.knobs()), listed_(space.list(most_listed_configs)) {
     std::size_t single_changes = 0;
-    for (const Param& param : space.params())
-        single_changes += std::min<std::size_t>(param.values.size() - 1, 32);
+    for (const Knob& knob : space.knobs())
+        single_changes += std::min<std::size_t>(knob.values.size() - 1, 32);
     patience_ = std::clamp<std::size_t>(8 * single_changes, 300, 1500);
 }
 
@@ -75,7 +73,7 @@ std::optional<Config> ModelSearch::propose() {
     return choice;
 }
 
-// The best of a few draws, by prior score. Each has a parameter set at random, so that a mode with few
+// The best of a few draws, by prior score. Each has a knob set at random, so that a mode with few
 // knobs of its own, and therefore a small share of the space, is seen too.
 std::optional<Config> ModelSearch::opening_move() {
     constexpr int draws = 8;
@@ -108,32 +106,32 @@ std::optional<Config> ModelSearch::modelled_move() {
     return choice;
 }
 
-// A parameter whose rival is not hopeless. The more results are ahead of that rival, the more the search has
+// A knob whose rival is not hopeless. The more results are ahead of that rival, the more the search has
 // neglected it, and the better its chance.
 std::optional<std::size_t> ModelSearch::draw_rivalry() {
     constexpr double slowest_rival = 1.5;
     std::optional<std::size_t> drawn;
     std::size_t chances = 0;
-    for (std::size_t param = 0; param < results_.rivals().size(); param++) {
-        const std::optional<std::size_t> rival = results_.rivals()[param];
+    for (std::size_t knob = 0; knob < results_.rivals().size(); knob++) {
+        const std::optional<std::size_t> rival = results_.rivals()[knob];
         if (!rival || results_.time(*rival) > slowest_rival * results_.time(results_.best())) continue;
         const std::size_t place = 1 + results_.count_within(modelled_, results_.time(*rival));
         chances += place;
-        if (random_below(untried_.random(), chances) < place) drawn = param;
+        if (random_below(untried_.random(), chances) < place) drawn = knob;
     }
     return drawn;
 }
 
 // Another layout or algorithm may need other settings of the rest, and looks poor until it has them.
 std::optional<Config> ModelSearch::rival_move() {
-    const std::optional<std::size_t> param = draw_rivalry();
-    if (!param) return std::nullopt;
-    const Config& rival = results_.config(results_.rivals()[*param].value());
-    const std::size_t avoided = results_.config(results_.best())[*param];
+    const std::optional<std::size_t> knob = draw_rivalry();
+    if (!knob) return std::nullopt;
+    const Config& rival = results_.config(results_.rivals()[*knob].value());
+    const std::size_t avoided = results_.config(results_.best())[*knob];
     std::vector<Config> configs;
     for (std::size_t i = 0; i < 2 * lane_count && configs.size() < lane_count; i++) {
         Config config = mutant(rival, 1 + random_below(untried_.random(), 3));
-        if (config[*param] != avoided && !untried_.tried(config)) configs.push_back(std::move(config));
+        if (config[*knob] != avoided && !untried_.tried(config)) configs.push_back(std::move(config));
     }
     offer(configs);
     return forecast_->most_promising_of(configs);
@@ -207,11 +205,11 @@ void ModelSearch::offer(std::vector<Config> configs) {
 Config ModelSearch::mutant(Config config, std::size_t changes) {
     std::mt19937_64& random = untried_.random();
     for (; changes > 0 && !config.empty(); changes--) {
-        const std::size_t param = random_below(random, config.size());
-        const std::size_t count = untried_.space().params()[param].values.size();
-        const std::size_t next = config[param] + (random() % 2 == 0 ? 1 : count - 1);
+        const std::size_t knob = random_below(random, config.size());
+        const std::size_t count = untried_.space().knobs()[knob].values.size();
+        const std::size_t next = config[knob] + (random() % 2 == 0 ? 1 : count - 1);
         const std::size_t value = random() % 2 == 0 ? next % count : random_below(random, count);
-        if (auto other = untried_.changed(config, param, value)) config = *std::move(other);
+        if (auto other = untried_.changed(config, knob, value)) config = *std::move(other);
     }
     return config;
 }

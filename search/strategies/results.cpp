@@ -37,9 +37,9 @@ bool ResultLog::record(const Config& config, double time) {
 void ResultLog::rank(std::size_t number) {
     const std::size_t loser = time(number) < time(best_) ? std::exchange(best_, number) : number;
     rivals_.resize(config(number).size());
-    for (std::size_t param = 0; param < rivals_.size(); param++) {
-        if (config(loser)[param] == config(best_)[param]) continue;
-        std::optional<std::size_t>& rival = rivals_[param];
+    for (std::size_t knob = 0; knob < rivals_.size(); knob++) {
+        if (config(loser)[knob] == config(best_)[knob]) continue;
+        std::optional<std::size_t>& rival = rivals_[knob];
         if (!rival || time(loser) <= time(*rival)) rival = loser;
     }
 }

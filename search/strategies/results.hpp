@@ -25,7 +25,7 @@ public:
     std::size_t best() const { return best_; }
     // The last result that was the best so far by more than noise.
     std::size_t last_gain() const { return last_gain_; }
-    // For each parameter, the fastest result that has another value of it than the best has.
+    // For each knob, the fastest result that has another value of it than the best has.
     const std::vector<std::optional<std::size_t>>& rivals() const { return rivals_; }
     // How many of `numbers` took no longer than `time`.
     std::size_t count_within(const std::vector<std::size_t>& numbers, double time) const;

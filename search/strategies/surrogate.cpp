@@ -60,8 +60,8 @@ std::size_t Surrogate::add_candidates(std::span<const Point> points) {
         block.coordinates.resize(points[start].size());
         for (std::size_t lane = 0; lane < lane_count && start + lane < points.size(); lane++) {
             const Point& point = points[start + lane];
-            for (std::size_t axis = 0; axis < point.size(); axis++)
-                block.coordinates[axis][lane] = point[axis];
+            for (std::size_t feature = 0; feature < point.size(); feature++)
+                block.coordinates[feature][lane] = point[feature];
         }
         block.variance.fill(1);
         extend(block);

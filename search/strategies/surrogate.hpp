@@ -36,7 +36,7 @@ public:
 
 private:
     struct Block {
-        std::vector<Lanes> coordinates;  // by axis
+        std::vector<Lanes> coordinates;  // by feature
         std::vector<Lanes> whitened;     // by try: the covariances with the tries, times the inverse of L
         Lanes mean{};
         Lanes variance{};

@@ -52,22 +52,22 @@ std::optional<Config> Untried::next_in_order() {
     return next_random();
 }
 
-std::optional<Config> Untried::changed(Config config, std::size_t param, std::size_t value) {
-    config[param] = static_cast<std::uint16_t>(value);
+std::optional<Config> Untried::changed(Config config, std::size_t knob, std::size_t value) {
+    config[knob] = static_cast<std::uint16_t>(value);
     if (space_.contains(config)) return config;
-    return space_.repair(std::move(config), param, random_);
+    return space_.repair(std::move(config), knob, random_);
 }
 
 std::vector<Config> Untried::around(const Config& config) {
     constexpr std::size_t reach = 16;
     std::vector<Config> found;
-    for (std::size_t param = 0; param < config.size(); param++) {
-        const std::size_t count = space_.params()[param].values.size();
-        const std::size_t now = config[param];
+    for (std::size_t knob = 0; knob < config.size(); knob++) {
+        const std::size_t count = space_.knobs()[knob].values.size();
+        const std::size_t now = config[knob];
         for (std::size_t value = 0; value < count; value++) {
             const bool near = value + reach >= now && value <= now + reach;
             if (value == now || (!near && random_below(random_, count) >= 2 * reach)) continue;
-            std::optional<Config> other = changed(config, param, value);
+            std::optional<Config> other = changed(config, knob, value);
             if (other && !tried(*other)) found.push_back(*std::move(other));
         }
     }

@@ -26,10 +26,10 @@ public:
     std::optional<Config> next_random();
     std::optional<Config> next_in_order();  // in random order, if the space is too large to list
 
-    // `config` with one parameter changed, and any others that the constraints then force. It may have been
+    // `config` with one knob changed, and any others that the constraints then force. It may have been
     // tried.
-    std::optional<Config> changed(Config config, std::size_t param, std::size_t value);
-    // The untried results of every such change, shuffled. A parameter with very many values gives a sample.
+    std::optional<Config> changed(Config config, std::size_t knob, std::size_t value);
+    // The untried results of every such change, shuffled. A knob with very many values gives a sample.
     std::vector<Config> around(const Config& config);
 
     // Takes the last untried item off a stack.

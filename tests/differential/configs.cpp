@@ -11,7 +11,7 @@ namespace {
 
 // Leaves the configuration as it is if the knob has no such value, or the constraints forbid it.
 void try_value(const Space& space, Config& config, std::size_t knob, const Value& value) {
-    const std::vector<Value>& values = space.params()[knob].values;
+    const std::vector<Value>& values = space.knobs()[knob].values;
     Config changed = config;
     changed[knob] = static_cast<std::uint16_t>(std::ranges::find(values, value) - values.begin());
     if (changed[knob] < values.size() && space.contains(changed)) config = changed;
@@ -21,7 +21,7 @@ std::optional<Config> nearest_valid(const Space& space, const Config& config, st
     if (space.contains(config)) return config;
     for (std::size_t knob = 0; knob < config.size(); knob++) {
         Config changed = config;
-        while (knob != kept && ++changed[knob] < space.params()[knob].values.size())
+        while (knob != kept && ++changed[knob] < space.knobs()[knob].values.size())
             if (space.contains(changed)) return changed;
     }
     Dice dice(1);
@@ -32,7 +32,7 @@ std::optional<Config> nearest_valid(const Space& space, const Config& config, st
 
 // An even draw from the space would nearly always assume so much that few calls could take its route.
 Config random_config(const Space& space, Dice& dice, bool relaid) {
-    const std::vector<Param>& knobs = space.params();
+    const std::vector<Knob>& knobs = space.knobs();
     Config config = space.sample(dice.engine).value();
     std::vector<std::size_t> order(knobs.size());
     std::iota(order.begin(), order.end(), 0);
@@ -54,9 +54,9 @@ Config random_config(const Space& space, Dice& dice, bool relaid) {
 }
 
 std::vector<Config> each_value_in_turn(const Space& space) {
-    std::vector<Config> configs{Config(space.params().size(), 0)};
-    for (std::size_t knob = 0; knob < space.params().size(); knob++) {
-        for (Config config = configs.front(); ++config[knob] < space.params()[knob].values.size();)
+    std::vector<Config> configs{Config(space.knobs().size(), 0)};
+    for (std::size_t knob = 0; knob < space.knobs().size(); knob++) {
+        for (Config config = configs.front(); ++config[knob] < space.knobs()[knob].values.size();)
             if (const std::optional<Config> valid = nearest_valid(space, config, knob))
                 configs.push_back(*valid);
     }
@@ -66,7 +66,7 @@ std::vector<Config> each_value_in_turn(const Space& space) {
 std::string changed_knobs(const Space& space, const Config& config) {
     std::vector<std::string> changes;
     for (std::size_t knob = 0; knob < config.size(); knob++)
-        if (const Param& param = space.params()[knob]; config[knob] != 0)
+        if (const Knob& param = space.knobs()[knob]; config[knob] != 0)
             changes.push_back(param.name + "=" + param.values[config[knob]].text());
     return changes.empty() ? "as written" : fmt::format("{}", fmt::join(changes, ", "));
 }

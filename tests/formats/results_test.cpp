@@ -33,7 +33,7 @@ TEST_F(Results, CsvQuotesTextAndDisarmsFormulas) {
         HasSubstr(
             "\r\n'=1+1,-1,,,,,compile_error,true,,,,false,,\"'@said \"\"no\"\",\ntwice \xEF\xBF\xBD\"\r\n"));
     const RecordedSpace read = read_recorded_space(scratch.write("r.csv", text));
-    EXPECT_EQ(read.space().params().size(), 2);
+    EXPECT_EQ(read.space().knobs().size(), 2);
     EXPECT_EQ(read.space().size().count, all_statuses.size());
 }
 

@@ -30,15 +30,15 @@ public:
         : generator(write(source, rest), target_for(90), compiler(), options) {}
 
     bool has(const std::string& name) const {
-        return std::ranges::count(generator.space().params(), name, &Param::name) == 1;
+        return std::ranges::count(generator.space().knobs(), name, &Knob::name) == 1;
     }
     std::string notes() const { return fmt::format("{}", fmt::join(generator.notes(), "\n")); }
 
     // The params that `values` does not name have their first values.
     Variant variant(Scope values) const {
         const Space& space = generator.space();
-        values.merge(space.values(Config(space.params().size(), 0)));
-        EXPECT_EQ(values.size(), space.params().size()) << "a param is missing";
+        values.merge(space.values(Config(space.knobs().size(), 0)));
+        EXPECT_EQ(values.size(), space.knobs().size()) << "a param is missing";
         return generator.variant(space.find(values).value());
     }
 

@@ -146,7 +146,7 @@ TEST(Hazards, ASpecialisedKernelIsTunedAsItIs) {
     const Derived derived(R"(template <class T> __global__ void k(T* in, T* out, int n) { out[n] = in[n]; }
 template <> __global__ void k(float* in, float* out, int n) { out[n] = -in[n]; })",
                           fmt::format("kernel = \"k<float>\"{}", plain_call));
-    EXPECT_TRUE(derived.generator.space().params().empty());
+    EXPECT_TRUE(derived.generator.space().knobs().empty());
     EXPECT_THAT(derived.notes(), HasSubstr("all derived axes: the kernel has overloads"));
 }
 

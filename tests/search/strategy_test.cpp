@@ -108,7 +108,7 @@ TEST(Strategy, AnUnknownNameGetsASuggestion) {
 }
 
 TEST(Strategy, SearchesCrossIntoAModeThatNeedsSeveralChanges) {
-    std::vector<Param> params = digits(6);
+    std::vector<Knob> params = digits(6);
     params.push_back(param("MODE", "['direct', 'staged']"));
     params.push_back(param("TILE", "[0, 16]"));
     const Space space =
@@ -131,7 +131,7 @@ TEST(ModelSearch, FindsTheOptimumOfAHugeSpaceWithAFullPipelineAndThenConverges) 
 }
 
 TEST(ModelSearch, LeavesAWidePlateauForANarrowOptimum) {
-    std::vector<Param> params = digits(6);
+    std::vector<Knob> params = digits(6);
     params.push_back(param("MODE", "['wide', 'narrow']"));
     const Space space = make_space(params);
     const Timer timer = [](const Config& config) {

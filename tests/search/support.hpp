@@ -6,19 +6,19 @@
 
 namespace warptune::testing {
 
-inline Param param(const std::string& name, const std::string& values) {
+inline Knob param(const std::string& name, const std::string& values) {
     return {name, Expression::parse(values).evaluate({}).as_list()};
 }
 
 // p0, p1, ..., each from 0 to 9.
-inline std::vector<Param> digits(int count) {
-    std::vector<Param> params;
+inline std::vector<Knob> digits(int count) {
+    std::vector<Knob> params;
     params.reserve(count);
     for (int i = 0; i < count; i++) params.push_back(param(fmt::format("p{}", i), "range(10)"));
     return params;
 }
 
-inline Space make_space(std::vector<Param> params, const std::vector<std::string>& constraints = {}) {
+inline Space make_space(std::vector<Knob> params, const std::vector<std::string>& constraints = {}) {
     std::vector<Expression> parsed;
     parsed.reserve(constraints.size());
     for (const std::string& constraint : constraints)

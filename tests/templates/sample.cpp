@@ -13,7 +13,7 @@ constexpr int pool_draws = 500;
 using Feature = std::array<std::size_t, 4>;
 
 // A knob that chooses between pieces of the template's code. Loads and stores do not.
-bool is_mode(const Param& param) {
+bool is_mode(const Knob& param) {
     if (param.name.starts_with("LOAD") || param.name == "STORE") return false;
     return param.values.front().is_string() || param.name == "VECTOR";
 }
@@ -22,7 +22,7 @@ std::vector<Feature> features_of(const Space& space, const Config& config) {
     std::vector<Feature> features;
     for (std::size_t a = 0; a < config.size(); a++)
         for (std::size_t b = a; b < config.size(); b++)
-            if (a == b || (is_mode(space.params()[a]) && is_mode(space.params()[b])))
+            if (a == b || (is_mode(space.knobs()[a]) && is_mode(space.knobs()[b])))
                 features.push_back({a, config[a], b, config[b]});
     return features;
 }
@@ -36,7 +36,7 @@ std::vector<Config> draw_pool(const Space& space) {
             if (const auto config = from.sample(random)) pool.push_back(*config);
     };
     draw(space, pool_draws);
-    for (const Param& param : space.params())
+    for (const Knob& param : space.knobs())
         for (const Value& value : param.values)
             draw(space.where(Expression::parse(param.name + " == " + value.repr())), is_mode(param) ? 20 : 2);
     return pool;

@@ -108,7 +108,7 @@ protected:
 TEST_P(Template, SampleHasEveryValueOfEveryKnob) {
     const Space space = make_generator(target_for(90)).space();
     const std::vector<Scope> sample = covering_sample(space);
-    for (const Param& param : space.params())
+    for (const Knob& param : space.knobs())
         for (const Value& value : param.values)
             EXPECT_TRUE(std::ranges::any_of(
                 sample, [&](const Scope& config) { return config.at(param.name) == value; }))
@@ -118,7 +118,7 @@ TEST_P(Template, SampleHasEveryValueOfEveryKnob) {
 TEST_P(Template, FirstValuesAreADropInAndSomeVariantIsBitIdentical) {
     for (const int arch : {53, 90}) {
         const Generator generator = make_generator(target_for(arch));
-        const Config first(generator.space().params().size());
+        const Config first(generator.space().knobs().size());
         ASSERT_TRUE(generator.space().contains(first));
         EXPECT_THAT(generator.variant(first).layouts, IsEmpty());
         EXPECT_FALSE(generator.variant(first).fixes_scalars);

@@ -59,7 +59,7 @@ std::vector<Candidate> compile_sample(const Generator& generator, Builder& build
                                       std::size_t lanes) {
     const Space& space = generator.space();
     const std::vector<Config> configs =
-        make_strategy("random", space, {.hints = {Config(space.params().size(), 0)}})->ask(budget);
+        make_strategy("random", space, {.hints = {Config(space.knobs().size(), 0)}})->ask(budget);
     std::vector<Candidate> results(configs.size());
     std::atomic<std::size_t> next = 0;
     const auto compile_batches = [&] {
@@ -99,7 +99,7 @@ nlohmann::json check_json(const Checked& checked) {
         {"skipped", checked.count(Status::resource_limit)},
         {"failures", nlohmann::json::array()},
         {"notes", checked.notes}};
-    for (const Param& param : space.params()) out["params"][param.name] = param.values;
+    for (const Knob& param : space.knobs()) out["params"][param.name] = param.values;
     for (const Candidate& candidate : checked.sample)
         if (candidate.status != Status::ok)
             out["failures"].push_back({{"config", candidate.config},
@@ -110,7 +110,7 @@ nlohmann::json check_json(const Checked& checked) {
 
 std::string check_text(const Checked& checked) {
     const Generator& generator = checked.generator;
-    const std::vector<Param>& params = generator.space().params();
+    const std::vector<Knob>& params = generator.space().knobs();
     std::string text =
         fmt::format("{} for sm_{}: {} configurations\n{}", generator.problem().name, generator.target().arch,
                     count_text(generator.space().size()), params_text(params));

@@ -19,7 +19,7 @@ nlohmann::json template_json(const Problem& problem) {
                        {"sizes", problem.sizes},
                        {"inputs", problem.inputs},
                        {"params", nlohmann::json::object()}};
-    for (const Param& param : problem.params) out["params"][param.name] = param.values;
+    for (const Knob& param : problem.params) out["params"][param.name] = param.values;
     return out;
 }
 

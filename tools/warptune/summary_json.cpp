@@ -109,7 +109,7 @@ nlohmann::json summary_json(const Outcome& outcome, const Generator& generator) 
                        {"original", time_json(outcome.best.original_time_us, outcome.best.moved_bytes)},
                        {"best", winner_json(outcome.best)},
                        {"best_relaid", nullptr},
-                       {"knobs", knobs_json(knob_worths(generator.space().params(), outcome.search.tried))},
+                       {"knobs", knobs_json(knob_worths(generator.space().knobs(), outcome.search.tried))},
                        {"explanation", or_null(outcome.explanation)},
                        {"notes", generator.notes()},
                        {"warnings", outcome.warnings}};

@@ -64,7 +64,7 @@ std::string results_table(const Outcome& outcome, const Problem& problem) {
 std::string winner_lines(const char* label, const Winner& winner, const Generator& generator) {
     if (winner.is_original) return labelled(label, "The original: nothing beat it beyond noise.");
     std::string text =
-        labelled(label, wrapped(assignments(winner.config, generator.space().params()), label_width));
+        labelled(label, wrapped(assignments(winner.config, generator.space().knobs()), label_width));
     if (const std::string scalars = other_scalars_text(winner.plan); !scalars.empty())
         text += labelled("", paragraph(scalars, label_width));
     if (winner.plan.races)
@@ -187,7 +187,7 @@ std::string summary_text(const Outcome& outcome, const Generator& generator) {
     for (const std::string& text : variation_texts(outcome.best.plan))
         winners += labelled("compared", paragraph(text, label_width));
     return heading(outcome) + results_table(outcome, generator.problem()) + "\n" + winners +
-           knobs_text(knob_worths(generator.space().params(), outcome.search.tried)) + tally_text(outcome) +
+           knobs_text(knob_worths(generator.space().knobs(), outcome.search.tried)) + tally_text(outcome) +
            explanation_text(outcome.explanation);
 }
 

@@ -36,10 +36,10 @@ std::string wrapped(const std::vector<std::string>& items, std::size_t indent) {
     return text;
 }
 
-std::vector<std::string> assignments(const Scope& values, const std::vector<Param>& params) {
+std::vector<std::string> assignments(const Scope& values, const std::vector<Knob>& params) {
     Scope rest = values;
     std::vector<std::string> items;
-    for (const Param& param : params)
+    for (const Knob& param : params)
         if (const auto taken = rest.extract(param.name))
             items.push_back(param.name + "=" + taken.mapped().text());
     for (const auto& [name, value] : rest) items.push_back(name + "=" + value.text());
@@ -50,11 +50,11 @@ std::string assignments_text(const Scope& values) {
     return fmt::to_string(fmt::join(assignments(values), " "));
 }
 
-std::string params_text(const std::vector<Param>& params) {
+std::string params_text(const std::vector<Knob>& params) {
     std::size_t width = 0;
-    for (const Param& param : params) width = std::max(width, param.name.size());
+    for (const Knob& param : params) width = std::max(width, param.name.size());
     Table table;
-    for (const Param& param : params) {
+    for (const Knob& param : params) {
         std::vector<std::string> values;
         values.reserve(param.values.size());
         for (const Value& value : param.values) values.push_back(value.text());

@@ -22,7 +22,7 @@ namespace {
 nlohmann::json problem_identity(const Generator& generator, const SessionOptions& options) {
     // A configuration travels as indices into these lists.
     nlohmann::json params;
-    for (const Param& param : generator.space().params()) params.push_back({param.name, param.values});
+    for (const Knob& param : generator.space().knobs()) params.push_back({param.name, param.values});
     return {{"sizes", generator.problem().sizes},
             {"source or compiler options", generator.source_hash()},
             {"arguments or input data", generator.call_hash()},

@@ -52,7 +52,7 @@ public:
     Binder(const Problem& problem, const Signature& signature)
         : problem_(problem), signature_(signature), first_values_(problem.first_values()) {
         known_names_ = names_of(problem.sizes);
-        for (const Param& param : problem.params) known_names_.push_back(param.name);
+        for (const Knob& param : problem.params) known_names_.push_back(param.name);
     }
 
     BoundCall bind() {

@@ -79,8 +79,8 @@ Scope read_sizes(const Node& root, const Scope& overrides, Work& work) {
     return sizes;
 }
 
-Param read_param(const Node& entry, const Scope& sizes, Work& work) {
-    Param param{.name = entry.key};
+Knob read_param(const Node& entry, const Scope& sizes, Work& work) {
+    Knob param{.name = entry.key};
     if (entry.kind == Node::Kind::list) {
         for (const Node& item : entry.children) {
             if (item.kind != Node::Kind::value) item.fail(fmt::format("'{}' must be a flat list", entry.key));
@@ -203,7 +203,7 @@ bool is_identifier(std::string_view text) {
 
 Scope Problem::first_values() const {
     Scope values;
-    for (const Param& param : params) values[param.name] = param.values.front();
+    for (const Knob& param : params) values[param.name] = param.values.front();
     return values;
 }
 

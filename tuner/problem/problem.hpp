@@ -66,7 +66,7 @@ struct Problem {
 
     Scope sizes;
     std::vector<Expression> size_constraints;
-    std::vector<Param> params;
+    std::vector<Knob> params;
     std::vector<Expression> constraints;
     std::vector<std::pair<std::string, Expression>> macros;
 

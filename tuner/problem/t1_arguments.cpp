@@ -38,7 +38,7 @@ ElementType read_type(const Node& entry) {
 std::int64_t read_size(const Node& entry, const Translation& translation) {
     std::string text = translation.resolve(entry).text();
     Scope values;
-    for (const Param& param : translation.params) {
+    for (const Knob& param : translation.params) {
         const std::string all = param.name + ".values";
         for (const char* function : {"max(", "min(", "len(", "sum("}) {
             const std::string call = function + param.name + ")";
@@ -49,7 +49,7 @@ std::int64_t read_size(const Node& entry, const Translation& translation) {
         if (param.values.size() == 1) values[param.name] = param.values.front();
     }
     const Expression size = Expression::parse(text, entry.where);
-    for (const Param& param : translation.params)
+    for (const Knob& param : translation.params)
         if (param.values.size() > 1 && size.names().contains(param.name))
             entry.fail(
                 fmt::format("a Size must serve every configuration; write max({0}) for '{0}'", param.name));

@@ -29,7 +29,7 @@ Expression Translation::resolve(const Node& entry) const {
     const std::set<std::string> names = free_names(written.root());
     Expression::Replacements known;
     for (const std::string& name : names)
-        if (constants.contains(name) && std::ranges::find(params, name, &Param::name) == params.end())
+        if (constants.contains(name) && std::ranges::find(params, name, &Knob::name) == params.end())
             known[name] = Expression(constants.at(name));
     if (problem_size.empty() || !names.contains("ProblemSize")) return written.replace(known);
 

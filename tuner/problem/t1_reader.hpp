@@ -12,7 +12,7 @@ struct Translation {
     T1File result;
     Scope constants;                       // BenchmarkConfig
     std::vector<Expression> problem_size;  // by axis
-    std::vector<Param> params;
+    std::vector<Knob> params;
     std::vector<Expression> local_bytes;  // of the Local arguments
     Work work;                            // of all the params' values
 

@@ -24,14 +24,14 @@ Value::List written_values(const Node& entry, Translation& translation) {
     return value.is_list() ? value.as_list() : Value::List{value};
 }
 
-Param read_parameter(const Node& entry, Translation& translation) {
+Knob read_parameter(const Node& entry, Translation& translation) {
     translation.expect_keys(entry, {"Name", "Type", "Values", "Default"});
     const std::string type = choice(entry, "Type", {"int", "uint", "float", "double", "bool", "string"}, "");
-    Param param{.name = entry.at("Name").string()};
+    Knob param{.name = entry.at("Name").string()};
     if (!is_identifier(param.name))
         entry.fail(fmt::format("{} cannot be a macro's name: use letters, digits and underscores",
                                Value(param.name).brief()));
-    if (std::ranges::find(translation.params, param.name, &Param::name) != translation.params.end())
+    if (std::ranges::find(translation.params, param.name, &Knob::name) != translation.params.end())
         entry.fail(fmt::format("there are two parameters named '{}'", param.name));
     const Node& given = entry.at("Values");
     std::set<std::string> seen;
@@ -51,7 +51,7 @@ Param read_parameter(const Node& entry, Translation& translation) {
     return param;
 }
 
-std::uint16_t default_index(const Node& entry, const Param& param, Translation& translation) {
+std::uint16_t default_index(const Node& entry, const Knob& param, Translation& translation) {
     const std::vector<Node> given = items(entry, "Default");
     if (given.empty()) return 0;
     const Value& wanted = given.front().value;
@@ -65,10 +65,10 @@ std::uint16_t default_index(const Node& entry, const Param& param, Translation& 
 
 // Where the space is too large to list, any valid configuration has to do.
 std::optional<Config> first_valid(const Space& space) {
-    if (const Config first(space.params().size(), 0); space.contains(first)) return first;
+    if (const Config first(space.knobs().size(), 0); space.contains(first)) return first;
     if (const auto all = space.list(most_listed))
         return all->empty() ? std::nullopt : std::optional(std::ranges::min(*all));
-    std::mt19937_64 random(space.params().size());
+    std::mt19937_64 random(space.knobs().size());
     return space.sample(random);
 }
 

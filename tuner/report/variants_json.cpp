@@ -28,7 +28,7 @@ struct ValueOrder {
 
 // The space, as far as the measurements show it. The database does not hold the problem's params.
 struct SeenSpace {
-    std::vector<Param> knobs;
+    std::vector<Knob> knobs;
     std::vector<Tried> tried;
 };
 
@@ -47,7 +47,7 @@ SeenSpace seen_space(std::vector<Measurement> measurements) {
     for (auto& [name, values] : places) {
         if (values.size() > std::numeric_limits<Place>::max())
             throw InputError(fmt::format("'{}' has {} values, too many for a report", name, values.size()));
-        Param& knob = space.knobs.emplace_back(Param{name});
+        Knob& knob = space.knobs.emplace_back(Knob{name});
         for (auto& [value, place] : values) {
             place = static_cast<Place>(knob.values.size());
             knob.values.push_back(value);

@@ -43,7 +43,7 @@ private:
         if (values.size() > 1) axes_.params.push_back({name, std::move(values)});
     }
     bool has(const std::string& name) const {
-        return std::ranges::find(axes_.params, name, &Param::name) != axes_.params.end();
+        return std::ranges::find(axes_.params, name, &Knob::name) != axes_.params.end();
     }
     void require(const std::string& condition) { axes_.constraints.push_back(Expression::parse(condition)); }
     // The axis's threads in a physical block, as an expression.

@@ -47,7 +47,7 @@ struct AxesRequest {
 };
 
 struct DerivedAxes {
-    std::vector<Param> params;  // each one's first value leaves the kernel as it is
+    std::vector<Knob> params;  // each one's first value leaves the kernel as it is
     std::vector<Expression> constraints;
     Expression is_relaid{Value(false)};
     std::vector<std::string> notes;
@@ -56,6 +56,6 @@ struct DerivedAxes {
 DerivedAxes derive_axes(const AxesRequest& request);
 
 // Configurations that are often good, best guesses first. Each names only what differs from the first values.
-std::vector<Scope> likely_winners(const std::vector<Param>& derived);
+std::vector<Scope> likely_winners(const std::vector<Knob>& derived);
 
 }  // namespace warptune

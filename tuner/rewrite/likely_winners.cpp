@@ -9,9 +9,8 @@ namespace {
 constexpr std::size_t most_transposed_singly = 3;
 
 // Sets each param whose name starts so, and that has the value.
-Scope with_value(Scope values, const std::vector<Param>& params, std::string_view prefix,
-                 const Value& value) {
-    for (const Param& param : params)
+Scope with_value(Scope values, const std::vector<Knob>& params, std::string_view prefix, const Value& value) {
+    for (const Knob& param : params)
         if (param.name.starts_with(prefix) && std::ranges::find(param.values, value) != param.values.end())
             values[param.name] = value;
     return values;
@@ -19,7 +18,7 @@ Scope with_value(Scope values, const std::vector<Param>& params, std::string_vie
 
 }  // namespace
 
-std::vector<Scope> likely_winners(const std::vector<Param>& derived) {
+std::vector<Scope> likely_winners(const std::vector<Knob>& derived) {
     const auto with = [&](const Scope& values, std::string_view prefix, const Value& value) {
         return with_value(values, derived, prefix, value);
     };
@@ -40,7 +39,7 @@ std::vector<Scope> likely_winners(const std::vector<Param>& derived) {
                               with(with(aligned, knob::items, 4), knob::adjacent, true),
                               with(with(flat, knob::block[0], 128), "unroll.", 16),
                               with(with(flat, knob::block[0], 64), "unroll.", 32)};
-    if (std::ranges::find(derived, knob::order, &Param::name) != derived.end()) {
+    if (std::ranges::find(derived, knob::order, &Knob::name) != derived.end()) {
         const Scope turned = with(with(promised, knob::order, "yx"), knob::order, "yxz");
         points.push_back(with(with(with(turned, knob::block[0], 8), knob::block[1], 32), knob::block[2], 1));
     }

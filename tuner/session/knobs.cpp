@@ -5,7 +5,7 @@
 
 namespace warptune {
 
-std::vector<KnobWorth> knob_worths(const std::vector<Param>& params, const std::vector<Tried>& tried) {
+std::vector<KnobWorth> knob_worths(const std::vector<Knob>& params, const std::vector<Tried>& tried) {
     std::vector<KnobWorth> knobs;
     for (std::size_t k = 0; k < params.size(); k++) {
         if (params[k].values.size() < 2) continue;

@@ -22,6 +22,6 @@ struct KnobWorth {
 };
 
 // For the params that have more than one value.
-std::vector<KnobWorth> knob_worths(const std::vector<Param>& params, const std::vector<Tried>& tried);
+std::vector<KnobWorth> knob_worths(const std::vector<Knob>& params, const std::vector<Tried>& tried);
 
 }  // namespace warptune

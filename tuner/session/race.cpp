@@ -16,7 +16,7 @@ std::vector<Config> suspects(const Space& space, const std::vector<Tried>& tried
         if (one.measurement.status != Status::mismatch || configs.size() == most_suspects) continue;
         Config config = one.config;
         for (std::size_t k = 0; k < config.size(); k++)
-            if (!knob::moves_threads(space.params()[k].name)) config[k] = 0;
+            if (!knob::moves_threads(space.knobs()[k].name)) config[k] = 0;
         if (config != Config(config.size()) && space.contains(config) &&
             std::ranges::count(configs, config) == 0)
             configs.push_back(std::move(config));

@@ -76,7 +76,7 @@ Generator::Generator(Problem problem, const Target& target, Compiler& compiler,
 
 // Whether some param changes how it is declared. Each variant then needs its own value.
 bool Generator::follows_params(const std::string& variable) const {
-    for (const Param& param : problem_.params)
+    for (const Knob& param : problem_.params)
         for (const Value& value : param.values) try {
                 Scope values = problem_.first_values();
                 values[param.name] = value;
@@ -118,7 +118,7 @@ void Generator::drop_missing_loads() {
     const std::vector<std::string> available = load_strategies(target_.arch, cuda_version_);
     for (const std::string& argument : loaded_arguments(problem_)) {
         const Node& load = problem_.args.at(argument).at("load");
-        const auto param = std::ranges::find(problem_.params, load.string(), &Param::name);
+        const auto param = std::ranges::find(problem_.params, load.string(), &Knob::name);
         if (param == problem_.params.end()) continue;  // bind_call reports it
         std::vector<std::string> missing;
         std::erase_if(param->values, [&](const Value& value) {
@@ -151,7 +151,7 @@ void Generator::make_space() {
         constraints.push_back(Expression::parse("not a").replace({{"a", problem_.reorders_sums}}));
         notes_.push_back(fmt::format("left out, since they reorder sums: {}", problem_.reorders_sums.text()));
     }
-    std::vector<Param> params = problem_.params;
+    std::vector<Knob> params = problem_.params;
     if (problem_.rewrite) {
         rewriter_.emplace(problem_, original_, target_, compiler_, rewrite_base(problem_.first_values()),
                           options_.bit_identical);
@@ -167,7 +167,7 @@ void Generator::make_space() {
 }
 
 std::vector<Config> Generator::starting_points() const {
-    std::vector<Config> configs{Config(space_->params().size(), 0)};
+    std::vector<Config> configs{Config(space_->knobs().size(), 0)};
     if (!rewriter_) return configs;
     for (Scope values : likely_winners(rewriter_->axes().params)) {
         values.merge(space_->values(configs.front()));
@@ -188,7 +188,7 @@ Generator::Macros Generator::macros(const Scope& params) const {
     Macros result;
     for (const auto& define : problem_.defines)
         if (!params.contains(define.first)) result.push_back(define);
-    for (const Param& param : problem_.params) {
+    for (const Knob& param : problem_.params) {
         const Value& value = params.at(param.name);
         result.emplace_back(param.name, macro_text(value));
         if (value.is_string() && is_identifier("_" + value.as_string()))
@@ -242,7 +242,7 @@ std::vector<TextureBinding> Generator::textures(const Scope& params,
 Variant Generator::variant(const Config& config) const {
     const Scope values = space_->values(config);
     Scope params;
-    for (const Param& param : problem_.params) params[param.name] = values.at(param.name);
+    for (const Knob& param : problem_.params) params[param.name] = values.at(param.name);
     std::optional<Variant> variant;
     if (rewriter_ && rewriter_->asks_for_change(values))
         variant = rewriter_->apply(rewrite_base(params), values);

@@ -21,7 +21,7 @@ std::string pasted_words(const Expression& expression, const Problem& problem) {
     std::string text = expression.text();
     bool has_strings = text.find_first_of("'\"") != std::string::npos;
     const std::set<std::string> names = expression.names();
-    for (const Param& param : problem.params)
+    for (const Knob& param : problem.params)
         has_strings |= names.contains(param.name) && std::ranges::any_of(param.values, &Value::is_string);
     for (const auto& [name, value] : problem.sizes) {
         if (!names.contains(name) || !value.is_string()) continue;
@@ -36,7 +36,7 @@ std::string pasted_words(const Expression& expression, const Problem& problem) {
 
 std::vector<std::pair<std::string, std::string>> possible_macros(const Problem& problem) {
     std::vector<std::pair<std::string, std::string>> macros = problem.defines;
-    for (const Param& param : problem.params)
+    for (const Knob& param : problem.params)
         for (const Value& value : param.values)
             macros.emplace_back(param.name, value.is_bool() ? (value.truthy() ? "1" : "0") : value.text());
     for (const auto& [name, value] : problem.macros) macros.emplace_back(name, pasted_words(value, problem));

@@ -255,7 +255,7 @@ const KernelSurvey& Rewriter::survey_of(const Variant& base) const {
 
 bool Rewriter::asks_for_change(const Scope& values) const {
     return std::ranges::any_of(
-        axes_.params, [&](const Param& param) { return values.at(param.name) != param.values.front(); });
+        axes_.params, [&](const Knob& param) { return values.at(param.name) != param.values.front(); });
 }
 
 std::optional<Variant> Rewriter::apply(const Variant& base, const Scope& values) const {
