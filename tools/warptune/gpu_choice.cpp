@@ -32,9 +32,9 @@ std::vector<std::vector<int>> choose_gpus(const CommandLine& line, const Job* jo
         if (!devices.empty()) return gpus_by_kind(devices);
     } else if (const auto ordinal = line.number("device", 0, 1023)) {
         return {{static_cast<int>(*ordinal)}};
-    } else if (job && job->place().index_on_host > 0) {
+    } else if (job && job->location().index_on_host > 0) {
         const std::size_t count = std::max<std::size_t>(list_devices().devices.size(), 1);
-        return {{static_cast<int>(job->place().index_on_host % count)}};
+        return {{static_cast<int>(job->location().index_on_host % count)}};
     }
     return {{0}};
 }

@@ -7,7 +7,7 @@
 
 #include "tools/warptune/command_line.hpp"
 #include "tuner/cluster/job.hpp"
-#include "tuner/session/crew.hpp"
+#include "tuner/session/scheduler.hpp"
 
 namespace warptune {
 

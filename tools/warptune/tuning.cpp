@@ -63,11 +63,11 @@ public:
     void run() {
         const auto kinds = replays(line_) ? std::vector<std::vector<int>>{{0}} : choose_gpus(line_, job_);
         for (const std::vector<int>& ordinals : kinds) {
-            open_cards(ordinals);
+            open_gpus(ordinals);
             if (!pool_) start_compilers();
-            // An old card that only drives the display should not stand in the others' way.
+            // An old GPU that only drives the display should not stand in the others' way.
             const bool last_hope = results_.empty() && &ordinals == &kinds.back();
-            if (last_hope || can_compile_for_cards()) tune_on_cards();
+            if (last_hope || can_compile_for_gpus()) tune_on_gpus();
             if (interrupted() && !results_.empty()) break;
         }
         if (job_ && job_->rank() != 0) return;
@@ -77,23 +77,23 @@ public:
     }
 
 private:
-    void open_cards(const std::vector<int>& ordinals) {
+    void open_gpus(const std::vector<int>& ordinals) {
         benches_.clear();
-        cards_.clear();
+        gpus_.clear();
         for (const int ordinal : ordinals) {
             std::unique_ptr<Bench>& bench =
                 benches_.emplace_back(open_bench(line_, problems_.front(), ordinal));
             if (line_.has("record")) bench = record(std::move(bench));
-            cards_.push_back({bench.get(), gpu_name(ordinal, job_), job_ || ordinals.size() > 1});
+            gpus_.push_back({bench.get(), gpu_name(ordinal, job_), job_ || ordinals.size() > 1});
         }
     }
 
     void start_compilers() {
         pool_ = open_pool(line_);
         if (job_ && !line_.has("jobs")) {
-            const Place& place = job_->place();
-            pool_->share(place.sharing_cores);
-            if (job_->rank() == 0 && place.cores <= 2 && sysconf(_SC_NPROCESSORS_CONF) > 4)
+            const RankLocation& location = job_->location();
+            pool_->share(location.sharing_cores);
+            if (job_->rank() == 0 && location.cores <= 2 && sysconf(_SC_NPROCESSORS_CONF) > 4)
                 fmt::print(stderr,
                            "note: the launcher has bound this rank to one core, so compiling will be slow; "
                            "give it more with mpirun --bind-to none, or srun --cpus-per-task\n");
@@ -101,8 +101,8 @@ private:
         pool_->warm_up();
     }
 
-    bool can_compile_for_cards() {
-        const DeviceInfo& info = cards_.front().bench->info();
+    bool can_compile_for_gpus() {
+        const DeviceInfo& info = gpus_.front().bench->info();
         try {
             require_compatible(pool_->info(), info);
             return true;
@@ -112,14 +112,15 @@ private:
         }
     }
 
-    void tune_on_cards() {
-        Bench& first = *cards_.front().bench;
+    void tune_on_gpus() {
+        Bench& first = *gpus_.front().bench;
         // A mistake in the last size should not show only after the others have been tuned.
         const Target target = target_of(first, problems_.front(), *pool_);
         std::deque<Generator> generators;
         for (const Problem& problem : problems_)
             generators.emplace_back(problem, target, *pool_, generator_options(line_));
-        if (job_) roster_ = call_roll(*job_, generators, first.info(), pool_->info().version, options_);
+        if (job_)
+            participants_ = admit_ranks(*job_, generators, first.info(), pool_->info().version, options_);
         if (job_ && job_->rank() != 0) return help_rank_0(generators);
 
         Store store(database_file(line_));
@@ -134,40 +135,40 @@ private:
     void help_rank_0(const std::deque<Generator>& generators) {
         // A launcher signals every rank, and it is for rank 0 to wind the search up.
         end_search_on({SIGINT, SIGTERM});
-        if (roster_.ranks.empty()) {
+        if (participants_.ranks.empty()) {
             benches_.clear();
             return;
         }
         for (const Generator& generator : generators) {
             Builder builder(*pool_, cache_, generator.target().arch, generator.problem().options);
-            serve_search(*job_, {generator, *pool_, builder, *cards_.front().bench}, cards_.front(),
-                         options_);
+            serve_search(*job_, {generator, *pool_, builder, *gpus_.front().bench}, gpus_.front(), options_);
         }
         // Until the job ends, since the end of a context would disturb the finals on the same GPU.
         job_->receive(0);
     }
 
     Outcome tune_one(const Generator& generator, Store& store) {
-        Bench& bench = *cards_.front().bench;
+        Bench& bench = *gpus_.front().bench;
         const Device& device = bench.info().device;
         Builder builder(*pool_, cache_, device.arch, generator.problem().options);
-        Team team{.cards = cards_};
-        std::vector<std::unique_ptr<Station>> stations;
-        for (const int rank : roster_.ranks)
-            team.elsewhere.push_back(stations.emplace_back(open_station(*job_, rank)).get());
+        GpuGroup group{.gpus = gpus_};
+        std::vector<std::unique_ptr<Evaluator>> evaluators;
+        for (const int rank : participants_.ranks)
+            group.remote.push_back(evaluators.emplace_back(open_remote_evaluator(*job_, rank)).get());
 
-        const std::size_t members = cards_.size() + stations.size();
+        const std::size_t members = gpus_.size() + evaluators.size();
         fmt::print(stderr, "Tuning {} on {}{}\n", generator.problem().name, device_text(device),
                    members == 1 ? "" : fmt::format(", with {} {}", members, job_ ? "ranks" : "GPUs"));
         for (const std::string& note : generator.notes()) fmt::print(stderr, "note: {}\n", note);
-        for (const std::string& warning : roster_.left_out) fmt::print(stderr, "warning: {}\n", warning);
+        for (const std::string& warning : participants_.left_out)
+            fmt::print(stderr, "warning: {}\n", warning);
 
         ProgressDisplay display(device.replayed);
         options_.on_progress = [&](const Progress& progress) { display.show(progress); };
-        Outcome outcome = tune({generator, *pool_, builder, bench}, std::move(team), store, options_);
-        std::ranges::copy(roster_.left_out, std::back_inserter(outcome.warnings));
-        std::erase_if(cards_, [&](const Card& card) {
-            const auto share = outcome.search.gpus.find(card.name);
+        Outcome outcome = run_session({generator, *pool_, builder, bench}, std::move(group), store, options_);
+        std::ranges::copy(participants_.left_out, std::back_inserter(outcome.warnings));
+        std::erase_if(gpus_, [&](const SessionGpu& gpu) {
+            const auto share = outcome.search.gpus.find(gpu.name);
             return share != outcome.search.gpus.end() && !share->second.why_lost.empty();
         });
         return outcome;
@@ -189,10 +190,10 @@ private:
     SessionOptions options_;
     Job* job_;  // null outside an MPI job
     std::vector<std::unique_ptr<Bench>> benches_;
-    std::vector<Card> cards_;  // those that have not been lost
+    std::vector<SessionGpu> gpus_;  // those that have not been lost
     std::unique_ptr<CompilePool> pool_;
     DiskCache cache_{default_cache_folder(), default_cache_bytes};
-    Roster roster_;
+    Participants participants_;
     nlohmann::json results_ = nlohmann::json::array();
 };
 

@@ -13,7 +13,7 @@
 namespace warptune {
 namespace {
 
-nlohmann::json whereabouts() {
+nlohmann::json own_location() {
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
     std::vector<int> cores;
@@ -26,12 +26,12 @@ nlohmann::json whereabouts() {
 
 }  // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, host, index_on_host, cores, sharing_cores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankLocation, host, index_on_host, cores, sharing_cores)
 
 void Job::run(double timeout_s, const std::function<void(Job&)>& work) {
     Job job(timeout_s);
     try {
-        job.find_places();
+        job.find_locations();
         work(job);
     } catch (const JobEnded&) {
         return;
@@ -42,30 +42,31 @@ void Job::run(double timeout_s, const std::function<void(Job&)>& work) {
     }
 }
 
-void Job::find_places() {
+void Job::find_locations() {
     if (rank() != 0) {
-        send(0, whereabouts());
-        place_ = receive(0).get<Place>();
+        send(0, own_location());
+        location_ = receive(0).get<RankLocation>();
         return;
     }
-    std::vector<nlohmann::json> ranks(1, whereabouts());
+    std::vector<nlohmann::json> ranks(1, own_location());
     for (int other = 1; other < size(); other++) ranks.push_back(receive(other));
     for (int other = 0; other < size(); other++) {
         const std::string host = ranks[other].at("host");
-        const Place place{.host = host,
-                          .index_on_host = static_cast<std::size_t>(std::ranges::count(hosts_, host)),
-                          .cores = ranks[other].at("cores").size(),
-                          .sharing_cores = static_cast<std::size_t>(std::ranges::count(ranks, ranks[other]))};
+        const RankLocation location{
+            .host = host,
+            .index_on_host = static_cast<std::size_t>(std::ranges::count(hosts_, host)),
+            .cores = ranks[other].at("cores").size(),
+            .sharing_cores = static_cast<std::size_t>(std::ranges::count(ranks, ranks[other]))};
         hosts_.push_back(host);
         if (other == 0)
-            place_ = place;
+            location_ = location;
         else
-            send(other, place);
+            send(other, location);
     }
 }
 
 std::string Job::name(int rank) const {
-    return fmt::format("rank {} on {}", rank, hosts_.empty() ? place_.host : hosts_.at(rank));
+    return fmt::format("rank {} on {}", rank, hosts_.empty() ? location_.host : hosts_.at(rank));
 }
 
 void Job::send(int rank, const nlohmann::json& message) {

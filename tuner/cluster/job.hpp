@@ -10,7 +10,7 @@
 
 namespace warptune {
 
-struct Place {
+struct RankLocation {
     std::string host;
     std::size_t index_on_host = 0;
     std::size_t cores = 0;          // that it may run on
@@ -25,7 +25,7 @@ public:
 
     int rank() const { return link_.rank(); }
     int size() const { return link_.size(); }
-    const Place& place() const { return place_; }
+    const RankLocation& location() const { return location_; }
     std::string name(int rank) const;  // "rank 2 on node7"; rank 0 can name any, and the others themselves
 
     void send(int rank, const nlohmann::json& message);
@@ -35,10 +35,10 @@ public:
 
 private:
     explicit Job(double timeout_s) : link_(timeout_s) {}
-    void find_places();
+    void find_locations();
 
     Link link_;
-    Place place_;
+    RankLocation location_;
     std::vector<std::string> hosts_;  // by rank, on rank 0
 };
 

@@ -11,10 +11,10 @@
 namespace warptune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tried, config, measurement)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Delivery, tried, gpu, original_us)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loss, gpu, cause)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(News, deliveries, losses, last)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pace, compilers, gpus, compile_s, measure_s, measuring_s)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Evaluation, tried, gpu, original_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LostGpu, gpu, cause)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Update, evaluations, lost_gpus, last)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Throughput, compilers, gpus, compile_s, measure_s, measuring_s)
 
 namespace {
 
@@ -66,22 +66,22 @@ void require_same_problems(const std::string& name, const nlohmann::json& theirs
             if (theirs[k].at(part.key()) != part.value()) refuse(part.key());
 }
 
-class RemoteStation final : public Station {
+class RemoteEvaluator final : public Evaluator {
 public:
-    RemoteStation(Job& job, int rank) : job_(job), rank_(rank) { job.send(rank, {{"begin", true}}); }
+    RemoteEvaluator(Job& job, int rank) : job_(job), rank_(rank) { job.send(rank, {{"begin", true}}); }
 
     void submit(std::vector<Config> batch) override { job_.send(rank_, {{"batch", batch}}); }
-    Pace pace() const override { return pace_; }
+    Throughput throughput() const override { return throughput_; }
     void stop() override { job_.send(rank_, {{"stop", true}}); }
 
-    News collect(std::chrono::milliseconds wait) override {
-        News all;
+    Update collect(std::chrono::milliseconds wait) override {
+        Update all;
         for (nlohmann::json message; !(message = job_.receive(rank_, std::exchange(wait, {}))).is_null();) {
-            News news = message.at("news");
-            std::ranges::move(news.deliveries, std::back_inserter(all.deliveries));
-            std::ranges::move(news.losses, std::back_inserter(all.losses));
-            all.last = news.last;
-            pace_ = message.at("pace");
+            Update update = message.at("update");
+            std::ranges::move(update.evaluations, std::back_inserter(all.evaluations));
+            std::ranges::move(update.lost_gpus, std::back_inserter(all.lost_gpus));
+            all.last = update.last;
+            throughput_ = message.at("throughput");
         }
         return all;
     }
@@ -89,46 +89,46 @@ public:
 private:
     Job& job_;
     int rank_;
-    Pace pace_;
+    Throughput throughput_;
 };
 
 }  // namespace
 
-Roster call_roll(Job& job, const std::deque<Generator>& problems, const DeviceInfo& info, int nvrtc,
-                 const SessionOptions& options) {
+Participants admit_ranks(Job& job, const std::deque<Generator>& problems, const DeviceInfo& info, int nvrtc,
+                         const SessionOptions& options) {
     const nlohmann::json ours = rank_identity(problems, info, nvrtc, options);
-    Roster roster;
+    Participants participants;
     if (job.rank() != 0) {
         job.send(0, ours);
-        if (job.receive(0).at("wanted").get<bool>()) roster.ranks.push_back(job.rank());
-        return roster;
+        if (job.receive(0).at("wanted").get<bool>()) participants.ranks.push_back(job.rank());
+        return participants;
     }
     for (int rank = 1; rank < job.size(); rank++) {
         const nlohmann::json theirs = job.receive(rank);
         const std::string why = why_left_out(theirs, ours);
         if (why.empty()) {
             require_same_problems(job.name(rank), theirs.at("problems"), ours.at("problems"));
-            roster.ranks.push_back(rank);
+            participants.ranks.push_back(rank);
         } else {
-            roster.left_out.push_back(fmt::format("{} is left out: {}", job.name(rank), why));
+            participants.left_out.push_back(fmt::format("{} is left out: {}", job.name(rank), why));
         }
         job.send(rank, {{"wanted", why.empty()}});
     }
-    return roster;
+    return participants;
 }
 
-std::unique_ptr<Station> open_station(Job& job, int rank) {
-    return std::make_unique<RemoteStation>(job, rank);
+std::unique_ptr<Evaluator> open_remote_evaluator(Job& job, int rank) {
+    return std::make_unique<RemoteEvaluator>(job, rank);
 }
 
-void serve_search(Job& job, const Tools& tools, Card card, const SessionOptions& options) {
+void serve_search(Job& job, const Tools& tools, SessionGpu gpu, const SessionOptions& options) {
     // Not before rank 0 asks: it may still be timing the last problem's finals, on the same GPU.
     job.receive(0);
     const BenchSetup setup = describe_setup(tools, options);
     Pipeline pipeline(tools, 1);
-    pipeline.start_measuring(card, setup);
-    job.send(0, {{"news", News{}}, {"pace", pipeline.pace()}});
-    for (News news; !news.last;) {
+    pipeline.start_measuring(gpu, setup);
+    job.send(0, {{"update", Update{}}, {"throughput", pipeline.throughput()}});
+    for (Update update; !update.last;) {
         for (nlohmann::json order; !(order = job.receive(0, {})).is_null();) {
             if (order.contains("batch")) {
                 pipeline.submit(order.at("batch"));
@@ -137,9 +137,9 @@ void serve_search(Job& job, const Tools& tools, Card card, const SessionOptions&
                 break;
             }
         }
-        news = pipeline.collect(glance);
-        if (news.last || !news.deliveries.empty() || !news.losses.empty())
-            job.send(0, {{"news", news}, {"pace", pipeline.pace()}});
+        update = pipeline.collect(poll_interval);
+        if (update.last || !update.evaluations.empty() || !update.lost_gpus.empty())
+            job.send(0, {{"update", update}, {"throughput", pipeline.throughput()}});
     }
 }
 

@@ -11,20 +11,20 @@
 
 namespace warptune {
 
-struct Roster {
+struct Participants {
     std::vector<int> ranks;             // that help rank 0
     std::vector<std::string> left_out;  // a sentence on each of the others
 };
 
 // Every rank calls this. A rank with another device or toolchain than rank 0's is left out; one with another
-// problem is an InputError. Only rank 0 gets the whole roster, and each other its own part.
-Roster call_roll(Job& job, const std::deque<Generator>& problems, const DeviceInfo& info, int nvrtc,
-                 const SessionOptions& options);
+// problem is an InputError. Only rank 0 learns of all, and each other only of itself.
+Participants admit_ranks(Job& job, const std::deque<Generator>& problems, const DeviceInfo& info, int nvrtc,
+                         const SessionOptions& options);
 
 // On rank 0: has that rank start on the next problem.
-std::unique_ptr<Station> open_station(Job& job, int rank);
+std::unique_ptr<Evaluator> open_remote_evaluator(Job& job, int rank);
 
 // On the others: does rank 0's bidding for one problem.
-void serve_search(Job& job, const Tools& tools, Card card, const SessionOptions& options);
+void serve_search(Job& job, const Tools& tools, SessionGpu gpu, const SessionOptions& options);
 
 }  // namespace warptune

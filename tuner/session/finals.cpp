@@ -19,8 +19,8 @@ constexpr std::size_t most_finalists = 16;
 constexpr std::size_t most_runoff = 4;
 // A search time this far behind the best is not noise.
 constexpr double finalist_margin = 1.04;
-// Nor is one this far behind the best of another card a difference between the cards.
-constexpr double card_margin = 2;
+// Nor is one this far behind the best of another GPU a difference between the GPUs.
+constexpr double gpu_margin = 2;
 constexpr double heat_us = 60e3;
 constexpr double last_race_us = 300e3;
 constexpr double sample_overhead_us = 50;
@@ -129,19 +129,18 @@ private:
     }
 
     // Stored times are compared only with each other, since the device may have been busier or hotter then,
-    // and each card's only with its own.
+    // and each GPU's only with its own.
     std::vector<Tried> near_best(WinnerKind kind, bool reused, std::set<std::string>& seen) const {
         struct Quota {
             double limit_us = HUGE_VAL;
             std::size_t finalists = 0;
         };
-        std::map<std::string, Quota> cards;
+        std::map<std::string, Quota> gpus;
         for (const Tried& one : ranking_)
-            if (one.reused == reused) cards.try_emplace(one.measurement.detail);
-        if (cards.empty()) return {};
-        const std::size_t most =
-            std::clamp<std::size_t>(2 * most_finalists / cards.size(), 2, most_finalists);
-        const double margin = cards.size() > 1 ? card_margin : 1;
+            if (one.reused == reused) gpus.try_emplace(one.measurement.detail);
+        if (gpus.empty()) return {};
+        const std::size_t most = std::clamp<std::size_t>(2 * most_finalists / gpus.size(), 2, most_finalists);
+        const double margin = gpus.size() > 1 ? gpu_margin : 1;
         double limit_us =
             kind == WinnerKind::own_kernel && !reused ? margin * baseline_.time_us.value : HUGE_VAL;
 
@@ -150,16 +149,16 @@ private:
             const double time_us = one.measurement.time_us.value;
             if (time_us > limit_us) break;
             if (one.reused != reused) continue;
-            Quota& card = cards[one.measurement.detail];
+            Quota& gpu = gpus[one.measurement.detail];
             // A slow kernel's samples are steady, and too dear to spend on many finalists.
-            if (time_us > card.limit_us || card.finalists == most ||
-                static_cast<double>(card.finalists * cards.size()) * time_us > 2 * heat_us ||
+            if (time_us > gpu.limit_us || gpu.finalists == most ||
+                static_cast<double>(gpu.finalists * gpus.size()) * time_us > 2 * heat_us ||
                 !competes(one, kind))
                 continue;
-            card.limit_us = std::min(card.limit_us, finalist_margin * time_us);
-            limit_us = std::min(limit_us, margin * card.limit_us);
+            gpu.limit_us = std::min(gpu.limit_us, finalist_margin * time_us);
+            limit_us = std::min(limit_us, margin * gpu.limit_us);
             if (!seen.insert(one.measurement.code_hash).second) continue;
-            card.finalists++;
+            gpu.finalists++;
             chosen.push_back(one);
         }
         return chosen;
@@ -408,8 +407,8 @@ bool times_agree(double time_us, double other_us) {
     return std::abs(other_us - time_us) <= 0.05 * time_us + 2;
 }
 
-double expected_finals_s(const Baseline& baseline, const Pace& pace) {
-    const double compiling_s = 0.3 + 8 * pace.compile_s;
+double expected_finals_s(const Baseline& baseline, const Throughput& throughput) {
+    const double compiling_s = 0.3 + 8 * throughput.compile_s;
     // The second call makes its data anew, perhaps from files.
     const double other_calls_s = 0.1 + static_cast<double>(baseline.device_bytes) / 5e9;
     return compiling_s + other_calls_s +

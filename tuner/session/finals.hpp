@@ -11,7 +11,7 @@
 
 namespace warptune {
 
-// The detail of a variant that passed on another GPU than its run's first. Identical cards differ by a few
+// The detail of a variant that passed on another GPU than its run's first. Identical GPUs differ by a few
 // percent, so the finals compare only times with the same detail, in this run and in any that resumes it.
 inline std::string timed_on(const std::string& gpu) {
     return "timed on " + gpu;
@@ -25,7 +25,7 @@ std::vector<Winner> run_finals(const Tools& tools, const Runnable& original, con
                                const std::vector<Tried>& tried, const Overrule& overrule,
                                std::vector<std::string>& warnings);
 
-double expected_finals_s(const Baseline& baseline, const Pace& pace);
+double expected_finals_s(const Baseline& baseline, const Throughput& throughput);
 
 // Whether two times of one kernel are as close as an undisturbed device gives them.
 bool times_agree(double time_us, double other_us);

@@ -5,12 +5,12 @@
 
 namespace warptune {
 
-std::vector<KnobWorth> knob_worths(const std::vector<Knob>& params, const std::vector<Tried>& tried) {
-    std::vector<KnobWorth> knobs;
-    for (std::size_t k = 0; k < params.size(); k++) {
-        if (params[k].values.size() < 2) continue;
-        KnobWorth& knob = knobs.emplace_back(KnobWorth{params[k].name});
-        for (const Value& value : params[k].values) knob.values.push_back({value});
+std::vector<KnobWorth> knob_worths(const std::vector<Knob>& knobs, const std::vector<Tried>& tried) {
+    std::vector<KnobWorth> worths;
+    for (std::size_t k = 0; k < knobs.size(); k++) {
+        if (knobs[k].values.size() < 2) continue;
+        KnobWorth& knob = worths.emplace_back(KnobWorth{knobs[k].name});
+        for (const Value& value : knobs[k].values) knob.values.push_back({value});
         for (const auto& [config, measurement, reused] : tried) {
             ValueWorth& worth = knob.values[config[k]];
             worth.tried++;
@@ -23,7 +23,7 @@ std::vector<KnobWorth> knob_worths(const std::vector<Knob>& params, const std::v
             return std::pair(worth.best_us.value_or(HUGE_VAL), worth.best_relaid_us.value_or(HUGE_VAL));
         });
     }
-    return knobs;
+    return worths;
 }
 
 }  // namespace warptune

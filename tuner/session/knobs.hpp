@@ -21,7 +21,7 @@ struct KnobWorth {
     std::vector<ValueWorth> values;  // fastest first, drop-in before re-laid
 };
 
-// For the params that have more than one value.
-std::vector<KnobWorth> knob_worths(const std::vector<Knob>& params, const std::vector<Tried>& tried);
+// For the knobs that have more than one value.
+std::vector<KnobWorth> knob_worths(const std::vector<Knob>& knobs, const std::vector<Tried>& tried);
 
 }  // namespace warptune

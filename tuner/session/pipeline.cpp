@@ -7,15 +7,15 @@
 namespace warptune {
 namespace {
 
-// A timeout or a restart should not pass for the usual pace.
+// A timeout or a restart should not pass for the usual throughput.
 void update_average(double& average, double latest, double weight) {
     average += weight * (std::min(latest, 8 * average) - average);
 }
 
 }  // namespace
 
-void require_working(const Card& card, const Runnable& original) {
-    const Measurement check = card.bench->measure(original, 0);
+void require_working(const SessionGpu& gpu, const Runnable& original) {
+    const Measurement check = gpu.bench->measure(original, 0);
     if (check.status != Status::ok) throw std::runtime_error("the original now fails: " + check.detail);
 }
 
@@ -33,7 +33,7 @@ void Pipeline::start_thread(Work work) {
 }
 
 Pipeline::Pipeline(const Tools& tools, std::size_t gpus)
-    : tools_(tools), pace_{.compilers = tools.pool.size(), .gpus = gpus} {
+    : tools_(tools), throughput_{.compilers = tools.pool.size(), .gpus = gpus} {
     for (std::size_t k = 0; k < tools.pool.size(); k++)
         start_thread([this](const std::stop_token& stop) { compile_batches(stop); });
 }
@@ -42,8 +42,8 @@ Pipeline::~Pipeline() {
     stop();
 }
 
-void Pipeline::start_measuring(Card& card, const BenchSetup& setup) {
-    start_thread([this, &card, &setup](const std::stop_token& stop) { measure_variants(card, setup, stop); });
+void Pipeline::start_measuring(SessionGpu& gpu, const BenchSetup& setup) {
+    start_thread([this, &gpu, &setup](const std::stop_token& stop) { measure_variants(gpu, setup, stop); });
 }
 
 void Pipeline::submit(std::vector<Config> batch) {
@@ -52,20 +52,20 @@ void Pipeline::submit(std::vector<Config> batch) {
     submitted_.notify_one();
 }
 
-News Pipeline::collect(std::chrono::milliseconds wait) {
+Update Pipeline::collect(std::chrono::milliseconds wait) {
     std::unique_lock lock(mutex_);
     if (!threads_.empty())
-        finished_.wait_for(lock, wait,
-                           [&] { return !news_.deliveries.empty() || !news_.losses.empty() || error_; });
+        finished_.wait_for(
+            lock, wait, [&] { return !update_.evaluations.empty() || !update_.lost_gpus.empty() || error_; });
     // Results come first, so that they are stored before the error ends the run.
-    if (news_.deliveries.empty() && error_) std::rethrow_exception(error_);
-    news_.last = threads_.empty();
-    return std::exchange(news_, {});
+    if (update_.evaluations.empty() && error_) std::rethrow_exception(error_);
+    update_.last = threads_.empty();
+    return std::exchange(update_, {});
 }
 
-Pace Pipeline::pace() const {
+Throughput Pipeline::throughput() const {
     const std::lock_guard lock(mutex_);
-    return pace_;
+    return throughput_;
 }
 
 void Pipeline::stop() {
@@ -92,13 +92,13 @@ void Pipeline::compile_batches(const std::stop_token& stop) {
         // A cancelled compile looks like a failed one, and is no verdict on the variant.
         if (stop.stop_requested()) return;
 
-        update_average(pace_.compile_s, watch.elapsed_s() / static_cast<double>(batch.size()), 0.15);
+        update_average(throughput_.compile_s, watch.elapsed_s() / static_cast<double>(batch.size()), 0.15);
         for (std::size_t k = 0; k < batch.size(); k++) {
             Candidate& candidate = candidates[k];
             if (candidate.status == Status::ok)
                 to_measure_.push_back({batch[k], std::move(candidate.runnable)});
             else
-                news_.deliveries.push_back(
+                update_.evaluations.push_back(
                     {{batch[k], {candidate.config, candidate.status, candidate.detail}}});
         }
         compiled_.notify_all();
@@ -120,44 +120,44 @@ std::optional<Pipeline::Compiled> Pipeline::next_to_measure(const std::string& l
     return job;
 }
 
-void Pipeline::measure_variants(Card& card, const BenchSetup& setup, const std::stop_token& stop) {
-    // Of drop-in and of re-laid variants, on this card in this run: another, or this one earlier, may have
+void Pipeline::measure_variants(SessionGpu& gpu, const BenchSetup& setup, const std::stop_token& stop) {
+    // Of drop-in and of re-laid variants, on this GPU in this run: another, or this one earlier, may have
     // been faster.
     std::array best_us{1e30, 1e30};
     std::string layout;
     std::optional<Compiled> job;
     try {
-        if (!card.baseline) card.baseline = card.bench->prepare(setup);
+        if (!gpu.baseline) gpu.baseline = gpu.bench->prepare(setup);
         while ((job = next_to_measure(layout, stop))) {
             layout = job->runnable.layout_id();
             double& to_beat_us = best_us[!layout.empty()];
             const Stopwatch watch;
-            Measurement measurement = card.bench->measure(job->runnable, to_beat_us);
+            Measurement measurement = gpu.bench->measure(job->runnable, to_beat_us);
             measurement.config = job->runnable.route.config;
             measurement.code_hash = job->runnable.code_hash;
             const Status status = measurement.status;
             if (status == Status::ok) to_beat_us = std::min(to_beat_us, measurement.time_us.value);
-            if (card.one_of_several && (status == Status::fault || status == Status::timeout))
-                require_working(card, setup.original);
+            if (gpu.one_of_several && (status == Status::fault || status == Status::timeout))
+                require_working(gpu, setup.original);
 
             const std::lock_guard lock(mutex_);
-            update_average(pace_.measure_s, watch.elapsed_s(), 0.1);
-            pace_.measuring_s += watch.elapsed_s();
-            news_.deliveries.push_back(
-                {{job->config, std::move(measurement)}, card.name, card.baseline->time_us.value});
+            update_average(throughput_.measure_s, watch.elapsed_s(), 0.1);
+            throughput_.measuring_s += watch.elapsed_s();
+            update_.evaluations.push_back(
+                {{job->config, std::move(measurement)}, gpu.name, gpu.baseline->time_us.value});
             finished_.notify_one();
         }
     } catch (const std::runtime_error& error) {
-        if (!card.one_of_several) throw;
-        lose(card, error.what(), std::move(job));
+        if (!gpu.one_of_several) throw;
+        lose(gpu, error.what(), std::move(job));
     }
 }
 
-void Pipeline::lose(Card& card, std::string cause, std::optional<Compiled> unfinished) {
+void Pipeline::lose(SessionGpu& gpu, std::string cause, std::optional<Compiled> unfinished) {
     const std::lock_guard lock(mutex_);
-    card.baseline.reset();
-    pace_.gpus--;
-    news_.losses.push_back({card.name, std::move(cause)});
+    gpu.baseline.reset();
+    throughput_.gpus--;
+    update_.lost_gpus.push_back({gpu.name, std::move(cause)});
     if (unfinished) to_measure_.push_front(std::move(*unfinished));
     compiled_.notify_all();
     finished_.notify_one();

@@ -10,7 +10,7 @@
 
 #include "tuner/compile/pool.hpp"
 #include "tuner/device/bench.hpp"
-#include "tuner/session/station.hpp"
+#include "tuner/session/evaluator.hpp"
 
 namespace warptune {
 
@@ -23,7 +23,7 @@ struct Tools {
 };
 
 // One of this process's GPUs, in one run.
-struct Card {
+struct SessionGpu {
     Bench* bench = nullptr;
     std::string name;
     bool one_of_several = false;       // in this process or its job, so that others may take over its work
@@ -31,9 +31,9 @@ struct Card {
 };
 
 // Throws if the original fails. A GPU that dies takes a variant with it, which is no verdict on the variant.
-void require_working(const Card& card, const Runnable& original);
+void require_working(const SessionGpu& gpu, const Runnable& original);
 
-class Pipeline final : public Station {
+class Pipeline final : public Evaluator {
 public:
     // Compiling can begin at once; measuring waits for `start_measuring`, which each GPU is to get.
     Pipeline(const Tools& tools, std::size_t gpus);
@@ -41,12 +41,12 @@ public:
     Pipeline& operator=(const Pipeline&) = delete;
     ~Pipeline() override;
 
-    // Prepares the card first, unless that has been done. Both are in use until `stop`.
-    void start_measuring(Card& card, const BenchSetup& setup);
+    // Prepares the GPU first, unless that has been done. Both are in use until `stop`.
+    void start_measuring(SessionGpu& gpu, const BenchSetup& setup);
 
     void submit(std::vector<Config> batch) override;
-    News collect(std::chrono::milliseconds wait) override;
-    Pace pace() const override;
+    Update collect(std::chrono::milliseconds wait) override;
+    Throughput throughput() const override;
     void stop() override;
 
 private:
@@ -56,9 +56,9 @@ private:
     };
 
     void compile_batches(const std::stop_token& stop);
-    void measure_variants(Card& card, const BenchSetup& setup, const std::stop_token& stop);
+    void measure_variants(SessionGpu& gpu, const BenchSetup& setup, const std::stop_token& stop);
     std::optional<Compiled> next_to_measure(const std::string& layout, const std::stop_token& stop);
-    void lose(Card& card, std::string cause, std::optional<Compiled> unfinished);
+    void lose(SessionGpu& gpu, std::string cause, std::optional<Compiled> unfinished);
     template <class Work>
     void start_thread(Work work);
 
@@ -67,9 +67,9 @@ private:
     std::condition_variable_any submitted_, compiled_, finished_;
     std::deque<std::vector<Config>> to_compile_;
     std::deque<Compiled> to_measure_;
-    News news_;
+    Update update_;
     std::exception_ptr error_;
-    Pace pace_;
+    Throughput throughput_;
     std::vector<std::jthread> threads_;
 };
 

@@ -13,14 +13,14 @@ constexpr std::size_t most_hints = 32;
 }  // namespace
 
 Search::Search(const Tools& tools, Store& store, RunId run, const SessionOptions& options,
-               const std::vector<Station*>& stations)
+               const std::vector<Evaluator*>& evaluators)
     : tools_(tools),
       store_(store),
       run_(run),
       options_(options),
       space_(tools.bench.measurable(tools.generator.space())),
-      home_(*stations.front()),
-      crew_(stations, options.budget.count) {
+      local_(*evaluators.front()),
+      scheduler_(evaluators, options.budget.count) {
     result_.space = space_.size();
     const StrategyOptions settings{.seed = options.seed, .hints = hints()};
     const Expression& relaid = tools.generator.is_relaid();
@@ -98,7 +98,7 @@ std::vector<Config> Search::ask(std::size_t count) {
 }
 
 void Search::top_up() {
-    crew_.top_up([this](std::size_t count) { return ask(count); });
+    scheduler_.top_up([this](std::size_t count) { return ask(count); });
 }
 
 std::optional<Ending> Search::ending(double finals_s) {
@@ -138,7 +138,7 @@ void Search::report(const Baseline& baseline) const {
 SearchResult Search::run(const std::string& gpu, const Baseline& baseline) {
     const Stopwatch watch;
     const auto collect = [&] {
-        for (auto& [tried, measured_on, original_us] : crew_.collect()) {
+        for (auto& [tried, measured_on, original_us] : scheduler_.collect()) {
             Measurement& measurement = tried.measurement;
             measurement.relaid = is_relaid(measurement.config);
             measurement.found_at_s = options_.since_start.elapsed_s();
@@ -151,16 +151,16 @@ SearchResult Search::run(const std::string& gpu, const Baseline& baseline) {
         report(baseline);
     };
     std::optional<Ending> end;
-    while (!(end = ending(expected_finals_s(baseline, home_.pace())))) {
+    while (!(end = ending(expected_finals_s(baseline, local_.throughput())))) {
         collect();
         top_up();
     }
-    crew_.stop();
-    while (!crew_.stopped()) collect();
+    scheduler_.stop();
+    while (!scheduler_.stopped()) collect();
     result_.ending = *end;
     result_.search_s = watch.elapsed_s();
-    result_.measuring_s = crew_.measuring_s();
-    result_.gpus = crew_.shares();
+    result_.measuring_s = scheduler_.measuring_s();
+    result_.gpus = scheduler_.shares();
     return std::move(result_);
 }
 

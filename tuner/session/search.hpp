@@ -1,4 +1,4 @@
-// Feeds the stations from the strategies, and stores each result as it comes, until the budget is spent.
+// Feeds the evaluators from the strategies, and stores each result as it comes, until the budget is spent.
 #pragma once
 
 #include "search/strategy.hpp"
@@ -10,7 +10,7 @@ class Search {
 public:
     // Takes in what earlier runs measured, and starts compiling.
     Search(const Tools& tools, Store& store, RunId run, const SessionOptions& options,
-           const std::vector<Station*>& stations);
+           const std::vector<Evaluator*>& evaluators);
 
     // The other GPUs' times are brought to the scale of this one, which has been prepared.
     SearchResult run(const std::string& gpu, const Baseline& baseline);
@@ -44,8 +44,8 @@ private:
     std::array<Part, 2> parts_;  // drop-in, re-laid
     SearchResult result_;
     std::size_t failed_ = 0;
-    const Station& home_;
-    Crew crew_;
+    const Evaluator& local_;
+    Scheduler scheduler_;
 };
 
 }  // namespace warptune

@@ -55,26 +55,26 @@ double moved_bytes(const Generator& generator, const Baseline& baseline, const s
     return std::ranges::any_of(winners, too_fast) ? 0 : total;
 }
 
-// On the first card that lasts through them, which is left at the front. Sets the outcome's baseline.
-std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<Card>& cards, const BenchSetup& setup,
-                                      const Overrule& overrule, Outcome& outcome) {
+// On the first GPU that lasts through them, which is left at the front. Sets the outcome's baseline.
+std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<SessionGpu>& gpus,
+                                      const BenchSetup& setup, const Overrule& overrule, Outcome& outcome) {
     const Runnable& original = setup.original;
-    std::erase_if(cards, [](const Card& card) { return !card.baseline; });
-    for (;; cards.erase(cards.begin())) {
-        const Card& card = cards.front();
+    std::erase_if(gpus, [](const SessionGpu& gpu) { return !gpu.baseline; });
+    for (;; gpus.erase(gpus.begin())) {
+        const SessionGpu& gpu = gpus.front();
         const auto overrule_if_working = [&](const Tried& verdict) {
-            if (!outcome.run.device.replayed) require_working(card, original);
+            if (!outcome.run.device.replayed) require_working(gpu, original);
             overrule(verdict);
         };
         try {
-            const Tools on_card{tools.generator, tools.pool, tools.builder, *card.bench};
-            Baseline& baseline = outcome.baseline = *card.baseline;
-            baseline.racing_buffer = find_racing_buffer(on_card, setup, baseline, outcome.search.tried);
-            return run_finals(on_card, original, baseline, outcome.search.tried, overrule_if_working,
+            const Tools on_gpu{tools.generator, tools.pool, tools.builder, *gpu.bench};
+            Baseline& baseline = outcome.baseline = *gpu.baseline;
+            baseline.racing_buffer = find_racing_buffer(on_gpu, setup, baseline, outcome.search.tried);
+            return run_finals(on_gpu, original, baseline, outcome.search.tried, overrule_if_working,
                               outcome.warnings);
         } catch (const std::runtime_error& error) {
-            if (cards.size() == 1) throw;
-            outcome.search.gpus[card.name].why_lost = error.what();
+            if (gpus.size() == 1) throw;
+            outcome.search.gpus[gpu.name].why_lost = error.what();
         }
     }
 }
@@ -89,22 +89,22 @@ BenchSetup describe_setup(const Tools& tools, const SessionOptions& options) {
     return setup;
 }
 
-Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& options) {
+Outcome run_session(const Tools& tools, GpuGroup group, Store& store, const SessionOptions& options) {
     const BenchSetup setup = describe_setup(tools, options);
     Outcome outcome{.run = describe_run(tools, options)};
     const RunId run = store.begin_run(outcome.run);
-    std::vector<Card>& cards = team.cards;
-    const std::string first_gpu = cards.front().name;
+    std::vector<SessionGpu>& gpus = group.gpus;
+    const std::string first_gpu = gpus.front().name;
     Observation observation;
     {
-        Pipeline pipeline(tools, cards.size());
-        team.elsewhere.insert(team.elsewhere.begin(), &pipeline);
+        Pipeline pipeline(tools, gpus.size());
+        group.remote.insert(group.remote.begin(), &pipeline);
         // The first variants compile while the devices make the data.
-        Search search(tools, store, run, options, team.elsewhere);
-        for (Card& card : std::span(cards).subspan(1)) pipeline.start_measuring(card, setup);
-        cards.front().baseline = outcome.baseline = tools.bench.prepare(setup);
+        Search search(tools, store, run, options, group.remote);
+        for (SessionGpu& gpu : std::span(gpus).subspan(1)) pipeline.start_measuring(gpu, setup);
+        gpus.front().baseline = outcome.baseline = tools.bench.prepare(setup);
         observation = observe(tools.generator, tools.bench);
-        pipeline.start_measuring(cards.front(), setup);
+        pipeline.start_measuring(gpus.front(), setup);
         outcome.search = search.run(first_gpu, outcome.baseline);
     }
 
@@ -115,7 +115,7 @@ Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& 
         const auto known = std::ranges::find(tried, verdict.config, &Tried::config);
         (known == tried.end() ? tried.emplace_back(verdict) : *known).measurement = verdict.measurement;
     };
-    std::vector<Winner> winners = run_finals_on_one(tools, cards, setup, overrule, outcome);
+    std::vector<Winner> winners = run_finals_on_one(tools, gpus, setup, overrule, outcome);
     const double moved = moved_bytes(tools.generator, outcome.baseline, winners);
     const std::string& racing = outcome.baseline.racing_buffer;
     const std::string race = racing.empty() ? "" : race_text(setup.order, racing);
@@ -137,7 +137,7 @@ Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& 
         if (winner.kind == WinnerKind::drop_in) outcome.best = winner;
         if (winner.kind == WinnerKind::relaid) outcome.best_relaid = winner;
     }
-    const std::string& finals_gpu = cards.front().name;
+    const std::string& finals_gpu = gpus.front().name;
     if (const auto warning = drift_warning(outcome, tools.generator.space(),
                                            finals_gpu == first_gpu ? "" : timed_on(finals_gpu)))
         outcome.warnings.push_back(*warning);

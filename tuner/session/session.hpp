@@ -7,8 +7,8 @@
 #include "core/stopwatch.hpp"
 #include "db/explanation.hpp"
 #include "db/store.hpp"
-#include "tuner/session/crew.hpp"
 #include "tuner/session/pipeline.hpp"
+#include "tuner/session/scheduler.hpp"
 
 namespace warptune {
 
@@ -71,14 +71,14 @@ struct Outcome {
 };
 
 // The GPUs of one kind that share a search.
-struct Team {
-    std::vector<Card> cards;  // this process's; the first has the tools' bench
-    std::vector<Station*> elsewhere;
+struct GpuGroup {
+    std::vector<SessionGpu> gpus;  // this process's; the first has the tools' bench
+    std::vector<Evaluator*> remote;
 };
 
 BenchSetup describe_setup(const Tools& tools, const SessionOptions& options);
 
-// The finals are on the first of the cards that is not lost.
-Outcome tune(const Tools& tools, Team team, Store& store, const SessionOptions& options);
+// The finals are on the first of the GPUs that is not lost.
+Outcome run_session(const Tools& tools, GpuGroup group, Store& store, const SessionOptions& options);
 
 }  // namespace warptune

@@ -16,8 +16,8 @@ struct Tried {
     bool reused = false;  // from an earlier run
 };
 
-// What a station has to work with, and its recent averages.
-struct Pace {
+// What an evaluator has to work with, and its recent averages.
+struct Throughput {
     std::size_t compilers = 1;
     std::size_t gpus = 1;    // less those that it has lost
     double compile_s = 0.1;  // for each variant of a batch
@@ -25,34 +25,34 @@ struct Pace {
     double measuring_s = 0;  // in all, on all its GPUs
 };
 
-struct Delivery {
+struct Evaluation {
     Tried tried;
     std::string gpu;         // empty if the variant never reached one
     double original_us = 0;  // on that GPU
 };
 
-struct Loss {
+struct LostGpu {
     std::string gpu;
     std::string cause;
 };
 
-struct News {
-    std::vector<Delivery> deliveries;
-    std::vector<Loss> losses;
-    bool last = false;  // the station has stopped, and has no more to give
+struct Update {
+    std::vector<Evaluation> evaluations;
+    std::vector<LostGpu> lost_gpus;
+    bool last = false;  // the evaluator has stopped, and has no more to give
 };
 
-// How long to wait for one source of news while another may have some.
-inline constexpr std::chrono::milliseconds glance{5};
+// How long to wait for one source of updates while another may have some.
+inline constexpr std::chrono::milliseconds poll_interval{5};
 
-class Station {
+class Evaluator {
 public:
-    virtual ~Station() = default;
+    virtual ~Evaluator() = default;
 
     virtual void submit(std::vector<Config> batch) = 0;
-    // What has happened, waiting at most that long if nothing has. The station's errors are thrown here.
-    virtual News collect(std::chrono::milliseconds wait) = 0;
-    virtual Pace pace() const = 0;
+    // What has happened, waiting at most that long if nothing has. The evaluator's errors are thrown here.
+    virtual Update collect(std::chrono::milliseconds wait) = 0;
+    virtual Throughput throughput() const = 0;
     // Drops what has not reached a GPU. `collect` gives what had.
     virtual void stop() = 0;
 };

@@ -1,4 +1,4 @@
-// Shares one search's configurations out among its stations, so that each is measured once.
+// Shares one search's configurations out among its evaluators, so that each is measured once.
 #pragma once
 
 #include <deque>
@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-#include "tuner/session/station.hpp"
+#include "tuner/session/evaluator.hpp"
 
 namespace warptune {
 
@@ -17,18 +17,18 @@ struct GpuShare {
     std::string why_lost;
 };
 
-class Crew {
+class Scheduler {
 public:
     // Up to that many configurations; none if there are no more for now.
     using Source = std::function<std::vector<Config>(std::size_t)>;
 
-    // The first station is this process's. `most_configs` is the search's budget.
-    Crew(const std::vector<Station*>& stations, std::optional<std::size_t> most_configs);
+    // The first evaluator is this process's. `most_configs` is the search's budget.
+    Scheduler(const std::vector<Evaluator*>& evaluators, std::optional<std::size_t> most_configs);
 
-    // Gives each station as much as keeps its GPUs busy.
+    // Gives each evaluator as much as keeps its GPUs busy.
     void top_up(const Source& source);
     // Waits a moment if there is nothing. Throws once this process has no GPU left for the finals.
-    std::vector<Delivery> collect();
+    std::vector<Evaluation> collect();
 
     void stop();
     bool stopped() const;  // and all has been collected
@@ -37,21 +37,21 @@ public:
     double measuring_s() const;  // the mean over the GPUs
 
 private:
-    struct Member {
-        Station* station = nullptr;
+    struct Slot {
+        Evaluator* evaluator = nullptr;
         std::vector<Config> outstanding;
         bool stopped = false;
     };
 
-    std::size_t window(const Pace& pace) const;
-    bool feed(Member& member, const Source& source);
-    void hear(Member& member, News news, std::vector<Delivery>& deliveries);
+    std::size_t window(const Throughput& throughput) const;
+    bool feed(Slot& slot, const Source& source);
+    void apply(Slot& slot, Update update, std::vector<Evaluation>& evaluations);
 
-    std::vector<Member> members_;
+    std::vector<Slot> slots_;
     std::optional<std::size_t> most_configs_;
-    std::deque<Config> orphans_;  // of stations that lost their GPUs
+    std::deque<Config> reassigned_;  // of evaluators that lost their GPUs
     std::map<std::string, GpuShare> shares_;
-    std::size_t delivered_ = 0;
+    std::size_t evaluated_ = 0;
     std::optional<std::string> fatal_loss_;
 };
 
