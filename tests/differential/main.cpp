@@ -1,10 +1,7 @@
-// Sets the process up for the test driver or a GPU. It also serves as its own compile workers, which a
-// CompilePool starts from the running executable.
-#include <string_view>
-
+// Sets the process up for the test driver or a GPU.
 #include "tests/differential/platform.hpp"
 #include "tests/support/command.hpp"
-#include "tuner/compile/pool.hpp"
+#include "tuner/worker/worker_program.hpp"
 
 const warptune::differential::Platform& warptune::differential::platform() {
     static const Platform only{
@@ -18,7 +15,7 @@ const warptune::differential::Platform& warptune::differential::platform() {
 }
 
 int main(int count, char** words) try {
-    if (count == 3 && std::string_view(words[1]) == "worker") warptune::serve_compiles();
+    warptune::use_worker_program(warptune::differential::platform().command);
     const warptune::testing::Scratch scratch;
 #ifdef WARPTUNE_ON_GPU
     setenv("WARPTUNE_CACHE", scratch.folder().c_str(), 1);

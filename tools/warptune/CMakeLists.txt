@@ -6,7 +6,7 @@ add_executable(warptune
     summary_json.cpp summary_text.cpp text.cpp tune.cpp tuning.cpp tuning_options.cpp)
 target_link_libraries(warptune PRIVATE warptune_cluster warptune_output warptune_report Boost::program_options
                       nlohmann_json::nlohmann_json)
-target_link_libraries(warptune PRIVATE warptune_capture)
+target_link_libraries(warptune PRIVATE warptune_engine)
 file(RELATIVE_PATH modules_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/warptune)
 target_compile_definitions(warptune PRIVATE WARPTUNE_MODULES_FROM_COMMAND="${modules_from_command}")
 set_target_properties(warptune PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

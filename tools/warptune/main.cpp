@@ -7,8 +7,7 @@
 #include "core/suggest.hpp"
 #include "tools/warptune/commands.hpp"
 #include "tools/warptune/text.hpp"
-#include "tuner/compile/pool.hpp"
-#include "tuner/device/gpu_bench.hpp"
+#include "tuner/engine/workers.hpp"
 
 namespace warptune {
 namespace {
@@ -33,8 +32,7 @@ void run_command(const Command& command, const std::vector<std::string>& words) 
 }
 
 void dispatch(std::vector<std::string> words) {
-    if (words == std::vector<std::string>{"worker", "compile"}) serve_compiles();
-    if (words == std::vector<std::string>{"worker", "gpu"}) serve_gpu();
+    serve_own_workers(words);
     std::vector<Command> commands{
         tune_command(),    capture_command(), init_command(),     check_command(),    query_command(),
         export_command(),  results_command(), report_command(),   replay_command(),   list_command(),

@@ -28,7 +28,10 @@ namespace {
 
 std::unique_ptr<Bench> open_bench(const CommandLine& line, const Problem& problem, int ordinal) {
     if (const auto file = line.text("recording")) return open_recording(*file);
-    if (!line.has("replay")) return open_gpu_bench(ordinal);
+    if (!line.has("replay"))
+        return open_gpu_bench(ordinal, [] {
+            std::fputs("Another warptune is using this GPU; taking turns with it.\n", stderr);
+        });
     const std::filesystem::path shipped = problem.file.parent_path() / "recording.jsonl";
     if (!problem.file.string().starts_with(built_in_folder) || !text_file_exists(shipped))
         throw InputError(

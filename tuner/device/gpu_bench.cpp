@@ -39,7 +39,8 @@ DeviceList ask_for_devices(Worker& worker) {
 class GpuBench final : public Bench {
 public:
     // The context takes longer than the description, and compiling needs only the description.
-    explicit GpuBench(int ordinal) : ordinal_(ordinal), worker_(std::make_unique<Worker>("gpu")) {
+    GpuBench(int ordinal, std::function<void()> on_wait)
+        : ordinal_(ordinal), on_wait_(std::move(on_wait)), worker_(std::make_unique<Worker>("gpu")) {
         described_ = std::async(std::launch::async, [this] { return describe(); }).share();
         opened_ = std::async(std::launch::async, [this, described = described_] {
             described.get();
@@ -54,7 +55,7 @@ public:
     const DeviceInfo& info() override { return described_.get(); }
 
     Baseline prepare(const BenchSetup& setup) override {
-        if (!gpu_lock_) gpu_lock_.emplace(info().uuid);
+        if (!gpu_lock_) gpu_lock_.emplace(info().uuid, on_wait_);
         const std::lock_guard turn(*gpu_lock_);
         setup_ = setup;
         baseline_.reset();
@@ -227,6 +228,7 @@ private:
     }
 
     int ordinal_;
+    std::function<void()> on_wait_;
     std::unique_ptr<Worker> worker_;
     std::shared_future<DeviceInfo> described_;
     std::future<Reply> opened_;
@@ -244,8 +246,8 @@ DeviceList list_devices() {
     return ask_for_devices(worker);
 }
 
-std::unique_ptr<Bench> open_gpu_bench(int ordinal) {
-    return std::make_unique<GpuBench>(ordinal);
+std::unique_ptr<Bench> open_gpu_bench(int ordinal, std::function<void()> on_wait) {
+    return std::make_unique<GpuBench>(ordinal, std::move(on_wait));
 }
 
 }  // namespace warptune

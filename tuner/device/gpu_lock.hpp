@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -18,7 +18,8 @@ namespace warptune {
 // the system drops it if its holder dies. Where the file cannot be made, it locks nothing.
 class GpuLock {
 public:
-    explicit GpuLock(const std::string& uuid) {
+    GpuLock(const std::string& uuid, std::function<void()> on_first_wait)
+        : on_first_wait_(std::move(on_first_wait)) {
         const char* folder = std::getenv("WARPTUNE_LOCK_DIR");
         const std::string file = std::string(folder ? folder : "/tmp") + "/warptune-gpu-" + uuid + ".lock";
         // In a shared folder, O_CREAT is refused on another user's file.
@@ -35,8 +36,7 @@ public:
 
     void lock() {
         if (descriptor_ < 0 || flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
-        if (!std::exchange(has_waited_, true))
-            std::fputs("Another warptune is using this GPU; taking turns with it.\n", stderr);
+        if (const auto tell = std::exchange(on_first_wait_, nullptr)) tell();
         while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
         }
     }
@@ -46,7 +46,7 @@ public:
 
 private:
     int descriptor_ = -1;
-    bool has_waited_ = false;
+    std::function<void()> on_first_wait_;
 };
 
 }  // namespace warptune

@@ -14,10 +14,12 @@
 
 #include "core/input_error.hpp"
 #include "core/stopwatch.hpp"
+#include "tuner/worker/worker_program.hpp"
 
 namespace warptune {
 
 Worker::Worker(const std::string& role) {
+    const std::filesystem::path program = worker_program();
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         throw std::system_error(errno, std::generic_category(), "socketpair");
@@ -36,15 +38,16 @@ Worker::Worker(const std::string& role) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-    const std::array<const char*, 4> arguments{"warptune", "worker", role.c_str(), nullptr};
-    const int error = posix_spawn(&process_, "/proc/self/exe", &files, &attributes,
+    const std::array<const char*, 5> arguments{"warptune", "worker", role.c_str(), WARPTUNE_VERSION, nullptr};
+    const int error = posix_spawn(&process_, program.c_str(), &files, &attributes,
                                   const_cast<char* const*>(arguments.data()), environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     close(far_end);
     if (error != 0) {
         close(socket_);
-        throw std::system_error(error, std::generic_category(), "cannot start a worker process");
+        throw std::system_error(error, std::generic_category(),
+                                "cannot start a worker process from " + program.string());
     }
 }
 

@@ -19,8 +19,8 @@ struct Reply {
     std::string cause;  // of its death: "signal 11 (Segmentation fault)"
 };
 
-// Runs this executable as `warptune worker ROLE`. It is spawned, not just forked: a forked child
-// cannot use a driver that its parent has initialised.
+// Runs worker_program() as `warptune worker ROLE VERSION`; tuner/engine/workers.cpp lists the roles. It is
+// spawned, not just forked: a forked child cannot use a driver that its parent has initialised.
 class Worker {
 public:
     explicit Worker(const std::string& role);

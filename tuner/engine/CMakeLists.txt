@@ -1,0 +1,3 @@
+warptune_library(warptune_engine
+    SOURCES workers.cpp
+    USES warptune_capture warptune_cluster nlohmann_json::nlohmann_json)
