@@ -10,7 +10,7 @@
 namespace warptune {
 
 std::optional<SharedLibrary> SharedLibrary::open(const char* variable, std::vector<std::string> candidates) {
-    const char* chosen = variable ? std::getenv(variable) : nullptr;
+    const char* chosen = variable ? secure_getenv(variable) : nullptr;
     const bool is_chosen = chosen && *chosen;
     if (is_chosen) candidates = {chosen};
     for (const std::string& candidate : candidates)

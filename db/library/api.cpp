@@ -63,6 +63,8 @@ warptune_status guarded(warptune_status bad_input, Body body) noexcept {
         }
     } catch (const Failure& failure) {
         return report(failure.status, failure.what());
+    } catch (const CudaError& error) {
+        return report(WARPTUNE_ERROR_CUDA, error.what());
     } catch (const InputError& error) {
         return report(bad_input, error.what());
     } catch (const sql::Error& error) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/arguments.hpp"
-#include "db/library/driver.hpp"
+#include "db/library/gpu.hpp"
 
 namespace warptune::library {
 

@@ -85,9 +85,10 @@ void LoadedPlan::set_symbol(const std::string& name, const void* value, std::siz
     // by then.
     const std::string now(static_cast<const char*>(value), copies.empty() ? 0 : size_bytes);
     int capturing = 0;
-    driver().is_capturing(stream, &capturing);
+    driver().is_capturing(static_cast<cu::Stream>(stream), &capturing);
     const std::string& kept = capturing ? *captured_values_.insert(now).first : now;
-    for (const cu::Address copy : copies) driver().upload(copy, kept.data(), size_bytes, stream);
+    for (const cu::Address copy : copies)
+        driver().queue_upload(copy, kept.data(), size_bytes, static_cast<cu::Stream>(stream));
     unset_symbols_.erase(name);
 }
 
@@ -96,7 +97,8 @@ void LoadedPlan::get_symbol(const std::string& name, void* value, std::size_t si
     const auto symbol = latest_->route().symbols.find(name);
     if (symbol == latest_->route().symbols.end()) throw no_such_symbol(plan_, name);
     const ContextScope scope(module_.context());
-    driver().download(value, module_.variable(symbol->second, size_bytes), size_bytes, stream);
+    driver().queue_download(value, module_.variable(symbol->second, size_bytes), size_bytes,
+                            static_cast<cu::Stream>(stream));
 }
 
 const Layout& LoadedPlan::layout_of(const std::string& buffer) const {

@@ -44,7 +44,7 @@ private:
     const Plan& plan_;
     const Route& route_;
     DeviceModule& module_;
-    cu::Handle function_;
+    cu::Function function_;
     std::vector<BufferCheck> checks_;
     std::set<std::size_t> textured_;  // the buffers that it reads through textures
     std::vector<const void*> arguments_;

@@ -8,7 +8,7 @@
 
 #include "db/jetson.hpp"
 #include "db/json.hpp"
-#include "db/library/driver.hpp"
+#include "db/library/gpu.hpp"
 #include "db/sqlite.hpp"
 
 namespace warptune::library {

@@ -23,12 +23,10 @@ DeviceModule::DeviceModule(const Plan& plan, int device)
     int result = context_ && choose_device(std::nullopt) == device ? load(plan, device) : cu::invalid_context;
     // Before CUDA 12, cudaSetDevice makes a primary context current without starting it.
     if (result == cu::invalid_context || result == cu::context_is_destroyed) {
-        driver().retain_primary(&context_, device);
+        driver().retain_context(&context_, device);
         result = load(plan, device);
     }
-    if (result != cu::success)
-        fail_in_driver(result,
-                       fmt::format("loading {}, built for sm_{}", plan.call.kernel, plan.arch).c_str());
+    check_cuda(result, fmt::format("loading {}, built for sm_{}", plan.call.kernel, plan.arch));
 }
 
 int DeviceModule::load(const Plan& plan, int device) {
@@ -42,7 +40,7 @@ int DeviceModule::load(const Plan& plan, int device) {
 DeviceModule::~DeviceModule() {
     try {
         const ContextScope scope(context_);
-        driver().synchronize();
+        driver().synchronize_context();
         for (const cu::Texture texture : textures_) driver().destroy_texture(texture);
         driver().unload_module(module_);
     } catch (const std::exception&) {
@@ -50,8 +48,8 @@ DeviceModule::~DeviceModule() {
     }
 }
 
-cu::Handle DeviceModule::function(const Entry& entry) const {
-    cu::Handle function = nullptr;
+cu::Function DeviceModule::function(const Entry& entry) const {
+    cu::Function function = nullptr;
     driver().function(&function, module_, entry.symbol.c_str());
     return function;
 }
@@ -89,8 +87,9 @@ const cu::Texture* DeviceModule::textures(const TextureBinding& binding, cu::Add
             .channels = static_cast<std::uint32_t>(std::max(1, binding.texel_bytes / 4)),
             .size_bytes = std::min(part_bytes, size_bytes - first)};
         const cu::IntegerSampling sampling;
-        if (driver().create_texture.unchecked(&set.emplace_back(), &resource, &sampling, nullptr) !=
-            cu::success)
+        if (driver().create_texture.unchecked(
+                &set.emplace_back(), reinterpret_cast<const CUDA_RESOURCE_DESC_st*>(&resource),
+                reinterpret_cast<const CUDA_TEXTURE_DESC_st*>(&sampling), nullptr) != cu::success)
             return nullptr;
         textures_.push_back(set.back());
     }
@@ -98,7 +97,7 @@ const cu::Texture* DeviceModule::textures(const TextureBinding& binding, cu::Add
     return texture_sets_.emplace(key, std::move(set)).first->second.data();
 }
 
-bool admit(cu::Handle function, const Geometry& geometry) {
+bool admit(cu::Function function, const Geometry& geometry) {
     const auto attribute = [&](cu::FunctionAttribute which) {
         int value = 0;
         driver().function_attribute(&value, which, function);
@@ -113,10 +112,12 @@ bool admit(cu::Handle function, const Geometry& geometry) {
                                                      static_cast<int>(geometry.shared_bytes)) == cu::success;
 }
 
-void queue_kernel(cu::Handle function, const Geometry& geometry, void* stream, const void* const* arguments) {
+void queue_kernel(cu::Function function, const Geometry& geometry, void* stream,
+                  const void* const* arguments) {
     const auto& [grid, block, shared_bytes] = geometry;
     driver().launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                    static_cast<unsigned>(shared_bytes), stream, arguments, nullptr);
+                    static_cast<unsigned>(shared_bytes), static_cast<cu::Stream>(stream),
+                    const_cast<void**>(arguments), nullptr);
 }
 
 }  // namespace warptune::library

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/arguments.hpp"
-#include "db/library/driver.hpp"
+#include "db/library/gpu.hpp"
 
 namespace warptune::library {
 
@@ -19,9 +19,9 @@ public:
     ~DeviceModule();
 
     // The rest need this to be current.
-    cu::Handle context() const { return context_; }
+    cu::Context context() const { return context_; }
 
-    cu::Handle function(const Entry& entry) const;
+    cu::Function function(const Entry& entry) const;
     // Throws a Failure unless it has that size.
     cu::Address variable(const Entry& entry, std::size_t size_bytes) const;
 
@@ -31,8 +31,8 @@ public:
 private:
     int load(const Plan& plan, int device);
 
-    cu::Handle context_ = nullptr;
-    cu::Handle module_ = nullptr;
+    cu::Context context_ = nullptr;
+    cu::Module module_ = nullptr;
     const std::size_t texture_align_bytes_;
     const std::size_t most_texels_;
     std::map<std::tuple<const TextureBinding*, cu::Address, std::size_t>, std::vector<cu::Texture>>
@@ -41,8 +41,9 @@ private:
 };
 
 // Opts in to more shared memory if need be. False if the function cannot have this launch on its device.
-bool admit(cu::Handle function, const Geometry& geometry);
+bool admit(cu::Function function, const Geometry& geometry);
 
-void queue_kernel(cu::Handle function, const Geometry& geometry, void* stream, const void* const* arguments);
+void queue_kernel(cu::Function function, const Geometry& geometry, void* stream,
+                  const void* const* arguments);
 
 }  // namespace warptune::library

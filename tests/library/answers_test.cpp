@@ -1,20 +1,12 @@
 #include <atomic>
 #include <thread>
 
-#include "db/library/driver_types.hpp"
 #include "tests/db/samples.hpp"
 #include "tests/library/library_test.hpp"
 
 namespace warptune::testing {
 namespace {
 
-namespace cu = library::cu;
-
-static_assert(sizeof(cu::LinearResource) == sizeof(CUDA_RESOURCE_DESC) &&
-              offsetof(cu::LinearResource, size_bytes) ==
-                  offsetof(CUDA_RESOURCE_DESC, res.linear.sizeInBytes));
-static_assert(sizeof(cu::IntegerSampling) == sizeof(CUDA_TEXTURE_DESC) &&
-              offsetof(cu::IntegerSampling, flags) == offsetof(CUDA_TEXTURE_DESC, flags));
 // Applications that were built against the first release have these.
 static_assert(offsetof(warptune_query, nvrtc_version) == 64 &&
               offsetof(warptune_answer, reorders_sums) == 124 && offsetof(warptune_call, length_count) == 80);

@@ -6,8 +6,8 @@ if(NOT WARPTUNE_CUPTI_INCLUDE_DIR)
     return()
 endif()
 
-add_library(warptune_injection MODULE injection.cpp kernel_times.cpp launch_watcher.cpp libraries.cpp snapshot.cpp
-            ${PROJECT_SOURCE_DIR}/core/shared_library.cpp)
+add_library(warptune_injection MODULE cupti.cpp injection.cpp kernel_times.cpp launch_watcher.cpp snapshot.cpp
+            ${PROJECT_SOURCE_DIR}/core/driver.cpp ${PROJECT_SOURCE_DIR}/core/shared_library.cpp)
 target_link_libraries(warptune_injection PRIVATE warptune_settings warptune_cuda_headers fmt::fmt-header-only
                       nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(warptune_injection SYSTEM PRIVATE ${WARPTUNE_CUPTI_INCLUDE_DIR})

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include "tools/capture/cupti.hpp"
 #include "tools/capture/injection.hpp"
-#include "tools/capture/libraries.hpp"
 
 namespace warptune::capture {
 namespace {

@@ -93,8 +93,7 @@ public:
         if (!held) return;
         const std::unique_lock lock = std::move(held);
         injection().attempt([&] {
-            driver().check(*static_cast<const CUresult*>(data.functionReturnValue),
-                           "the program's own launch");
+            check_cuda(*static_cast<const CUresult*>(data.functionReturnValue), "the program's own launch");
             snapshot_after(injection().report.captured.front(), injection().folder);
             injection().save_report();
         });
@@ -138,8 +137,8 @@ private:
 
     bool is_the_launch(const LaunchCall& call) {
         Report& report = injection().report;
-        CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-        driver().is_capturing(call.stream, &status);
+        int status = CU_STREAM_CAPTURE_STATUS_NONE;
+        cuda().is_capturing.unchecked(call.stream, &status);
         ++(status == CU_STREAM_CAPTURE_STATUS_NONE ? report.launches : report.graph_launches);
         if (status != CU_STREAM_CAPTURE_STATUS_NONE || report.launches < request_.launch) {
             injection().save_report();

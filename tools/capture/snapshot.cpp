@@ -17,7 +17,8 @@ void save_memory(CUdeviceptr from, std::size_t size_bytes, const std::filesystem
     std::vector<char> piece(std::min(size_bytes, piece_bytes));
     for (std::size_t done = 0; file && done < size_bytes; done += piece.size()) {
         piece.resize(std::min(piece_bytes, size_bytes - done));
-        driver().check(driver().download(piece.data(), from + done, piece.size()), "reading device memory");
+        check_cuda(cuda().download.unchecked(piece.data(), from + done, piece.size()),
+                   "reading device memory");
         file.write(piece.data(), static_cast<std::streamsize>(piece.size()));
     }
     if (file.flush()) return;
@@ -31,11 +32,11 @@ void save_memory(CUdeviceptr from, std::size_t size_bytes, const std::filesystem
 std::optional<Allocation> allocation_at(CUdeviceptr address) {
     CUdeviceptr start = 0;
     std::size_t size_bytes = 0;
-    if (driver().address_range(&start, &size_bytes, address) != CUDA_SUCCESS) return std::nullopt;
+    if (cuda().address_range.unchecked(&start, &size_bytes, address) != CUDA_SUCCESS) return std::nullopt;
     unsigned type = CU_MEMORYTYPE_DEVICE;
-    driver().pointer_attribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
+    cuda().pointer_attribute.unchecked(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
     unsigned managed = 0;
-    driver().pointer_attribute(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
+    cuda().pointer_attribute.unchecked(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
     return Allocation{.address = start,
                       .size_bytes = size_bytes,
                       .on_host = type == CU_MEMORYTYPE_HOST,
@@ -60,12 +61,13 @@ void find_allocations(const Request& request, CapturedLaunch& launch) {
 
 // Since CUDA 12, the runtime may launch by a handle that belongs to no context.
 CUmodule module_of(CUfunction function) {
-    if (!driver().module_of)
+    if (!cuda().module_of)
         throw std::runtime_error("reading its __constant__ data needs a driver for CUDA 11 or later");
     CUmodule module = nullptr;
-    if (driver().module_of(&module, function) == CUDA_SUCCESS) return module;
-    if (driver().function_of_kernel) driver().function_of_kernel(&function, function);
-    driver().check(driver().module_of(&module, function), "cuFuncGetModule");
+    if (cuda().module_of.unchecked(&module, function) == CUDA_SUCCESS) return module;
+    if (cuda().function_of_kernel)
+        cuda().function_of_kernel.unchecked(&function, reinterpret_cast<cu::Kernel>(function));
+    cuda().module_of(&module, function);
     return module;
 }
 
@@ -78,7 +80,8 @@ void save_variable(const WantedVariable& variable, CUmodule module,
     for (const std::string& symbol : symbols) {
         CUdeviceptr address = 0;
         std::size_t size_bytes = 0;
-        if (driver().variable(&address, &size_bytes, module, symbol.c_str()) != CUDA_SUCCESS) continue;
+        if (cuda().variable.unchecked(&address, &size_bytes, module, symbol.c_str()) != CUDA_SUCCESS)
+            continue;
         const std::string file = fmt::format("{:x}.variable", address);
         save_memory(address, size_bytes, folder / file);
         launch.variables[variable.name] = file;
@@ -114,8 +117,8 @@ CapturedLaunch snapshot_before(const Request& request, const LaunchCall& call,
                           .block = call.block,
                           .shared_bytes = call.shared_bytes,
                           .arguments = read_arguments(request, call)};
-    driver().current_device(&launch.device);
-    driver().check(driver().synchronize(), "the program's earlier work");
+    cuda().context_device.unchecked(&launch.device);
+    check_cuda(cuda().synchronize_context.unchecked(), "the program's earlier work");
     find_allocations(request, launch);
     for (const Allocation& allocation : launch.allocations)
         save_memory(allocation.address, allocation.size_bytes, folder / allocation.before);
@@ -125,7 +128,7 @@ CapturedLaunch snapshot_before(const Request& request, const LaunchCall& call,
 }
 
 void snapshot_after(const CapturedLaunch& launch, const std::filesystem::path& folder) {
-    driver().check(driver().synchronize(), "the program's own launch");
+    check_cuda(cuda().synchronize_context.unchecked(), "the program's own launch");
     for (const Allocation& allocation : launch.allocations)
         if (!allocation.after.empty())
             save_memory(allocation.address, allocation.size_bytes, folder / allocation.after);

@@ -4,7 +4,8 @@
 #include <filesystem>
 #include <set>
 
-#include "tools/capture/libraries.hpp"
+#include "core/driver.hpp"
+#include "tools/capture/cupti.hpp"
 #include "tuner/capture/protocol.hpp"
 
 namespace warptune::capture {

@@ -1,5 +1,5 @@
 warptune_library(warptune_device
-    SOURCES compatibility.cpp contents.cpp driver.cpp gpu.cpp gpu_bench.cpp gpu_worker.cpp guarded_memory.cpp harness.cpp
+    SOURCES compatibility.cpp contents.cpp gpu.cpp gpu_bench.cpp gpu_worker.cpp guarded_memory.cpp harness.cpp
             largest_grid.cpp launchable.cpp messages.cpp order_facts.cpp probe_log.cpp recording.cpp reference.cpp rig.cpp
             rig_probe.cpp rules.cpp setup.cpp timer.cpp variation.cpp verifier.cpp workspace.cpp
     USES warptune_compare warptune_variant)

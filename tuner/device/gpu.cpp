@@ -39,7 +39,7 @@ DeviceInfo describe_device(CUdevice device) {
     int driver = 0;
     cuda().device_name(name.data(), static_cast<int>(name.size() - 1), device);
     cuda().device_memory(&memory_bytes, device);
-    cuda().device_uuid(&uuid, device);
+    (cuda().device_uuid ? cuda().device_uuid : cuda().card_uuid)(&uuid, device);
     cuda().version(&driver);
     std::array<unsigned char, sizeof uuid> uuid_bytes{};
     std::memcpy(uuid_bytes.data(), &uuid, sizeof uuid);

@@ -1,13 +1,18 @@
 // Owners of the driver's handles.
 #pragma once
 
+#include <cuda.h>
+
 #include <cstddef>
 #include <string>
 #include <utility>
 
-#include "tuner/device/driver.hpp"
+#include "core/driver.hpp"
 
 namespace warptune {
+
+// Set once a kernel hangs or the context is lost: freeing anything would then block or fail.
+inline bool is_context_abandoned = false;
 
 // `Release` is the Driver's member that frees it.
 template <class Handle, auto Release>
@@ -21,7 +26,7 @@ public:
     }
     // NOLINTNEXTLINE(bugprone-exception-escape): with a handle, the driver is open already
     ~Owned() {
-        if (handle_ && !cuda().abandoned) (cuda().*Release).unchecked(handle_);
+        if (handle_ && !is_context_abandoned) (cuda().*Release).unchecked(handle_);
     }
 
     Handle get() const { return handle_; }

@@ -15,7 +15,7 @@ constexpr std::size_t launches_per_gate = 8;
 // Spins at first, since most kernels end sooner than a sleeping thread wakes.
 bool wait_for(CUevent event, double deadline_s) {
     for (const Stopwatch watch;;) {
-        const CUresult result = cuda().query_event.unchecked(event);
+        const int result = cuda().query_event.unchecked(event);
         if (result == CUDA_SUCCESS) return true;
         if (result != CUDA_ERROR_NOT_READY) throw CudaError(result, "the launch");
         if (watch.elapsed_s() > deadline_s) return false;
@@ -45,7 +45,7 @@ void Timer::queue(const Timed& timed, const Pair& events) const {
 double Timer::finish(const Pair& events) const {
     // What comes before the start may hold an untimed launch of the same kernel.
     if (!wait_for(events.start.get(), timeout_s + 30) || !wait_for(events.end.get(), timeout_s)) {
-        cuda().abandoned = true;
+        is_context_abandoned = true;
         throw Hang(timeout_detail(timeout_s));
     }
     float milliseconds = 0;

@@ -1,16 +1,33 @@
-// The few types and numbers of the CUDA driver's ABI that the library uses, so that it builds with no
-// toolkit.
+// The few types and numbers of the CUDA driver's ABI that the lookup library needs, so that it builds with
+// no toolkit. Handles have the very types that cuda.h gives them.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
-namespace warptune::library::cu {
+struct CUctx_st;
+struct CUevent_st;
+struct CUfunc_st;
+struct CUkern_st;
+struct CUmod_st;
+struct CUstream_st;
+struct CUuuid_st;
+struct CUDA_MEMCPY2D_st;
+struct CUDA_RESOURCE_DESC_st;
+struct CUDA_RESOURCE_VIEW_DESC_st;
+struct CUDA_TEXTURE_DESC_st;
 
-using Handle = void*;
-using Address = std::uint64_t;
-using Texture = std::uint64_t;
+namespace warptune::cu {
+
+using Context = CUctx_st*;
+using Event = CUevent_st*;
+using Function = CUfunc_st*;
+using Kernel = CUkern_st*;
+using Module = CUmod_st*;
+using Stream = CUstream_st*;
+using Address = unsigned long long;
+using Texture = unsigned long long;
 
 enum Result { success = 0, invalid_context = 201, context_is_destroyed = 709 };
 enum DeviceAttribute {
@@ -42,4 +59,4 @@ struct IntegerSampling {
     std::array<std::int32_t, 21> unused{};
 };
 
-}  // namespace warptune::library::cu
+}  // namespace warptune::cu

@@ -1,17 +1,17 @@
-#include "tuner/device/driver.hpp"
+#include "core/driver.hpp"
 
 #include <fmt/format.h>
 
 namespace warptune {
 namespace {
 
-std::string describe_error(CUresult result, const char* call) {
+std::string describe_error(int result, std::string_view call) {
     const char* name = nullptr;
     const char* text = nullptr;
     cuda().error_name.unchecked(result, &name);
     cuda().error_string.unchecked(result, &text);
     return fmt::format("{} ({}, from {})", text ? text : "unknown error",
-                       name ? name : fmt::to_string(static_cast<int>(result)), call);
+                       name ? name : fmt::to_string(result), call);
 }
 
 SharedLibrary open_driver_library() {
@@ -22,17 +22,11 @@ SharedLibrary open_driver_library() {
 
 }  // namespace
 
-CudaError::CudaError(CUresult result, const char* call)
+CudaError::CudaError(int result, std::string_view call)
     : std::runtime_error(describe_error(result, call)), code(result) {}
 
-const char* uuid_entry_point(const SharedLibrary& library) {
-    decltype(cuDeviceGetUuid)* newer = nullptr;
-    library.find("cuDeviceGetUuid_v2", newer);
-    return newer ? "cuDeviceGetUuid_v2" : "cuDeviceGetUuid";
-}
-
-Driver& cuda() {
-    static Driver driver{open_driver_library()};
+const Driver& cuda() {
+    static const Driver driver{open_driver_library()};
     return driver;
 }
 
