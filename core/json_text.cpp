@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/input_error.hpp"
-#include "core/text_file.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {

@@ -14,6 +14,7 @@
 #include <optional>
 
 #include "core/input_error.hpp"
+#include "core/text.hpp"
 #include "kernel_templates/embedded.hpp"
 
 namespace warptune {
@@ -157,10 +158,6 @@ bool text_file_exists(const std::filesystem::path& file) {
 std::string read_text_file(const std::filesystem::path& file, std::size_t limit_bytes) {
     if (const auto text = built_in_text(file)) return std::string(*text);
     return decode_text(InputFile(file).read_all(limit_bytes), file.string());
-}
-
-std::size_t line_at(std::string_view text, std::size_t offset) {
-    return static_cast<std::size_t>(std::ranges::count(text.substr(0, offset), '\n')) + 1;
 }
 
 std::string with_plain_spaces(std::string_view text) {

@@ -23,9 +23,6 @@ std::string read_text_file(const std::filesystem::path& file, std::size_t limit_
 // The conversion alone. `name` is for messages.
 std::string decode_text(std::string_view bytes, std::string_view name);
 
-// The number of the line that holds that byte, from 1.
-std::size_t line_at(std::string_view text, std::size_t offset);
-
 // Editors and web pages put no-break spaces where a space was typed. Those inside quotes stay, since they
 // may be part of a path.
 std::string with_plain_spaces(std::string_view text);

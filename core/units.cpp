@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <map>
+
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {
@@ -14,9 +15,7 @@ namespace {
 std::optional<double> parse_quantity(std::string_view text, const std::map<std::string, double>& units) {
     double number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    std::string unit;
-    for (const char c : text.substr(end - text.data()))
-        if (c != ' ') unit += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const std::string unit = lower_case(trimmed(text.substr(end - text.data())));
     if (error != std::errc() || !units.contains(unit) || !(number > 0 && number * units.at(unit) < 1e15))
         return std::nullopt;
     return number * units.at(unit);

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "core/lower_case.hpp"
+#include "core/text.hpp"
 #include "db/database_file.hpp"
 #include "db/json.hpp"
 #include "db/source_text.hpp"

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 #include <tuple>
 
 #include "core/input_error.hpp"
-#include "core/lower_case.hpp"
 #include "core/sizes.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {
@@ -33,10 +32,7 @@ std::optional<Device> latest_device(const Runs& runs, Test test) {
 }
 
 std::optional<int> arch_named(std::string_view name) {
-    if (!name.starts_with("sm_")) return std::nullopt;
-    int arch = 0;
-    const auto [end, error] = std::from_chars(name.data() + 3, name.data() + name.size(), arch);
-    return error == std::errc() && end == name.data() + name.size() ? std::optional(arch) : std::nullopt;
+    return name.starts_with("sm_") ? parse_number<int>(name.substr(3)) : std::nullopt;
 }
 
 Device device_named(const Question& question, const Runs& runs) {

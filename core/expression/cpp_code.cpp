@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 #include "core/input_error.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {
@@ -191,10 +191,8 @@ CppCode cpp_literal(const Value& value) {
 CppCode cpp_from_scope(const CppValue& value) {
     std::string_view digits = value.code;
     if (digits.starts_with('(') && digits.ends_with(')')) digits = digits.substr(1, digits.size() - 2);
-    std::int64_t number = 0;
-    const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    if (error == std::errc{} && stop == digits.data() + digits.size() && value.kind == CppKind::integer) {
-        return cpp_literal(number);
+    if (const auto number = parse_number<std::int64_t>(digits); number && value.kind == CppKind::integer) {
+        return cpp_literal(*number);
     }
     const bool boolean = value.kind == CppKind::boolean;
     return piece(value.code, value.kind, value.non_negative || boolean,

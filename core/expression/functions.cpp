@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "core/expression/operations.hpp"
 #include "core/input_error.hpp"
 #include "core/suggest.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {
@@ -57,13 +57,9 @@ Value any_true(Arguments arguments, Work& work) {
 template <class Number>
 Value number_in_string(const Value& value, Work& work) {
     work.read(value);
-    const std::string& text = value.as_string();
-    Number number = 0;
-    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc{} || stop != text.data() + text.size()) {
-        throw InputError(fmt::format("{} is not such a number", value.brief()));
-    }
-    return number;
+    const std::optional<Number> number = parse_number<Number>(value.as_string());
+    if (!number) throw InputError(fmt::format("{} is not such a number", value.brief()));
+    return *number;
 }
 
 template <double (*rounding)(double)>

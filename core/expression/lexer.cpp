@@ -6,16 +6,10 @@
 #include <array>
 #include <charconv>
 
+#include "core/text.hpp"
+
 namespace warptune {
 namespace {
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool is_word_letter(char c) {
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 char letter_at(std::string_view text, std::size_t at) {
     return at < text.size() ? text[at] : '\0';
@@ -34,9 +28,9 @@ int base_of(std::string_view number) {
 std::size_t word_length(std::string_view text) {
     std::size_t end = 0;
     while (true) {
-        while (is_word_letter(letter_at(text, end))) end++;
+        while (in_identifier(letter_at(text, end))) end++;
         const std::size_t joint = text.substr(end).starts_with("::") ? 2 : letter_at(text, end) == '.';
-        if (joint == 0 || !is_word_letter(letter_at(text, end + joint))) return end;
+        if (joint == 0 || !in_identifier(letter_at(text, end + joint))) return end;
         end += joint;
     }
 }
@@ -47,7 +41,7 @@ std::size_t number_length(std::string_view text) {
     for (; end < text.size(); end++) {
         const char c = text[end];
         const bool exponent_sign = decimal && (c == '-' || c == '+') && (text[end - 1] | 0x20) == 'e';
-        if (!is_word_letter(c) && c != '.' && !exponent_sign) break;
+        if (!in_identifier(c) && c != '.' && !exponent_sign) break;
     }
     return end;
 }
@@ -74,7 +68,7 @@ std::pair<ExpressionToken::Kind, std::size_t> first_token(std::string_view text)
     if (is_digit(text[0]) || (text[0] == '.' && is_digit(letter_at(text, 1)))) {
         return {number, number_length(text)};
     }
-    if (is_word_letter(text[0])) return {word, word_length(text)};
+    if (in_identifier(text[0])) return {word, word_length(text)};
     if (text[0] == '\'' || text[0] == '"') return {string, string_length(text)};
     return {symbol, symbol_length(text)};
 }

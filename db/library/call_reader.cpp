@@ -228,8 +228,8 @@ void CallReader::infer_lengths(Scope& scope) const {
     sizes.insert(call.sizes.begin(), call.sizes.end());
     for (const auto& [name, expected] : launcher_scope(call, sizes)) {
         const bool is_free =
-            expected.is_float() || std::ranges::any_of(pitched_fields, [&name = name](const char* suffix) {
-                return name.ends_with(suffix);
+            expected.is_float() || std::ranges::any_of(pitched_fields, [&key = name](const char* suffix) {
+                return key.ends_with(suffix);
             });
         if (const auto given = scope.find(name);
             !is_free && given != scope.end() && given->second != expected)

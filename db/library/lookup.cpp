@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstring>
 #include <mutex>
 
+#include "core/text.hpp"
 #include "db/jetson.hpp"
 #include "db/json.hpp"
 #include "db/library/gpu.hpp"
@@ -66,12 +66,8 @@ warptune_needs c_needs(Needs needs) {
 
 std::optional<int> ordinal_in(const warptune_query& query) {
     const std::string_view text = query.device ? query.device : "";
-    int ordinal = 0;
     // A longer number is part of a name, as in "4090".
-    if (text.empty() || text.size() > 2 ||
-        std::from_chars(text.begin(), text.end(), ordinal).ptr != text.end())
-        return std::nullopt;
-    return ordinal;
+    return text.size() > 2 ? std::nullopt : parse_number<int>(text);
 }
 
 Scope sizes_in(const warptune_query& query) {

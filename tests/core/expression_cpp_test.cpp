@@ -56,7 +56,7 @@ TEST(ExpressionCpp, RefusesWhatHasNoCppForm) {
                                                                     {"x & 1", "integers"},
                                                                     {"n % 0", "by zero"},
                                                                     {nested, "too long"}}) {
-        EXPECT_THAT(input_error([&text = text] { translated(text); }), ::testing::HasSubstr(problem));
+        EXPECT_THAT(input_error([&given = text] { translated(given); }), ::testing::HasSubstr(problem));
     }
 }
 

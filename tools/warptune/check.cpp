@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <future>
 #include <nlohmann/json.hpp>
 
 #include "core/input_error.hpp"
+#include "core/text.hpp"
 #include "db/json.hpp"
 #include "search/strategy.hpp"
 #include "tools/warptune/commands.hpp"
@@ -46,9 +46,8 @@ int read_arch(const CommandLine& line, const CompilerInfo& info) {
     for (const std::string_view prefix : {"sm_", "sm", "compute_"})
         if (digits.starts_with(prefix)) digits.erase(0, prefix.size());
     std::erase(digits, '.');
-    int arch = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), arch);
-    if (error != std::errc() || *end || arch < 50 || arch > 999)
+    const int arch = parse_number<int>(digits).value_or(0);
+    if (arch < 50 || arch > 999)
         throw InputError(
             fmt::format("--arch takes an architecture from sm_50 on, such as sm_62, not '{}'", *given));
     return arch;

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <boost/program_options.hpp>
-#include <charconv>
 #include <sstream>
 
 #include "core/input_error.hpp"
 #include "core/suggest.hpp"
+#include "core/text.hpp"
 #include "core/units.hpp"
 
 namespace warptune {
@@ -79,9 +79,8 @@ std::optional<std::uint64_t> CommandLine::number(const std::string& name, std::u
                                                  std::uint64_t most) const {
     const std::optional<std::string> given = text(name);
     if (!given) return std::nullopt;
-    std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(given->data(), given->data() + given->size(), value);
-    if (error != std::errc() || *end || value < least || value > most)
+    const std::optional<std::uint64_t> value = parse_number<std::uint64_t>(*given);
+    if (!value || *value < least || *value > most)
         throw InputError(
             fmt::format("--{} takes a whole number from {} to {}, not '{}'", name, least, most, *given));
     return value;

@@ -5,21 +5,17 @@
 #include <cstdlib>
 
 #include "core/input_error.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {
-
-std::string trimmed(const std::string& text) {
-    const std::size_t first = text.find_first_not_of(' ');
-    return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(' ') + 1 - first);
-}
 
 std::pair<std::string, std::string> split_assignment(const std::string& text, const char* option,
                                                      const char* form) {
     const std::size_t equals = text.find('=');
     if (equals == std::string::npos || trimmed(text.substr(0, equals)).empty() || equals + 1 == text.size())
         throw InputError(fmt::format("{} takes {}, not '{}'", option, form, text));
-    return {trimmed(text.substr(0, equals)), text.substr(equals + 1)};
+    return {std::string(trimmed(text.substr(0, equals))), text.substr(equals + 1)};
 }
 
 }  // namespace
@@ -37,7 +33,7 @@ Scope parse_sizes(const std::string& text) {
         const std::size_t end = std::min(text.find(',', start), text.size());
         const auto [name, expression] =
             split_assignment(text.substr(start, end - start), "--size", "NAME=NUMBER,...");
-        Value value = Expression::parse(trimmed(expression), "--size " + name).evaluate({});
+        Value value = Expression::parse(std::string(trimmed(expression)), "--size " + name).evaluate({});
         if (!value.is_int() && !value.is_float())
             throw InputError(fmt::format("--size: {} must be a number", name));
         // 1e6 is a count.

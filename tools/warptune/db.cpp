@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/input_error.hpp"
-#include "core/lower_case.hpp"
+#include "core/text.hpp"
 #include "core/units.hpp"
 #include "db/check.hpp"
 #include "db/json.hpp"
@@ -21,10 +21,6 @@ namespace {
 
 nlohmann::json row_counts_json(const RowCounts& rows) {
     return {{"runs", rows.runs}, {"measurements", rows.measurements}, {"winners", rows.winners}};
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string row_counts_text(const RowCounts& rows) {

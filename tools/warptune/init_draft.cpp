@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/lower_case.hpp"
+#include "core/text.hpp"
 #include "tuner/capture/toml_text.hpp"
 
 namespace warptune {

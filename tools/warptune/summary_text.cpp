@@ -2,8 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <iterator>
-#include <sstream>
 
 #include "core/arguments.hpp"
 #include "core/caveats.hpp"
@@ -19,11 +17,6 @@ constexpr std::size_t label_width = 12;
 
 std::string labelled(const std::string& label, const std::string& text) {
     return fmt::format("  {:<{}}{}\n", label, label_width - 2, text);
-}
-
-std::string paragraph(const std::string& text, std::size_t indent) {
-    std::istringstream words(text);
-    return wrapped({std::istream_iterator<std::string>(words), {}}, indent);
 }
 
 std::string heading(const Outcome& outcome) {

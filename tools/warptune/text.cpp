@@ -5,7 +5,16 @@
 
 #include <algorithm>
 
+#include "core/wrap.hpp"
+
 namespace warptune {
+namespace {
+
+Margins terminal_margins(std::size_t indent) {
+    return {.first = std::string(indent, ' '), .rest = std::string(indent, ' '), .width = 100};
+}
+
+}  // namespace
 
 std::string table_text(const Table& table) {
     std::vector<std::size_t> widths;
@@ -24,16 +33,11 @@ std::string table_text(const Table& table) {
 }
 
 std::string wrapped(const std::vector<std::string>& items, std::size_t indent) {
-    constexpr std::size_t width = 100;
-    std::string text;
-    std::size_t column = indent;
-    for (const std::string& item : items) {
-        const bool overflows = column > indent && column + 1 + item.size() > width;
-        const std::string gap = overflows ? '\n' + std::string(indent, ' ') : text.empty() ? "" : " ";
-        text += gap + item;
-        column = (overflows ? indent : column + gap.size()) + item.size();
-    }
-    return text;
+    return wrap_pieces(items, terminal_margins(indent)).substr(indent);
+}
+
+std::string paragraph(const std::string& text, std::size_t indent) {
+    return wrap_prose(text, terminal_margins(indent)).substr(indent);
 }
 
 std::vector<std::string> assignments(const Scope& values, const std::vector<Knob>& params) {

@@ -14,8 +14,10 @@ using Table = std::vector<std::vector<std::string>>;
 // Columns aligned to the left, two spaces apart and indented by two.
 std::string table_text(const Table& table);
 
-// Joins the items with spaces, starting a new indented line before one would pass the width.
+// The items, or the text's words, wrapped to the terminal. They follow `indent` columns that the caller
+// fills.
 std::string wrapped(const std::vector<std::string>& items, std::size_t indent);
+std::string paragraph(const std::string& text, std::size_t indent);
 
 // "A=1 B=ldg", in the order of `params` and then by name.
 std::vector<std::string> assignments(const Scope& values, const std::vector<Knob>& params = {});

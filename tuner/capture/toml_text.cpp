@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/text.hpp"
 #include "db/json.hpp"
 #include "tuner/problem/problem.hpp"
 

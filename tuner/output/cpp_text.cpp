@@ -2,18 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
+
 namespace warptune {
 namespace {
-
-constexpr std::size_t line_columns = 110;
-
-bool is_decimal_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool in_identifier(char c) {
-    return is_decimal_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 bool is_printable(char c) {
     return static_cast<unsigned char>(c) >= ' ' && static_cast<unsigned char>(c) <= '~';
@@ -36,21 +28,6 @@ std::vector<std::string> harmless_words(std::string_view text) {
     return words;
 }
 
-std::string wrapped(std::string line, const std::string& indent, const std::vector<std::string>& pieces) {
-    std::string text;
-    for (const std::string& piece : pieces) {
-        const bool first = &piece == pieces.data();
-        if (!first && line.size() + 1 + piece.size() > line_columns) {
-            text += line + '\n';
-            line = indent;
-        } else if (!first) {
-            line += ' ';
-        }
-        line += piece;
-    }
-    return text + line;
-}
-
 }  // namespace
 
 std::string cpp_identifier(std::string_view text) {
@@ -63,7 +40,7 @@ std::string cpp_identifier(std::string_view text) {
     }
     if (name.ends_with('_')) name.pop_back();
     if (name.empty()) return "kernel";
-    return is_decimal_digit(name[0]) ? "kernel_" + name : name;
+    return is_digit(name[0]) ? "kernel_" + name : name;
 }
 
 std::string cpp_string(std::string_view text) {
@@ -79,19 +56,7 @@ std::string cpp_string(std::string_view text) {
 std::string cpp_comment(std::string_view text, std::string_view lead) {
     const std::vector<std::string> words = harmless_words(text);
     if (words.empty()) return "//\n";
-    return wrapped(fmt::format("// {}", lead), "// " + std::string(lead.size(), ' '), words) + '\n';
-}
-
-std::string cpp_list(std::string_view open, const std::vector<std::string>& items, std::string_view close,
-                     std::string_view separator) {
-    if (items.empty()) return fmt::format("{}{}", open, close);
-    std::vector<std::string> pieces = items;
-    for (std::string& piece : pieces) piece += &piece == &pieces.back() ? close : separator;
-    if (open.size() <= line_columns / 2)
-        return wrapped(std::string(open), std::string(open.size(), ' '), pieces);
-    if (std::string line = wrapped(std::string(open), "", pieces); line.size() <= line_columns) return line;
-    const std::string indent(open.find_first_not_of(' ') + 4, ' ');
-    return fmt::format("{}\n{}", open, wrapped(indent, indent, pieces));
+    return wrap_pieces(words, {fmt::format("// {}", lead), "// " + std::string(lead.size(), ' ')}) + '\n';
 }
 
 std::string cpp_commented_call(std::string_view open, const std::vector<std::string>& parameters) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/wrap.hpp"
+
 namespace warptune {
 
 // "dsp::gain" gives dsp_gain, and "3d-blur" gives kernel_3d_blur.
@@ -14,10 +16,6 @@ std::string cpp_string(std::string_view text);
 
 // `//` lines of any text, wrapped. The first starts with `lead`, and the rest are indented as far.
 std::string cpp_comment(std::string_view text, std::string_view lead = "");
-
-// `open`, the items with `separator` between them, and `close`, wrapped under the first item.
-std::string cpp_list(std::string_view open, const std::vector<std::string>& items, std::string_view close,
-                     std::string_view separator = ",");
 
 // A declaration in an indented comment. `open` ends with its parenthesis.
 std::string cpp_commented_call(std::string_view open, const std::vector<std::string>& parameters);

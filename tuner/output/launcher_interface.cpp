@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
 #include <cmath>
 
 #include "core/arguments.hpp"
 #include "core/input_error.hpp"
 #include "core/lengths.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {
@@ -46,9 +46,7 @@ LauncherInterface::LauncherInterface(const Plan& plan, std::string_view name)
 }
 
 std::string LauncherInterface::macro(std::string_view suffix) const {
-    std::string name = global("");
-    for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-    return name.append(suffix);
+    return upper_case(global("")).append(suffix);
 }
 
 void LauncherInterface::add_inputs() {

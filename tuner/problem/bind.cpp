@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/input_error.hpp"
 #include "core/suggest.hpp"
+#include "core/text.hpp"
 #include "tuner/problem/buffer_spec.hpp"
 #include "tuner/problem/t1_match.hpp"
 
@@ -40,10 +40,8 @@ void check_field_names(const Node& entry, const Type& type, const std::string& p
 // Of text such as "18446744073709551615", if it is from 2^63 to 2^64 - 1.
 std::optional<std::int64_t> huge_unsigned(const Value& value) {
     if (!value.is_string()) return std::nullopt;
-    const std::string& text = value.as_string();
-    std::uint64_t number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc() || *end || number >> 63 == 0) return std::nullopt;
+    const std::uint64_t number = parse_number<std::uint64_t>(value.as_string()).value_or(0);
+    if (number >> 63 == 0) return std::nullopt;
     return static_cast<std::int64_t>(number);
 }
 

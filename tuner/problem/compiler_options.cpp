@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/input_error.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {

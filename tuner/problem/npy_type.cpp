@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/input_error.hpp"
-#include "core/lower_case.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace {

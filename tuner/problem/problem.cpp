@@ -11,6 +11,7 @@
 #include "core/expression/evaluate.hpp"
 #include "core/input_error.hpp"
 #include "core/suggest.hpp"
+#include "core/text.hpp"
 #include "tuner/problem/compiler_options.hpp"
 #include "tuner/problem/inputs.hpp"
 
@@ -194,12 +195,6 @@ InProgram read_in_program(const Node& table) {
 }
 
 }  // namespace
-
-bool is_identifier(std::string_view text) {
-    const auto allowed = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
-    return !text.empty() && !std::isdigit(static_cast<unsigned char>(text[0])) &&
-           std::ranges::all_of(text, allowed);
-}
 
 Scope Problem::first_values() const {
     Scope values;

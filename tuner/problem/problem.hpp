@@ -107,6 +107,4 @@ Problem make_problem(const Node& root, const std::filesystem::path& file, const 
 
 std::vector<std::string> template_names();
 
-bool is_identifier(std::string_view text);
-
 }  // namespace warptune

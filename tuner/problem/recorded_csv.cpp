@@ -8,8 +8,8 @@
 #include <set>
 
 #include "core/input_error.hpp"
-#include "core/lower_case.hpp"
 #include "core/suggest.hpp"
+#include "core/text.hpp"
 #include "tuner/problem/recorded_file.hpp"
 #include "tuner/problem/recorded_number.hpp"
 #include "tuner/problem/recorded_table.hpp"

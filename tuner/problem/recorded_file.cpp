@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/input_error.hpp"
-#include "core/lower_case.hpp"
+#include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "tuner/problem/recorded_table.hpp"
 

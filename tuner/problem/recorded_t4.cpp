@@ -7,9 +7,8 @@
 
 #include "core/input_error.hpp"
 #include "core/json_text.hpp"
-#include "core/lower_case.hpp"
 #include "core/suggest.hpp"
-#include "core/text_file.hpp"
+#include "core/text.hpp"
 #include "tuner/problem/recorded_table.hpp"
 
 namespace warptune::recorded_file {

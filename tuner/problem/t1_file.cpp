@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "tuner/problem/inputs.hpp"
 #include "tuner/problem/t1_json.hpp"

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/text.hpp"
 #include "tuner/problem/t1_reader.hpp"
 
 namespace warptune::t1 {

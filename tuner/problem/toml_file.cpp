@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/input_error.hpp"
+#include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "tuner/problem/node.hpp"
 #include "tuner/problem/toml_library.hpp"

@@ -6,17 +6,15 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "core/text.hpp"
+
 namespace warptune::ptx {
 namespace {
 
 constexpr int max_expression_depth = 64;
 
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool is_letter(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
+bool starts_ptx_name(char c) {
+    return is_letter(c) || c == '_' || c == '$';
 }
 
 // 0 for a token that is no binary operator.
@@ -53,7 +51,7 @@ Lexer::Lexer(std::string_view text) : text_(text.substr(0, text.find('\0'))) {
 }
 
 bool Lexer::at_name() const {
-    return !done() && (is_letter(token_[0]) || (token_[0] == '%' && token_.size() > 1));
+    return !done() && (starts_ptx_name(token_[0]) || (token_[0] == '%' && token_.size() > 1));
 }
 
 std::string_view Lexer::next() {
@@ -123,12 +121,12 @@ std::size_t Lexer::token_end() const {
     if (first == '"') return std::min(text_.find('"', end), text_.size() - 1) + 1;
     if (first == '<' || first == '>') return at(end) == first ? end + 1 : end;
     const bool numeric = is_digit(first);
-    if (!numeric && !is_letter(first) && first != '%' && first != '.') return end;
+    if (!numeric && !starts_ptx_name(first) && first != '%' && first != '.') return end;
     bool has_point = false;
     while (true) {
         const char c = at(end);
         const bool exponent_sign = has_point && (c == '-' || c == '+') && (at(end - 1) | ' ') == 'e';
-        if (is_letter(c) || is_digit(c) || exponent_sign) {
+        if (starts_ptx_name(c) || is_digit(c) || exponent_sign) {
             end++;
         } else if (numeric && c == '.') {
             has_point = true;

@@ -10,13 +10,8 @@
 namespace warptune {
 namespace {
 
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 bool is_word_character(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
-           static_cast<unsigned char>(c) >= 0x80;
+    return in_identifier(c) || c == '$' || static_cast<unsigned char>(c) >= 0x80;
 }
 
 TokenKind kind_of_word(Symbol id) {
@@ -255,15 +250,6 @@ std::string_view own_comment(std::string_view lead) {
         if (ends_block) begin = std::min(at, lead.size());
     }
     return lead.substr(begin);
-}
-
-std::vector<std::string_view> words_of(std::string_view list) {
-    std::vector<std::string_view> words;
-    for (std::size_t at = 0, end = 0; at < list.size(); at = end + 1) {
-        end = std::min(list.find(' ', at), list.size());
-        words.push_back(list.substr(at, end - at));
-    }
-    return words;
 }
 
 bool would_fuse(char last, char first) {

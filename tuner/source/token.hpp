@@ -10,6 +10,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/text.hpp"
+
 namespace warptune {
 
 // A hash that stands for a token's text, so that tokens compare as integers and can be switched on.
@@ -91,8 +93,6 @@ private:
 
 // The comment that stands directly above a line, without any that a blank line sets apart.
 std::string_view own_comment(std::string_view lead);
-// Splits at single spaces.
-std::vector<std::string_view> words_of(std::string_view list);
 // Whether the two could read as one token if nothing stood between them.
 bool would_fuse(char last, char first);
 // The tokens on one line, without comments.

@@ -8,6 +8,7 @@
 #include "core/arguments.hpp"
 #include "core/input_error.hpp"
 #include "core/suggest.hpp"
+#include "core/text.hpp"
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/layout_source.hpp"
 #include "tuner/variant/loads.hpp"
