@@ -86,32 +86,10 @@ Scope launcher_scope(const Call& call, const Scope& sizes) {
     return scope;
 }
 
-bool holds(const Route& route, const Scope& scope) {
-    try {
-        return std::all_of(route.assumptions.begin(), route.assumptions.end(),
-                           [&](const Expression& assumption) { return assumption.evaluate(scope).truthy(); });
-    } catch (const InputError&) {
-        return false;
-    }
-}
-
 const Setting* carrier(const Call& call, const std::string& size) {
     for (const Setting& setting : call.settings)
         if (setting.value.as_name() == size) return &setting;
     return nullptr;
-}
-
-std::vector<std::string> fixed_scalars(const Plan& plan) {
-    std::vector<std::string> names;
-    if (plan.routes.empty()) return names;
-    for (const Setting& setting : plan.call.settings) {
-        const auto fixes = [&](const Expression& assumption) {
-            return assumption.text().starts_with(setting.name + " == ") && assumption.names().size() == 1;
-        };
-        if (setting.scalar != Scalar::pointer && std::ranges::any_of(plan.routes.front().assumptions, fixes))
-            names.push_back(setting.name);
-    }
-    return names;
 }
 
 const Route* general_route(const Plan& plan) {

@@ -35,16 +35,10 @@ bool launchable(const Geometry& geometry);
 // xsize is in bytes, as cudaMalloc3D gives it, and its pitch is that rounded up to 512.
 Scope launcher_scope(const Call& call, const Scope& sizes);
 
-// Whether the route's assumptions hold. One that cannot be evaluated does not.
-bool holds(const Route& route, const Scope& scope);
-
 // The setting whose value is exactly this size, from which a launcher learns it. Null if there is none.
 const Setting* carrier(const Call& call, const std::string& size);
 
-// The scalar arguments that the winner holds to one value each.
-std::vector<std::string> fixed_scalars(const Plan& plan);
-
-// What serves the calls with other values of those. Null if the original does.
+// What serves the calls with other values of the scalars that the winner fixes. Null if the original does.
 const Route* general_route(const Plan& plan);
 
 Expression::Replacements as_replacements(const Scope& values);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/arguments.hpp"
+#include "core/checks.hpp"
 
 namespace warptune {
 

@@ -3,17 +3,9 @@
 #include <algorithm>
 
 #include "core/arguments.hpp"
+#include "core/checks.hpp"
 
 namespace warptune {
-namespace {
-
-bool reads_by_length(const Route& route, const Buffer& buffer) {
-    return assumes_length(route, buffer) || std::ranges::any_of(route.bindings, [&](const Binding& binding) {
-               return binding.kind == Binding::Kind::texture && binding.texture.buffer == buffer.name;
-           });
-}
-
-}  // namespace
 
 bool has_sized_shape(const Buffer& buffer) {
     return !product(buffer.shape).names().empty();
@@ -25,32 +17,32 @@ bool arguments_tell_length(const Call& call, const Buffer& buffer) {
                                [&](const std::string& size) { return carrier(call, size) != nullptr; });
 }
 
-bool mentions_length(const Expression& assumption, const Buffer& buffer) {
-    return assumption.names().contains(buffer.name + ".length");
+bool relies_on_length(const Plan& plan, const Buffer& buffer) {
+    return std::ranges::any_of(plan.routes, [&](const Route& route) {
+        const std::vector<Check> checks = checks_of(plan.call, route);
+        return has_check(checks, Check::Kind::known_length, buffer.name) ||
+               has_check(checks, Check::Kind::texture, buffer.name);
+    });
 }
 
-bool assumes_length(const Route& route, const Buffer& buffer) {
-    return buffer.place == Buffer::Place::pointer &&
-           std::ranges::any_of(route.assumptions, [&](const Expression& assumption) {
-               return mentions_length(assumption, buffer);
-           });
+std::set<std::string> captured_lengths(const Call& call) {
+    const auto is_expected = [&](const Buffer& buffer) {
+        return !owner_of(call, buffer).expected_file.empty();
+    };
+    std::set<std::string> names;
+    if (std::ranges::none_of(call.buffers, is_expected)) return names;
+    for (const Buffer& buffer : call.buffers)
+        if (is_expected(buffer) || (!has_sized_shape(buffer) && !owner_of(call, buffer).file.empty()))
+            names.insert(buffer.name);
+    return names;
 }
 
 std::map<std::string, Expression> built_in_lengths(const Plan& plan) {
     std::map<std::string, Expression> lengths = plan.lengths;
-    // A capture, which shows by its expected output, knows no more of a length than what it saw.
-    const bool has_capture = std::ranges::any_of(
-        plan.call.buffers, [](const Buffer& buffer) { return !buffer.expected_file.empty(); });
-    for (const Buffer& buffer : plan.call.buffers) {
-        if (buffer.place != Buffer::Place::pointer || arguments_tell_length(plan.call, buffer)) continue;
-        const bool is_captured =
-            !owner_of(plan.call, buffer).expected_file.empty() ||
-            (has_capture && !has_sized_shape(buffer) && !owner_of(plan.call, buffer).file.empty());
-        if (is_captured || std::ranges::any_of(plan.routes, [&](const Route& route) {
-                return reads_by_length(route, buffer);
-            }))
+    for (const Buffer& buffer : plan.call.buffers)
+        if (buffer.place == Buffer::Place::pointer && !arguments_tell_length(plan.call, buffer) &&
+            (plan.captured_lengths.contains(buffer.name) || relies_on_length(plan, buffer)))
             lengths.erase(buffer.name);
-    }
     return lengths;
 }
 

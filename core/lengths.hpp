@@ -15,11 +15,11 @@ bool has_sized_shape(const Buffer& buffer);
 // Whether it does, and arguments carry all of those.
 bool arguments_tell_length(const Call& call, const Buffer& buffer);
 
-bool mentions_length(const Expression& assumption, const Buffer& buffer);
+// Whether some route is right only for some lengths of the buffer, or makes textures of it.
+bool relies_on_length(const Plan& plan, const Buffer& buffer);
 
-// Whether the route is right only for some lengths of the buffer. It may then read all of it, even in a call
-// where the original reads none.
-bool assumes_length(const Route& route, const Buffer& buffer);
+// For Plan::captured_lengths. Only a capture gives a buffer an expected output.
+std::set<std::string> captured_lengths(const Call& call);
 
 // Those of Plan::lengths that an export builds in; it asks its caller for the others. They are the ones that
 // arguments tell, and those that a problem's author stated and that only the check for overlap uses.

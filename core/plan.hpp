@@ -10,6 +10,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct Binding {
         wrapped,   // the same, for a kernel that takes a struct holding just that pointer: `{table}`
         computed,  // `value`, as a `scalar`
         texture,
+        scratch,  // a pointer to the route's scratch buffer `scratch`
     };
 
     Kind kind = Kind::forward;
@@ -41,6 +43,7 @@ struct Binding {
     Scalar scalar = Scalar::i32;
     Expression value;
     TextureBinding texture;
+    std::size_t scratch = 0;
 };
 
 // A kernel in Plan::source, and the same in Plan::ptx and Plan::cubin.
@@ -49,20 +52,59 @@ struct Entry {
     std::string symbol;  // mangled
 };
 
-// One way to serve a call. It applies when all of its assumptions hold.
-struct Route {
-    std::string label;  // "tuned", "general" or "original"
-    Scope config;
+// Device memory that lasts for the steps of one call. It starts with any contents.
+struct ScratchBuffer {
+    std::string name;
+    Expression size_bytes;
+};
+
+inline constexpr std::size_t scratch_align_bytes = 256;
+
+// One piece of work on the caller's stream.
+struct Step {
+    enum class Kind {
+        launch,
+        clear,  // sets the route's scratch buffer `scratch` to zeros
+    };
+
+    Kind kind = Kind::launch;
     Entry entry;
     Launch launch;
     std::vector<Binding> bindings;
-    std::map<std::string, Entry> symbols;  // by Buffer::name: the variables that this kernel reads
+    std::size_t scratch = 0;
+};
 
-    std::vector<Expression> assumptions;
-    std::map<std::string, std::size_t> align_bytes;  // by buffer: of its address, and of its pitch
-    // No two pointer or pitched buffers overlap, unless both are read-only. Those that are `same_as`
-    // each other must start at one address, once their `lead_bytes` are taken off.
-    bool distinct_buffers = false;
+// Something that must be true of a call. Launchers get these from checks_of, in core/checks.hpp.
+struct Check {
+    enum class Kind {
+        known_length,  // `buffer` is not null, and the launcher knows its length
+        condition,     // `condition` is true
+        aligned,       // the address of `buffer`, and its pitch, are multiples of `align_bytes`
+        same_start,    // `buffer` and `other` start at one address, once their `lead_bytes` are taken off
+        apart,         // `buffer` and `other` share no byte
+        texture,       // the textures of `texture` can be made over `buffer`
+        launch,        // the device takes the launch of step `step`, whose computed arguments fit their types
+        scratch,       // the route's scratch buffers can be had
+    };
+
+    Kind kind = Kind::condition;
+    Expression condition;
+    std::string fixes;  // the variable that the condition holds to one value, if it does just that
+    std::string buffer;
+    std::string other;
+    std::size_t align_bytes = 1;
+    TextureBinding texture;
+    std::size_t step = 0;
+};
+
+// One way to serve a call. A launcher makes all of its checks before it takes the first step.
+struct Route {
+    std::string label;  // "tuned", "general" or "original"
+    Scope config;
+    std::vector<Step> steps;  // at least one is a launch
+    std::vector<ScratchBuffer> scratch;
+    std::map<std::string, Entry> symbols;  // by Buffer::name: the variables that its kernels read
+    std::vector<Check> checks;             // what its code relies on
 
     // Of a general route, from the race that gave the winner's figures. An old plan has none.
     std::optional<Estimate> time_us;
@@ -105,6 +147,8 @@ struct Plan {
     Route original;
     // By buffer. A length that a route needs and that is not here must come from the caller.
     std::map<std::string, Expression> lengths;
+    // The buffers whose shape is only what a capture saw in one launch, and no author's statement.
+    std::set<std::string> captured_lengths;
     Needs needs = Needs::generated_kernel;
     bool reorders_sums = false;
     std::map<std::string, Variation> variations;  // by buffer

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 
+#include "core/checks.hpp"
 #include "core/input_error.hpp"
 #include "core/sizes.hpp"
+#include "core/steps.hpp"
 #include "db/database_file.hpp"
 #include "db/known.hpp"
 #include "db/rows.hpp"
@@ -40,15 +41,13 @@ std::optional<std::string> fixed_size_that_differs(const Call& call, const Scope
     return std::nullopt;
 }
 
-bool textures_reach(const Plan& plan, const Route& route, const Scope& sizes, bool same_arch) {
-    return std::all_of(route.bindings.begin(), route.bindings.end(), [&](const Binding& binding) {
-        if (binding.kind != Binding::Kind::texture) return true;
-        const TextureBinding& texture = binding.texture;
-        const Buffer& buffer = buffer_named(plan.call, texture.buffer);
-        const double bytes =
-            static_cast<double>(length(buffer, sizes)) * static_cast<double>(buffer.element.size_bytes);
-        return bytes <= std::ldexp(1.0 * texture.parts * texture.texel_bytes, texture.shift) &&
-               (same_arch || texture.shift <= portable_texture_shift);
+// Whether the route stays within what every architecture allows.
+bool is_portable(const Call& call, const Route& route, const Scope& scope) {
+    return std::ranges::all_of(checks_of(call, route), [&](const Check& check) {
+        if (check.kind == Check::Kind::texture) return check.texture.shift <= portable_texture_shift;
+        return check.kind != Check::Kind::launch ||
+               evaluate(route.steps[check.step].launch, scope).shared_bytes <=
+                   max_shared_bytes_without_opt_in;
     });
 }
 
@@ -61,16 +60,13 @@ std::optional<std::string> choose_route(Answer& answer, const Device& device) {
     const Scope scope = launcher_scope(plan.call, answer.sizes);
     const bool same_arch = answer.run.device.arch == device.arch;
     for (const Route& route : plan.routes.empty() ? std::span(&plan.original, 1) : std::span(plan.routes)) {
-        if (!holds(route, scope)) continue;
-        try {
-            answer.geometry = evaluate(route.launch, scope);
-        } catch (const InputError&) {
+        if (!serves(route, plan.call, scope) || (!same_arch && !is_portable(plan.call, route, scope)))
             continue;
-        }
-        if (!launchable(answer.geometry) || !textures_reach(plan, route, answer.sizes, same_arch)) continue;
-        if (!same_arch && answer.geometry.shared_bytes > max_shared_bytes_without_opt_in) continue;
         answer.route = route;
-        answer.needs = plan.routes.empty() ? Needs::launch : plan.needs;
+        answer.geometry = evaluate(first_launch(route).launch, scope);
+        answer.needs = plan.routes.empty()       ? Needs::launch
+                       : is_single_launch(route) ? plan.needs
+                                                 : Needs::generated_kernel;
         return std::nullopt;
     }
     return "what it assumes does not hold here";

@@ -35,11 +35,11 @@ std::string_view to_string(Match match);
 
 struct Answer {
     Match match = Match::exact;
-    Run run;        // that found the winner: its device, subject, toolchain and time stamps
-    Winner winner;  // its times are the run's; for Match::original it is the original, with no times
-    Scope sizes;    // all of them, as asked about
-    Route route;    // the one that serves those sizes, with its config
-    Geometry geometry;
+    Run run;            // that found the winner: its device, subject, toolchain and time stamps
+    Winner winner;      // its times are the run's; for Match::original it is the original, with no times
+    Scope sizes;        // all of them, as asked about
+    Route route;        // the one that serves those sizes, with its config
+    Geometry geometry;  // of its first launch
     Needs needs = Needs::launch;
     std::optional<std::string> stale;  // why the result may no longer hold
     std::vector<std::string> notes;    // what was assumed: "taking the latest input: smooth"

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/arguments.hpp"
+#include "core/checks.hpp"
+#include "core/steps.hpp"
 #include "db/database_file.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"
@@ -17,7 +19,8 @@ void check_winner_row(sql::Statement& row) {
     enum_named<WinnerKind>(row.text());
     parse_json_scope(row.text());
     const Plan plan = parse_json_plan(row.text());
-    if (plan.original.entry.symbol.empty()) throw InputError("its plan has no original");
+    if (first_launch(plan.original).entry.symbol.empty()) throw InputError("its plan has no original");
+    for (const Route& route : plan.routes) checks_of(plan.call, route);
     launcher_scope(plan.call, plan.call.sizes);
     if (row.integer() == 0) throw InputError("it has no code");
 }

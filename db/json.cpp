@@ -9,6 +9,7 @@
 #include "db/explanation_members.hpp"
 #include "db/json_members.hpp"
 #include "db/names.hpp"
+#include "db/stored_plan.hpp"
 
 namespace warptune {
 namespace {
@@ -130,13 +131,12 @@ void read_members(const json& in, Record& record) {
     json_members::members(record, reader);
 }
 
-// Either a plan, or an object that has one under "plan".
 struct StoredPlan {
     Plan plan;
 };
 
 void from_json(const json& in, StoredPlan& value) {
-    (in.contains("plan") ? in["plan"] : in).get_to(value.plan);
+    value.plan = read_stored_plan(in);
 }
 
 template <class Record>
@@ -240,6 +240,9 @@ WARPTUNE_DEFINE_JSON(Call)
 WARPTUNE_DEFINE_JSON(TextureBinding)
 WARPTUNE_DEFINE_JSON(Binding)
 WARPTUNE_DEFINE_JSON(Entry)
+WARPTUNE_DEFINE_JSON(ScratchBuffer)
+WARPTUNE_DEFINE_JSON(Step)
+WARPTUNE_DEFINE_JSON(Check)
 WARPTUNE_DEFINE_JSON(Route)
 WARPTUNE_DEFINE_JSON(Variation)
 WARPTUNE_DEFINE_JSON(Layout)
@@ -275,14 +278,6 @@ Plan parse_json_plan(std::string_view text) {
 
 Explanation parse_json_explanation(std::string_view text) {
     return parse_json<Explanation>(text);
-}
-
-std::string stored_plan_text(const Plan& plan) {
-    const std::vector<Buffer>& buffers = plan.call.buffers;
-    if (std::all_of(buffers.begin(), buffers.end(), [](const Buffer& each) { return each.lead_bytes == 0; }))
-        return json_text(plan);
-    // Such a reader skips keys that it does not know, but refuses this value of "needs", and quotes it.
-    return json{{"needs", "this winner needs a newer warptune"}, {"plan", plan}}.dump();
 }
 
 }  // namespace warptune

@@ -32,6 +32,9 @@ WARPTUNE_DECLARE_JSON(Call);
 WARPTUNE_DECLARE_JSON(TextureBinding);
 WARPTUNE_DECLARE_JSON(Binding);
 WARPTUNE_DECLARE_JSON(Entry);
+WARPTUNE_DECLARE_JSON(ScratchBuffer);
+WARPTUNE_DECLARE_JSON(Step);
+WARPTUNE_DECLARE_JSON(Check);
 WARPTUNE_DECLARE_JSON(Route);
 WARPTUNE_DECLARE_JSON(Variation);
 WARPTUNE_DECLARE_JSON(Layout);
@@ -54,11 +57,7 @@ std::string json_text(const Plan& plan);
 std::string json_text(const Explanation& explanation);
 // These throw InputError.
 Scope parse_json_scope(std::string_view text);
-Plan parse_json_plan(std::string_view text);  // takes either spelling
+Plan parse_json_plan(std::string_view text);  // takes json_text's spelling, and any that was stored
 Explanation parse_json_explanation(std::string_view text);
-
-// The same as json_text, unless a reader of format 1 would misread the plan: then it is spelt so that such
-// a reader refuses it.
-std::string stored_plan_text(const Plan& plan);
 
 }  // namespace warptune

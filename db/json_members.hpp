@@ -71,16 +71,38 @@ void members(Is<TextureBinding> auto& r, auto& visit) {
 void members(Is<Binding> auto& r, auto& visit) {
     visit("kind", r.kind)("parameter", r.parameter)("scalar", r.scalar)("value", r.value);
     visit("texture", r.texture);
+    if (r.kind == Binding::Kind::scratch) visit("scratch", r.scratch);
 }
 
 void members(Is<Entry> auto& r, auto& visit) {
     visit("name", r.name)("symbol", r.symbol);
 }
 
+void members(Is<ScratchBuffer> auto& r, auto& visit) {
+    visit("name", r.name)("size_bytes", r.size_bytes);
+}
+
+void members(Is<Step> auto& r, auto& visit) {
+    visit("kind", r.kind);
+    if (r.kind == Step::Kind::clear)
+        visit("scratch", r.scratch);
+    else
+        visit("entry", r.entry)("launch", r.launch)("bindings", r.bindings);
+}
+
+// Those that follow from a route's steps are not stored.
+void members(Is<Check> auto& r, auto& visit) {
+    visit("kind", r.kind);
+    if (r.kind == Check::Kind::condition)
+        visit("condition", r.condition)("fixes", r.fixes);
+    else
+        visit("buffer", r.buffer)("other", r.other)("align_bytes", r.align_bytes);
+}
+
+// A stored route has more keys: see db/stored_plan.hpp.
 void members(Is<Route> auto& r, auto& visit) {
-    visit("label", r.label)("config", r.config)("entry", r.entry)("launch", r.launch);
-    visit("bindings", r.bindings)("symbols", r.symbols)("assumptions", r.assumptions);
-    visit("align_bytes", r.align_bytes)("distinct_buffers", r.distinct_buffers);
+    visit("label", r.label)("config", r.config)("steps", r.steps)("scratch", r.scratch);
+    visit("symbols", r.symbols)("checks", r.checks);
     visit("time_us", r.time_us)("speedup", r.speedup);
 }
 
@@ -99,6 +121,7 @@ void members(Is<Plan> auto& r, auto& visit) {
     visit("lengths", r.lengths)("needs", r.needs)("reorders_sums", r.reorders_sums)("source", r.source);
     visit("options", r.options)("arch", r.arch)("ptx", r.ptx).bytes("cubin", r.cubin);
     visit("fill_source", r.fill_source)("variations", r.variations)("races", r.races)("warnings", r.warnings);
+    visit("captured_lengths", r.captured_lengths);
 }
 
 void members(Is<Device> auto& r, auto& visit) {

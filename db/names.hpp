@@ -20,7 +20,14 @@ constexpr auto enum_names(Buffer::Place) {
     return std::to_array<std::string_view>({"pointer", "pitched", "symbol"});
 }
 constexpr auto enum_names(Binding::Kind) {
-    return std::to_array<std::string_view>({"forward", "wrapped", "computed", "texture"});
+    return std::to_array<std::string_view>({"forward", "wrapped", "computed", "texture", "scratch"});
+}
+constexpr auto enum_names(Step::Kind) {
+    return std::to_array<std::string_view>({"launch", "clear"});
+}
+constexpr auto enum_names(Check::Kind) {
+    return std::to_array<std::string_view>(
+        {"known_length", "condition", "aligned", "same_start", "apart", "texture", "launch", "scratch"});
 }
 constexpr auto enum_names(Needs) {
     return std::to_array<std::string_view>({"launch", "params", "generated_kernel"});

@@ -7,6 +7,7 @@
 #include "db/names.hpp"
 #include "db/schema.hpp"
 #include "db/source_text.hpp"
+#include "db/stored_plan.hpp"
 
 namespace warptune {
 namespace {

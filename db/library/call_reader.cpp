@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/checks.hpp"
 #include "core/input_error.hpp"
 #include "core/lengths.hpp"
 #include "db/library/failure.hpp"
@@ -20,11 +21,14 @@ std::set<std::string> names_used(const Plan& plan) {
         for (const Expression& expression : expressions) names.merge(expression.names());
     };
     const auto add_route = [&](const Route& route) {
-        add(route.assumptions);
-        add(route.launch.grid);
-        add(route.launch.block);
-        names.merge(route.launch.shared_bytes.names());
-        for (const Binding& binding : route.bindings) names.merge(binding.value.names());
+        for (const Check& check : route.checks) names.merge(check.condition.names());
+        for (const ScratchBuffer& buffer : route.scratch) names.merge(buffer.size_bytes.names());
+        for (const Step& step : route.steps) {
+            add(step.launch.grid);
+            add(step.launch.block);
+            names.merge(step.launch.shared_bytes.names());
+            for (const Binding& binding : step.bindings) names.merge(binding.value.names());
+        }
     };
     std::ranges::for_each(plan.routes, add_route);
     add_route(plan.original);
@@ -70,11 +74,6 @@ void check_within(const Call& call, std::size_t parameter, std::size_t offset_by
                       fmt::format("the stored plan for {} is damaged; tune again", call.kernel));
 }
 
-bool is_assumed_length(const Plan& plan, const Buffer& buffer) {
-    return std::ranges::any_of(plan.routes,
-                               [&](const Route& route) { return assumes_length(route, buffer); });
-}
-
 bool is_told_length(const Plan& plan, const Buffer& buffer) {
     return plan.lengths.contains(buffer.name) && arguments_tell_length(plan.call, buffer);
 }
@@ -96,13 +95,16 @@ CallReader::CallReader(const Plan& plan, Scope stated) : plan_(plan), stated_(st
         check_within(plan.call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
         if (!is_float(setting.scalar) || used.contains(setting.name)) settings_.push_back(&setting);
     }
-    const bool checks_overlap = std::ranges::any_of(plan.routes, &Route::distinct_buffers);
+    for (const Route& route : plan.routes)
+        std::ranges::move(checks_of(plan.call, route), std::back_inserter(checks_));
     for (const Buffer& buffer : plan.call.buffers) {
         if (buffer.place != Buffer::Place::symbol)
             check_within(plan.call, buffer.parameter, buffer.offset_bytes,
                          buffer.place == Buffer::Place::pitched ? 32 : 8);
-        asks_driver_.push_back(is_assumed_length(plan, buffer) ||
-                               (checks_overlap && !is_told_length(plan, buffer)));
+        const auto is_checked = [&](Check::Kind kind) { return has_check(checks_, kind, buffer.name); };
+        asks_driver_.push_back(is_checked(Check::Kind::known_length) ||
+                               ((is_checked(Check::Kind::apart) || is_checked(Check::Kind::texture)) &&
+                                !is_told_length(plan, buffer)));
     }
 }
 
@@ -207,7 +209,7 @@ void CallReader::measure_length(const Buffer& buffer, const Place& place, Scope&
         // The last row of a pitched buffer needs no padding.
         const std::int64_t spare_bytes = buffer.place == Buffer::Place::pitched ? each_bytes - 1 : 0;
         if (place.starts_allocation()) scope[name] = (room_bytes + spare_bytes) / each_bytes;
-    } else if (plan_.layouts.empty() && is_assumed_length(plan_, buffer) &&
+    } else if (plan_.layouts.empty() && has_check(checks_, Check::Kind::known_length, buffer.name) &&
                scope.at(name).as_int() > room_bytes / each_bytes) {
         // A table that this call does not use may be shorter than it is said to be, or not be there.
         scope.erase(name);
@@ -240,10 +242,6 @@ void CallReader::infer_lengths(Scope& scope) const {
         if (has_sized_shape(buffer))
             where_possible([&] { scope.emplace(extent_name(buffer), length(buffer, known)); });
     }
-}
-
-std::string unknown_length(const Buffer& buffer) {
-    return fmt::format("the length of '{}' is not known; give it with the call", buffer.name);
 }
 
 std::optional<std::size_t> buffer_bytes(const Plan& plan, const Buffer& buffer, const Scope& scope) {

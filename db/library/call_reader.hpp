@@ -54,10 +54,9 @@ private:
     const Plan& plan_;
     Scope stated_;
     std::vector<const Setting*> settings_;  // all but the floats that no expression uses
+    std::vector<Check> checks_;             // of all the routes
     std::vector<bool> asks_driver_;         // by buffer
 };
-
-std::string unknown_length(const Buffer& buffer);
 
 // As the plan's routes see it, so re-laid if it is. Nothing if the scope does not tell.
 std::optional<std::size_t> buffer_bytes(const Plan& plan, const Buffer& buffer, const Scope& scope);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/checks.hpp"
 #include "core/input_error.hpp"
-#include "core/lengths.hpp"
 #include "db/library/failure.hpp"
 
 namespace warptune::library {
@@ -120,16 +120,17 @@ std::size_t LoadedPlan::relaid_bytes(const warptune_call& call, const std::strin
 void LoadedPlan::require_convertible(const warptune_call& call, const std::string& name,
                                      const void* plain) const {
     const Buffer& buffer = buffer_named(plan_.call, name);
-    const Route& route = plan_.routes.front();
-    if (!assumes_length(route, buffer)) return;
+    const Route& route = plan_.routes.at(0);
+    const std::vector<Check> checks = checks_of(plan_.call, route);
+    if (!has_check(checks, Check::Kind::known_length, name)) return;
     std::vector<Place> places(plan_.call.buffers.size());
     places[&buffer - plan_.call.buffers.data()] = Place(buffer, reinterpret_cast<cu::Address>(plain), true);
     const Scope scope = reader_.scope(call, places);
-    if (!scope.contains(name + ".length")) throw Failure(WARPTUNE_ERROR_UNSUITABLE, unknown_length(buffer));
-    for (const Expression& assumption : route.assumptions)
-        if (mentions_length(assumption, buffer) && !assumption.evaluate(scope).truthy())
+    if (!scope.contains(name + ".length")) throw Failure(WARPTUNE_ERROR_UNSUITABLE, unknown_length(name));
+    for (const Check& check : checks)
+        if (check.condition.names().contains(name + ".length") && !check.condition.evaluate(scope).truthy())
             throw Failure(WARPTUNE_ERROR_UNSUITABLE,
-                          fmt::format("the layout of '{}' needs {}", name, assumption.text()));
+                          fmt::format("the layout of '{}' needs {}", name, check.condition.text()));
 }
 
 void LoadedPlan::convert(const warptune_call& call, const std::string& buffer, Direction direction,

@@ -2,131 +2,145 @@
 
 #include <fmt/format.h>
 
+#include "core/checks.hpp"
 #include "core/input_error.hpp"
-#include "core/lengths.hpp"
-#include "db/library/failure.hpp"
 
 namespace warptune::library {
 namespace {
 
-bool is_sound(const Binding& binding, const Call& call) {
-    const TextureBinding& texture = binding.texture;
-    if (binding.kind == Binding::Kind::computed) return true;
-    if (binding.kind != Binding::Kind::texture) return binding.parameter < call.parameters.size();
-    return texture.texel_bytes >= 1 && texture.texel_bytes <= 16 && texture.parts >= 1 &&
-           texture.parts <= 4096 && texture.shift >= 0 && texture.shift <= 40 &&
-           buffer_named(call, texture.buffer).place != Buffer::Place::symbol;
+// A buffer of unknown length may be any part of its allocation.
+std::optional<Span> reach(const Place& place, const std::optional<std::size_t>& size_bytes) {
+    if (size_bytes) return Span{place.start, *size_bytes};
+    return place.room_bytes() > 0 ? place.allocation : std::nullopt;
+}
+
+bool are_apart(const std::optional<Span>& a, const std::optional<Span>& b) {
+    return a && b &&
+           (a->start <= b->start ? b->start - a->start >= a->size_bytes
+                                 : a->start - b->start >= b->size_bytes);
 }
 
 }  // namespace
 
 LoadedRoute::LoadedRoute(const Plan& plan, const Route& route, DeviceModule& module)
-    : plan_(plan),
-      route_(route),
-      module_(module),
-      function_(module.function(route.entry)),
-      arguments_(route.bindings.size()) {
-    const std::vector<Buffer>& buffers = plan.call.buffers;
-    for (const auto& [name, bytes] : route.align_bytes) {
-        const Buffer::Place place = buffer_named(plan.call, name).place;
-        if (bytes <= 1 || place == Buffer::Place::symbol) continue;
-        checks_.push_back({BufferCheck::Kind::aligned, index_of(name), bytes,
-                           fmt::format("the address{} of '{}' is not a multiple of {} bytes",
-                                       place == Buffer::Place::pitched ? " or pitch" : "", name, bytes)});
-    }
-    for (std::size_t first = 0; route.distinct_buffers && first < buffers.size(); first++)
-        for (std::size_t second = first + 1; second < buffers.size(); second++) check_pair(first, second);
-    for (const Binding& binding : route.bindings) {
-        if (!is_sound(binding, plan.call))
-            throw InputError("a stored plan's arguments are damaged; tune again");
-        if (binding.kind == Binding::Kind::texture) textured_.insert(index_of(binding.texture.buffer));
-    }
+    : plan_(plan), route_(route), module_(module) {
+    for (const Check& check : checks_of(plan.call, route))
+        checks_.push_back({check, check.buffer.empty() ? 0 : index_of(check.buffer),
+                           check.other.empty() ? 0 : index_of(check.other)});
+    for (const Step& step : route.steps)
+        functions_.push_back(step.kind == Step::Kind::launch ? module.function(step.entry) : nullptr);
 }
 
 std::size_t LoadedRoute::index_of(const std::string& buffer) const {
     return static_cast<std::size_t>(&buffer_named(plan_.call, buffer) - plan_.call.buffers.data());
 }
 
-void LoadedRoute::check_pair(std::size_t first, std::size_t second) {
-    const Buffer& a = plan_.call.buffers[first];
-    const Buffer& b = plan_.call.buffers[second];
-    if (a.place == Buffer::Place::symbol || b.place == Buffer::Place::symbol) return;
-    if (&owner_of(plan_.call, a) == &owner_of(plan_.call, b)) {
-        checks_.push_back(
-            {BufferCheck::Kind::same, first, second, fmt::format("'{}' and '{}' differ", a.name, b.name)});
-    } else if (!a.read_only || !b.read_only) {
-        checks_.push_back(
-            {BufferCheck::Kind::apart, first, second, fmt::format("'{}' and '{}' overlap", a.name, b.name)});
-    }
-}
-
 Fit LoadedRoute::fit(const Scope& scope) const try {
     Fit made;
-    const std::vector<Buffer>& buffers = plan_.call.buffers;
-    for (const Buffer& buffer : buffers)
-        if (assumes_length(route_, buffer) && !scope.contains(buffer.name + ".length"))
-            return {.refusal = unknown_length(buffer)};
-    for (const Expression& assumption : route_.assumptions)
-        if (!assumption.evaluate(scope).truthy()) return {.refusal = "it needs " + assumption.text()};
-    made.buffer_bytes.resize(buffers.size());
-    for (std::size_t k = 0; k < buffers.size(); k++) {
-        if (route_.distinct_buffers || textured_.contains(k))
-            made.buffer_bytes[k] = buffer_bytes(plan_, buffers[k], scope);
-        if (textured_.contains(k) && !made.buffer_bytes[k]) return {.refusal = unknown_length(buffers[k])};
+    made.launches.resize(route_.steps.size());
+    made.buffer_bytes.resize(plan_.call.buffers.size());
+    for (const LoadedCheck& check : checks_) {
+        std::optional<std::string> refusal = refusal_by_numbers(check, plan_.call, route_, scope);
+        if (!refusal) refusal = add_to_fit(check, scope, made);
+        if (refusal) return {.refusal = *refusal};
     }
-    for (const Binding& binding : route_.bindings)
-        made.computed.push_back(binding.kind == Binding::Kind::computed
-                                    ? encode(binding.scalar, binding.value.evaluate(scope))
-                                    : 0);
-    made.geometry = evaluate(route_.launch, scope);
-    if (!admit(function_, made.geometry)) made.refusal = "its launch would pass the device's limits";
     return made;
 } catch (const InputError& error) {
     return {.refusal = error.what()};
 }
 
-const std::string* LoadedRoute::refusal_of(const BufferCheck& check, const Fit& fit,
-                                           const warptune_call& call, const std::vector<Place>& places) {
-    const std::vector<Buffer>& buffers = plan_.call.buffers;
-    const auto unless = [&](bool passes) { return passes ? nullptr : &check.refusal; };
-    if (check.kind == BufferCheck::Kind::aligned)
-        return unless(places[check.first].pointer % check.second == 0 &&
-                      (buffers[check.first].place != Buffer::Place::pitched ||
-                       CallReader::field(call, buffers[check.first], 1) % check.second == 0));
-    if (check.kind == BufferCheck::Kind::same)
-        return unless(places[check.first].start == places[check.second].start);
-    // A buffer of unknown length may be any part of its allocation.
-    const auto reach = [&](std::size_t k) -> std::optional<Span> {
-        if (fit.buffer_bytes[k]) return Span{places[k].start, *fit.buffer_bytes[k]};
-        return places[k].room_bytes() > 0 ? places[k].allocation : std::nullopt;
+// Works out the numbers that the check needs for each call, or says why none can pass it.
+std::optional<std::string> LoadedRoute::add_to_fit(const LoadedCheck& check, const Scope& scope,
+                                                   Fit& fit) const {
+    const auto measure = [&](std::size_t buffer) {
+        return fit.buffer_bytes[buffer] = buffer_bytes(plan_, plan_.call.buffers.at(buffer), scope);
     };
-    const std::optional<Span> a = reach(check.first), b = reach(check.second);
-    if (a && b &&
-        (a->start <= b->start ? b->start - a->start >= a->size_bytes : a->start - b->start >= b->size_bytes))
-        return nullptr;
-    for (const std::size_t k : {check.first, check.second})
-        if (!fit.buffer_bytes[k]) return &(refusal_ = unknown_length(buffers[k]));
-    return &check.refusal;
+    if (check.kind == Check::Kind::apart) {
+        measure(check.first);
+        measure(check.second);
+    } else if (check.kind == Check::Kind::texture) {
+        if (!measure(check.first)) return unknown_length(check.buffer);
+    } else if (check.kind == Check::Kind::launch) {
+        const Step& step = route_.steps[check.step];
+        Fit::Launch& launch = fit.launches[check.step];
+        launch.geometry = evaluate(step.launch, scope);
+        for (const Binding& binding : step.bindings)
+            launch.computed.push_back(binding.kind == Binding::Kind::computed
+                                          ? encode(binding.scalar, binding.value.evaluate(scope))
+                                          : 0);
+        if (!admit(functions_[check.step], launch.geometry)) return refusal_of(check, fit);
+    }
+    return std::nullopt;
+}
+
+bool LoadedRoute::passes(const LoadedCheck& check, const Fit& fit, const warptune_call& call,
+                         const std::vector<Place>& places) {
+    switch (check.kind) {
+        case Check::Kind::condition:
+        case Check::Kind::launch: return true;
+        case Check::Kind::known_length: return places[check.first].pointer != 0;
+        case Check::Kind::aligned: {
+            const Buffer& buffer = plan_.call.buffers[check.first];
+            return places[check.first].pointer % check.align_bytes == 0 &&
+                   (buffer.place != Buffer::Place::pitched ||
+                    CallReader::field(call, buffer, 1) % check.align_bytes == 0);
+        }
+        case Check::Kind::same_start: return places[check.first].start == places[check.second].start;
+        case Check::Kind::apart:
+            return are_apart(reach(places[check.first], fit.buffer_bytes[check.first]),
+                             reach(places[check.second], fit.buffer_bytes[check.second]));
+        case Check::Kind::texture:
+            return module_.textures(check.texture, places[check.first].pointer,
+                                    *fit.buffer_bytes[check.first]) != nullptr;
+        case Check::Kind::scratch: return false;
+    }
+    return false;
+}
+
+std::string LoadedRoute::refusal_of(const LoadedCheck& check, const Fit& fit) const {
+    switch (check.kind) {
+        case Check::Kind::known_length: return fmt::format("'{}' is null", check.buffer);
+        case Check::Kind::aligned:
+            return fmt::format(
+                "the address{} of '{}' is not a multiple of {} bytes",
+                plan_.call.buffers[check.first].place == Buffer::Place::pitched ? " or pitch" : "",
+                check.buffer, check.align_bytes);
+        case Check::Kind::same_start: return fmt::format("'{}' and '{}' differ", check.buffer, check.other);
+        case Check::Kind::apart:
+            if (!fit.buffer_bytes[check.first]) return unknown_length(check.buffer);
+            if (!fit.buffer_bytes[check.second]) return unknown_length(check.other);
+            return fmt::format("'{}' and '{}' overlap", check.buffer, check.other);
+        case Check::Kind::texture: return fmt::format("no texture can be made of '{}'", check.buffer);
+        case Check::Kind::scratch: return "no scratch memory can be had";
+        default: return "its launch would pass the device's limits";
+    }
+}
+
+void LoadedRoute::take_step(std::size_t index, const Fit& fit, const warptune_call& call,
+                            const std::vector<Place>& places) {
+    const Step& step = route_.steps[index];
+    const Fit::Launch& launch = fit.launches[index];
+    arguments_.clear();
+    for (const Binding& binding : step.bindings) {
+        if (binding.kind == Binding::Kind::computed) {
+            arguments_.push_back(&launch.computed[arguments_.size()]);
+        } else if (binding.kind == Binding::Kind::texture) {
+            const std::size_t buffer = index_of(binding.texture.buffer);
+            arguments_.push_back(
+                module_.textures(binding.texture, places[buffer].pointer, *fit.buffer_bytes[buffer]));
+        } else {
+            arguments_.push_back(call.arguments[binding.parameter]);
+        }
+    }
+    queue_kernel(functions_[index], launch.geometry, call.stream, arguments_.data());
 }
 
 const std::string* LoadedRoute::try_launch(const Fit& fit, const warptune_call& call,
                                            const std::vector<Place>& places) {
     if (!fit.refusal.empty()) return &fit.refusal;
-    for (const BufferCheck& check : checks_)
-        if (const std::string* refusal = refusal_of(check, fit, call, places)) return refusal;
-    for (std::size_t k = 0; k < arguments_.size(); k++) {
-        const Binding& binding = route_.bindings[k];
-        if (binding.kind != Binding::Kind::texture) {
-            arguments_[k] = binding.kind == Binding::Kind::computed ? &fit.computed[k]
-                                                                    : call.arguments[binding.parameter];
-            continue;
-        }
-        const std::size_t buffer = index_of(binding.texture.buffer);
-        arguments_[k] = module_.textures(binding.texture, places[buffer].pointer, *fit.buffer_bytes[buffer]);
-        if (!arguments_[k])
-            return &(refusal_ = fmt::format("no texture can be made of '{}'", binding.texture.buffer));
-    }
-    queue_kernel(function_, fit.geometry, call.stream, arguments_.data());
+    for (const LoadedCheck& check : checks_)
+        if (!passes(check, fit, call, places)) return &(refusal_ = refusal_of(check, fit));
+    for (std::size_t step = 0; step < route_.steps.size(); step++) take_step(step, fit, call, places);
     return nullptr;
 }
 

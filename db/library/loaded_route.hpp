@@ -1,4 +1,4 @@
-// One route of a loaded plan: decides whether it can serve a call, and launches it.
+// One route of a loaded plan: makes its checks on a call, and takes its steps.
 #pragma once
 
 #include <string>
@@ -11,9 +11,13 @@ namespace warptune::library {
 
 // What follows from a call's numbers alone, and so holds for any buffers.
 struct Fit {
-    std::string refusal;  // empty if the route applies
-    Geometry geometry;
-    std::vector<std::uint64_t> computed;  // by binding
+    struct Launch {
+        Geometry geometry;
+        std::vector<std::uint64_t> computed;  // by binding
+    };
+
+    std::string refusal;           // empty if the route applies
+    std::vector<Launch> launches;  // by step
     // By buffer: known for textures, and where the call tells it for the check of overlap.
     std::vector<std::optional<std::size_t>> buffer_bytes;
 };
@@ -29,24 +33,25 @@ public:
                                   const std::vector<Place>& places);
 
 private:
-    struct BufferCheck {
-        enum class Kind { aligned, same, apart } kind;
+    // A check with its buffers' places in the call.
+    struct LoadedCheck : Check {
         std::size_t first = 0;
-        std::size_t second = 0;  // another buffer, or the alignment
-        std::string refusal;
+        std::size_t second = 0;
     };
 
     std::size_t index_of(const std::string& buffer) const;
-    void check_pair(std::size_t first, std::size_t second);
-    const std::string* refusal_of(const BufferCheck& check, const Fit& fit, const warptune_call& call,
-                                  const std::vector<Place>& places);
+    std::optional<std::string> add_to_fit(const LoadedCheck& check, const Scope& scope, Fit& fit) const;
+    bool passes(const LoadedCheck& check, const Fit& fit, const warptune_call& call,
+                const std::vector<Place>& places);
+    std::string refusal_of(const LoadedCheck& check, const Fit& fit) const;
+    void take_step(std::size_t index, const Fit& fit, const warptune_call& call,
+                   const std::vector<Place>& places);
 
     const Plan& plan_;
     const Route& route_;
     DeviceModule& module_;
-    cu::Function function_;
-    std::vector<BufferCheck> checks_;
-    std::set<std::size_t> textured_;  // the buffers that it reads through textures
+    std::vector<LoadedCheck> checks_;
+    std::vector<cu::Function> functions_;  // by step
     std::vector<const void*> arguments_;
     std::string refusal_;
 };

@@ -66,7 +66,7 @@ cu::Address DeviceModule::variable(const Entry& entry, std::size_t size_bytes) c
 
 const cu::Texture* DeviceModule::textures(const TextureBinding& binding, cu::Address data,
                                           std::size_t size_bytes) {
-    const std::tuple key(&binding, data, size_bytes);
+    const std::tuple key(data, size_bytes, binding.texel_bytes, binding.parts, binding.shift);
     if (const auto made = texture_sets_.find(key); made != texture_sets_.end()) return made->second.data();
 
     const auto texel_bytes = static_cast<std::size_t>(binding.texel_bytes);

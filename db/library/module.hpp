@@ -35,8 +35,8 @@ private:
     cu::Module module_ = nullptr;
     const std::size_t texture_align_bytes_;
     const std::size_t most_texels_;
-    std::map<std::tuple<const TextureBinding*, cu::Address, std::size_t>, std::vector<cu::Texture>>
-        texture_sets_;
+    // By the buffer's address and size, and the binding's numbers.
+    std::map<std::tuple<cu::Address, std::size_t, int, int, int>, std::vector<cu::Texture>> texture_sets_;
     std::vector<cu::Texture> textures_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "db/database_file.hpp"
 #include "db/json.hpp"
+#include "db/stored_plan.hpp"
 #include "tests/db/database_test.hpp"
 
 namespace warptune::testing {
@@ -56,7 +57,7 @@ TEST_P(ReleasedFormatTest, OpensWhole) {
     const Winner relaid = Catalog(file).find({.name = "gather", .kind = WinnerKind::relaid}).winner;
     EXPECT_EQ(relaid.conversion_us, 120);
     EXPECT_EQ(relaid.plan.layouts.at(0).to_plain.name, "to_plain");
-    EXPECT_EQ(relaid.plan.routes.at(0).bindings.at(0).texture.parts, 2);
+    EXPECT_EQ(relaid.plan.routes.at(0).steps.at(0).bindings.at(0).texture.parts, 2);
 
     Store store(file);
     const std::vector<Measurement> known = store.known(store.begin_run(sample_run()));
@@ -98,7 +99,7 @@ TEST_F(FormatTest, Format2HoldsAnExplanationAndAPlanWithALead) {
 
 TEST_F(FormatTest, APlanWithALeadIsStoredSoThatTheFirstReleaseRefusesIt) {
     Plan plan = sample_winner(sample_run().subject.sizes).plan;
-    EXPECT_EQ(stored_plan_text(plan), json_text(plan));
+    EXPECT_EQ(json_text(nlohmann::json::parse(stored_plan_text(plan)).get<Plan>()), json_text(plan));
     plan.call.buffers[0].lead_bytes = 256;
     // This is how that release reads a plan.
     EXPECT_THROW(nlohmann::json::parse(stored_plan_text(plan)).get<Plan>(), InputError);

@@ -55,12 +55,14 @@ TEST(Arguments, ScopeHasWhatALauncherWouldSee) {
                             .element = scalar_type(Scalar::f32),
                             .shape = {expr("5"), expr("rows"), expr("cols")}});
     const Scope scope = launcher_scope(call, {{"cols", 130}, {"rows", 7}});
-    EXPECT_TRUE(holds({.assumptions = {expr("gridDim.x == 5 and blockDim.y == 16 and image.length == 910"),
-                                       expr("[volume.xsize, volume.ysize, volume.pitch] == [520, 7, 1024]"),
-                                       expr("view.gain != 0.1 and launch.shared_bytes == 0")}},
-                      scope));
-    EXPECT_FALSE(holds({.assumptions = {expr("volume.length > 0")}}, scope));
-    EXPECT_FALSE(holds({.assumptions = {expr("cols // (rows - 7) > 0")}}, scope));
+    const auto holds = [&](std::string_view text) {
+        return !refusal_by_numbers(condition(text), call, {}, scope);
+    };
+    EXPECT_TRUE(holds("gridDim.x == 5 and blockDim.y == 16 and image.length == 910"));
+    EXPECT_TRUE(holds("[volume.xsize, volume.ysize, volume.pitch] == [520, 7, 1024]"));
+    EXPECT_TRUE(holds("view.gain != 0.1 and launch.shared_bytes == 0"));
+    EXPECT_FALSE(holds("volume.length > 0"));
+    EXPECT_FALSE(holds("cols // (rows - 7) > 0"));
     EXPECT_THROW(launcher_scope(call, {{"cols", 0}, {"rows", 7}}), InputError);
     EXPECT_THROW(launcher_scope(call, {{"cols", 3e9}, {"rows", 7}}), InputError);
 }
@@ -70,13 +72,13 @@ TEST(Json, PlansComeBackWhole) {
     plan.call.tolerance = 0.5;
     plan.call.data_seed = ~0ULL;
     plan.call.buffers[0].file = "/caf\xE9.npy";
-    plan.routes[0].bindings[0] = {.kind = Binding::Kind::texture, .texture = {"image", 16, 2, 20}};
+    plan.routes[0].steps[0].bindings[0] = {.kind = Binding::Kind::texture, .texture = {"image", 16, 2, 20}};
     const Plan back = parse_json_plan(json_text(plan));
     EXPECT_EQ(json_text(back), json_text(plan));
     EXPECT_EQ(back.cubin, plan.cubin);
     EXPECT_EQ(back.call.buffers[0].file, plan.call.buffers[0].file);
     EXPECT_EQ(back.call.data_seed, ~0ULL);
-    EXPECT_EQ(back.routes[0].bindings[0].texture.shift, 20);
+    EXPECT_EQ(back.routes[0].steps[0].bindings[0].texture.shift, 20);
 }
 
 TEST(Json, ValuesKeepTheirKind) {

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "core/checks.hpp"
 #include "db/catalog.hpp"
 #include "db/store.hpp"
 
@@ -18,14 +19,17 @@ inline Expression expr(std::string_view text) {
     return Expression::parse(text);
 }
 
+inline Check condition(std::string_view text) {
+    return condition_check(expr(text));
+}
+
 inline Route original_route(const std::string& kernel, std::size_t parameters) {
-    Route route{.label = "original",
-                .entry = {kernel, "_Z8original"},
-                .launch = {.grid = {expr("gridDim.x"), expr("gridDim.y"), expr("gridDim.z")},
-                           .block = {expr("blockDim.x"), expr("blockDim.y"), expr("blockDim.z")},
-                           .shared_bytes = expr("launch.shared_bytes")}};
-    for (std::size_t i = 0; i < parameters; i++) route.bindings.push_back({.parameter = i});
-    return route;
+    Step step{.entry = {kernel, "_Z8original"},
+              .launch = {.grid = {expr("gridDim.x"), expr("gridDim.y"), expr("gridDim.z")},
+                         .block = {expr("blockDim.x"), expr("blockDim.y"), expr("blockDim.z")},
+                         .shared_bytes = expr("launch.shared_bytes")}};
+    for (std::size_t i = 0; i < parameters; i++) step.bindings.push_back({.parameter = i});
+    return {.label = "original", .steps = {step}};
 }
 
 // `cols` and `rows` are arguments and `levels` is not. The tuned route fixes `cols`; the general one needs it
@@ -53,13 +57,13 @@ inline Winner sample_winner(const Scope& sizes, int arch = 90, int items = 4) {
               .cubin = std::string("\177ELF\0\xFF", 6),
               .fill_source = "// fills\n"};
     Route route = original_route("tuned::lookup", 3);
-    route.launch = {
+    route.steps[0].launch = {
         .grid = {expr("ceil_div(cols, 64 * " + std::to_string(items) + ")"), expr("rows"), expr("1")},
         .block = {expr("64"), expr("1"), expr("1")}};
     for (const bool fixed : {true, false}) {
         route.label = fixed ? "tuned" : "general";
         route.config = {{"ITEMS", items}, {"FIXED", fixed}};
-        route.assumptions = {expr(fixed ? "cols == " + sizes.at("cols").text() : "cols % 2 == 0")};
+        route.checks = {condition(fixed ? "cols == " + sizes.at("cols").text() : "cols % 2 == 0")};
         plan.routes.push_back(route);
     }
     return {.config = plan.routes[0].config,

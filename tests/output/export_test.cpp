@@ -114,7 +114,7 @@ void expect_verdict(const std::string& original, const std::string& tuned, doubl
               .fill_source = fill_namespace("unused", fill_kernel(0, "float", "1e9 + 1e6 * i"))};
     plan.routes = {plan.original};
     plan.routes[0].label = "tuned";
-    plan.routes[0].entry = {"tuned::put"};
+    plan.routes[0].steps[0].entry = {"tuned::put"};
     Answer answer = answer_for("put", plan);
     answer.winner.plan.source = kernel("tuned", tuned) + kernel("original", original);
     const Scratch scratch;
@@ -147,10 +147,10 @@ Answer marking_answer(const Device& device, int n, int items, int width = 4) {
     if (items > 0)
         plan.routes = {{.label = "tuned",
                         .config = {{"ITEMS", items}, {"LOAD", "ldg"}},
-                        .entry = {"tuned::mark"},
-                        .launch = {.grid = {expr("n + 1"), expr("1"), expr("1")}},
-                        .bindings = plan.original.bindings,
-                        .assumptions = {expr(fmt::format("n % {} == 0", items))}}};
+                        .steps = {{.entry = {"tuned::mark"},
+                                   .launch = {.grid = {expr("n + 1"), expr("1"), expr("1")}},
+                                   .bindings = plan.original.steps[0].bindings}},
+                        .checks = {condition(fmt::format("n % {} == 0", items))}}};
     Answer answer = answer_for("mark", plan);
     answer.winner.plan.source = kernel("tuned", items) + kernel("original", 0);
     answer.run.device = device;

@@ -100,28 +100,33 @@ inline Plan mix_plan(const std::filesystem::path& file) {
                                         fill_kernel(5, "float", "i + 0.5"));
     Route tuned{.label = "tuned",
                 .config = {{"ITEMS", 2}, {"LOAD", "texture"}},
-                .entry = {"tuned::mix"},
-                .launch = {.grid = {expr("ceil_div(n, 2 * blockDim.x)"), expr("1"), expr("1")},
-                           .block = {expr("32"), expr("1"), expr("1")},
-                           .shared_bytes = expr("launch.shared_bytes")},
-                .bindings = {{.kind = Binding::Kind::texture, .texture = {"grid", 4, 3, 7}},
-                             {.parameter = 1},
-                             {.parameter = 2},
-                             {.parameter = 4},
-                             {.parameter = 6}},
+                .steps = {{.entry = {"tuned::mix"},
+                           .launch = {.grid = {expr("ceil_div(n, 2 * blockDim.x)"), expr("1"), expr("1")},
+                                      .block = {expr("32"), expr("1"), expr("1")},
+                                      .shared_bytes = expr("launch.shared_bytes")},
+                           .bindings = {{.kind = Binding::Kind::texture, .texture = {"grid", 4, 3, 7}},
+                                        {.parameter = 1},
+                                        {.parameter = 2},
+                                        {.parameter = 4},
+                                        {.parameter = 6}}}},
                 .symbols = {{"dsp::gain", {"tuned::gain"}}},
-                .assumptions = {expr("blockDim.x == 32"), expr("stream.scale == 3"), expr("n == 200")},
-                .align_bytes = {{"floor", 8}, {"block", 16}},
-                .distinct_buffers = true};
+                .checks = overlap_checks(plan.call)};
+    tuned.checks.insert(tuned.checks.end(),
+                        {{.kind = Check::Kind::aligned, .buffer = "block", .align_bytes = 16},
+                         {.kind = Check::Kind::aligned, .buffer = "floor", .align_bytes = 8},
+                         condition("blockDim.x == 32"),
+                         condition("stream.scale == 3"),
+                         condition("n == 200")});
     Route general = tuned;
     general.label = "general";
     general.config["LOAD"] = "plain";
-    general.entry = {"tuned::general<float, 2>"};
-    general.assumptions.back() =
-        expr("1000 // step * step * step * n < 10**9 and block.xsize <= block.pitch");
-    general.bindings[0] = {.kind = Binding::Kind::wrapped};
-    general.bindings.insert(general.bindings.end() - 1,
-                            {.kind = Binding::Kind::computed, .scalar = Scalar::u16, .value = expr("n")});
+    general.checks.back() =
+        condition("1000 // step * step * step * n < 10**9 and block.xsize <= block.pitch");
+    Step& step = general.steps[0];
+    step.entry = {"tuned::general<float, 2>"};
+    step.bindings[0] = {.kind = Binding::Kind::wrapped};
+    step.bindings.insert(step.bindings.end() - 1,
+                         {.kind = Binding::Kind::computed, .scalar = Scalar::u16, .value = expr("n")});
     plan.routes = {tuned, general};
     return plan;
 }
@@ -147,14 +152,14 @@ inline Plan relaid_plan() {
         .original = original_route("original::transposed", 3),
         .fill_source = fill_namespace("rows", fill_kernel(0, "int", "i * i") + fill_kernel(1, "int", "-i"))};
     plan.routes = {{.label = "tuned",
-                    .entry = {"tuned::transposed"},
-                    .launch = {.grid = {expr("ceil_div(rows, 64)"), expr("1"), expr("1")},
-                               .block = {expr("64"), expr("1"), expr("1")}},
-                    .bindings = {{.kind = Binding::Kind::texture, .texture = {"table"}},
-                                 {.parameter = 1},
-                                 {.parameter = 2}},
-                    .assumptions = {expr("rows < 1000")},
-                    .distinct_buffers = true}};
+                    .steps = {{.entry = {"tuned::transposed"},
+                               .launch = {.grid = {expr("ceil_div(rows, 64)"), expr("1"), expr("1")},
+                                          .block = {expr("64"), expr("1"), expr("1")}},
+                               .bindings = {{.kind = Binding::Kind::texture, .texture = {"table"}},
+                                            {.parameter = 1},
+                                            {.parameter = 2}}}},
+                    .checks = overlap_checks(plan.call)}};
+    plan.routes[0].checks.push_back(condition("rows < 1000"));
     for (const char* buffer : {"table", "sums"})
         plan.layouts.push_back({.name = "by_column",
                                 .buffer = buffer,

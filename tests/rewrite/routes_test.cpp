@@ -1,6 +1,8 @@
 // What a rewritten variant's code holds, which calls its route serves, and that it is right for them.
 #include <random>
 
+#include "core/checks.hpp"
+#include "core/steps.hpp"
 #include "tests/driver/harness.hpp"
 #include "tests/rewrite/derived.hpp"
 
@@ -47,7 +49,8 @@ args = { out = { shape = [22680], fill = 0 }, n = 100 })toml");
         const Scope scope = callers_scope(
             derived,
             {{"gridDim.x", columns / 12}, {"gridDim.y", rows / 3}, {"gridDim.z", slices / 2}, {"n", n}});
-        ASSERT_TRUE(holds(variant.route, scope));
+        ASSERT_TRUE(serves(variant.route, derived.generator.call(), scope));
+        const Step& step = first_launch(variant.route);
 
         std::vector<unsigned> want(columns * rows * slices);
         const Buffer<unsigned> out(want);
@@ -58,14 +61,14 @@ args = { out = { shape = [22680], fill = 0 }, n = 100 })toml");
         CUdeviceptr address = out.address();
         std::array<unsigned, 3> computed{};
         std::vector<void*> arguments{&address, &n};
-        for (std::size_t k = 2; k < variant.route.bindings.size(); k++)
-            arguments.push_back(&(computed.at(k - 2) = variant.route.bindings[k].value.evaluate_int(scope)));
+        for (std::size_t k = 2; k < step.bindings.size(); k++)
+            arguments.push_back(&(computed.at(k - 2) = step.bindings[k].value.evaluate_int(scope)));
         const Binary binary = Derived::compile(variant);
         CUmodule module = nullptr;
         CUfunction kernel = nullptr;
         must(cuModuleLoadData(&module, binary.ptx.c_str()));
         must(cuModuleGetFunction(&kernel, module, binary.symbols[0].c_str()));
-        const auto [grid, block, shared_bytes] = evaluate(variant.route.launch, scope);
+        const auto [grid, block, shared_bytes] = evaluate(step.launch, scope);
         must(cuLaunchKernel(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0, nullptr,
                             arguments.data(), nullptr));
         EXPECT_EQ(out.read(), want);
@@ -76,7 +79,8 @@ args = { out = { shape = [22680], fill = 0 }, n = 100 })toml");
 TEST(Routes, ARouteRefusesTheCallsThatItsCodeIsNotRightFor) {
     const Derived derived(scale_source);
     const auto serves = [&](const Scope& config, const Scope& call) {
-        return holds(derived.variant(config).route, callers_scope(derived, call));
+        return warptune::serves(derived.variant(config).route, derived.generator.call(),
+                                callers_scope(derived, call));
     };
     EXPECT_TRUE(serves({{"items.count", 2}}, {{"gridDim.x", 44'000'000}, {"n", 7}, {"in.length", 7}}));
     EXPECT_FALSE(serves({{"items.count", 2}}, {{"gridDim.x", 45'000'000}}));  // over 2^32 threads
@@ -88,12 +92,15 @@ TEST(Routes, ARouteRefusesTheCallsThatItsCodeIsNotRightFor) {
          {Scope{{"load.in", "shared"}}, {{"layout.in", "transposed"}}, {{"load.in", "texture"}}}) {
         EXPECT_TRUE(serves(config, {}));
         EXPECT_FALSE(serves(config, {{"in.length", 1 << 29}}));
-        EXPECT_TRUE(derived.variant(config).route.distinct_buffers);
+        EXPECT_TRUE(has_check(derived.variant(config).route.checks, Check::Kind::apart, "out"));
         EXPECT_FALSE(derived.variant(config).lengths_known);
     }
-    EXPECT_TRUE(derived.variant({{"args.restrict", true}}).route.distinct_buffers);
+    EXPECT_TRUE(
+        has_check(derived.variant({{"args.restrict", true}}).route.checks, Check::Kind::apart, "out"));
     EXPECT_TRUE(derived.variant({{"args.constants", "integers"}}).fixes_scalars);
-    EXPECT_EQ(derived.variant({{"args.aligned", true}}).route.align_bytes.at("out"), 16);
+    EXPECT_TRUE(std::ranges::any_of(
+        derived.variant({{"args.aligned", true}}).route.checks,
+        [](const Check& check) { return check.buffer == "out" && check.align_bytes == 16; }));
 }
 
 TEST(Routes, OtherValuesOfAUsersParamsServeOnlyTheProblemsCall) {
@@ -103,9 +110,10 @@ launch = { grid = ["384 // BLOCK"], block = ["BLOCK"] }
 args = { in = { shape = [512], fill = 1 }, out = { shape = [512] }, n = 380 })toml");
     EXPECT_THAT(derived.notes(), ::testing::HasSubstr("block shape: [params] set it"));
     const Route route = derived.variant({{"BLOCK", 32}, {"items.count", 4}}).route;
-    EXPECT_EQ(evaluate(route.launch, callers_scope(derived, {})), (Geometry{{3, 1, 1}, {32, 1, 1}}));
-    EXPECT_TRUE(holds(route, callers_scope(derived, {})));
-    EXPECT_FALSE(holds(route, callers_scope(derived, {{"gridDim.x", 5}})));
+    EXPECT_EQ(evaluate(first_launch(route).launch, callers_scope(derived, {})),
+              (Geometry{{3, 1, 1}, {32, 1, 1}}));
+    EXPECT_TRUE(serves(route, derived.generator.call(), callers_scope(derived, {})));
+    EXPECT_FALSE(serves(route, derived.generator.call(), callers_scope(derived, {{"gridDim.x", 5}})));
 }
 
 TEST(Routes, TheSearchStartsFromTheOriginalAndFromValidGuesses) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/steps.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/templates/sample.hpp"
 
@@ -101,17 +102,18 @@ void HostRun::add(const Generator& generator, const Variant& variant, Workload w
     for (const auto& [layout, code] : variant.layouts)
         workload[layout.buffer] = relaid(workload.at(layout.buffer), generator, route.config, layout);
 
-    const auto [grid, block, shared_bytes] = evaluate(route.launch, scope);
+    const Step& step = first_launch(route);
+    const auto [grid, block, shared_bytes] = evaluate(step.launch, scope);
     input_ += numbers({kernel_number(variant.source), cooperates_, grid[0], grid[1], grid[2], block[0],
                        block[1], block[2], workload.size()});
     for (const auto& [name, contents] : workload) {
-        const auto needed = route.align_bytes.find(name);
-        input_ += aligned_bytes(
-            needed != route.align_bytes.end() ? needed->second : buffer_named(call, name).element.align_bytes,
-            contents.before);
+        std::size_t align_bytes = buffer_named(call, name).element.align_bytes;
+        for (const Check& check : route.checks)
+            if (check.kind == Check::Kind::aligned && check.buffer == name) align_bytes = check.align_bytes;
+        input_ += aligned_bytes(align_bytes, contents.before);
     }
-    input_ += numbers({route.bindings.size()});
-    for (const Binding& binding : route.bindings) input_ += argument(call, binding, scope, workload);
+    input_ += numbers({step.bindings.size()});
+    for (const Binding& binding : step.bindings) input_ += argument(call, binding, scope, workload);
     jobs_.push_back(
         {fmt::format("{} {} at {}", route.label, scope_text(route.config), scope_text(call.sizes)),
          std::move(workload)});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/checks.hpp"
 #include "tests/templates/host_run.hpp"
 #include "tests/templates/sample.hpp"
 #include "tuner/compile/nvrtc.hpp"
@@ -86,8 +87,7 @@ protected:
             const Variant variant = generator.variant(*generator.space().find(config));
             const Call& call = generator.call();
             const Scope scope = launcher_scope(call, call.sizes);
-            EXPECT_TRUE(holds(variant.route, scope) && launchable(evaluate(variant.route.launch, scope)))
-                << scope_text(config);
+            EXPECT_TRUE(serves(variant.route, generator.call(), scope)) << scope_text(config);
             sources.push_back({"variant_" + std::to_string(sources.size()), variant.source});
         }
         const KernelProgram program(sources);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/arguments.hpp"
+#include "core/checks.hpp"
 #include "core/units.hpp"
 #include "db/catalog.hpp"
 #include "db/json.hpp"

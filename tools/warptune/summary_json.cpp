@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/arguments.hpp"
+#include "core/checks.hpp"
 #include "db/json.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"

@@ -5,6 +5,7 @@
 
 #include "core/arguments.hpp"
 #include "core/caveats.hpp"
+#include "core/checks.hpp"
 #include "core/units.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"

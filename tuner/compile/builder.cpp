@@ -12,7 +12,7 @@ namespace warptune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conduct, written, read_as_constant, roundings, decides_by_floats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, entry, symbols, parameter_sizes, code_hash, registers,
-                                   static_shared_bytes, conduct)
+                                   static_shared_bytes, conduct, further)
 
 namespace {
 
@@ -51,8 +51,9 @@ Builder::Builder(Compiler& compiler, DiskCache& cache, int arch, std::vector<std
 }
 
 std::shared_future<Kernel> Builder::find_or_claim(const KernelSource& source, std::vector<Claim>& claims) {
-    const std::string key = hash_text(fmt::format("{} {} {} {} {} {}", salt_, options_, source.is_rewritten,
-                                                  source.unit.fingerprint(), source.name, source.symbols));
+    const std::string key = hash_text(fmt::format("{} {} {} {} {} {} {}", salt_, options_,
+                                                  source.is_rewritten, source.unit.fingerprint(), source.name,
+                                                  source.symbols, source.further_kernels));
     const std::lock_guard lock(mutex_);
     if (const auto found = recent_.find(key); found != recent_.end()) return found->second;
     claims.push_back({key, &source});

@@ -56,6 +56,8 @@ KernelProgram::KernelProgram(std::vector<NamedSource> sources, const std::string
         names_.push_back(program_.qualify(unit_name, source.name));
         for (const std::string& symbol : source.symbols)
             names_.push_back("&" + program_.qualify(unit_name, symbol));
+        for (const std::string& kernel : source.further_kernels)
+            names_.push_back(program_.qualify(unit_name, kernel));
     }
     names_.insert(names_.end(), extra_names.begin(), extra_names.end());
 }
@@ -70,20 +72,24 @@ std::vector<Kernel> KernelProgram::kernels(const Binary& binary) const {
     const auto module = make_module(binary);
     std::vector<Kernel> result;
     std::size_t next = 0;
+    const auto next_kernel = [&](const KernelSource& source, const std::string& name) {
+        const std::string& symbol = binary.symbols[next];
+        Kernel kernel{.module = module, .entry = {names_[next++], symbol}};
+        kernel.parameter_sizes = ptx_parameter_sizes(binary.ptx, symbol);
+        kernel.code_hash = code_hash(binary.ptx, binary.cubin, symbol);
+        if (kernel.code_hash.empty()) kernel.code_hash = hash_text(source.unit.fingerprint() + name);
+        kernel.registers = static_cast<int>(reported_usage(binary.log, symbol, " registers"));
+        kernel.static_shared_bytes = reported_usage(binary.log, symbol, " bytes smem");
+        return kernel;
+    };
     for (const NamedSource& named : sources_) {
-        Kernel kernel{.module = module, .entry = {names_[next], binary.symbols[next]}};
-        next++;
+        Kernel kernel = next_kernel(named.source, named.source.name);
         for (const std::string& symbol : named.source.symbols) {
             kernel.symbols[symbol] = {names_[next].substr(1), binary.symbols[next]};
             next++;
         }
-        const std::string& symbol = kernel.entry.symbol;
-        kernel.parameter_sizes = ptx_parameter_sizes(binary.ptx, symbol);
-        kernel.code_hash = code_hash(binary.ptx, binary.cubin, symbol);
-        if (kernel.code_hash.empty())
-            kernel.code_hash = hash_text(named.source.unit.fingerprint() + named.source.name);
-        kernel.registers = static_cast<int>(reported_usage(binary.log, symbol, " registers"));
-        kernel.static_shared_bytes = reported_usage(binary.log, symbol, " bytes smem");
+        for (const std::string& name : named.source.further_kernels)
+            kernel.further.push_back(next_kernel(named.source, name));
         result.push_back(std::move(kernel));
     }
     if (std::ranges::none_of(sources_, &KernelSource::is_rewritten, &NamedSource::source)) return result;

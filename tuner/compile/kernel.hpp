@@ -24,8 +24,9 @@ std::shared_ptr<const Module> make_module(const Binary& binary);
 struct KernelSource {
     Unit unit{nullptr};
     std::string name;
-    std::vector<std::string> symbols;  // the variables to be set before it runs
-    bool is_rewritten = false;         // then its kernel comes with its conduct
+    std::vector<std::string> symbols;          // the variables to be set before it runs
+    bool is_rewritten = false;                 // then its kernel comes with its conduct
+    std::vector<std::string> further_kernels;  // of the same unit, for a route of several launches
 };
 
 struct Kernel {
@@ -40,6 +41,7 @@ struct Kernel {
     int registers = 0;  // 0 if there is no machine code to tell
     std::size_t static_shared_bytes = 0;
     Conduct conduct;
+    std::vector<Kernel> further;  // one for each of its source's further kernels, in the same module
 };
 
 // Ends the detail of a failure that is the moment's and not the variant's, such as a lack of memory.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/steps.hpp"
+
 namespace warptune {
 namespace {
 
@@ -49,9 +51,9 @@ Texture linear_texture(CUdeviceptr data, std::size_t size_bytes, int texel_bytes
 
 Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route,
                        const Workspace& workspace, const Call& call)
-    : gpu_(gpu), function_(module.function(route.entry.symbol)) {
+    : gpu_(gpu), function_(module.function(first_launch(route).entry.symbol)) {
     const Scope scope = workspace.scope_of(call);
-    geometry = evaluate(route.launch, scope);
+    geometry = evaluate(first_launch(route).launch, scope);
     int most_threads = 0;
     cuda().function_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_);
     cuda().function_attribute(&static_shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_);
@@ -68,7 +70,7 @@ Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& 
         cuda().set_function_attribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                       static_cast<int>(geometry.shared_bytes));
 
-    for (const Binding& binding : route.bindings) {
+    for (const Binding& binding : first_launch(route).bindings) {
         if (binding.kind == Binding::Kind::texture)
             arguments_.push_back(texture_argument(binding.texture, workspace));
         else if (binding.kind == Binding::Kind::computed)

@@ -59,7 +59,7 @@ std::shared_ptr<const Module> RequestReader::module(const nlohmann::json& in) co
 nlohmann::json RequestWriter::runnable(const Runnable& variant) {
     // The worker has no use for these, and they are most of what it would have to parse.
     Route route = variant.route;
-    route.assumptions.clear();
+    route.checks.clear();
     route.config.clear();
     nlohmann::json layouts = nlohmann::json::array();
     for (const CompiledLayout& layout : variant.layouts)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/steps.hpp"
 #include "tuner/device/probe_log.hpp"
 #include "tuner/device/rig.hpp"
 
@@ -42,7 +43,7 @@ Probed Rig::run_probe(const Probe& request) {
     workspace_->use_layouts({});
     const auto original = load(*setup_.original.module);
     Probed result{.residency = residency_of(gpu_, Launchable(gpu_, *original, route, *workspace_),
-                                            original->function(route.entry.symbol))};
+                                            original->function(first_launch(route).entry.symbol))};
 
     const LoadedModule module(request.image);
     Launchable kernel(gpu_, module, route, *workspace_);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/input_error.hpp"
+#include "core/steps.hpp"
 #include "tuner/output/heading.hpp"
 
 namespace warptune {
@@ -21,7 +22,7 @@ std::string macros_of(const LauncherInterface& interface, const Route& route) {
     for (const auto& [name, value] : route.config)
         text += fmt::format("#define {}{} {}\n", prefix, cpp_identifier(name), macro_value(value));
     for (std::size_t axis = 0; axis < 3; axis++)
-        if (const auto threads = route.launch.block[axis].constant())
+        if (const auto threads = first_launch(route).launch.block[axis].constant())
             text += fmt::format("#define {}LAUNCH_BLOCK_{} {}\n", prefix, "XYZ"[axis], threads -> as_int());
     return text;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/caveats.hpp"
+#include "core/checks.hpp"
 #include "core/lengths.hpp"
 #include "core/sizes.hpp"
 
@@ -91,33 +92,38 @@ std::string in_plain_words(const Expression& assumption) {
     return text.substr(0, equals) + " is " + text.substr(equals + 4);
 }
 
+// Empty for one that is not worth a line.
+std::string in_plain_words(const Check& check, const Call& call) {
+    switch (check.kind) {
+        case Check::Kind::known_length: return check.buffer + " is not null";
+        case Check::Kind::condition:
+            return always_holds(check.condition, call) ? "" : in_plain_words(check.condition);
+        case Check::Kind::aligned:
+            return fmt::format(
+                "{}'s address{} a multiple of {} bytes", check.buffer,
+                buffer_named(call, check.buffer).place == Buffer::Place::pitched ? " and pitch are" : " is",
+                check.align_bytes);
+        case Check::Kind::same_start: return check.other + " is the same buffer as " + check.buffer;
+        case Check::Kind::apart: return "no buffer that is written overlaps another";
+        case Check::Kind::texture: return check.buffer + " is the buffer that the handle was prepared for";
+        case Check::Kind::launch: return "the arguments give it a launch within the device's limits";
+        case Check::Kind::scratch: return "the device has room for its scratch memory";
+    }
+    return "";
+}
+
 std::vector<std::string> assumptions_of(const Route& route, const Call& call) {
     std::vector<std::string> items;
-    items.reserve(route.assumptions.size());
-    for (const Expression& assumption : route.assumptions)
-        if (!always_holds(assumption, call)) items.push_back(in_plain_words(assumption));
-    for (const Buffer& buffer : call.buffers)
-        if (assumes_length(route, buffer)) items.push_back(buffer.name + " is not null");
-    for (const auto& [name, bytes] : route.align_bytes)
-        if (bytes > 1)
-            items.push_back(fmt::format(
-                "{}'s address{} a multiple of {} bytes", name,
-                buffer_named(call, name).place == Buffer::Place::pitched ? " and pitch are" : " is", bytes));
-    if (route.distinct_buffers && call.buffers.size() > 1) {
-        for (const Buffer& buffer : call.buffers) {
-            if (!buffer.same_as.empty())
-                items.push_back(buffer.name + " is the same buffer as " + buffer.same_as);
-            if (buffer.lead_bytes != 0)
-                items.push_back(
-                    fmt::format("{} points {} bytes into its buffer, and its length is the whole buffer's",
+    const auto add = [&](const std::string& item) {
+        if (!item.empty() && std::ranges::count(items, item) == 0) items.push_back(item);
+    };
+    for (const Check& check : checks_of(call, route)) {
+        for (const Buffer& buffer : call.buffers)
+            if (buffer.lead_bytes != 0 && is_about_overlap(check))
+                add(fmt::format("{} points {} bytes into its buffer, and its length is the whole buffer's",
                                 buffer.name, buffer.lead_bytes));
-        }
-        items.emplace_back("no buffer that is written overlaps another");
+        add(in_plain_words(check, call));
     }
-    for (const Binding& binding : route.bindings)
-        if (binding.kind == Binding::Kind::texture)
-            items.push_back(binding.texture.buffer + " is the buffer that the handle was prepared for");
-    items.emplace_back("the arguments give it a launch within the device's limits");
     return items;
 }
 

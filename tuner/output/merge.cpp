@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/checks.hpp"
 #include "core/sizes.hpp"
 #include "tuner/output/cpp_text.hpp"
 #include "tuner/output/stored_source.hpp"
@@ -79,7 +80,8 @@ std::map<std::string, Expression> common_lengths(const Call& call,
 }
 
 void move_into(const Program& program, const std::string& unit, Route& route) {
-    route.entry.name = program.qualify(unit, route.entry.name);
+    for (Step& step : route.steps)
+        if (step.kind == Step::Kind::launch) step.entry.name = program.qualify(unit, step.entry.name);
     for (auto& symbol : route.symbols) symbol.second.name = program.qualify(unit, symbol.second.name);
 }
 
@@ -94,6 +96,7 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
     const Plan& first = answers.at(0).winner.plan;
     MergedPlan merged{.plan = {.call = first.call,
                                .original = first.original,
+                               .captured_lengths = first.captured_lengths,
                                .variations = first.variations,
                                .options = first.options,
                                .arch = first.arch,
@@ -124,8 +127,8 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
         for (Route route : own.routes) {
             route.label += fmt::format("_{}", merged.winners.size());
             for (const std::string& size : passed_sizes)
-                route.assumptions.push_back(Expression::parse(
-                    fmt::format("{} == {}", carrier(plan.call, size)->name, answer->sizes.at(size).repr())));
+                route.checks.push_back(condition_check(Expression::parse(
+                    fmt::format("{} == {}", carrier(plan.call, size)->name, answer->sizes.at(size).repr()))));
             units.push_back({route.label, stored_unit(own, route)});
             archs.push_back(answer->run.device.arch);
             part.routes.push_back(plan.routes.size());
@@ -138,7 +141,8 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
     for (std::size_t k = 0; k < units.size(); k++) {
         Route& route = k == 0 ? plan.original : plan.routes[k - 1];
         move_into(program, units[k].name, route);
-        least_archs.emplace_back(route.entry.name, archs[k]);
+        for (const Step& step : route.steps)
+            if (step.kind == Step::Kind::launch) least_archs.emplace_back(step.entry.name, archs[k]);
     }
     plan.source = with_arch_guards(program.text(), least_archs);
     return merged;

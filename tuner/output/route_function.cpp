@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "core/arguments.hpp"
+#include "core/checks.hpp"
 #include "core/expression/node.hpp"
-#include "core/lengths.hpp"
 #include "core/sizes.hpp"
+#include "core/steps.hpp"
 #include "tuner/output/launcher.hpp"
 
 namespace warptune {
@@ -22,40 +23,62 @@ public:
           call_(interface.plan().call),
           arithmetic_(interface.arithmetic()) {}
 
-    // Runs `refusal` if the route does not apply, and else launches its kernel and gives the status to
-    // `lead`.
-    std::string body(std::string_view refusal, std::string_view lead, int least_arch = 0) {
-        check_call();
+    // Runs `refusal` if the route does not apply, and else takes its steps and gives the status to `status`,
+    // or returns it if that is empty.
+    std::string body(std::string_view refusal, const std::string& status, int least_arch = 0) {
         if (least_arch > 0)
             launch_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("built_for"),
-                                                 global_name(route_.entry), least_arch));
-        const std::string launch = launch_statement(lead);
+                                                 global_name(first_launch(route_).entry), least_arch));
+        for (const Check& check : checks_of(call_, route_)) {
+            add_check(check);
+            if (check.kind == Check::Kind::launch) allow_shared_memory(check.step);
+        }
+        std::string steps;
+        for (std::size_t k = 0; k < route_.steps.size(); k++)
+            steps += step_statement(
+                k, status.empty() ? "    return "
+                   : k == 0       ? fmt::format("    {} = ", status)
+                                  : fmt::format("    if ({0} == cudaSuccess)\n        {0} = ", status));
         return checks(refusal) +
-               fmt::format("    {} = {};\n", interface_.global("route"), cpp_string(route_.label)) + launch;
+               fmt::format("    {} = {};\n", interface_.global("route"), cpp_string(route_.label)) + steps;
     }
 
     // Returns false if the route does not apply, and else sets `*result` to its launch.
     std::string geometry_body(const std::string& result) {
-        check_call();
-        const std::vector<std::string> parts{
-            dimensions(route_.launch.grid, Kind::grid), dimensions(route_.launch.block, Kind::block),
-            fmt::format("static_cast<size_t>({})",
-                        arithmetic_.number(interface_.resolve(route_.launch.shared_bytes)))};
-        return checks("return false;") + cpp_list(fmt::format("    *{} = {{", result), parts, "};\n") +
+        for (const Check& check : checks_of(call_, route_)) add_check(check);
+        const auto& [grid, block, shared] = shapes_.at(0);
+        return checks("return false;") +
+               cpp_list(fmt::format("    *{} = {{", result),
+                        {grid, block, "static_cast<size_t>(" + shared + ")"}, "};\n") +
                "    return true;\n";
     }
 
 private:
-    void check_call() {
-        for (const Expression& assumption : route_.assumptions)
-            if (!always_holds(assumption, call_))
-                assumed_.push_back(arithmetic_.truth(interface_.resolve(assumption)));
-        std::erase(assumed_, "true");
-        for (const Buffer& buffer : call_.buffers)
-            if (assumes_length(route_, buffer))
-                buffer_checks_.push_back(interface_.address(buffer) + " != nullptr");
-        check_alignment();
-        if (route_.distinct_buffers) check_overlap();
+    void add_check(const Check& check) {
+        const auto buffer = [&]() -> const Buffer& { return buffer_named(call_, check.buffer); };
+        switch (check.kind) {
+            case Check::Kind::known_length:
+                buffer_checks_.push_back(interface_.address(buffer()) + " != nullptr");
+                break;
+            case Check::Kind::condition:
+                if (always_holds(check.condition, call_)) break;
+                assumed_.push_back(arithmetic_.truth(interface_.resolve(check.condition)));
+                std::erase(assumed_, "true");
+                break;
+            case Check::Kind::aligned: check_alignment(buffer(), check.align_bytes); break;
+            case Check::Kind::same_start:
+                buffer_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("same"), start(buffer()),
+                                                     start(buffer_named(call_, check.other))));
+                break;
+            case Check::Kind::apart: check_apart(buffer(), buffer_named(call_, check.other)); break;
+            case Check::Kind::texture: check_textures(buffer(), check.texture); break;
+            case Check::Kind::launch: check_launch(check.step); break;
+            case Check::Kind::scratch:
+                for (const ScratchBuffer& scratch : route_.scratch)
+                    scratch_sizes_.push_back(
+                        arithmetic_.converted(interface_.resolve(scratch.size_bytes), Scalar::i64));
+                break;
+        }
     }
 
     std::string checks(std::string_view refusal) const {
@@ -63,36 +86,30 @@ private:
             return check_statement(interface_.local(name), conditions, refusal);
         };
         return check("in_range", arithmetic_.conditions()) + check("as_tuned", assumed_) + extents_ +
-               check("buffers_suit", buffer_checks_) + geometry_ + check("launchable", launch_checks_);
+               check("buffers_suit", buffer_checks_) + geometry_ + check("launchable", launch_checks_) +
+               take_scratch(refusal);
     }
 
-    void check_alignment() {
-        for (const auto& [name, bytes] : route_.align_bytes) {
-            const Buffer& buffer = buffer_named(call_, name);
-            if (bytes <= 1 || buffer.place == Buffer::Place::symbol) continue;
-            buffer_checks_.push_back(
-                fmt::format("{}({}, {})", interface_.helper("aligned"), interface_.address(buffer), bytes));
-            if (buffer.place == Buffer::Place::pitched)
-                buffer_checks_.push_back(fmt::format("{} % {} == 0", interface_.pitch(buffer), bytes));
-        }
+    std::string take_scratch(std::string_view refusal) const {
+        if (scratch_sizes_.empty()) return "";
+        const std::string name = interface_.local("scratch");
+        return cpp_list(fmt::format("    const {} {}({}, {{", interface_.helper("Scratch"), name,
+                                    interface_.name_of(Kind::stream)),
+                        scratch_sizes_, "});\n") +
+               fmt::format("    if (!{}.taken()) {}\n", name, refusal);
     }
 
-    void check_overlap() {
-        for (auto a = call_.buffers.begin(); a != call_.buffers.end(); ++a)
-            for (auto b = a + 1; b != call_.buffers.end(); ++b)
-                if (a->place != Buffer::Place::symbol && b->place != Buffer::Place::symbol)
-                    check_pair(*a, *b);
+    void check_alignment(const Buffer& buffer, std::size_t bytes) {
+        buffer_checks_.push_back(
+            fmt::format("{}({}, {})", interface_.helper("aligned"), interface_.address(buffer), bytes));
+        if (buffer.place == Buffer::Place::pitched)
+            buffer_checks_.push_back(fmt::format("{} % {} == 0", interface_.pitch(buffer), bytes));
     }
 
-    void check_pair(const Buffer& a, const Buffer& b) {
-        if (&owner_of(call_, a) == &owner_of(call_, b)) {
-            buffer_checks_.push_back(
-                fmt::format("{}({}, {})", interface_.helper("same"), start(a), start(b)));
-        } else if (!a.read_only || !b.read_only) {
-            const std::string first = start(a) + ", " + extent(a);
-            buffer_checks_.push_back(
-                fmt::format("{}({}, {}, {})", interface_.helper("apart"), first, start(b), extent(b)));
-        }
+    void check_apart(const Buffer& a, const Buffer& b) {
+        const std::string first = start(a) + ", " + extent(a);
+        buffer_checks_.push_back(
+            fmt::format("{}({}, {}, {})", interface_.helper("apart"), first, start(b), extent(b)));
     }
 
     std::string start(const Buffer& buffer) const {
@@ -105,20 +122,26 @@ private:
     std::string extent(const Buffer& buffer) {
         const auto [entry, is_new] = extent_names_.try_emplace(buffer.name);
         if (is_new) {
-            entry->second = interface_.local(extent_pool_.fresh(cpp_identifier(buffer.name)) + "_bytes");
+            entry->second = interface_.local(local_names_.fresh(cpp_identifier(buffer.name) + "_bytes"));
             extents_ += fmt::format("    const long long {} = {};\n", entry->second,
                                     arithmetic_.number(interface_.bytes(buffer)));
         }
         return entry->second;
     }
 
-    std::string textures(const TextureBinding& texture) {
-        const Buffer& buffer = buffer_named(call_, texture.buffer);
-        const std::string member = interface_.name_of(Kind::handle) + "." + handle_.member(texture);
+    std::string member_for(const TextureBinding& texture) const {
+        return interface_.name_of(Kind::handle) + "." + handle_.member(texture);
+    }
+
+    void check_textures(const Buffer& buffer, const TextureBinding& texture) {
         // Where the arguments do not tell the buffer's length, the caller told it to NAME_prepare.
         const bool told = interface_.bytes(buffer).names().contains(buffer.name + ".length");
-        buffer_checks_.push_back(fmt::format("{}.covers({}, {})", member, interface_.address(buffer),
-                                             told ? "0" : extent(buffer)));
+        buffer_checks_.push_back(fmt::format("{}.covers({}, {})", member_for(texture),
+                                             interface_.address(buffer), told ? "0" : extent(buffer)));
+    }
+
+    std::string textures(const TextureBinding& texture) const {
+        const std::string member = member_for(texture);
         std::vector<std::string> parts;
         parts.reserve(static_cast<std::size_t>(texture.parts));
         for (int k = 0; k < texture.parts; k++) parts.push_back(fmt::format("{}.part[{}]", member, k));
@@ -131,6 +154,8 @@ private:
             case Binding::Kind::wrapped:
                 return "{" + interface_.name_of(Kind::argument, binding.parameter) + "}";
             case Binding::Kind::texture: return textures(binding.texture);
+            case Binding::Kind::scratch:
+                return fmt::format("{}[{}]", interface_.local("scratch"), binding.scratch);
             default: return arithmetic_.converted(interface_.resolve(binding.value), binding.scalar);
         }
     }
@@ -151,25 +176,36 @@ private:
             while (numbers.size() > 1 && numbers.back() == "1") numbers.pop_back();
             return fmt::format("dim3({})", fmt::join(numbers, ", "));
         }
-        std::string name = interface_.local("own_" + what);
+        std::string name = interface_.local(local_names_.fresh("own_" + what));
         geometry_ += cpp_list(fmt::format("    const dim3 {} = {}(", name, interface_.helper(what + "_of")),
                               numbers, ");\n");
         launch_checks_.push_back(name + ".x != 0");
         return name;
     }
 
-    std::string launch_statement(std::string_view lead) {
-        const std::string kernel = global_name(route_.entry);
-        const std::string grid = dimensions(route_.launch.grid, Kind::grid);
-        const std::string block = dimensions(route_.launch.block, Kind::block);
-        const std::string shared = arithmetic_.number(interface_.resolve(route_.launch.shared_bytes));
-        if (shared != "0")
-            launch_checks_.push_back(
-                fmt::format("{}({}, {})", interface_.helper("allow_shared"), kernel, shared));
+    void check_launch(std::size_t step) {
+        const Launch& launch = route_.steps[step].launch;
+        shapes_[step] = {dimensions(launch.grid, Kind::grid), dimensions(launch.block, Kind::block),
+                         arithmetic_.number(interface_.resolve(launch.shared_bytes))};
+    }
+
+    void allow_shared_memory(std::size_t step) {
+        if (const std::string& shared = shapes_.at(step)[2]; shared != "0")
+            launch_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("allow_shared"),
+                                                 global_name(route_.steps[step].entry), shared));
+    }
+
+    std::string step_statement(std::size_t index, const std::string& lead) {
+        const Step& step = route_.steps[index];
+        // A list's layout goes by the start of its own line.
+        const std::size_t line = lead.rfind('\n') + 1;
+        if (step.kind == Step::Kind::clear)
+            return fmt::format("{}{}.clear({});\n", lead, interface_.local("scratch"), step.scratch);
         std::vector<std::string> arguments;
-        arguments.reserve(route_.bindings.size());
-        for (const Binding& binding : route_.bindings) arguments.push_back(argument(binding));
-        return kernel_launch(interface_, lead, route_.entry, {grid, block, shared}, arguments);
+        arguments.reserve(step.bindings.size());
+        for (const Binding& binding : step.bindings) arguments.push_back(argument(binding));
+        return lead.substr(0, line) +
+               kernel_launch(interface_, lead.substr(line), step.entry, shapes_.at(index), arguments);
     }
 
     const LauncherInterface& interface_;
@@ -178,12 +214,14 @@ private:
     const Call& call_;
     HostArithmetic arithmetic_;
     std::vector<std::string> assumed_;
-    NamePool extent_pool_;
+    NamePool local_names_;
     std::map<std::string, std::string> extent_names_;
     std::string extents_;
     std::vector<std::string> buffer_checks_;
     std::string geometry_;
     std::vector<std::string> launch_checks_;
+    std::map<std::size_t, std::array<std::string, 3>> shapes_;  // by step: grid, block and shared bytes
+    std::vector<std::string> scratch_sizes_;
 };
 
 }  // namespace
@@ -220,19 +258,19 @@ std::string check_statement(const std::string& name, const std::vector<std::stri
 HostFunction route_function(const LauncherInterface& interface, const TextureHandle& handle,
                             const Route& route, int least_arch) {
     const std::string status = interface.local("status");
-    return interface.function({.comment = describe(route.config),
-                               .result = "static bool",
-                               .name = interface.global("try_" + cpp_identifier(route.label)),
-                               .leading = {"cudaError_t* " + status}},
-                              RouteWriter(interface, handle, route)
-                                      .body("return false;", fmt::format("    *{} = ", status), least_arch) +
-                                  "    return true;\n");
+    return interface.function(
+        {.comment = describe(route.config),
+         .result = "static bool",
+         .name = interface.global("try_" + cpp_identifier(route.label)),
+         .leading = {"cudaError_t* " + status}},
+        RouteWriter(interface, handle, route).body("return false;", "*" + status, least_arch) +
+            "    return true;\n");
 }
 
 HostFunction original_function(const LauncherInterface& interface, const TextureHandle& handle) {
-    return interface.function({.result = "static cudaError_t", .name = interface.global("run_original")},
-                              RouteWriter(interface, handle, interface.plan().original)
-                                  .body("return cudaErrorInvalidValue;", "    return "));
+    return interface.function(
+        {.result = "static cudaError_t", .name = interface.global("run_original")},
+        RouteWriter(interface, handle, interface.plan().original).body("return cudaErrorInvalidValue;", ""));
 }
 
 HostFunction geometry_function(const LauncherInterface& interface, const Route& route) {

@@ -8,6 +8,8 @@
 #include <sstream>
 #include <system_error>
 
+#include "core/steps.hpp"
+
 namespace warptune {
 namespace {
 
@@ -36,13 +38,15 @@ std::multiset<Symbol> original_declarations(const Plan& plan) {
 }  // namespace
 
 Unit stored_unit(const Plan& plan, const Route& route) {
-    Extraction extraction{.roots = {route.entry.name}, .arch = plan.arch};
+    Extraction extraction{.arch = plan.arch};
+    for (const Step& step : route.steps)
+        if (step.kind == Step::Kind::launch) extraction.roots.push_back(step.entry.name);
     for (const auto& symbol : route.symbols) extraction.roots.push_back(symbol.second.name);
     return extract(as_source_files(plan.source), extraction);
 }
 
 bool same_original(const Plan& a, const Plan& b) {
-    return a.original.entry.name == b.original.entry.name &&
+    return first_launch(a.original).entry.name == first_launch(b.original).entry.name &&
            original_declarations(a) == original_declarations(b);
 }
 

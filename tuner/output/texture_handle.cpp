@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/checks.hpp"
 #include "tuner/output/launcher.hpp"
 
 namespace warptune {
@@ -37,11 +38,13 @@ HostFunction prepare_for_call(const LauncherInterface& interface, const std::vec
 }  // namespace
 
 TextureHandle::TextureHandle(const LauncherInterface& interface) {
-    for (const Route& route : interface.plan().routes)
-        for (const Binding& binding : route.bindings)
-            if (binding.kind == Binding::Kind::texture) add(interface, binding.texture);
-    for (const Binding& binding : interface.plan().original.bindings)
-        if (binding.kind == Binding::Kind::texture) add(interface, binding.texture);
+    const Plan& plan = interface.plan();
+    const auto add_route = [&](const Route& route) {
+        for (const Check& check : checks_of(plan.call, route))
+            if (check.kind == Check::Kind::texture) add(interface, check.texture);
+    };
+    std::ranges::for_each(plan.routes, add_route);
+    add_route(plan.original);
     if (members_.empty()) return;
 
     const std::string type = interface.global("handle");

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/arguments.hpp"
+#include "core/checks.hpp"
 #include "core/input_error.hpp"
 
 namespace warptune {
@@ -170,8 +171,7 @@ std::vector<Descent> descents(const Generator& generator) {
 }
 
 bool serves(const Route& route, const Call& call) try {
-    const Scope scope = launcher_scope(call, call.sizes);
-    return holds(route, scope) && launchable(evaluate(route.launch, scope));
+    return serves(route, call, launcher_scope(call, call.sizes));
 } catch (const InputError&) {
     return false;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/arguments.hpp"
+#include "core/checks.hpp"
 
 namespace warptune {
 
@@ -25,15 +26,30 @@ Expression stored_length(const Buffer& buffer, const Expression::Replacements& s
 
 void assume(Route& route, const Expression& condition) {
     const std::optional<Value> constant = condition.constant();
-    if ((constant && constant->truthy()) ||
-        std::ranges::find(route.assumptions, condition) != route.assumptions.end())
-        return;
-    route.assumptions.push_back(condition);
+    const auto is_it = [&](const Check& check) {
+        return check.kind == Check::Kind::condition && check.condition == condition;
+    };
+    if ((constant && constant->truthy()) || std::ranges::any_of(route.checks, is_it)) return;
+    route.checks.push_back(condition_check(condition));
 }
 
 void assume_equal(Route& route, const Expression& left, const Expression& right) {
     static const Expression equal = Expression::parse("left == right");
     if (left != right) assume(route, equal.replace({{"left", left}, {"right", right}}));
+}
+
+void assume_aligned(Route& route, const std::string& buffer, std::size_t align_bytes) {
+    for (Check& check : route.checks)
+        if (check.kind == Check::Kind::aligned && check.buffer == buffer) {
+            check.align_bytes = std::max(check.align_bytes, align_bytes);
+            return;
+        }
+    route.checks.push_back({.kind = Check::Kind::aligned, .buffer = buffer, .align_bytes = align_bytes});
+}
+
+void assume_distinct_buffers(Route& route, const Call& call) {
+    std::erase_if(route.checks, is_about_overlap);
+    std::ranges::move(overlap_checks(call), std::back_inserter(route.checks));
 }
 
 void assume_tuned_floats(Route& route, const Call& call, const Scope& tuned,

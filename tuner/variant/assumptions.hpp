@@ -1,10 +1,12 @@
-// States what a variant relies on in the terms that a launcher has: the caller's arguments and launch.
+// Adds checks to a route for what its code relies on, in a launcher's terms: the caller's arguments and
+// launch.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "core/arguments.hpp"
+#include "core/steps.hpp"
 
 namespace warptune {
 
@@ -17,6 +19,12 @@ Expression stored_length(const Buffer& buffer, const Expression::Replacements& s
 // Adds the condition, unless it is always true or there already.
 void assume(Route& route, const Expression& condition);
 void assume_equal(Route& route, const Expression& left, const Expression& right);
+
+// Of the buffer's address, and of its pitch. The larger of two such demands stands.
+void assume_aligned(Route& route, const std::string& buffer, std::size_t align_bytes);
+
+// No two of the call's buffers overlap, unless both are read-only.
+void assume_distinct_buffers(Route& route, const Call& call);
 
 // Assumes that float arguments have their tuned values, where those come from sizes that cannot vary, and
 // with `literals_too` also where the problem states them outright. `tuned` is the call's launcher_scope,

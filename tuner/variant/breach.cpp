@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/steps.hpp"
+
 namespace warptune {
 namespace {
 
@@ -18,13 +20,14 @@ bool must_round_alike(const Conduct& base, const Call& call) {
 
 }  // namespace
 
-std::optional<std::string> find_breach(const Variant& variant, const Conduct& conduct, const Call& call) {
+std::optional<std::string> find_breach(const Variant& variant, const Step& step, const Conduct& conduct,
+                                       const Call& call) {
     if (!variant.base_conduct) return std::nullopt;
     const Conduct& base = *variant.base_conduct;
-    const std::vector<Binding>& bindings = variant.route.bindings;
+    const std::vector<Binding>& bindings = step.bindings;
     for (std::size_t index = 0; index < bindings.size(); index++)
         for (const Buffer& buffer : call.buffers) {
-            if (bindings[index].kind == Binding::Kind::computed || buffer.place == Buffer::Place::symbol ||
+            if (!passes_parameter(bindings[index]) || buffer.place == Buffer::Place::symbol ||
                 buffer.parameter != bindings[index].parameter)
                 continue;
             const auto is_new = [&](std::set<PointerPlace> Conduct::*places) {

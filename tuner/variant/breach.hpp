@@ -9,6 +9,7 @@
 namespace warptune {
 
 // What the compiler has made of the variant that is wrong for some call, whether or not one shows it.
-std::optional<std::string> find_breach(const Variant& variant, const Conduct& conduct, const Call& call);
+std::optional<std::string> find_breach(const Variant& variant, const Step& step, const Conduct& conduct,
+                                       const Call& call);
 
 }  // namespace warptune

@@ -66,11 +66,12 @@ Generator::Generator(Problem problem, const Target& target, Compiler& compiler,
     Route& route = original_variant_.route;
     route.label = "original";
     if (!problem_.original) route.config = first_values;
+    Launch& launch = first_launch(route).launch;
     for (std::size_t axis = 0; axis < 3; axis++) {
-        route.launch.grid[axis] = Expression::parse(fmt::format("gridDim.{}", "xyz"[axis]));
-        route.launch.block[axis] = Expression::parse(fmt::format("blockDim.{}", "xyz"[axis]));
+        launch.grid[axis] = Expression::parse(fmt::format("gridDim.{}", "xyz"[axis]));
+        launch.block[axis] = Expression::parse(fmt::format("blockDim.{}", "xyz"[axis]));
     }
-    route.launch.shared_bytes = Expression::parse("launch.shared_bytes");
+    launch.shared_bytes = Expression::parse("launch.shared_bytes");
     bind_arguments(original_variant_, {}, true);
     make_space();
 }
@@ -262,8 +263,8 @@ Variant Generator::rewrite_base(const Scope& params) const {
 }
 
 Variant Generator::users_variant(const Scope& params) const {
-    Variant variant{.route = {.config = params},
-                    .reorders_sums = problem_.reorders_sums.evaluate(params).truthy()};
+    Variant variant{.reorders_sums = problem_.reorders_sums.evaluate(params).truthy()};
+    variant.route.config = params;
     for (const LayoutSpec& spec : problem_.layouts)
         if (spec.when.evaluate(params).truthy())
             variant.layouts.push_back(layout_source(spec, call(), params, sizes_));
@@ -277,7 +278,8 @@ Variant Generator::users_variant(const Scope& params) const {
         if (variant.over_limit.empty()) variant.over_limit = exceeded_texture_limit(texture);
     }
     variant.source = extract_source(false, given);
-    variant.route.launch = replaced(replaced(problem_.tuned.launch, as_replacements(params)), sizes_);
+    first_launch(variant.route).launch =
+        replaced(replaced(problem_.tuned.launch, as_replacements(params)), sizes_);
     bind_arguments(variant, bound_textures, false);
     add_assumptions(variant, bound_textures);
     return variant;

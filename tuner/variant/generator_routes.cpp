@@ -34,6 +34,7 @@ void Generator::bind_arguments(Variant& variant, const std::vector<TextureBindin
                                bool is_original) const {
     const BoundCall& bound = original_.bound;
     const std::vector<Parameter>& parameters = call().parameters;
+    std::vector<Binding>& bindings = first_launch(variant.route).bindings;
     for (const std::string& name : variant.source.unit.parameter_names()) {
         const auto parameter = std::ranges::find(parameters, name, &Parameter::name);
         const auto computed = bound.computed.find(name);
@@ -60,12 +61,11 @@ void Generator::bind_arguments(Variant& variant, const std::vector<TextureBindin
                    access->second.texture_parameter.empty() && !(is_original && problem_.original)) {
             binding.kind = Binding::Kind::wrapped;
         }
-        variant.route.bindings.push_back(std::move(binding));
+        bindings.push_back(std::move(binding));
     }
 
-    const bool only_forwards = std::ranges::all_of(variant.route.bindings, [](const Binding& binding) {
-        return binding.kind == Binding::Kind::forward;
-    });
+    const bool only_forwards = std::ranges::all_of(
+        bindings, [](const Binding& binding) { return binding.kind == Binding::Kind::forward; });
     if (is_original || problem_.original || !only_forwards) return;
     const bool same_code = variant.source.unit.fingerprint() == original_fingerprint_ &&
                            variant.source.unit.used_macros().empty();
@@ -88,7 +88,7 @@ void Generator::add_assumptions(Variant& variant, const std::vector<TextureBindi
     if (variant.needs == Needs::launch) return;
 
     assume_tuned_floats(route, call(), tuned_scope(), sizes_, !problem_.any_size);
-    route.distinct_buffers = true;
+    assume_distinct_buffers(route, call());
     Scope scope = known;
     scope.insert(call().sizes.begin(), call().sizes.end());
     for (const auto& [name, access] : original_.bound.access) {
@@ -96,10 +96,10 @@ void Generator::add_assumptions(Variant& variant, const std::vector<TextureBindi
         // A variant that passes with an offset needs no more alignment than that leaves.
         const std::size_t align_bytes =
             std::gcd(static_cast<std::size_t>(access.align_bytes.evaluate_int(scope)), buffer.lead_bytes);
-        if (align_bytes > buffer.element.align_bytes) route.align_bytes[name] = align_bytes;
+        if (align_bytes > buffer.element.align_bytes) assume_aligned(route, name, align_bytes);
     }
     for (const TextureBinding& texture : textures) {
-        route.align_bytes[texture.buffer] = target_.texture_align_bytes;
+        assume_aligned(route, texture.buffer, target_.texture_align_bytes);
         const Buffer& buffer = buffer_named(call(), texture.buffer);
         const auto relaid = std::ranges::find_if(
             variant.layouts, [&](const LayoutSource& source) { return source.layout.buffer == buffer.name; });

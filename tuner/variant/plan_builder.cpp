@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/lengths.hpp"
 #include "tuner/variant/fill_source.hpp"
 #include "tuner/variant/layout_source.hpp"
 
@@ -38,6 +39,7 @@ BuiltPlan build_plan(const Generator& generator, Compiler& compiler, std::vector
                              .cubin = binary.cubin,
                              .fill_source = fill_source(generator.call())}};
     Plan& plan = built.plan;
+    plan.captured_lengths = captured_lengths(plan.call);
     if (std::ranges::all_of(variants, &Variant::lengths_known)) plan.lengths = generator.lengths();
     std::vector<CompiledLayout> layouts;
     for (const LayoutSource& source : first.layouts) {

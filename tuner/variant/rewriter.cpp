@@ -36,6 +36,8 @@ public:
                 const Target& target)
         : variant_(base),
           route_(variant_.route),
+          step_(first_launch(route_)),
+          needs_distinct_buffers_(base.needs != Needs::launch),
           values_(values),
           survey_(survey),
           call_(call),
@@ -51,15 +53,15 @@ public:
                 factor != 0 && loop.why_fixed.empty())
                 recipe_.unroll[loop.name] = static_cast<int>(factor);
         if (!recipe_.changes()) return std::nullopt;
-        if (route_.distinct_buffers) assume_known_memory();
+        if (needs_distinct_buffers_) assume_known_memory();
 
         const Rewritten rewritten = rewrite_kernel(variant_.source, recipe_);
         variant_.source = rewritten.source;
         variant_.needs = Needs::generated_kernel;
         variant_.base_conduct = survey_.conduct;
         for (const std::size_t axis : rewritten.grid_axes)
-            route_.bindings.push_back(
-                {.kind = Binding::Kind::computed, .scalar = Scalar::u32, .value = route_.launch.grid[axis]});
+            step_.bindings.push_back(
+                {.kind = Binding::Kind::computed, .scalar = Scalar::u32, .value = step_.launch.grid[axis]});
         if (recipe_.mapping.moves_any() || recipe_.fixes_block || !recipe_.launch_bounds.empty())
             fix_launch();
         return std::move(variant_);
@@ -118,16 +120,17 @@ private:
         pointer.restricted = is_plain && surveyed.why_not_read_only.empty() && !surveyed.has_restrict &&
                              chosen(knob::restricted, false).truthy();
         pointer.aligned = is_plain && surveyed.can_align && chosen(knob::aligned, false).truthy();
-        if (pointer.aligned) assume_aligned(buffer, assumed_align_bytes);
+        if (pointer.aligned) assume_aligned(route_, buffer.name, assumed_align_bytes);
         if (pointer.load == "texture") read_as_texture(surveyed, pointer);
         if (pointer.load == "shared" || pointer.columns != 0)
             assume_equal(route_, length_of(buffer), number(pointer.length));
-        if (pointer.restricted || pointer.is_accessor()) route_.distinct_buffers = true;
+        if (pointer.restricted || pointer.is_accessor()) needs_distinct_buffers_ = true;
         if (pointer.changes()) recipe_.pointers[surveyed.parameter] = pointer;
     }
 
     // A launcher checks for overlap only among the call's buffers, and only as far back as their offsets go.
     void assume_known_memory() {
+        assume_distinct_buffers(route_, call_);
         for (const Setting& setting : call_.settings)
             if (setting.scalar == Scalar::pointer)
                 assume_equal(route_, Expression::parse(setting.name), number(0));
@@ -136,10 +139,6 @@ private:
     }
 
     static Expression length_of(const Buffer& buffer) { return Expression::parse(buffer.name + ".length"); }
-
-    void assume_aligned(const Buffer& buffer, std::size_t bytes) {
-        route_.align_bytes[buffer.name] = std::max(route_.align_bytes[buffer.name], bytes);
-    }
 
     void transpose(const Buffer& buffer, PointerRecipe& pointer) {
         pointer.columns = buffer.shape.back().evaluate_int(call_.sizes);
@@ -155,9 +154,9 @@ private:
         const TextureBinding texture =
             bind_texture(buffer.name, buffer.element.size_bytes, pointer.length, target_);
         pointer.load = texture_strategy(texture);
-        route_.bindings[surveyed.parameter].kind = Binding::Kind::texture;
-        route_.bindings[surveyed.parameter].texture = texture;
-        assume_aligned(buffer, target_.texture_align_bytes);
+        step_.bindings[surveyed.parameter].kind = Binding::Kind::texture;
+        step_.bindings[surveyed.parameter].texture = texture;
+        assume_aligned(route_, buffer.name, target_.texture_align_bytes);
         assume_texture_covers(route_, texture, length_of(buffer), buffer.element.size_bytes);
         if (variant_.over_limit.empty()) variant_.over_limit = exceeded_texture_limit(texture);
     }
@@ -188,10 +187,10 @@ private:
     // Launchers refuse a grid that passes the device's limits by themselves.
     void fix_launch() {
         const ThreadMapping& mapping = recipe_.mapping;
-        const Launch written = route_.launch;
+        const Launch written = step_.launch;
         for (std::size_t axis = 0; axis < 3; axis++) {
             assume_equal(route_, written.block[axis], number(mapping.written[axis]));
-            route_.launch.block[mapping.slot[axis]] = number(mapping.block[axis]);
+            step_.launch.block[mapping.slot[axis]] = number(mapping.block[axis]);
             if (!mapping.moves(axis)) continue;
             const unsigned common = std::gcd(mapping.written[axis], mapping.tile(axis));
             const Expression::Replacements parts{
@@ -200,7 +199,7 @@ private:
                 {"tile", number(mapping.tile(axis) / common)},
                 {"most", number(most_threads_along_axis / mapping.written[axis])}};
             assume(route_, Expression::parse("grid <= most").replace(parts));
-            route_.launch.grid[mapping.slot[axis]] =
+            step_.launch.grid[mapping.slot[axis]] =
                 Expression::parse(mapping.may_overhang(axis) ? "ceil_div(grid * width, tile)"
                                                              : "grid * width")
                     .replace(parts);
@@ -209,6 +208,8 @@ private:
 
     Variant variant_;
     Route& route_;
+    Step& step_;
+    bool needs_distinct_buffers_;  // as any code but the original's does, among the user's variants
     const Scope& values_;
     const KernelSurvey& survey_;
     const Call& call_;
@@ -236,7 +237,7 @@ const KernelSurvey& Rewriter::survey_of(const Variant& base) const {
     const std::string code = base.source.unit.fingerprint();
     // A scalar that the original forwards, the same code may get computed from params.
     std::string key = code;
-    for (const Binding& binding : base.route.bindings)
+    for (const Binding& binding : first_launch(base.route).bindings)
         key += binding.kind == Binding::Kind::forward ? 'f' : '-';
     std::unique_lock lock(mutex_);
     Surveyed& entry = surveys_[key];
@@ -244,7 +245,7 @@ const KernelSurvey& Rewriter::survey_of(const Variant& base) const {
     std::call_once(entry.once, [&] {
         entry.survey = survey_kernel(
             compiler_, {.source = base.source,
-                        .bindings = base.route.bindings,
+                        .bindings = first_launch(base.route).bindings,
                         .call = original_.bound.call,
                         .facts = code == original_.source.unit.fingerprint() ? &original_.facts : nullptr,
                         .options = problem_.options,
@@ -262,7 +263,7 @@ std::optional<Variant> Rewriter::apply(const Variant& base, const Scope& values)
     const KernelSurvey& survey = survey_of(base);
     if (!survey.why_not_at_all.empty()) return std::nullopt;
     return Application(base, values, survey, original_.bound.call, target_)
-        .run(evaluate(base.route.launch, original_.tuned_scope));
+        .run(evaluate(first_launch(base.route).launch, original_.tuned_scope));
 }
 
 }  // namespace warptune

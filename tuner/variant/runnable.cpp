@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
+#include "core/steps.hpp"
 #include "tuner/variant/breach.hpp"
 #include "tuner/variant/layout_source.hpp"
 
@@ -14,28 +17,53 @@ namespace {
 std::size_t argument_bytes(const Binding& binding, const Call& call) {
     if (binding.kind == Binding::Kind::computed) return size_bytes(binding.scalar);
     if (binding.kind == Binding::Kind::texture) return binding.texture.parts * sizeof(std::uint64_t);
+    if (binding.kind == Binding::Kind::scratch) return sizeof(std::uint64_t);
     return call.parameters.at(binding.parameter).type.size_bytes;
 }
 
 // A param can change a parameter's type, and the kernel would then misread its arguments.
-std::optional<std::string> signature_change(const Variant& variant, const Kernel& kernel, const Call& call) {
+std::optional<std::string> signature_change(const Step& step, const Kernel& kernel, const Call& call) {
     std::vector<std::size_t> sizes;
-    sizes.reserve(variant.route.bindings.size());
-    for (const Binding& binding : variant.route.bindings) sizes.push_back(argument_bytes(binding, call));
+    sizes.reserve(step.bindings.size());
+    for (const Binding& binding : step.bindings) sizes.push_back(argument_bytes(binding, call));
     if (sizes == kernel.parameter_sizes) return std::nullopt;
     return fmt::format(
         "its parameters take ({}) bytes, and its arguments ({}); params must not change the signature",
         fmt::join(kernel.parameter_sizes, ", "), fmt::join(sizes, ", "));
 }
 
-std::string identity(const Runnable& runnable, const Kernel& kernel, const Geometry& geometry,
+const Kernel& kernel_of(const Step& step, const KernelSource& source, const Kernel& kernel) {
+    if (step.entry.name.empty()) return kernel;
+    const std::vector<std::string>& names = source.further_kernels;
+    return kernel.further.at(std::ranges::find(names, step.entry.name) - names.begin());
+}
+
+// Stored measurements hold the hash of this text.
+std::string identity(const Step& step, const Kernel& kernel, const std::string& layout_id,
                      const Scope& scope) {
+    const Geometry geometry = evaluate(step.launch, scope);
     std::string text = fmt::format("{} {} {} {} {}", kernel.code_hash, geometry.grid, geometry.block,
-                                   geometry.shared_bytes, runnable.layout_id());
-    for (const Binding& binding : runnable.route.bindings)
-        text += fmt::format(" {} {} {}", static_cast<int>(binding.kind), binding.parameter,
+                                   geometry.shared_bytes, layout_id);
+    for (const Binding& binding : step.bindings)
+        text += fmt::format(" {} {} {}", static_cast<int>(binding.kind),
+                            binding.kind == Binding::Kind::scratch ? binding.scratch : binding.parameter,
                             binding.value.evaluate(scope).repr());
-    return hash_text(text);
+    return text;
+}
+
+// Why the device cannot run the variant, if that shows without compiling. Throws InputError for a number that
+// is out of range.
+std::string limit_before_compiling(const Variant& variant, const Generator& generator) {
+    const Scope& scope = generator.tuned_scope();
+    for (const Step& step : variant.route.steps)
+        if (auto limit = exceeded_limit(generator.target(), evaluate(step.launch, scope))) return *limit;
+    if (!variant.over_limit.empty()) return variant.over_limit;
+    for (const Step& step : variant.route.steps)
+        for (const Binding& binding : step.bindings)
+            if (binding.kind == Binding::Kind::computed)
+                encode(binding.scalar, binding.value.evaluate(scope));
+    scratch_sizes_bytes(variant.route, scope);
+    return "";
 }
 
 std::vector<CompiledLayout> compile_layouts(const Variant& variant, Builder& builder) {
@@ -64,26 +92,36 @@ Candidate make_candidate(const Generator& generator, const Variant& variant, con
     const Scope& config = variant.route.config;
     if (kernel.status != Status::ok) return {config, kernel.status, kernel.detail};
     const Scope& scope = generator.tuned_scope();
-    const Geometry geometry = evaluate(variant.route.launch, scope);
-    if (auto limit =
-            exceeded_limit(generator.target(), geometry, kernel.registers, kernel.static_shared_bytes))
-        return {config, Status::resource_limit, *limit};
-    if (auto change = signature_change(variant, kernel, generator.call()))
-        return {config, Status::compile_error, *change};
-    if (auto breach = find_breach(variant, kernel.conduct, generator.call()))
-        return {config, Status::mismatch, *breach};
-
     Runnable runnable{.route = variant.route, .module = kernel.module, .layouts = std::move(layouts)};
-    runnable.route.entry = kernel.entry;
+    std::string whole;
+    for (Step& step : runnable.route.steps) {
+        if (step.kind == Step::Kind::clear) {
+            whole += fmt::format(" clear {} ", step.scratch);
+            continue;
+        }
+        const Kernel& own = kernel_of(step, variant.source, kernel);
+        if (auto limit = exceeded_limit(generator.target(), evaluate(step.launch, scope), own.registers,
+                                        own.static_shared_bytes))
+            return {config, Status::resource_limit, *limit};
+        if (auto change = signature_change(step, own, generator.call()))
+            return {config, Status::compile_error, *change};
+        if (&own == &kernel)
+            if (auto breach = find_breach(variant, step, kernel.conduct, generator.call()))
+                return {config, Status::mismatch, *breach};
+        step.entry = own.entry;
+        whole += identity(step, own, runnable.layout_id(), scope);
+    }
+    for (const std::size_t size_bytes : scratch_sizes_bytes(variant.route, scope))
+        whole += fmt::format(" scratch {}", size_bytes);
     runnable.route.symbols = kernel.symbols;
-    runnable.rounds_as_base = variant.base_conduct && !rounding_change(*variant.base_conduct, kernel.conduct);
-    runnable.code_hash = identity(runnable, kernel, geometry, scope);
+    runnable.rounds_as_base = variant.base_conduct && is_single_launch(variant.route) &&
+                              !rounding_change(*variant.base_conduct, kernel.conduct);
+    runnable.code_hash = hash_text(whole);
     return {.config = config, .runnable = std::move(runnable)};
 }
 
 std::vector<Candidate> make_candidates(const Generator& generator, Builder& builder,
                                        const std::vector<Config>& configs) {
-    const Scope& scope = generator.tuned_scope();
     std::vector<Candidate> candidates;
     std::vector<std::pair<std::size_t, Variant>> to_compile;
     std::vector<KernelSource> sources;
@@ -94,12 +132,8 @@ std::vector<Candidate> make_candidates(const Generator& generator, Builder& buil
         try {
             Variant variant = generator.variant(config);
             candidate.status = Status::resource_limit;
-            candidate.detail = exceeded_limit(generator.target(), evaluate(variant.route.launch, scope))
-                                   .value_or(variant.over_limit);
+            candidate.detail = limit_before_compiling(variant, generator);
             if (!candidate.detail.empty()) continue;
-            for (const Binding& binding : variant.route.bindings)
-                if (binding.kind == Binding::Kind::computed)
-                    encode(binding.scalar, binding.value.evaluate(scope));
             sources.push_back(variant.source);
             to_compile.emplace_back(candidates.size() - 1, std::move(variant));
         } catch (const InputError& error) {

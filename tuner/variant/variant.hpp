@@ -20,12 +20,14 @@ struct LayoutSource {
 
 struct Variant {
     KernelSource source;
-    Route route;  // without its entry and symbols, which come from compiling
+    // Entries and symbols come from compiling. Until then, a launch's entry has no name if it is the source's
+    // kernel, and else that of one of its further kernels.
+    Route route{.steps = std::vector<Step>(1)};
     std::vector<LayoutSource> layouts;
     Needs needs = Needs::generated_kernel;
     bool reorders_sums = false;
     bool fixes_scalars = false;  // its code holds the value of some scalar argument
-    bool lengths_known = true;   // wherever its assumptions hold, the problem's shapes give the lengths
+    bool lengths_known = true;   // wherever its checks pass, the problem's shapes give the lengths
     std::shared_ptr<const Conduct> base_conduct;  // of the kernel that it was rewritten from, if it was
     std::string over_limit;  // why the device cannot run it, if that shows without compiling
 };
