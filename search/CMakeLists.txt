@@ -1,4 +1,5 @@
-warptune_library(warptune_search SOURCES space.cpp space/constraint.cpp space/group.cpp USES warptune_core)
+warptune_library(warptune_search SOURCES find_config.cpp space.cpp space/constraint.cpp space/group.cpp
+                 USES warptune_core)
 
 warptune_library(warptune_strategies SOURCES
     recorded.cpp strategy.cpp

@@ -132,6 +132,11 @@ bool Space::contains(const Config& config) const {
     return true;
 }
 
+std::optional<Expression> Space::broken_constraint(const Config& config) const {
+    const Constraint* broken = state_->first_broken(config);
+    return broken ? std::optional(broken->expression()) : std::nullopt;
+}
+
 Space::Size Space::size() const {
     if (state_->listed) return {static_cast<double>(state_->listed->size())};
     std::mt19937_64 random(knobs().size());

@@ -39,6 +39,8 @@ public:
     const std::vector<Knob>& knobs() const;
     bool well_formed(const Config& config) const;  // has a value for each knob; constraints aside
     bool contains(const Config& config) const;
+    // The first condition that rules it out, with the constants put in.
+    std::optional<Expression> broken_constraint(const Config& config) const;
 
     struct Size {
         double count = 0;

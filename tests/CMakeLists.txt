@@ -37,7 +37,7 @@ function(warptune_command_test name)
 endfunction()
 
 add_custom_target(tests ALL)
-foreach(folder driver core search db source ptx rewrite output templates cli explain cluster library install formats fuzz durability platforms report gpu capture
+foreach(folder driver core search db source ptx rewrite output templates engine cli explain cluster library install formats fuzz durability platforms report gpu capture
         differential)
     add_subdirectory(${folder})
 endforeach()

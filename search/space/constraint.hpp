@@ -23,6 +23,7 @@ public:
     // Every name is a knob's.
     Constraint(Expression expression, Knobs knobs);
 
+    const Expression& expression() const { return expression_; }
     // The indices of the knobs that it names, rising. It reads no others.
     const std::vector<std::size_t>& named() const { return named_; }
 

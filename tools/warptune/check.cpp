@@ -1,47 +1,31 @@
 // `warptune check`
+#include "tuner/engine/check.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "db/json.hpp"
-#include "search/strategy.hpp"
+#include "tools/warptune/check_source.hpp"
 #include "tools/warptune/commands.hpp"
 #include "tools/warptune/common_options.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"
-#include "tuner/device/bench.hpp"
 
 namespace warptune {
 namespace {
 
 constexpr std::size_t default_check_budget = 32;
 constexpr std::size_t most_checked = 1'000'000;
-constexpr std::size_t check_batch = 8;
 constexpr std::size_t most_shown = 10;
 
-// Lets a new NVRTC check the source that an old board would get.
-class NewerArch final : public Compiler {
-public:
-    NewerArch(Compiler& compiler, int arch) : compiler_(compiler), arch_(arch) {}
-    const CompilerInfo& info() override { return compiler_.info(); }
-    Binary compile(const CompileRequest& request) override {
-        CompileRequest changed = request;
-        changed.arch = arch_;
-        return compiler_.compile(changed);
-    }
-
-private:
-    Compiler& compiler_;
-    int arch_;
-};
-
-int read_arch(const CommandLine& line, const CompilerInfo& info) {
+std::optional<int> read_arch(const CommandLine& line) {
     const std::optional<std::string> given = line.text("arch");
-    if (!given) return default_arch(info);
+    if (!given) return std::nullopt;
     std::string digits = *given;
     for (const std::string_view prefix : {"sm_", "sm", "compute_"})
         if (digits.starts_with(prefix)) digits.erase(0, prefix.size());
@@ -53,76 +37,50 @@ int read_arch(const CommandLine& line, const CompilerInfo& info) {
     return arch;
 }
 
-// Without their machine code, so that a large budget needs little memory.
-std::vector<Candidate> compile_sample(const Generator& generator, Builder& builder, std::size_t budget,
-                                      std::size_t lanes) {
-    const Space& space = generator.space();
-    const std::vector<Config> configs =
-        make_strategy("random", space, {.hints = {Config(space.knobs().size(), 0)}})->ask(budget);
-    std::vector<Candidate> results(configs.size());
-    std::atomic<std::size_t> next = 0;
-    const auto compile_batches = [&] {
-        for (std::size_t first = 0; (first = next.fetch_add(check_batch)) < configs.size();) {
-            const auto batch =
-                std::span(configs).subspan(first, std::min(check_batch, configs.size() - first));
-            for (const Candidate& candidate :
-                 make_candidates(generator, builder, {batch.begin(), batch.end()}))
-                results[first++] = {candidate.config, candidate.status, candidate.detail};
-        }
-    };
-    std::vector<std::future<void>> threads(lanes);
-    for (auto& thread : threads) thread = std::async(std::launch::async, compile_batches);
-    for (auto& thread : threads) thread.get();
-    return results;
+CheckRequest read_check_request(const CommandLine& line, const Problem& problem) {
+    return {problem, read_arch(line), line.has("bit-identical"), read_compile_limits(line)};
 }
 
-struct Checked {
-    const Generator& generator;
-    std::vector<std::string> notes;
-    std::vector<Candidate> sample;
+std::ptrdiff_t count_of(const CheckResult& checked, Status status) {
+    return std::ranges::count(checked.sample, status, &CheckedVariant::status);
+}
 
-    auto count(Status status) const { return std::ranges::count(sample, status, &Candidate::status); }
-};
-
-nlohmann::json check_json(const Checked& checked) {
-    const Space& space = checked.generator.space();
-    const Space::Size size = space.size();
+nlohmann::json check_json(const CheckResult& checked) {
+    const Space::Size size = checked.space;
     nlohmann::json out{
-        {"name", checked.generator.problem().name},
-        {"arch", fmt::format("sm_{}", checked.generator.target().arch)},
+        {"name", checked.name},
+        {"arch", fmt::format("sm_{}", checked.arch)},
         {"space", size.count < 1e18 ? nlohmann::json(std::llround(size.count)) : nlohmann::json(size.count)},
         {"space_is_exact", size.exact},
         {"params", nlohmann::json::object()},
-        {"compiled", checked.count(Status::ok)},
-        {"failed", checked.count(Status::compile_error)},
-        {"skipped", checked.count(Status::resource_limit)},
+        {"compiled", count_of(checked, Status::ok)},
+        {"failed", count_of(checked, Status::compile_error)},
+        {"skipped", count_of(checked, Status::resource_limit)},
         {"failures", nlohmann::json::array()},
         {"notes", checked.notes}};
-    for (const Knob& param : space.knobs()) out["params"][param.name] = param.values;
-    for (const Candidate& candidate : checked.sample)
-        if (candidate.status != Status::ok)
-            out["failures"].push_back({{"config", candidate.config},
-                                       {"status", to_string(candidate.status)},
-                                       {"detail", candidate.detail}});
+    for (const Knob& knob : checked.knobs) out["params"][knob.name] = knob.values;
+    for (const CheckedVariant& variant : checked.sample)
+        if (variant.status != Status::ok)
+            out["failures"].push_back({{"config", variant.config},
+                                       {"status", to_string(variant.status)},
+                                       {"detail", variant.detail}});
     return out;
 }
 
-std::string check_text(const Checked& checked) {
-    const Generator& generator = checked.generator;
-    const std::vector<Knob>& params = generator.space().knobs();
-    std::string text =
-        fmt::format("{} for sm_{}: {} configurations\n{}", generator.problem().name, generator.target().arch,
-                    count_text(generator.space().size()), params_text(params));
+std::string check_text(const CheckResult& checked) {
+    std::string text = fmt::format("{} for sm_{}: {} configurations\n{}", checked.name, checked.arch,
+                                   count_text(checked.space), knobs_text(checked.knobs));
     for (const std::string& note : checked.notes) text += fmt::format("note: {}\n", note);
     text += fmt::format("\nOf {} tried, {} compiled, {} failed to, and {} are past a limit of the device.\n",
-                        checked.sample.size(), checked.count(Status::ok),
-                        checked.count(Status::compile_error), checked.count(Status::resource_limit));
+                        checked.sample.size(), count_of(checked, Status::ok),
+                        count_of(checked, Status::compile_error), count_of(checked, Status::resource_limit));
     for (const Status status : {Status::compile_error, Status::resource_limit}) {
         std::size_t shown = 0;
-        for (const Candidate& candidate : checked.sample)
-            if (candidate.status == status && shown++ < most_shown)
-                text += fmt::format("  {}\n      {}\n", wrapped(assignments(candidate.config, params), 2),
-                                    first_error(candidate.detail));
+        for (const CheckedVariant& variant : checked.sample)
+            if (variant.status == status && shown++ < most_shown)
+                text +=
+                    fmt::format("  {}\n      {}\n", wrapped(assignments(variant.config, checked.knobs), 2),
+                                first_error(variant.detail));
         if (shown > most_shown)
             text += fmt::format("  and {} more; --json lists them all\n", shown - most_shown);
     }
@@ -131,28 +89,18 @@ std::string check_text(const Checked& checked) {
 
 void check_problems(const CommandLine& line) {
     const std::vector<Problem> problems = load_problems(line);
+    if (line.has("source")) {
+        refuse_options(line, {"budget"}, "does not go with --source, which prints one variant");
+        if (problems.size() > 1) throw InputError("--source takes one --size");
+        return print_source(line, read_check_request(line, problems.front()));
+    }
+    refuse_options(line, {"config"}, "goes with --source");
     const std::size_t budget = line.text("budget") == "all"
                                    ? most_checked
                                    : line.number("budget", 0, most_checked).value_or(default_check_budget);
-    const std::unique_ptr<CompilePool> pool = open_pool(line);
-    const CompilerInfo& info = pool->info();
-    const int arch = read_arch(line, info);
-    const int compiled_arch = std::max(arch, info.archs.front());
-    require_arch(info, compiled_arch);
-    NewerArch compiler(*pool, compiled_arch);
-    DiskCache cache(default_cache_folder(), default_cache_bytes);
-
     nlohmann::json results = nlohmann::json::array();
     for (const Problem& problem : problems) {
-        const Generator generator(problem, target_for(arch), compiler, generator_options(line));
-        Builder builder(compiler, cache, compiled_arch, problem.options);
-        make_setup(generator, builder);  // the fills must compile too
-        Checked checked{generator, generator.notes(),
-                        compile_sample(generator, builder, budget, pool->size())};
-        if (compiled_arch != arch)
-            checked.notes.push_back(fmt::format(
-                "NVRTC {} has no sm_{}: these are sm_{}'s variants and limits, compiled for sm_{}",
-                version_text(info.version), arch, arch, compiled_arch));
+        const CheckResult checked = check(read_check_request(line, problem), budget);
         if (line.has("json"))
             results.push_back(check_json(checked));
         else
@@ -167,7 +115,9 @@ Command check_command() {
     const Options own{
         {"arch", "ARCH", "the architecture whose variants and limits to use; default: sm_90"},
         {"budget", "N",
-         fmt::format("how many variants to compile, or all; default: {}", default_check_budget)}};
+         fmt::format("how many variants to compile, or all; default: {}", default_check_budget)},
+        {"source", "", "print one configuration's source instead"},
+        {"config", "KNOB=V,...", "which one; a knob that is not named takes its first value"}};
     return {"check", "PROBLEM", "Validate a problem and compile some of its variants, with no GPU",
             own + problem_options() + Options{json_option}, check_problems};
 }

@@ -83,25 +83,33 @@ ProblemOptions read_problem_options(const CommandLine& line) {
     return options;
 }
 
+Problem load_with_notes(const std::string& name, const ProblemOptions& options) {
+    Problem problem = load_problem(name, options);
+    for (const std::string& note : problem.file_notes) fmt::print(stderr, "note: {}\n", note);
+    return problem;
+}
+
 std::vector<Problem> load_problems(const CommandLine& line) {
     ProblemOptions options = read_problem_options(line);
     const std::string& name = line.operand("PROBLEM");
-    if (!line.has("size")) return {load_problem(name, options)};
+    if (!line.has("size")) return {load_with_notes(name, options)};
     std::vector<Problem> problems;
     for (const std::string& sizes : line.all("size")) {
         options.sizes = parse_sizes(sizes);
-        problems.push_back(load_problem(name, options));
+        problems.push_back(load_with_notes(name, options));
     }
     return problems;
 }
 
-GeneratorOptions generator_options(const CommandLine& line) {
-    return {.bit_identical = line.has("bit-identical")};
+CompileLimits read_compile_limits(const CommandLine& line) {
+    CompileLimits limits{.jobs = line.number("jobs", 1, 256)};
+    limits.timeout_s = line.seconds("compile-timeout").value_or(limits.timeout_s);
+    return limits;
 }
 
-std::unique_ptr<CompilePool> open_pool(const CommandLine& line) {
-    return std::make_unique<CompilePool>(line.number("jobs", 1, 256).value_or(default_pool_size()),
-                                         line.seconds("compile-timeout").value_or(60));
+void refuse_options(const CommandLine& line, const std::vector<std::string>& names, std::string_view why) {
+    for (const std::string& name : names)
+        if (line.has(name)) throw InputError(fmt::format("--{} {}", name, why));
 }
 
 }  // namespace warptune

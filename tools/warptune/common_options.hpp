@@ -5,9 +5,7 @@
 
 #include "db/records.hpp"
 #include "tools/warptune/command_line.hpp"
-#include "tuner/compile/pool.hpp"
-#include "tuner/problem/problem.hpp"
-#include "tuner/variant/generator.hpp"
+#include "tuner/engine/request.hpp"
 
 namespace warptune {
 
@@ -24,9 +22,13 @@ std::optional<CacheMode> cache_mode(const CommandLine& line);
 Options problem_options();
 // All but --size.
 ProblemOptions read_problem_options(const CommandLine& line);
+// Prints what the file asks for and does not get.
+Problem load_with_notes(const std::string& name, const ProblemOptions& options = {});
 // One for each --size, or one with the problem's own sizes.
 std::vector<Problem> load_problems(const CommandLine& line);
-GeneratorOptions generator_options(const CommandLine& line);
-std::unique_ptr<CompilePool> open_pool(const CommandLine& line);
+CompileLimits read_compile_limits(const CommandLine& line);
+
+// Throws InputError, "--NAME WHY", for the first of them that is given.
+void refuse_options(const CommandLine& line, const std::vector<std::string>& names, std::string_view why);
 
 }  // namespace warptune

@@ -1,24 +1,16 @@
 // `warptune init`
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "core/atomic_file.hpp"
 #include "core/input_error.hpp"
 #include "tools/warptune/commands.hpp"
 #include "tools/warptune/common_options.hpp"
 #include "tools/warptune/init_draft.hpp"
+#include "tuner/engine/check.hpp"
 #include "tuner/problem/compiler_options.hpp"
 
 namespace warptune {
 namespace {
-
-std::string only_kernel(const Problem& problem, Compiler& compiler) {
-    const std::vector<std::string> names = kernels_in_source(problem, compiler);
-    if (names.size() > 1)
-        throw InputError(fmt::format("{} has {} kernels; choose one with --kernel: {}",
-                                     problem.tuned.source.string(), names.size(), fmt::join(names, ", ")));
-    return names.front();
-}
 
 void draft_problem_file(const CommandLine& line) {
     const std::filesystem::path output = line.text("output").value_or("-");
@@ -29,9 +21,7 @@ void draft_problem_file(const CommandLine& line) {
     Problem problem{.tuned = {.source = line.operand("SOURCE"), .kernel = line.text("kernel").value_or("")}};
     add_compiler_options(read_problem_options(line).compiler_options, {}, "the command line", problem);
 
-    CompilePool pool(1, 60);
-    if (problem.tuned.kernel.empty()) problem.tuned.kernel = only_kernel(problem, pool);
-    DraftFacts facts{examine_source(problem, pool)};
+    DraftFacts facts{examine_kernel(problem)};
     facts.kernel = problem.tuned.kernel;
     const auto as_written = [&](const std::filesystem::path& path) {
         const bool stays = path.is_absolute() || !output.has_parent_path();

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
@@ -31,7 +32,7 @@ void end_search_on(std::initializer_list<int> signals) {
     for (const int signal : signals) sigaction(signal, &action, nullptr);
 }
 
-const std::atomic<bool>& interrupted() {
+bool interrupted() {
     return signalled;
 }
 

@@ -1,12 +1,11 @@
 // Signals that end a search in order, so that the finals still run.
 #pragma once
 
-#include <atomic>
 #include <initializer_list>
 
 namespace warptune {
 
 void end_search_on(std::initializer_list<int> signals);
-const std::atomic<bool>& interrupted();
+bool interrupted();
 
 }  // namespace warptune

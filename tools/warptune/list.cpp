@@ -19,7 +19,7 @@ nlohmann::json template_json(const Problem& problem) {
                        {"sizes", problem.sizes},
                        {"inputs", problem.inputs},
                        {"params", nlohmann::json::object()}};
-    for (const Knob& param : problem.params) out["params"][param.name] = param.values;
+    for (const Knob& knob : problem.params) out["params"][knob.name] = knob.values;
     return out;
 }
 
@@ -27,13 +27,13 @@ void list_templates(const CommandLine& line) {
     nlohmann::json all = nlohmann::json::array();
     const char* gap = "";
     for (const std::string& name : line.operands().empty() ? template_names() : line.operands()) {
-        const Problem problem = load_problem(name);
+        const Problem problem = load_with_notes(name);
         if (line.has("json"))
             all.push_back(template_json(problem));
         else
             fmt::print("{}{}: {}\n  sizes: {}\n  inputs: {}\n{}", std::exchange(gap, "\n"), problem.name,
                        problem.description, assignments_text(problem.sizes), fmt::join(problem.inputs, " "),
-                       params_text(problem.params));
+                       knobs_text(problem.params));
     }
     if (line.has("json")) print_json(all);
 }

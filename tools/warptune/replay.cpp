@@ -46,7 +46,7 @@ void replay_space(const CommandLine& line) {
         table.push_back({std::to_string(tries), fmt::format("{:.4f}", curve[tries - 1])});
     table.push_back({std::to_string(curve.size()), fmt::format("{:.4f}", curve.back())});
     fmt::print("{} replayed on {} recorded configurations, with {} seeds\n{}\n{}", strategy,
-               count_text(recorded.space().size()), seeds, params_text(recorded.space().knobs()),
+               count_text(recorded.space().size()), seeds, knobs_text(recorded.space().knobs()),
                table_text(table));
 }
 

@@ -25,7 +25,7 @@ std::string csv_text(std::string_view given) {
 }
 
 // An empty cell would not read back.
-std::string csv_param(const Scope& config, const std::string& name) {
+std::string csv_knob(const Scope& config, const std::string& name) {
     const auto found = config.find(name);
     if (found == config.end()) return "n/a";
     const Value& value = found->second;
@@ -93,15 +93,15 @@ nlohmann::json t4_result(const Measurement& measurement) {
 }  // namespace
 
 std::string results_csv(const Run& run, const std::vector<Measurement>& measurements) {
-    std::set<std::string> params;
+    std::set<std::string> knobs;
     for (const Measurement& measurement : measurements)
-        for (const auto& [name, value] : measurement.config) params.insert(name);
+        for (const auto& [name, value] : measurement.config) knobs.insert(name);
     std::string text;
-    for (const std::string& name : params)
+    for (const std::string& name : knobs)
         text += csv_text(is_param_column(name) ? name : "param." + name) + ',';
     text += fmt::format("{}\r\n", fmt::join(result_columns, ","));
     for (const Measurement& measurement : measurements) {
-        for (const std::string& name : params) text += csv_param(measurement.config, name) + ',';
+        for (const std::string& name : knobs) text += csv_knob(measurement.config, name) + ',';
         text += fmt::format("{}\r\n", fmt::join(csv_results(run, measurement), ","));
     }
     return text;

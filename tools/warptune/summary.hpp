@@ -8,8 +8,8 @@
 
 namespace warptune {
 
-std::string summary_text(const Outcome& outcome, const Generator& generator);
-nlohmann::json summary_json(const Outcome& outcome, const Generator& generator);
+std::string summary_text(const RunResult& result);
+nlohmann::json summary_json(const RunResult& result);
 
 // The keys that `tune` and `query` share.
 nlohmann::json winner_json(const Winner& winner);

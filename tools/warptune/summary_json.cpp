@@ -52,6 +52,17 @@ nlohmann::json knobs_json(const std::vector<KnobWorth>& knobs) {
     return out;
 }
 
+nlohmann::json shares_json(const std::map<std::string, GpuShare>& gpus) {
+    nlohmann::json out = nlohmann::json::array();
+    for (const auto& [name, share] : gpus)
+        out.push_back(
+            {{"name", name},
+             {"measured", share.measured},
+             {"original_us", share.measured > 0 ? nlohmann::json(share.original_us) : nlohmann::json()},
+             {"lost", !share.why_lost.empty()}});
+    return out;
+}
+
 void add_tally(const SearchResult& search, nlohmann::json& out) {
     std::map<std::string, int> counts;
     for (const Status status : all_statuses) counts[std::string(to_string(status))] = 0;
@@ -92,8 +103,8 @@ nlohmann::json winner_json(const Winner& winner) {
     return out;
 }
 
-nlohmann::json summary_json(const Outcome& outcome, const Generator& generator) {
-    const RunInfo& run = outcome.run;
+nlohmann::json summary_json(const RunResult& result) {
+    const RunInfo& run = result.run;
     nlohmann::json out{{"name", run.subject.name},
                        {"device", json_device_name(run.device)},
                        {"arch", fmt::format("sm_{}", run.device.arch)},
@@ -103,23 +114,24 @@ nlohmann::json summary_json(const Outcome& outcome, const Generator& generator) 
                        {"input", run.subject.input},
                        {"cache", to_string(run.subject.cache)},
                        {"strategy", run.strategy},
-                       {"elapsed_s", outcome.elapsed_s},
-                       {"copy_gb_per_s", outcome.best.copy_gb_per_s},
-                       {"moved_bytes", outcome.best.moved_bytes},
-                       {"device_bytes", outcome.baseline.device_bytes},
-                       {"original", time_json(outcome.best.original_time_us, outcome.best.moved_bytes)},
-                       {"best", winner_json(outcome.best)},
+                       {"elapsed_s", result.elapsed_s},
+                       {"copy_gb_per_s", result.best.copy_gb_per_s},
+                       {"moved_bytes", result.best.moved_bytes},
+                       {"device_bytes", result.baseline.device_bytes},
+                       {"original", time_json(result.best.original_time_us, result.best.moved_bytes)},
+                       {"best", winner_json(result.best)},
                        {"best_relaid", nullptr},
-                       {"knobs", knobs_json(knob_worths(generator.space().knobs(), outcome.search.tried))},
-                       {"explanation", or_null(outcome.explanation)},
-                       {"notes", generator.notes()},
-                       {"warnings", outcome.warnings}};
-    if (outcome.best_relaid) {
-        out["best_relaid"] = winner_json(*outcome.best_relaid);
+                       {"knobs", knobs_json(knob_worths(result.knobs, result.search.tried))},
+                       {"explanation", or_null(result.explanation)},
+                       {"gpus", shares_json(result.search.gpus)},
+                       {"notes", result.notes},
+                       {"warnings", result.warnings}};
+    if (result.best_relaid) {
+        out["best_relaid"] = winner_json(*result.best_relaid);
         out["best_relaid"]["break_even_launches"] =
-            or_null(break_even_launches(*outcome.best_relaid, outcome.best.time_us.value));
+            or_null(break_even_launches(*result.best_relaid, result.best.time_us.value));
     }
-    add_tally(outcome.search, out);
+    add_tally(result.search, out);
     return out;
 }
 

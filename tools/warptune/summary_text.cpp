@@ -20,26 +20,26 @@ std::string labelled(const std::string& label, const std::string& text) {
     return fmt::format("  {:<{}}{}\n", label, label_width - 2, text);
 }
 
-std::string heading(const Outcome& outcome) {
-    const Subject& subject = outcome.run.subject;
-    std::string text = fmt::format("{} on {}\n", subject.name, device_text(outcome.run.device));
-    if (outcome.run.device.replayed)
+std::string heading(const RunResult& result) {
+    const Subject& subject = result.run.subject;
+    std::string text = fmt::format("{} on {}\n", subject.name, device_text(result.run.device));
+    if (result.run.device.replayed)
         text += "Every time below is replayed from that recording; none was measured on this machine.\n";
     if (!subject.sizes.empty()) text += assignments_text(subject.sizes) + ", ";
     return text + fmt::format("{} input, {} cache\n\n", subject.input, to_string(subject.cache));
 }
 
-std::string results_table(const Outcome& outcome, const Problem& problem) {
-    const Winner& best = outcome.best;
+std::string results_table(const RunResult& result) {
+    const Winner& best = result.best;
     const auto row = [&](const char* label, const Estimate& time_us, const std::string& gain) {
         return std::vector<std::string>{label, time_text(time_us.value), gain,
                                         best.moved_bytes > 0
                                             ? fmt::format("{:.0f}", best.moved_bytes / time_us.value / 1000)
                                             : "unknown"};
     };
-    Table table{
-        {"", "time", "speed-up (95%)", problem.moved_bytes ? "GB/s" : "GB/s, if all of each buffer moves"},
-        row("original", best.original_time_us, "")};
+    Table table{{"", "time", "speed-up (95%)",
+                 result.states_moved_bytes ? "GB/s" : "GB/s, if all of each buffer moves"},
+                row("original", best.original_time_us, "")};
     const auto add_winner = [&](const char* label, const Winner& winner) {
         table.push_back(
             row(label, winner.time_us, winner.is_original ? "none" : speedup_text(winner.speedup)));
@@ -50,15 +50,14 @@ std::string results_table(const Outcome& outcome, const Problem& problem) {
             table.push_back(row("  other scalars", winner.original_time_us, "none"));
     };
     add_winner("winner", best);
-    if (outcome.best_relaid) add_winner("re-laid", *outcome.best_relaid);
+    if (result.best_relaid) add_winner("re-laid", *result.best_relaid);
     table.push_back({"copy", "", "", fmt::format("{:.0f}", best.copy_gb_per_s)});
     return table_text(table);
 }
 
-std::string winner_lines(const char* label, const Winner& winner, const Generator& generator) {
+std::string winner_lines(const char* label, const Winner& winner, const std::vector<Knob>& knobs) {
     if (winner.is_original) return labelled(label, "The original: nothing beat it beyond noise.");
-    std::string text =
-        labelled(label, wrapped(assignments(winner.config, generator.space().knobs()), label_width));
+    std::string text = labelled(label, wrapped(assignments(winner.config, knobs), label_width));
     if (const std::string scalars = other_scalars_text(winner.plan); !scalars.empty())
         text += labelled("", paragraph(scalars, label_width));
     if (winner.plan.races)
@@ -98,7 +97,7 @@ std::string worth_text(const ValueWorth& worth) {
     return name + (worth.tried ? ": failed" : ": not tried");
 }
 
-std::string knobs_text(const std::vector<KnobWorth>& knobs) {
+std::string worths_text(const std::vector<KnobWorth>& knobs) {
     if (knobs.empty()) return "";
     std::size_t width = 0;
     for (const KnobWorth& knob : knobs) width = std::max(width, knob.name.size());
@@ -123,11 +122,11 @@ const char* ending_text(Ending ending) {
     return "";
 }
 
-std::string tally_text(const Outcome& outcome) {
-    const SearchResult& search = outcome.search;
+std::string tally_text(const RunResult& result) {
+    const SearchResult& search = result.search;
     std::string text = fmt::format(
         "\n{} of {} configurations {} in {:.1f} s{}", search.tried.size(), count_text(search.space),
-        outcome.run.device.replayed ? "replayed" : "tried", outcome.elapsed_s, ending_text(search.ending));
+        result.run.device.replayed ? "replayed" : "tried", result.elapsed_s, ending_text(search.ending));
     if (search.reused > 0) text += fmt::format("; {} of them were in the database", search.reused);
     Table table;
     for (const Status status : all_statuses) {
@@ -142,7 +141,7 @@ std::string tally_text(const Outcome& outcome) {
         table.back().push_back((count > 1 ? "first, " : "") + config + first_error(example.detail));
     }
     text += ":\n" + table_text(table);
-    for (const std::string& warning : outcome.warnings) text += fmt::format("warning: {}\n", warning);
+    for (const std::string& warning : result.warnings) text += fmt::format("warning: {}\n", warning);
     return text;
 }
 
@@ -171,18 +170,28 @@ std::string explanation_text(const std::optional<Explanation>& explanation) {
     return text;
 }
 
+std::string shares_text(const std::map<std::string, GpuShare>& gpus) {
+    if (gpus.size() < 2) return "";
+    Table table{{"", "measured", "the original there"}};
+    table.reserve(gpus.size() + 1);
+    for (const auto& [name, share] : gpus)
+        table.push_back({name, std::to_string(share.measured),
+                         share.why_lost.empty() ? time_text(share.original_us) : "lost"});
+    return "\nThe search was shared, and the finals were on one GPU:\n" + table_text(table);
+}
+
 }  // namespace
 
-std::string summary_text(const Outcome& outcome, const Generator& generator) {
-    std::string winners = winner_lines("winner", outcome.best, generator);
-    if (outcome.best_relaid)
-        winners += winner_lines("re-laid", *outcome.best_relaid, generator) +
-                   conversion_line(*outcome.best_relaid, outcome.best);
-    for (const std::string& text : variation_texts(outcome.best.plan))
+std::string summary_text(const RunResult& result) {
+    std::string winners = winner_lines("winner", result.best, result.knobs);
+    if (result.best_relaid)
+        winners += winner_lines("re-laid", *result.best_relaid, result.knobs) +
+                   conversion_line(*result.best_relaid, result.best);
+    for (const std::string& text : variation_texts(result.best.plan))
         winners += labelled("compared", paragraph(text, label_width));
-    return heading(outcome) + results_table(outcome, generator.problem()) + "\n" + winners +
-           knobs_text(knob_worths(generator.space().knobs(), outcome.search.tried)) + tally_text(outcome) +
-           explanation_text(outcome.explanation);
+    return heading(result) + results_table(result) + "\n" + winners +
+           worths_text(knob_worths(result.knobs, result.search.tried)) + tally_text(result) +
+           explanation_text(result.explanation) + shares_text(result.search.gpus);
 }
 
 }  // namespace warptune

@@ -40,12 +40,12 @@ std::string paragraph(const std::string& text, std::size_t indent) {
     return wrap_prose(text, terminal_margins(indent)).substr(indent);
 }
 
-std::vector<std::string> assignments(const Scope& values, const std::vector<Knob>& params) {
+std::vector<std::string> assignments(const Scope& values, const std::vector<Knob>& knobs) {
     Scope rest = values;
     std::vector<std::string> items;
-    for (const Knob& param : params)
-        if (const auto taken = rest.extract(param.name))
-            items.push_back(param.name + "=" + taken.mapped().text());
+    for (const Knob& knob : knobs)
+        if (const auto taken = rest.extract(knob.name))
+            items.push_back(knob.name + "=" + taken.mapped().text());
     for (const auto& [name, value] : rest) items.push_back(name + "=" + value.text());
     return items;
 }
@@ -54,15 +54,15 @@ std::string assignments_text(const Scope& values) {
     return fmt::to_string(fmt::join(assignments(values), " "));
 }
 
-std::string params_text(const std::vector<Knob>& params) {
+std::string knobs_text(const std::vector<Knob>& knobs) {
     std::size_t width = 0;
-    for (const Knob& param : params) width = std::max(width, param.name.size());
+    for (const Knob& knob : knobs) width = std::max(width, knob.name.size());
     Table table;
-    for (const Knob& param : params) {
+    for (const Knob& knob : knobs) {
         std::vector<std::string> values;
-        values.reserve(param.values.size());
-        for (const Value& value : param.values) values.push_back(value.text());
-        table.push_back({param.name, wrapped(values, width + 4)});
+        values.reserve(knob.values.size());
+        for (const Value& value : knob.values) values.push_back(value.text());
+        table.push_back({knob.name, wrapped(values, width + 4)});
     }
     return table_text(table);
 }

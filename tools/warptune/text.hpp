@@ -19,12 +19,12 @@ std::string table_text(const Table& table);
 std::string wrapped(const std::vector<std::string>& items, std::size_t indent);
 std::string paragraph(const std::string& text, std::size_t indent);
 
-// "A=1 B=ldg", in the order of `params` and then by name.
-std::vector<std::string> assignments(const Scope& values, const std::vector<Knob>& params = {});
+// "A=1 B=ldg", in the order of `knobs` and then by name.
+std::vector<std::string> assignments(const Scope& values, const std::vector<Knob>& knobs = {});
 std::string assignments_text(const Scope& values);
 
-// A line for each param, with its values.
-std::string params_text(const std::vector<Knob>& params);
+// A line for each knob, with its values.
+std::string knobs_text(const std::vector<Knob>& knobs);
 
 std::string speedup_text(const Estimate& speedup);   // "1.083x (1.079 to 1.088)"
 std::string count_text(const Space::Size& size);     // "216", "about 1.2e+09"

@@ -7,8 +7,6 @@
 #include "core/units.hpp"
 #include "search/strategy.hpp"
 #include "tools/warptune/common_options.hpp"
-#include "tools/warptune/interrupt.hpp"
-#include "tuner/cluster/launcher.hpp"
 
 namespace warptune {
 namespace {
@@ -22,6 +20,19 @@ Budget read_budget(const CommandLine& line) {
         return {.count = line.number("budget", 1, 1'000'000'000)};
     throw InputError(
         fmt::format("--budget takes a time (30s, 5m), a number of configurations, or all; not '{}'", *given));
+}
+
+GpuChoice read_gpu_choice(const CommandLine& line) {
+    if (line.text("device") == "all") return {.all = true};
+    const std::optional<std::uint64_t> ordinal = line.number("device", 0, 1023);
+    return ordinal ? GpuChoice{.ordinal = static_cast<int>(*ordinal)} : GpuChoice{};
+}
+
+std::optional<std::uint64_t> read_max_memory(const CommandLine& line) {
+    const std::optional<std::string> given = line.text("max-memory");
+    if (!given) return std::nullopt;
+    if (const auto bytes = parse_bytes(*given)) return bytes;
+    throw InputError(fmt::format("--max-memory takes an amount such as 2.5GiB, not '{}'", *given));
 }
 
 }  // namespace
@@ -46,43 +57,21 @@ Options tuning_options() {
         {"recording", "FILE", "need no GPU: replay that file"}};
 }
 
-SessionOptions read_session_options(const CommandLine& line) {
-    SessionOptions options{.budget = read_budget(line),
-                           .seed = line.number("seed", 0, INT64_MAX).value_or(0),
-                           .fresh = line.has("fresh"),
-                           .cache = cache_mode(line).value_or(CacheMode::cold),
-                           .timeout_s = line.seconds("timeout"),
-                           .interrupted = &interrupted()};
-    // A model has nothing to choose when all is to be tried.
-    options.strategy = line.text("strategy")
-                           .value_or(line.text("budget") == "all" ? "exhaustive" : strategy_names().front());
-    make_strategy(options.strategy, Space({}), {});  // refuses a wrong name before any work is done
-    if (const auto memory = line.text("max-memory")) {
-        options.max_memory_bytes = parse_bytes(*memory);
-        if (!options.max_memory_bytes)
-            throw InputError(fmt::format("--max-memory takes an amount such as 2.5GiB, not '{}'", *memory));
-    }
-    return options;
-}
-
-bool one_of_several_ranks(const CommandLine& line) {
-    return !line.has("no-mpi") && launched_ranks() > 1;
-}
-
-bool replays(const CommandLine& line) {
-    return line.has("replay") || line.has("recording");
-}
-
-void refuse_conflicts(const CommandLine& line, std::size_t sizes) {
-    const bool in_job = one_of_several_ranks(line);
-    const bool all_gpus = line.text("device") == "all";
-    if (line.has("record") && (sizes > 1 || replays(line) || in_job || all_gpus))
-        throw InputError("--record takes one size, on one real GPU");
-    if (in_job && replays(line))
-        throw InputError(fmt::format("a replay takes one process, and this is one of {} ranks; {}",
-                                     launched_ranks(), no_mpi_advice));
-    if (in_job && all_gpus)
-        throw InputError("--device all: each rank takes one GPU, so leave it out and start a rank for each");
+Request read_request(const CommandLine& line) {
+    Request request{.database = database_file(line),
+                    .budget = read_budget(line),
+                    .strategy = line.text("strategy"),
+                    .seed = line.number("seed", 0, INT64_MAX).value_or(0),
+                    .fresh = line.has("fresh"),
+                    .bit_identical = line.has("bit-identical"),
+                    .cache = cache_mode(line).value_or(CacheMode::cold),
+                    .timeout_s = line.seconds("timeout"),
+                    .max_memory_bytes = read_max_memory(line),
+                    .gpus = read_gpu_choice(line),
+                    .record = line.text("record").has_value(),
+                    .compiling = read_compile_limits(line)};
+    if (line.has("replay") || line.has("recording")) request.replay = Replay{line.text("recording")};
+    return request;
 }
 
 }  // namespace warptune

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <cstring>
 #include <fstream>
 
 #include "core/input_error.hpp"
@@ -43,23 +43,23 @@ std::vector<char*> c_strings(std::vector<std::string>& texts) {
     return pointers;
 }
 
-std::string run_to_its_end(std::vector<std::string> words, std::vector<std::string> environment) {
+std::string run_to_its_end(const UsersProgram& program, std::vector<std::string> environment) {
+    std::vector<std::string> words = program.words;
+    program.on_running(true);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
     const off_t input_at = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    // A handler, unlike SIG_IGN, is not handed on to the program.
-    const auto handler = std::signal(SIGINT, [](int) {});
     pid_t child = 0;
     const int error = posix_spawnp(&child, words.front().c_str(), &files, nullptr, c_strings(words).data(),
                                    c_strings(environment).data());
     int status = 0;
     while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    std::signal(SIGINT, handler);
     posix_spawn_file_actions_destroy(&files);
     // A second run reads a redirected file from the same place.
     if (input_at >= 0) lseek(STDIN_FILENO, input_at, SEEK_SET);
+    program.on_running(false);
 
     if (error != 0) throw InputError(fmt::format("cannot run {}: {}", words.front(), std::strerror(error)));
     if (WIFSIGNALED(status))
@@ -84,7 +84,7 @@ ProgramRun run_injected(const UsersProgram& program, const std::optional<Request
     if (request && !(std::ofstream(folder / request_file) << nlohmann::json(*request) << std::flush))
         throw std::runtime_error(
             fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
-    ProgramRun run{.ending = run_to_its_end(program.words, injecting_environment(program, folder))};
+    ProgramRun run{.ending = run_to_its_end(program, injecting_environment(program, folder))};
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         if (entry.path().extension() != report_suffix) continue;

@@ -28,8 +28,8 @@ nlohmann::json own_location() {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankLocation, host, index_on_host, cores, sharing_cores)
 
-void Job::run(double timeout_s, const std::function<void(Job&)>& work) {
-    Job job(timeout_s);
+void Job::run(double timeout_s, EndProcess end_process, const std::function<void(Job&)>& work) {
+    Job job(timeout_s, end_process);
     try {
         job.find_locations();
         work(job);
@@ -87,6 +87,10 @@ nlohmann::json Job::receive(int rank) {
     for (;;)
         if (nlohmann::json message = receive(rank, std::chrono::minutes(1)); !message.is_null())
             return message;
+}
+
+void Job::await_end() {
+    receive(0);
 }
 
 }  // namespace warptune

@@ -1,10 +1,9 @@
 #include "tuner/cluster/link.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <exception>
 
 #include "core/stopwatch.hpp"
 #include "tuner/cluster/launcher.hpp"
@@ -21,23 +20,16 @@ enum Tag { tag_message, tag_pulse, tag_end };
 constexpr std::chrono::microseconds shortest_pause = 250us;
 constexpr std::chrono::microseconds longest_pause = 8ms;
 
-// MPI cannot be shut down without the others. They notice the silence, if the launcher does not end them.
-[[noreturn]] void abandon_job(const std::string& why) {
-    std::fflush(stdout);
-    fmt::print(stderr, "warptune: {}\n", why);
-    _exit(1);
-}
-
 }  // namespace
 
-Link::Link(double timeout_s) : timeout_(timeout_s) {
+Link::Link(double timeout_s, EndProcess end_process) : timeout_(timeout_s), end_process_(end_process) {
     std::promise<void> started;
     std::future<void> start = started.get_future();
     thread_ = std::jthread(&Link::run, this, std::move(started));
     // Nothing else may run meanwhile: MPI changes the environment as it starts.
     if (start.wait_for(timeout_) == std::future_status::timeout)
-        abandon_job(fmt::format("not all of the {} ranks started MPI within {:g} s (--rank-timeout); {}",
-                                launched_ranks(), timeout_s, no_mpi_advice));
+        leave(fmt::format("not all of the {} ranks started MPI within {:g} s (--rank-timeout); {}",
+                          launched_ranks(), timeout_s, no_mpi_advice));
     start.get();
 }
 
@@ -47,7 +39,13 @@ Link::~Link() {
     changed_.notify_all();
     changed_.wait(lock, [&] { return ended_; });
     if (!changed_.wait_for(lock, timeout_, [&] { return finished_; }))
-        abandon_job(fmt::format("MPI did not shut down within {:g} s (--rank-timeout)", timeout_.count()));
+        leave(fmt::format("MPI did not shut down within {:g} s (--rank-timeout)", timeout_.count()));
+}
+
+// MPI cannot be shut down without the others. They notice the silence, if the launcher does not end them.
+void Link::leave(const std::string& failure) const {
+    end_process_(failure);
+    std::terminate();
 }
 
 void Link::send(int rank, std::string bytes) {
@@ -93,7 +91,7 @@ void Link::run(std::promise<void> started) {
     finished_ = true;
     changed_.notify_all();
     // A rank that is waiting for its GPU, or for a compiler, has nothing that is still wanted.
-    if (!changed_.wait_for(lock, 3s, [&] { return closing_; })) _exit(0);
+    if (!changed_.wait_for(lock, 3s, [&] { return closing_; })) leave("");
 }
 
 void Link::carry(Transport& transport) {
@@ -148,7 +146,7 @@ void Link::keep_watch(Transport& transport, Peers& peers, double passed_s) const
     for (auto& [rank, peer] : peers) {
         if (!peer.told_end) transport.send({rank, tag_pulse});
         if (peer.heard_end || (peer.silent_s += passed_s) <= timeout_.count()) continue;
-        abandon_job(
+        leave(
             fmt::format("rank {} has heard nothing from rank {} for {:g} s (--rank-timeout). What was "
                         "measured is in the database, and the same command goes on from there",
                         rank_, rank, timeout_.count()));

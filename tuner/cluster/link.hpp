@@ -21,10 +21,14 @@ namespace warptune {
 // Thrown on the other ranks once rank 0 has ended the job, well or badly. It is for rank 0 to say which.
 class JobEnded : public std::exception {};
 
+// The host's way to end its process, which must not return. It is called from any thread, while others may be
+// stuck. `failure` is empty if the job is over and this rank has only been slow to follow.
+using EndProcess = void (*)(const std::string& failure);
+
 class Link {
 public:
     // A rank that takes longer than `timeout_s` to start, or is silent for that long, ends the process.
-    explicit Link(double timeout_s);
+    Link(double timeout_s, EndProcess end_process);
     Link(const Link&) = delete;
     Link& operator=(const Link&) = delete;
     // On rank 0 this ends the job; elsewhere it waits for that.
@@ -44,12 +48,14 @@ private:
     };
     using Peers = std::map<int, Peer>;
 
+    [[noreturn]] void leave(const std::string& failure) const;
     void run(std::promise<void> started);
     void carry(Transport& transport);
     bool exchange(Transport& transport, Peers& peers);
     void keep_watch(Transport& transport, Peers& peers, double passed_s) const;
 
     std::chrono::duration<double> timeout_;
+    EndProcess end_process_;
     int rank_ = 0;
     int size_ = 0;
 

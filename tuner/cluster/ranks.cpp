@@ -21,12 +21,12 @@ namespace {
 // The keys are words for a message.
 nlohmann::json problem_identity(const Generator& generator, const SessionOptions& options) {
     // A configuration travels as indices into these lists.
-    nlohmann::json params;
-    for (const Knob& param : generator.space().knobs()) params.push_back({param.name, param.values});
+    nlohmann::json knobs;
+    for (const Knob& knob : generator.space().knobs()) knobs.push_back({knob.name, knob.values});
     return {{"sizes", generator.problem().sizes},
             {"source or compiler options", generator.source_hash()},
             {"arguments or input data", generator.call_hash()},
-            {"params", hash_text(params.dump())},
+            {"params", hash_text(knobs.dump())},
             {"--cache", to_string(options.cache)},
             {"--timeout", or_null(options.timeout_s)}};
 }

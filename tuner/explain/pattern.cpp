@@ -13,9 +13,9 @@ constexpr double widest_gap_shares = 8;
 // The first byte, and the one past the last.
 using ByteRange = std::pair<std::int64_t, std::int64_t>;
 
-std::vector<ByteRange> sorted_ranges(std::span<const Request> requests) {
+std::vector<ByteRange> sorted_ranges(std::span<const WarpRequest> requests) {
     std::vector<ByteRange> ranges;
-    for (const Request& request : requests)
+    for (const WarpRequest& request : requests)
         for (const LaneAccess& access : request.lanes)
             ranges.emplace_back(access.offset_bytes, access.offset_bytes + request.size_bytes);
     std::ranges::sort(ranges);
@@ -33,9 +33,9 @@ std::int64_t units_covered(const std::vector<ByteRange>& sorted, std::int64_t un
     return units;
 }
 
-void measure_requests(std::span<const Request> requests, double scale, Pattern& pattern) {
+void measure_requests(std::span<const WarpRequest> requests, double scale, Pattern& pattern) {
     std::int64_t bytes = 0, sectors = 0, least_sectors = 0, lines = 0, asked_bytes = 0, atomics = 0;
-    for (const Request& request : requests) {
+    for (const WarpRequest& request : requests) {
         const std::vector<ByteRange> ranges = sorted_ranges({&request, 1});
         const std::int64_t used_bytes = units_covered(ranges, 1);
         bytes += used_bytes;
@@ -57,14 +57,16 @@ void measure_requests(std::span<const Request> requests, double scale, Pattern& 
     pattern.atomic_share = mean(atomics);
 }
 
-void measure_neighbours(std::span<const Request> requests, Pattern& pattern) {
+void measure_neighbours(std::span<const WarpRequest> requests, Pattern& pattern) {
     const std::vector<std::int64_t> strides = neighbour_strides(requests);
     const std::optional<std::int64_t> median = pattern.traffic.stride_bytes = median_of(strides);
     const auto is_typical = [&](std::int64_t stride) {
         return 64 * std::abs(stride - *median) <= std::abs(*median);
     };
     pattern.is_regular = 2 * std::ranges::count_if(strides, is_typical) > std::ssize(strides);
-    const auto fills_stride = [&](const Request& request) { return request.size_bytes == std::abs(*median); };
+    const auto fills_stride = [&](const WarpRequest& request) {
+        return request.size_bytes == std::abs(*median);
+    };
     pattern.is_side_by_side =
         pattern.is_regular && 2 * std::ranges::count_if(requests, fills_stride) > std::ssize(requests);
 }
@@ -76,9 +78,9 @@ struct Walks {
     double accesses = 0;
     double addresses = 0;
 
-    void add_warp(std::span<const Request> requests) {
+    void add_warp(std::span<const WarpRequest> requests) {
         std::array<std::vector<std::int64_t>, warp_lanes> by_lane;
-        for (const Request& request : requests)
+        for (const WarpRequest& request : requests)
             for (const auto& [lane, offset_bytes] : request.lanes) {
                 if (!by_lane[lane].empty())
                     steps_bytes.push_back(std::abs(offset_bytes - by_lane[lane].back()));
@@ -118,14 +120,14 @@ void measure_sharing(std::vector<std::int64_t> addresses, double scale, int warp
          reached_bytes(addresses, pattern.warp_bytes / warps), static_cast<double>(pattern.buffer_bytes)});
 }
 
-void measure_warps(std::span<const Request> requests, const Trace& trace, Pattern& pattern) {
+void measure_warps(std::span<const WarpRequest> requests, const Trace& trace, Pattern& pattern) {
     Walks walks;
     std::vector<std::int64_t> addresses;
     int warps = 0;
     for (auto first = requests.begin(); first != requests.end(); warps++) {
         const auto last = std::find_if(first, requests.end(),
-                                       [&](const Request& other) { return other.warp != first->warp; });
-        const std::span<const Request> of_warp(std::exchange(first, last), last);
+                                       [&](const WarpRequest& other) { return other.warp != first->warp; });
+        const std::span<const WarpRequest> of_warp(std::exchange(first, last), last);
         const std::vector<ByteRange> ranges = sorted_ranges(of_warp);
         pattern.warp_bytes += trace.scale() * static_cast<double>(units_covered(ranges, 1));
         pattern.warp_sector_bytes +=
@@ -161,13 +163,13 @@ std::vector<Pattern> measure_patterns(const Trace& trace) {
     return patterns;
 }
 
-std::int64_t units_touched(const Request& request, std::int64_t unit_bytes) {
+std::int64_t units_touched(const WarpRequest& request, std::int64_t unit_bytes) {
     return units_covered(sorted_ranges({&request, 1}), unit_bytes);
 }
 
-std::vector<std::int64_t> neighbour_strides(std::span<const Request> requests) {
+std::vector<std::int64_t> neighbour_strides(std::span<const WarpRequest> requests) {
     std::vector<std::int64_t> strides;
-    for (const Request& request : requests)
+    for (const WarpRequest& request : requests)
         for (std::size_t k = 1; k < request.lanes.size(); k++)
             if (request.lanes[k].lane == request.lanes[k - 1].lane + 1)
                 strides.push_back(request.lanes[k].offset_bytes - request.lanes[k - 1].offset_bytes);

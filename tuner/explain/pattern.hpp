@@ -37,10 +37,10 @@ struct Pattern {
 std::vector<Pattern> measure_patterns(const Trace& trace);
 
 // How many units of `unit_bytes` the request touches.
-std::int64_t units_touched(const Request& request, std::int64_t unit_bytes);
+std::int64_t units_touched(const WarpRequest& request, std::int64_t unit_bytes);
 
 // From each lane's address to the next lane's, where both take part.
-std::vector<std::int64_t> neighbour_strides(std::span<const Request> requests);
+std::vector<std::int64_t> neighbour_strides(std::span<const WarpRequest> requests);
 
 std::optional<std::int64_t> median_of(std::vector<std::int64_t> values);
 

@@ -22,7 +22,7 @@ struct LaneAccess {
 };
 
 // One instruction of one warp, as far as it reaches one buffer.
-struct Request {
+struct WarpRequest {
     std::size_t warp = 0;  // among those sampled
     AccessKind kind = AccessKind::load;
     int size_bytes = 0;
@@ -31,7 +31,7 @@ struct Request {
 
 struct Trace {
     // By buffer, and whether they write. A warp's are together, in the order that it made them.
-    std::map<std::pair<std::string, bool>, std::vector<Request>> requests;
+    std::map<std::pair<std::string, bool>, std::vector<WarpRequest>> requests;
     std::map<std::string, Placement> buffers;
     Residency residency;
     bool has_local_arrays = false;

@@ -24,8 +24,8 @@ std::vector<std::int64_t> row_candidates(std::int64_t length, std::int64_t strid
     return found;
 }
 
-std::vector<Request> spread_sample(const std::vector<Request>& requests) {
-    std::vector<Request> sample;
+std::vector<WarpRequest> spread_sample(const std::vector<WarpRequest>& requests) {
+    std::vector<WarpRequest> sample;
     // Odd, since loops are unrolled by even factors.
     const std::size_t step = requests.size() / most_tried_requests | 1;
     for (std::size_t k = 0; k < requests.size(); k += step) sample.push_back(requests[k]);
@@ -33,21 +33,21 @@ std::vector<Request> spread_sample(const std::vector<Request>& requests) {
 }
 
 template <class Move>
-std::vector<Request> moved(std::vector<Request> requests, const Move& move) {
-    for (Request& request : requests)
+std::vector<WarpRequest> moved(std::vector<WarpRequest> requests, const Move& move) {
+    for (WarpRequest& request : requests)
         for (LaneAccess& access : request.lanes) access.offset_bytes = move(access.offset_bytes);
     return requests;
 }
 
-double mean_sectors(const std::vector<Request>& requests) {
+double mean_sectors(const std::vector<WarpRequest>& requests) {
     std::int64_t sectors = 0;
-    for (const Request& request : requests) sectors += units_touched(request, sector_bytes);
+    for (const WarpRequest& request : requests) sectors += units_touched(request, sector_bytes);
     return static_cast<double>(sectors) / static_cast<double>(requests.size());
 }
 
 // Whether neighbouring threads read neighbouring rows. Where a warp spans several rows of a block, a few do
 // not.
-bool gives_each_a_row(const std::vector<Request>& requests, std::int64_t row_bytes) {
+bool gives_each_a_row(const std::vector<WarpRequest>& requests, std::int64_t row_bytes) {
     std::vector<std::int64_t> rows_apart = neighbour_strides(
         moved(requests, [&](std::int64_t offset_bytes) { return offset_bytes / row_bytes; }));
     const std::size_t pairs = rows_apart.size();
@@ -62,12 +62,12 @@ std::optional<Transposing> best_transposing(const Trace& trace, const Buffer& bu
     const auto loads = trace.requests.find({buffer.name, false});
     if (loads == trace.requests.end() || buffer.place != Buffer::Place::pointer || !buffer.read_only)
         return std::nullopt;
-    const std::vector<Request> requests = spread_sample(loads->second);
+    const std::vector<WarpRequest> requests = spread_sample(loads->second);
     const auto element_bytes = static_cast<std::int64_t>(buffer.element.size_bytes);
     const auto length = static_cast<std::int64_t>(trace.buffers.at(buffer.name).size_bytes) / element_bytes;
     const std::int64_t stride = std::abs(median_of(neighbour_strides(requests)).value_or(0)) / element_bytes;
     // A load of several elements at once could not be made from the transposed buffer.
-    const auto is_wide = [&](const Request& request) { return request.size_bytes > element_bytes; };
+    const auto is_wide = [&](const WarpRequest& request) { return request.size_bytes > element_bytes; };
     if (stride < 2 || std::ranges::any_of(requests, is_wide)) return std::nullopt;
 
     const double plain_sectors = mean_sectors(requests);

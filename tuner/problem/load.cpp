@@ -18,7 +18,7 @@ Problem load_t1(const std::filesystem::path& file, const ProblemOptions& options
     T1File translated = read_t1(file);
     Problem problem = make_problem(translated.root, file, options);
     problem.ordered_arguments = std::move(translated.arguments);
-    for (const std::string& note : translated.notes) fmt::print(stderr, "note: {}\n", note);
+    problem.file_notes = std::move(translated.notes);
     return problem;
 }
 

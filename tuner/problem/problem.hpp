@@ -57,6 +57,7 @@ struct Problem {
     std::string name;
     std::string description;
     std::filesystem::path file;
+    std::vector<std::string> file_notes;  // what a T1 file asks for and does not get
 
     KernelSpec tuned;
     std::optional<KernelSpec> original;  // else `tuned`, with every param's first value

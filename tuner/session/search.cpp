@@ -102,7 +102,7 @@ void Search::top_up() {
 }
 
 std::optional<Ending> Search::ending(double finals_s) {
-    if (options_.interrupted && *options_.interrupted) return Ending::interrupted;
+    if (options_.stop_requested && options_.stop_requested()) return Ending::interrupted;
     const Budget& budget = options_.budget;
     if (parts_[0].outstanding + parts_[1].outstanding == 0) {
         if (result_.space.exact && static_cast<double>(result_.tried.size()) >= result_.space.count)

@@ -55,26 +55,26 @@ double moved_bytes(const Generator& generator, const Baseline& baseline, const s
     return std::ranges::any_of(winners, too_fast) ? 0 : total;
 }
 
-// On the first GPU that lasts through them, which is left at the front. Sets the outcome's baseline.
+// On the first GPU that lasts through them, which is left at the front. Sets the result's baseline.
 std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<SessionGpu>& gpus,
-                                      const BenchSetup& setup, const Overrule& overrule, Outcome& outcome) {
+                                      const BenchSetup& setup, const Overrule& overrule, RunResult& result) {
     const Runnable& original = setup.original;
     std::erase_if(gpus, [](const SessionGpu& gpu) { return !gpu.baseline; });
     for (;; gpus.erase(gpus.begin())) {
         const SessionGpu& gpu = gpus.front();
         const auto overrule_if_working = [&](const Tried& verdict) {
-            if (!outcome.run.device.replayed) require_working(gpu, original);
+            if (!result.run.device.replayed) require_working(gpu, original);
             overrule(verdict);
         };
         try {
             const Tools on_gpu{tools.generator, tools.pool, tools.builder, *gpu.bench};
-            Baseline& baseline = outcome.baseline = *gpu.baseline;
-            baseline.racing_buffer = find_racing_buffer(on_gpu, setup, baseline, outcome.search.tried);
-            return run_finals(on_gpu, original, baseline, outcome.search.tried, overrule_if_working,
-                              outcome.warnings);
+            Baseline& baseline = result.baseline = *gpu.baseline;
+            baseline.racing_buffer = find_racing_buffer(on_gpu, setup, baseline, result.search.tried);
+            return run_finals(on_gpu, original, baseline, result.search.tried, overrule_if_working,
+                              result.warnings);
         } catch (const std::runtime_error& error) {
             if (gpus.size() == 1) throw;
-            outcome.search.gpus[gpu.name].why_lost = error.what();
+            result.search.gpus[gpu.name].why_lost = error.what();
         }
     }
 }
@@ -89,10 +89,13 @@ BenchSetup describe_setup(const Tools& tools, const SessionOptions& options) {
     return setup;
 }
 
-Outcome run_session(const Tools& tools, GpuGroup group, Store& store, const SessionOptions& options) {
+RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const SessionOptions& options) {
     const BenchSetup setup = describe_setup(tools, options);
-    Outcome outcome{.run = describe_run(tools, options)};
-    const RunId run = store.begin_run(outcome.run);
+    RunResult result{.run = describe_run(tools, options),
+                     .knobs = tools.generator.space().knobs(),
+                     .notes = tools.generator.notes(),
+                     .states_moved_bytes = tools.generator.problem().moved_bytes.has_value()};
+    const RunId run = store.begin_run(result.run);
     std::vector<SessionGpu>& gpus = group.gpus;
     const std::string first_gpu = gpus.front().name;
     Observation observation;
@@ -102,22 +105,22 @@ Outcome run_session(const Tools& tools, GpuGroup group, Store& store, const Sess
         // The first variants compile while the devices make the data.
         Search search(tools, store, run, options, group.remote);
         for (SessionGpu& gpu : std::span(gpus).subspan(1)) pipeline.start_measuring(gpu, setup);
-        gpus.front().baseline = outcome.baseline = tools.bench.prepare(setup);
+        gpus.front().baseline = result.baseline = tools.bench.prepare(setup);
         observation = observe(tools.generator, tools.bench);
         pipeline.start_measuring(gpus.front(), setup);
-        outcome.search = search.run(first_gpu, outcome.baseline);
+        result.search = search.run(first_gpu, result.baseline);
     }
 
     const auto overrule = [&](const Tried& verdict) {
         store.add(run, verdict.measurement);
         // A general variant may be one that the search did not try.
-        std::vector<Tried>& tried = outcome.search.tried;
+        std::vector<Tried>& tried = result.search.tried;
         const auto known = std::ranges::find(tried, verdict.config, &Tried::config);
         (known == tried.end() ? tried.emplace_back(verdict) : *known).measurement = verdict.measurement;
     };
-    std::vector<Winner> winners = run_finals_on_one(tools, gpus, setup, overrule, outcome);
-    const double moved = moved_bytes(tools.generator, outcome.baseline, winners);
-    const std::string& racing = outcome.baseline.racing_buffer;
+    std::vector<Winner> winners = run_finals_on_one(tools, gpus, setup, overrule, result);
+    const double moved = moved_bytes(tools.generator, result.baseline, winners);
+    const std::string& racing = result.baseline.racing_buffer;
     const std::string race = racing.empty() ? "" : race_text(setup.order, racing);
     // These two are stored with the winners, since they hold wherever one is used.
     std::vector<std::string> lasting;
@@ -125,34 +128,34 @@ Outcome run_session(const Tools& tools, GpuGroup group, Store& store, const Sess
         lasting.push_back(fmt::format(
             "the original's {}. No output is the right one, and a winner may give another", race));
     if (auto warning =
-            program_warning(tools.generator.problem(), outcome.run, winners.front().original_time_us.value))
+            program_warning(tools.generator.problem(), result.run, winners.front().original_time_us.value))
         lasting.push_back(std::move(*warning));
-    outcome.warnings.insert(outcome.warnings.begin(), lasting.begin(), lasting.end());
+    result.warnings.insert(result.warnings.begin(), lasting.begin(), lasting.end());
     for (Winner& winner : winners) {
-        winner.plan.variations = outcome.baseline.variations;
+        winner.plan.variations = result.baseline.variations;
         winner.plan.races = !race.empty();
         winner.plan.warnings = lasting;
         winner.moved_bytes = moved;
-        winner.copy_gb_per_s = outcome.baseline.copy_gb_per_s;
-        if (winner.kind == WinnerKind::drop_in) outcome.best = winner;
-        if (winner.kind == WinnerKind::relaid) outcome.best_relaid = winner;
+        winner.copy_gb_per_s = result.baseline.copy_gb_per_s;
+        if (winner.kind == WinnerKind::drop_in) result.best = winner;
+        if (winner.kind == WinnerKind::relaid) result.best_relaid = winner;
     }
     const std::string& finals_gpu = gpus.front().name;
-    if (const auto warning = drift_warning(outcome, tools.generator.space(),
+    if (const auto warning = drift_warning(result, tools.generator.space(),
                                            finals_gpu == first_gpu ? "" : timed_on(finals_gpu)))
-        outcome.warnings.push_back(*warning);
-    if (auto warning = short_search_warning(outcome.search, options.budget))
-        outcome.warnings.push_back(std::move(*warning));
-    warn_of_gpus(outcome.search.gpus, outcome.baseline, outcome.warnings);
-    outcome.explanation = explain(observation, tools.generator, winners, outcome.warnings);
-    if (outcome.explanation && !race.empty()) {
-        std::vector<Diagnosis>& findings = outcome.explanation->findings;
+        result.warnings.push_back(*warning);
+    if (auto warning = short_search_warning(result.search, options.budget))
+        result.warnings.push_back(std::move(*warning));
+    warn_of_gpus(result.search.gpus, result.baseline, result.warnings);
+    result.explanation = explain(observation, tools.generator, winners, result.warnings);
+    if (result.explanation && !race.empty()) {
+        std::vector<Diagnosis>& findings = result.explanation->findings;
         findings.insert(findings.begin(), {"race", racing, fmt::format("Its {}.", race)});
     }
-    if (outcome.explanation) store.explain(run, *outcome.explanation);
-    outcome.elapsed_s = options.since_start.elapsed_s();
-    store.finish_run(run, winners, outcome.elapsed_s);
-    return outcome;
+    if (result.explanation) store.explain(run, *result.explanation);
+    result.elapsed_s = options.since_start.elapsed_s();
+    store.finish_run(run, winners, result.elapsed_s);
+    return result;
 }
 
 }  // namespace warptune

@@ -1,25 +1,16 @@
 // One tuning run: the search, the finals, and storing both.
 #pragma once
 
-#include <atomic>
 #include <functional>
 
 #include "core/stopwatch.hpp"
 #include "db/explanation.hpp"
 #include "db/store.hpp"
+#include "tuner/session/budget.hpp"
 #include "tuner/session/pipeline.hpp"
 #include "tuner/session/scheduler.hpp"
 
 namespace warptune {
-
-// With neither limit, the whole space is tried.
-struct Budget {
-    std::optional<double> seconds;     // for the whole run, finals included
-    std::optional<std::size_t> count;  // of configurations, those from earlier runs included
-    bool stop_early = false;           // once further gain is unlikely
-};
-
-inline constexpr Budget default_budget{.seconds = 30, .stop_early = true};
 
 struct Progress {
     std::size_t tried = 0;
@@ -41,7 +32,7 @@ struct SessionOptions {
     std::optional<std::uint64_t> max_memory_bytes;
 
     Stopwatch since_start;
-    const std::atomic<bool>* interrupted = nullptr;  // ends the search; the finals still run
+    std::function<bool()> stop_requested;  // ends the search; the finals still run
     std::function<void(const Progress&)> on_progress;
 };
 
@@ -59,8 +50,11 @@ struct SearchResult {
     std::map<std::string, GpuShare> gpus;
 };
 
-struct Outcome {
+struct RunResult {
     RunInfo run;
+    std::vector<Knob> knobs;          // what the search's configurations index
+    std::vector<std::string> notes;   // what was left out of the space, and why
+    bool states_moved_bytes = false;  // else the winners' figure takes all of each buffer to move
     Baseline baseline;
     SearchResult search;
     Winner best;
@@ -79,6 +73,6 @@ struct GpuGroup {
 BenchSetup describe_setup(const Tools& tools, const SessionOptions& options);
 
 // The finals are on the first of the GPUs that is not lost.
-Outcome run_session(const Tools& tools, GpuGroup group, Store& store, const SessionOptions& options);
+RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const SessionOptions& options);
 
 }  // namespace warptune

@@ -33,13 +33,13 @@ std::string program_cause(const InProgram& program, CacheMode cache, double orig
 }  // namespace
 
 // A kernel is timed in the search and again in the finals, and the two should agree.
-std::optional<std::string> drift_warning(const Outcome& outcome, const Space& space,
+std::optional<std::string> drift_warning(const RunResult& result, const Space& space,
                                          const std::string& search_detail) {
     std::vector<std::pair<double, double>> pairs{
-        {outcome.baseline.time_us.value, outcome.best.original_time_us.value}};
-    for (const Winner* winner : {&outcome.best, outcome.best_relaid ? &*outcome.best_relaid : nullptr}) {
+        {result.baseline.time_us.value, result.best.original_time_us.value}};
+    for (const Winner* winner : {&result.best, result.best_relaid ? &*result.best_relaid : nullptr}) {
         const std::optional<Config> config = winner ? space.find(winner->config) : std::nullopt;
-        for (const Tried& tried : outcome.search.tried)
+        for (const Tried& tried : result.search.tried)
             if (tried.measurement.status == Status::ok && tried.config == config &&
                 tried.measurement.detail == search_detail)
                 pairs.emplace_back(tried.measurement.time_us.value, winner->time_us.value);
@@ -51,7 +51,7 @@ std::optional<std::string> drift_warning(const Outcome& outcome, const Space& sp
                 "The figures are the finals', but the search may have missed a faster variant; "
                 "--fresh measures all again",
                 time_text(earlier_us), time_text(later_us));
-    if (const Estimate& time_us = outcome.best.original_time_us; !times_agree(time_us.low, time_us.high))
+    if (const Estimate& time_us = result.best.original_time_us; !times_agree(time_us.low, time_us.high))
         return fmt::format(
             "the original's time in the finals is known only to lie from {} to {}, which can hide a gain; "
             "see that nothing else uses the GPU, and tune again",

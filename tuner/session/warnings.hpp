@@ -10,7 +10,7 @@
 namespace warptune {
 
 // `search_detail` marks the search's times on the finals' GPU.
-std::optional<std::string> drift_warning(const Outcome& outcome, const Space& space,
+std::optional<std::string> drift_warning(const RunResult& result, const Space& space,
                                          const std::string& search_detail);
 
 void warn_of_gpus(const std::map<std::string, GpuShare>& gpus, const Baseline& baseline,
