@@ -1,4 +1,4 @@
-// NVRTC makes a cubin of the instrumented PTX. tools/check_boards.sh runs these with older releases too.
+// NVRTC makes a cubin of the instrumented PTX. check_boards.sh runs these with older releases too.
 #include "tests/explain/explain_test.hpp"
 #include "tuner/compile/assemble.hpp"
 #include "tuner/device/probe.hpp"

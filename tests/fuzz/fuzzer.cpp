@@ -1,4 +1,4 @@
-// libFuzzer's entry points. tools/fuzz.sh runs them:
+// libFuzzer's entry points. tools/checks/fuzz.sh runs them:
 //     fuzzer --seeds FOLDER                    writes each target's seeds to FOLDER/NAME/
 //     fuzzer --target=NAME [libFuzzer's own]   libFuzzer ignores what starts with two dashes
 #include <fmt/format.h>

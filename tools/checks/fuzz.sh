@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Fuzzes warptune's parsers with libFuzzer, under ASan and UBSan, one at a time.
-#   tools/fuzz.sh [SECONDS [TARGET...]]   default: 180 seconds for each target in tests/fuzz/targets.cpp
+#   tools/checks/fuzz.sh [SECONDS [TARGET...]]   default: 180 seconds for each target in tests/fuzz/targets.cpp
 # It needs clang and its runtime (Debian: clang libclang-rt-dev), and what `./run test` installs.
 # Corpora, logs and findings stay in build-fuzz/runs/, and the next run goes on from the corpora. A finding is a
 # crash, a leak, an exception other than InputError, a broken promise, or an input that takes a minute or 2 GiB.
 # To see one again:
 #   build-fuzz/tests/fuzz/fuzzer --target=TARGET build-fuzz/runs/TARGET-crash-...
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 seconds=${1:-180} fuzzer=build-fuzz/tests/fuzz/fuzzer runs=build-fuzz/runs
 
 [[ -f build-fuzz/build.ninja ]] || cmake --preset fuzz >&2

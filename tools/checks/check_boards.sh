@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks what can be checked of old and Arm boards without one, on x86-64 Debian or Ubuntu with micromamba.
-#   tools/check_boards.sh build/warptune [STEP...]
+#   tools/checks/check_boards.sh build/warptune [STEP...]
 # The steps, all by default:
 #   nvrtc    compiles a sample of each template and rewritten case with NVRTC 10.2, 11.8 and 12.9
 #   tune     tunes each at a small size with the same three, on the test driver (./run test builds it)
@@ -16,7 +16,7 @@ if [[ ! -x ${1:-} ]]; then
     echo "usage: $0 PATH/TO/warptune [nvrtc|tune|headers|probe|jammy|sqlite|aarch64]..." >&2
     exit 2
 fi
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=cmake/packages.sh
 source "$root/cmake/packages.sh"
 warptune=$(realpath "$1")

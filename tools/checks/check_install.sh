@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The slow checks of installing, made outside the checkout and with no GPU.
 #
-#     tools/check_install.sh [--build FOLDER] [deb] [git] [fetch]
+#     tools/checks/check_install.sh [--build FOLDER] [deb] [git] [fetch]
 #
 #   deb    packs a .deb, extracts it and uses it. It packs FOLDER, if that existing build is given
 #   git    clones the checkout's HEAD by its file:// URL, builds and installs it, and uses that
@@ -9,7 +9,7 @@
 #
 # With none named, all run. Builds are unoptimised unless $CXXFLAGS says otherwise.
 set -euo pipefail
-source=$(cd "$(dirname "$0")/.." && pwd)
+source=$(cd "$(dirname "$0")/../.." && pwd)
 build=
 if [[ ${1:-} == --build ]]; then
     build=$(cd "${2:?--build needs a folder}" && pwd)
