@@ -67,10 +67,8 @@ Config find_config(const Space& space, const std::map<std::string, std::string>&
     for (const std::string& name : broken->names())
         culprits.push_back(fmt::format("{}={}{}", name, values.at(name).text(),
                                        settings.contains(name) ? "" : " (by default)"));
-    throw InputError(
-        fmt::format("{} is ruled out by the constraint: {}",
-                    culprits.empty() ? "every configuration" : fmt::to_string(fmt::join(culprits, " with ")),
-                    broken->text()));
+    if (culprits.empty()) culprits.emplace_back("every configuration");
+    throw InputError(fmt::format("a constraint rules out {}: {}", fmt::join(culprits, ", "), broken->text()));
 }
 
 }  // namespace warptune

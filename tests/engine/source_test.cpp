@@ -24,7 +24,7 @@ TEST(FindConfig, TakesValuesAsTheyAreShownAndNamesWhatIsWrong) {
               "there is no knob 'TILES' (the problem has: TILE, FAST, SCALE, T); did you mean 'TILE'?");
     EXPECT_EQ(complaint("TILE", "9"), "TILE cannot be '9' (it can be: 8, 16, 32)");
     EXPECT_EQ(complaint("TILE", "32"),
-              "FAST=False (by default) with TILE=32 is ruled out by the constraint: TILE < 32 or FAST");
+              "a constraint rules out FAST=False (by default), TILE=32: TILE < 32 or FAST");
 }
 
 using SourceOfConfig = TuningTest;
@@ -45,7 +45,7 @@ args = { in = { shape = ["n"], fill = "uniform(1, 2)" }, out = { shape = ["n"] }
 )toml");
     const nlohmann::json plain = json({"check", "p.toml", "--source"});
     EXPECT_EQ(plain["config"]["GAIN"], 777);
-    EXPECT_EQ(plain["grid"], nlohmann::json({8, 1, 1}));
+    EXPECT_EQ(plain["launches"][0]["grid"], nlohmann::json({8, 1, 1}));
     EXPECT_THAT(plain["source"].get<std::string>(),
                 AllOf(HasSubstr("777"), ::testing::Not(HasSubstr("ldg"))));
 

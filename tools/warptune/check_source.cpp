@@ -34,13 +34,14 @@ void add_settings(const std::string& text, std::map<std::string, std::string>& s
 
 std::string source_heading(const VariantSource& source) {
     const std::string config = fmt::to_string(fmt::join(assignments(source.config, source.knobs), " "));
-    const Geometry& launch = source.launch;
-    return cpp_comment(fmt::format("{} for sm_{}", source.name, source.arch)) +
-           cpp_comment(config.empty() ? "no knobs" : config, "config: ") +
-           cpp_comment(
-               fmt::format("{}, grid ({}), block ({}), {} bytes of dynamic shared memory", source.kernel,
-                           fmt::join(launch.grid, ", "), fmt::join(launch.block, ", "), launch.shared_bytes),
-               "kernel: ");
+    std::string text = cpp_comment(fmt::format("{} for sm_{}", source.name, source.arch)) +
+                       cpp_comment(config.empty() ? "no knobs" : config, "config: ");
+    for (const auto& [kernel, geometry] : source.launches)
+        text += cpp_comment(fmt::format("{}, grid ({}), block ({}), {} bytes of dynamic shared memory",
+                                        kernel, fmt::join(geometry.grid, ", "),
+                                        fmt::join(geometry.block, ", "), geometry.shared_bytes),
+                            "launch: ");
+    return text;
 }
 
 }  // namespace
@@ -50,13 +51,16 @@ void print_source(const CommandLine& line, const CheckRequest& request) {
     for (const std::string& text : line.all("config")) add_settings(text, settings);
     const VariantSource source = variant_source(request, settings);
     if (!line.has("json")) return fmt::print("{}\n{}", source_heading(source), source.text);
+    nlohmann::json launches = nlohmann::json::array();
+    for (const auto& [kernel, geometry] : source.launches)
+        launches.push_back({{"kernel", kernel},
+                            {"grid", geometry.grid},
+                            {"block", geometry.block},
+                            {"shared_bytes", geometry.shared_bytes}});
     print_json({{"name", source.name},
                 {"arch", fmt::format("sm_{}", source.arch)},
                 {"config", source.config},
-                {"kernel", source.kernel},
-                {"grid", source.launch.grid},
-                {"block", source.launch.block},
-                {"shared_bytes", source.launch.shared_bytes},
+                {"launches", launches},
                 {"source", source.text}});
 }
 

@@ -113,12 +113,17 @@ VariantSource variant_source(const CheckRequest& request,
     const Config config = find_config(generator.space(), settings);
     const Variant variant = generator.variant(config);
     const Program program({{"tuned", variant.source.unit}});
+    std::vector<KernelLaunch> launches;
+    for (const Step& step : variant.route.steps)
+        if (step.kind == Step::Kind::launch)
+            launches.push_back(
+                {program.qualify("tuned", step.entry.name.empty() ? variant.source.name : step.entry.name),
+                 evaluate(step.launch, generator.tuned_scope())});
     return {.name = request.problem.name,
             .arch = opened.arch,
             .knobs = generator.space().knobs(),
             .config = generator.space().values(config),
-            .kernel = program.qualify("tuned", variant.source.name),
-            .launch = evaluate(variant.route.launch, generator.tuned_scope()),
+            .launches = std::move(launches),
             .text = program.text() + layouts_text(variant.layouts)};
 }
 

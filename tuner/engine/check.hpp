@@ -37,14 +37,18 @@ struct CheckResult {
 // Validates the problem, and compiles up to that many variants: the first values, and then random ones.
 CheckResult check(const CheckRequest& request, std::size_t variants);
 
+struct KernelLaunch {
+    std::string kernel;  // as the source spells it
+    Geometry geometry;   // at the problem's sizes
+};
+
 struct VariantSource {
     std::string name;
     int arch = 0;
     std::vector<Knob> knobs;
-    Scope config;        // with every knob
-    std::string kernel;  // as `text` spells it
-    Geometry launch;     // at the problem's sizes
-    std::string text;    // one translation unit, with the conversions of any re-laid buffers
+    Scope config;                        // with every knob
+    std::vector<KernelLaunch> launches;  // in their order
+    std::string text;                    // one translation unit, with the conversions of any re-laid buffers
 };
 
 // `settings` are as find_config takes them. The variant is not compiled, so one that fails can be read too.
