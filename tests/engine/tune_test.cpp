@@ -83,9 +83,11 @@ TEST_F(Engine, TunesAgainAndAgainInSilenceAndLeavesNothingBehind) {
     ::testing::internal::CaptureStdout();
     ::testing::internal::CaptureStderr();
     Listener listener;
-    const Outcome first = warptune::tune(request_for({300, 200}), listener);
     Observer deaf;
-    const Outcome second = warptune::tune(request_for({200}), deaf);
+    Outcome first, second;
+    // An exception that passed would leave the test's own output captured.
+    EXPECT_NO_THROW(first = warptune::tune(request_for({300, 200}), listener));
+    EXPECT_NO_THROW(second = warptune::tune(request_for({200}), deaf));
     const std::string printed = ::testing::internal::GetCapturedStderr();
     EXPECT_EQ(::testing::internal::GetCapturedStdout() + printed, "");
     EXPECT_EQ(ProcessState(), before);
