@@ -130,16 +130,5 @@ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
     start_runtime();
     return noted(cuTexObjectDestroy(texture));
 }
-
-// The driver's entry points that only capturing uses.
-CUresult cuMemGetAddressRange(CUdeviceptr* start, std::size_t* size_bytes, CUdeviceptr address) {
-    std::array attributes{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    std::array<void*, 2> answers{start, size_bytes};
-    const CUresult result = cuPointerGetAttributes(2, attributes.data(), answers.data(), address);
-    return result == CUDA_SUCCESS && *size_bytes == 0 ? CUDA_ERROR_NOT_FOUND : result;
-}
-CUresult cuPointerGetAttribute(void*, CUpointer_attribute, CUdeviceptr) {
-    return CUDA_SUCCESS;
-}
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -129,6 +129,18 @@ WARPTUNE_ENTRY cuPointerGetAttributes(unsigned count, CUpointer_attribute* attri
     });
 }
 
+WARPTUNE_ENTRY cuMemGetAddressRange_v2(CUdeviceptr* start, std::size_t* size_bytes, CUdeviceptr address) {
+    return enter(__func__, Needs::initialisation, [&] {
+        std::tie(*start, *size_bytes) = driver().memory.range(address);
+        require(*size_bytes != 0, CUDA_ERROR_NOT_FOUND);
+    });
+}
+
+// The caller's value stays as it is.
+WARPTUNE_ENTRY cuPointerGetAttribute(void*, CUpointer_attribute, CUdeviceptr) {
+    return CUDA_SUCCESS;
+}
+
 WARPTUNE_ENTRY cuMemcpyHtoD_v2(CUdeviceptr to, const void* from, std::size_t size_bytes) {
     return enter(__func__, Needs::context, [&] { copy_now(device_bytes(to, size_bytes), from, size_bytes); });
 }
