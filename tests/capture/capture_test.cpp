@@ -119,10 +119,10 @@ TEST_F(Capture, AnEndStaysInItsBufferEvenIfNoThreadReachesIt) {
                 HasSubstr("end = { same_as = \"begin\", offset_bytes = 4096 }"));
 }
 
-TEST_F(Capture, TakesAKernelWithCLinkageAndNamesAnOverload) {
+TEST_F(Capture, TakesAKernelWithCLinkage) {
     EXPECT_THAT(capture({}, "c"),
                 AllOf(HasSubstr("kernel = \"plain_c\""), ::testing::Not(HasSubstr("same_as"))));
-    EXPECT_THAT(refused({"--kernel", "twice"}, "c"), HasSubstr("twice is overloaded"));
+    EXPECT_THAT(refused({"--kernel", "twice"}, "c"), HasSubstr("launches no kernel called twice"));
 }
 
 TEST_F(Capture, ReplacesOnlyWhatACaptureWrote) {

@@ -142,14 +142,6 @@ __global__ void k(float* in, float* out, int n) {
     EXPECT_THAT(Derived::compile(variant).ptx, HasSubstr("nounroll"));
 }
 
-TEST(Hazards, ASpecialisedKernelIsTunedAsItIs) {
-    const Derived derived(R"(template <class T> __global__ void k(T* in, T* out, int n) { out[n] = in[n]; }
-template <> __global__ void k(float* in, float* out, int n) { out[n] = -in[n]; })",
-                          fmt::format("kernel = \"k<float>\"{}", plain_call));
-    EXPECT_TRUE(derived.generator.space().knobs().empty());
-    EXPECT_THAT(derived.notes(), HasSubstr("all derived axes: the kernel has overloads"));
-}
-
 TEST(Hazards, AScalarThatCannotBeAssignedIsNotFixed) {
     const Derived derived(
         R"(struct Count { const int value; };

@@ -158,14 +158,14 @@ TEST(Unit, ExposesTheKernelsParts) {
         "unsigned long, struct S*, Pair<int, T> both) { f(N); }",
         "k<int>");
     const KernelParts parts = unit.kernel_parts();
-    EXPECT_EQ(spell(parts.template_header), "template <class T, int = 2>");
+    EXPECT_EQ(spell(parts.template_header), "template <class T, int unnamed_2 = 2>");
     ASSERT_EQ(parts.template_parameters.size(), 2U);
     EXPECT_EQ(parts.template_parameters[0].name->text(), "T");
     EXPECT_EQ(spell(parts.specifiers), "__global__ void __launch_bounds__(4)");
     EXPECT_THAT(unit.parameter_names(), ElementsAre("in", "arg1", "arg2", "both"));
     EXPECT_EQ(spell(parts.body), "{ f(4); }");
     EXPECT_EQ(spell(parts.written_body), "{ f(N); }");
-    EXPECT_FALSE(parts.is_overloaded);
+    EXPECT_THAT(unit.choices(), IsEmpty());
 }
 
 TEST(Unit, TakesAnEditedKernel) {

@@ -68,7 +68,7 @@ void TerminalObserver::on_kernels_timed(const std::vector<capture::ListedKernel>
     for (const capture::ListedKernel& kernel : kernels) all_ns += static_cast<double>(kernel.time.total_ns);
     const auto time_of = [](std::uint64_t time_ns) { return time_text(static_cast<double>(time_ns) / 1000); };
     Table table{{"GPU time", "Share", "Launches", "Each", "Kernel"}};
-    for (const auto& [name, time, in_source] : kernels) {
+    for (const auto& [name, declaration, time, in_source] : kernels) {
         if (table.size() > most_listed_kernels) break;
         table.push_back(
             {time_of(time.total_ns),

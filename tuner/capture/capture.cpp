@@ -17,11 +17,34 @@
 namespace warptune::capture {
 namespace {
 
-// "dsp::energy<float>" is "dsp::energy", and is "energy" too.
+// "dsp::energy<float>(float*)" is "dsp::energy", and is "energy" too.
 bool is_called(std::string_view name, std::string_view wanted) {
-    name = name.substr(0, name.find('<'));
+    name = name.substr(0, name.find_first_of("<("));
     return name == wanted ||
            (name.ends_with(wanted) && name.substr(0, name.size() - wanted.size()).ends_with("::"));
+}
+
+// "dsp::energy<float>(float*)"
+std::string name_with_parameters(const std::string& symbol) {
+    const std::string declaration = source_name(symbol);
+    return declaration.substr(declaration.find(function_name(symbol)));
+}
+
+// Overloads are told apart by their parameters.
+std::vector<ListedKernel> list_kernels(const std::map<std::string, KernelTime>& by_symbol) {
+    std::map<std::string, KernelTime> times;
+    for (const auto& [symbol, time] : by_symbol) times[name_with_parameters(symbol)].add(time);
+    std::map<std::string, int> overloads;
+    for (const auto& entry : times) overloads[function_name(entry.first)]++;
+    std::vector<ListedKernel> kernels;
+    for (const auto& [declaration, time] : times) {
+        const std::string name = function_name(declaration);
+        kernels.push_back(
+            {.name = overloads[name] > 1 ? declaration : name, .declaration = declaration, .time = time});
+    }
+    std::ranges::stable_sort(kernels, std::greater(),
+                             [](const ListedKernel& one) { return one.time.total_ns; });
+    return kernels;
 }
 
 class Capturer {
@@ -72,32 +95,29 @@ private:
     std::string choose_kernel() const {
         std::vector<std::string> candidates = kernels_in_source(source_, pool_);
         const std::string& wanted = options_.kernel;
-        if (wanted.ends_with('>')) return wanted;
+        if (wanted.ends_with('>') || wanted.ends_with(')')) return wanted;
         if (wanted.empty()) return heaviest(candidates);
         if (std::ranges::none_of(candidates,
                                  [&](const std::string& name) { return is_called(name, wanted); }))
             throw InputError(fmt::format("--kernel: {} has no '{}' (it has: {}){}", options_.source.string(),
                                          wanted, fmt::join(candidates, ", "),
                                          did_you_mean(wanted, candidates)));
+        return kind_of(wanted) == KernelName::plain ? wanted : heaviest({wanted});
+    }
+
+    KernelName kind_of(const std::string& kernel) const {
         Problem named = source_;
-        named.tuned.kernel = wanted;
-        return is_kernel_template(named, pool_) ? heaviest({wanted}) : wanted;
+        named.tuned.kernel = kernel.substr(0, kernel.find_first_of("<("));
+        return kind_of_name(named, pool_);
     }
 
     std::string heaviest(const std::vector<std::string>& candidates) const {
         options_.on_note(fmt::format("running {} to time its kernels", program_name()));
-        std::map<std::string, KernelTime> times;
         const ProgramRun ran = run_program(std::nullopt);
-        for (const auto& [symbol, time] : ran.report.times) times[function_name(symbol)].add(time);
-        std::vector<ListedKernel> kernels;
-        kernels.reserve(times.size());
-        for (const auto& entry : times)
-            kernels.push_back(
-                {entry.first, entry.second, std::ranges::any_of(candidates, [&](const std::string& name) {
-                     return is_called(entry.first, name);
-                 })});
-        std::ranges::stable_sort(kernels, std::greater(),
-                                 [](const ListedKernel& one) { return one.time.total_ns; });
+        std::vector<ListedKernel> kernels = list_kernels(ran.report.times);
+        for (ListedKernel& kernel : kernels)
+            kernel.in_source = std::ranges::any_of(
+                candidates, [&](const std::string& name) { return is_called(kernel.name, name); });
         if (!kernels.empty()) options_.on_listing(kernels);
         const auto chosen = std::ranges::find(kernels, true, &ListedKernel::in_source);
         if (chosen == kernels.end() && !ran.ending.empty())
@@ -107,7 +127,8 @@ private:
         if (chosen == kernels.end())
             throw InputError(fmt::format("{} launches no kernel called {}", program_name(),
                                          fmt::join(candidates, " or ")));
-        return chosen->name;
+        return kind_of(chosen->name) == KernelName::overloaded ? chosen->declaration
+                                                               : function_name(chosen->name);
     }
 
     Draft begin_draft(const SourceFacts& facts) const {

@@ -10,14 +10,15 @@
 namespace warptune::capture {
 
 struct ListedKernel {
-    std::string name;
+    std::string name;  // with its parameters only if the program launches an overload of it too
+    std::string declaration;
     KernelTime time;
     bool in_source = false;
 };
 
 struct CaptureOptions {
     std::filesystem::path source;
-    std::string kernel;        // if empty, or a template with no arguments, the heaviest that fits
+    std::string kernel;        // if empty, or the name of several, the heaviest that fits
     std::uint64_t launch = 1;  // of that kernel
     UsersProgram program;
     std::vector<std::string> compiler_options;

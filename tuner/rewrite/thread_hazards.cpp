@@ -61,7 +61,6 @@ std::string hazard_at(TokenSpan tokens, std::size_t at, bool in_body) {
 
 std::string why_not_rewritable(const Unit& unit) {
     const KernelParts parts = unit.kernel_parts();
-    if (parts.is_overloaded) return "the kernel has overloads or specialisations";
     for (const auto* list : {&parts.template_parameters, &parts.parameters})
         for (const KernelParameter& parameter : *list)
             if (contains_token(parameter.tokens, "..."_id)) return "the kernel has a parameter pack";

@@ -1,7 +1,7 @@
 warptune_library(warptune_source
     SOURCES token.cpp syntax.cpp macro.cpp condition.cpp file.cpp headers.cpp code_stream.cpp preprocessor.cpp
             outline.cpp outline_declaration.cpp name_index.cpp locals.cpp edits.cpp closure.cpp print_tokens.cpp extract.cpp
-            unit.cpp members.cpp listing.cpp writer.cpp sharing.cpp program.cpp
+            namesakes.cpp unit.cpp members.cpp listing.cpp writer.cpp sharing.cpp program.cpp
             all_macros.cpp passages.cpp needed_code.cpp
     USES warptune_files)
 

@@ -43,11 +43,9 @@ Closure::Closure(const Code& code, const std::vector<Outline>& outlines, const N
     }
 }
 
-void Closure::keep_root(std::size_t index) {
-    for (const std::size_t other : index_.find(outlines_[index].names[0]->id))
-        if (outlines_[other].kind == DeclarationKind::kernel &&
-            key_of(index_.home(other)) == key_of(index_.home(index)))
-            keep(other);
+void Closure::keep_root(std::size_t index, const std::vector<Edit>& edits) {
+    candidates[index].edits = edits;
+    keep(index);
 }
 
 void Closure::keep_mentioned(TokenSpan tokens) {
@@ -57,7 +55,7 @@ void Closure::keep_mentioned(TokenSpan tokens) {
 void Closure::prepare(std::size_t index) {
     Prospect& candidate = candidates[index];
     if (!candidate.tokens.empty()) return;
-    candidate.edits = device_edits(code_, outlines_[index]);
+    std::ranges::move(device_edits(code_, outlines_[index]), std::back_inserter(candidate.edits));
     candidate.tokens = surviving_tokens(code_, outlines_[index], candidate.edits);
 }
 

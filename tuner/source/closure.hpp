@@ -25,8 +25,8 @@ public:
     Closure(const Code& code, const std::vector<Outline>& outlines, const NameIndex& index,
             TokenStore& store);
 
-    // Keeps a declaration with all others of its name, even kernels.
-    void keep_root(std::size_t index);
+    // Keeps a kernel, with these edits beside the usual ones.
+    void keep_root(std::size_t index, const std::vector<Edit>& edits);
     // Keeps what these names, such as a root's template arguments, refer to.
     void keep_mentioned(TokenSpan tokens);
     // Follows all references. Returns the headers that the kept code needs.

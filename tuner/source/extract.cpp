@@ -5,6 +5,7 @@
 
 #include "core/input_error.hpp"
 #include "tuner/source/closure.hpp"
+#include "tuner/source/namesakes.hpp"
 #include "tuner/source/unit.hpp"
 #include "tuner/source/writer.hpp"
 
@@ -30,7 +31,8 @@ public:
         return names;
     }
 
-    Unit::Data extract(const std::vector<std::string>& roots) {
+    Unit::Data extract(const Extraction& extraction) {
+        const std::vector<std::string>& roots = extraction.roots;
         if (roots.empty()) fail_to_find("no kernel is named");
         Unit::Data unit{.context = context_, .roots = roots};
         Closure closure(code_, outlines_, index_, context_->store);
@@ -38,7 +40,8 @@ public:
         for (const std::string& root : roots) {
             const Tokens tokens = expand_root(root);
             unit.hash = join_symbols(unit.hash, hash_of(tokens));
-            if (kernel == no_token) closure.keep_root(kernel = find_kernel(root, tokens));
+            if (kernel == no_token)
+                kernel = keep_kernel(find_kernel(root, tokens), extraction, closure, unit);
             closure.keep_mentioned(tokens);
         }
         unit.headers = closure.finish(context_->system_includes);
@@ -53,6 +56,20 @@ private:
     bool is_kernel_definition(std::size_t index) const {
         const Outline& outline = outlines_[index];
         return outline.kind == DeclarationKind::kernel && (outline.body != no_token || outline.is_broken);
+    }
+
+    // Returns the definition that the unit calls its kernel.
+    std::size_t keep_kernel(std::size_t found, const Extraction& extraction, Closure& closure,
+                            Unit::Data& unit) {
+        const Namesakes namesakes(code_, outlines_, index_, found);
+        for (const auto& [index, edits] : namesakes.to_keep(extraction)) closure.keep_root(index, edits);
+        if (!extraction.definition) {
+            if (namesakes.need_choice()) unit.choices = namesakes.spellings();
+            return found;
+        }
+        const std::size_t chosen = namesakes.definition(*extraction.definition);
+        outlines_[chosen].scope = index_.home(chosen);
+        return chosen;
     }
 
     Tokens expand_root(const std::string& root) {
@@ -74,7 +91,8 @@ private:
 
     std::size_t find_kernel(const std::string& root, TokenSpan tokens) const {
         const QualifiedName name = read_qualified_name(tokens, 0);
-        if (name.parts.empty() || name.end != tokens.size())
+        const std::size_t end = id_at(tokens, name.end) == "("_id ? skip_group(tokens, name.end) : name.end;
+        if (name.parts.empty() || end != tokens.size())
             fail_to_find(fmt::format("'{}' is not a C++ name", root));
         std::size_t best = no_token;
         ScopeMatch best_match = ScopeMatch::none;
@@ -185,7 +203,7 @@ std::vector<std::string_view> SourceFiles::texts() const {
 
 Unit extract(const SourceFiles& files, const Extraction& extraction) {
     Extractor extractor(make_context(files.set()), files.set()->main_file(), extraction);
-    return Unit(std::make_shared<const Unit::Data>(extractor.extract(extraction.roots)));
+    return Unit(std::make_shared<const Unit::Data>(extractor.extract(extraction)));
 }
 
 std::vector<std::string> kernel_names(const SourceFiles& files, const Extraction& extraction) {
@@ -212,7 +230,7 @@ Unit Unit::with_kernel(const Listing& code, const std::string& kernel_name) cons
 
     std::vector<std::string> roots = data_->roots;
     roots[0] = kernel_name;
-    Data unit = extractor.extract(roots);
+    Data unit = extractor.extract({.roots = roots});
     unit.parent = data_;
     unit.refusals.insert(data_->refusals.begin(), data_->refusals.end());
     return Unit(std::make_shared<const Data>(std::move(unit)));

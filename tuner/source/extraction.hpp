@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,14 +30,23 @@ private:
     std::shared_ptr<const FileSet> set_;
 };
 
+inline constexpr std::string_view definition_mark = "warptune_definition_";
+
 struct Extraction {
     // C++ names whose declarations to keep, with all that they need: "dsp::energy<__half, 3>", "dsp::gain".
-    // The first is the kernel. Namespaces may be left out where that is not ambiguous.
+    // The first is the kernel. Namespaces may be left out where that is not ambiguous. Its
+    // parameters' types may follow it: "amplify(Span, Bands)".
     std::vector<std::string> roots;
     // Name and replacement text. They win over the files' own #defines of those names.
     std::vector<std::pair<std::string, std::string>> macros;
     int arch = 0;          // 90 for sm_90; 0 leaves __CUDA_ARCH__ undefined, for a host build
     int cuda_version = 0;  // 13000
+
+    // Which definition of the kernel's name to keep, counted from 0; by default all. It then is the only
+    // one, and a specialisation becomes a plain function. Only a compiler can tell which a name stands for:
+    std::optional<std::size_t> definition;
+    // gives each definition a body that leaves `definition_mark` and its number in the PTX.
+    bool marks_definitions = false;
 };
 
 }  // namespace warptune

@@ -179,6 +179,12 @@ bool is_library(const Code& code, const Outline& outline) {
     return code.tokens[outline.begin]->shielded && outline.scope && outline.scope->name->id == "warptune"_id;
 }
 
+std::vector<TokenSpan> parameters_of(const Code& code, const Outline& function) {
+    const std::size_t first = function.parameters + 1;
+    const TokenSpan list = code.tokens.subspan(first, code.partner(function.parameters) - first);
+    return list.size() == 1 && list[0]->id == "void"_id ? std::vector<TokenSpan>{} : split_at_commas(list);
+}
+
 std::vector<Outline> outline_file(const Code& code, TokenStore& store) {
     return FileSplitter(code, store).split();
 }

@@ -90,6 +90,9 @@ private:
 // Whether the declaration is from access.cuh or another of warptune's own headers.
 bool is_library(const Code& code, const Outline& outline);
 
+// Each parameter of a function whose brackets pair up.
+std::vector<TokenSpan> parameters_of(const Code& code, const Outline& function);
+
 // The declaration that starts at `at`. It ends after `at` and no later than `limit`.
 Outline outline_declaration(const Code& code, std::size_t at, std::size_t limit, bool in_class);
 // Every declaration in a namespace. Broken ones end where their indentation suggests.

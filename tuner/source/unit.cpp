@@ -10,11 +10,10 @@
 namespace warptune {
 namespace {
 
-std::vector<KernelParameter> parameters_in(TokenSpan list) {
+std::vector<KernelParameter> with_names(const std::vector<TokenSpan>& list) {
     std::vector<KernelParameter> parameters;
-    if (list.size() == 1 && list[0]->id == "void"_id) return parameters;
-    for (const TokenSpan tokens : split_at_commas(list))
-        parameters.push_back({tokens, declared_name(tokens)});
+    parameters.reserve(list.size());
+    for (const TokenSpan tokens : list) parameters.push_back({tokens, declared_name(tokens)});
     return parameters;
 }
 
@@ -56,16 +55,12 @@ KernelParts Unit::kernel_parts() const {
     KernelParts parts{.template_header = tokens.first(header_end),
                       .specifiers = tokens.subspan(header_end, std::max(name_begin, header_end) - header_end),
                       .name = tokens[outline.name_at],
-                      .parameters = parameters_in(tokens.subspan(
-                          outline.parameters + 1, code.partner(outline.parameters) - outline.parameters - 1)),
+                      .parameters = with_names(parameters_of(code, outline)),
                       .body = tokens.subspan(outline.body),
                       .written_body = final_block(kernel().written)};
-    if (header_end > 2) parts.template_parameters = parameters_in(tokens.subspan(2, header_end - 3));
+    if (header_end > 2)
+        parts.template_parameters = with_names(split_at_commas(tokens.subspan(2, header_end - 3)));
     if (parts.written_body.empty() || parts.written_body[0] != parts.body[0]) parts.written_body = parts.body;
-    parts.is_overloaded = std::ranges::any_of(declarations(), [&](const Declaration& other) {
-        return other.kind == DeclarationKind::kernel && &other != &kernel() &&
-               other.expanded.back()->id == "}"_id;
-    });
     return parts;
 }
 

@@ -25,9 +25,8 @@ struct KernelParts {
     TokenSpan specifiers;  // all from there to the name: __global__, void, __launch_bounds__(...)
     const Token* name = nullptr;
     std::vector<KernelParameter> parameters;
-    TokenSpan body;              // with its braces
-    TokenSpan written_body;      // the same with macros unexpanded, unless a macro makes the whole kernel
-    bool is_overloaded = false;  // it has other definitions: overloads or specialisations
+    TokenSpan body;          // with its braces
+    TokenSpan written_body;  // the same with macros unexpanded, unless a macro makes the whole kernel
 };
 
 // Device code with its conditionals resolved, and no declaration or macro that the roots do not need.
@@ -40,6 +39,7 @@ public:
         std::vector<std::string> roots;
         std::vector<Declaration> declarations;
         std::size_t kernel = 0;
+        std::vector<std::string> choices;
         std::vector<std::string> headers;
         std::unordered_set<Symbol> mentioned;
         std::map<std::string, std::string> refusals;  // by name, a note on why a declaration was left out
@@ -65,6 +65,9 @@ public:
     const std::vector<Declaration>& declarations() const { return data_->declarations; }
     const Declaration& kernel() const { return data_->declarations[data_->kernel]; }
     KernelParts kernel_parts() const;
+    // Empty unless the kernel has overloads or specialisations and Extraction::definition chose none. Then it
+    // names each, and kernel() is just the first.
+    const std::vector<std::string>& choices() const { return data_->choices; }
     // The declaration that a name without template arguments refers to, or null.
     const Declaration* find(TokenSpan qualified_name) const;
 

@@ -12,6 +12,7 @@
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/layout_source.hpp"
 #include "tuner/variant/loads.hpp"
+#include "tuner/variant/overloads.hpp"
 #include "tuner/variant/symbol_names.hpp"
 #include "tuner/variant/variables.hpp"
 
@@ -214,7 +215,10 @@ KernelSource Generator::extract_source(bool of_original, const Macros& given) co
     extraction.roots.insert(extraction.roots.end(), symbols.begin(), symbols.end());
     if (of_original)
         for (const std::string& type : named_types(problem_)) extraction.roots.push_back(type);
-    return {extract(of_original ? *original_files_ : *tuned_files_, extraction), spec.kernel, symbols};
+    const SourceFiles& files = of_original ? *original_files_ : *tuned_files_;
+    KernelSource source = extract_kernel(files, extraction, compiler_, problem_.options, target_.arch).source;
+    source.symbols = symbols;
+    return source;
 }
 
 std::vector<TextureBinding> Generator::textures(const Scope& params,

@@ -98,7 +98,7 @@ private:
         std::string written;
         std::string name;       // the same for all spellings
         std::string declared;   // empty if the name is not simply that of a declaration
-        std::string arguments;  // of a template, as written
+        std::string arguments;  // of a template, and an overload's parameters, as written
         NeededCode code;
     };
 
@@ -138,8 +138,9 @@ private:
         const std::string declared = resolve(of_original, written);
         if (path.empty() || !("::" + declared).ends_with(path)) return named;
         named.name = named.declared = declared;
-        for (const Token* token : name.arguments) named.name.append(" ").append(token->text());
-        named.arguments = name.arguments.empty() ? "" : written.substr(written.find('<'));
+        const TokenSpan rest = TokenSpan(tokens).subspan(name.end - name.arguments.size());
+        for (const Token* token : rest) named.name.append(" ").append(token->text());
+        named.arguments = rest.empty() ? "" : written.substr(written.find_first_of("<("));
         return named;
     }
 

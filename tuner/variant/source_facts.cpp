@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "core/input_error.hpp"
+#include "tuner/variant/overloads.hpp"
 #include "tuner/variant/signature.hpp"
 #include "tuner/variant/symbol_names.hpp"
 #include "tuner/variant/variables.hpp"
@@ -12,16 +13,14 @@ namespace warptune {
 namespace {
 
 Extraction bare_extraction(const Problem& problem, Compiler& compiler) {
-    return {.macros = problem.defines,
+    return {.roots = {problem.tuned.kernel},
+            .macros = problem.defines,
             .arch = default_arch(compiler.info()),
             .cuda_version = compiler.info().version};
 }
 
-KernelSource bare_kernel(const Problem& problem, Compiler& compiler) {
-    Extraction extraction = bare_extraction(problem, compiler);
-    extraction.roots = {problem.tuned.kernel};
-    return {extract(SourceFiles(problem.tuned.source, problem.include_dirs), extraction),
-            problem.tuned.kernel};
+SourceFiles files_of(const Problem& problem) {
+    return {problem.tuned.source, problem.include_dirs};
 }
 
 void require_template_arguments(const KernelSource& source) {
@@ -38,21 +37,24 @@ void require_template_arguments(const KernelSource& source) {
 }  // namespace
 
 std::vector<std::string> kernels_in_source(const Problem& problem, Compiler& compiler) {
-    std::vector<std::string> names = kernel_names(SourceFiles(problem.tuned.source, problem.include_dirs),
-                                                  bare_extraction(problem, compiler));
+    std::vector<std::string> names = kernel_names(files_of(problem), bare_extraction(problem, compiler));
     if (names.empty())
         throw InputError(problem.tuned.source.string() +
                          ": there is no __global__ function; if a macro or a header hides it, add -D or -I");
     return names;
 }
 
-bool is_kernel_template(const Problem& problem, Compiler& compiler) {
-    return !bare_kernel(problem, compiler).unit.kernel_parts().template_header.empty();
+KernelName kind_of_name(const Problem& problem, Compiler& compiler) {
+    const Unit unit = extract(files_of(problem), bare_extraction(problem, compiler));
+    if (!unit.choices().empty()) return KernelName::overloaded;
+    return unit.kernel_parts().template_header.empty() ? KernelName::plain : KernelName::of_template;
 }
 
 SourceFacts examine_source(const Problem& problem, Compiler& compiler) {
     const int arch = default_arch(compiler.info());
-    KernelSource source = bare_kernel(problem, compiler);
+    ChosenKernel chosen = extract_kernel(files_of(problem), bare_extraction(problem, compiler), compiler,
+                                         problem.options, arch);
+    KernelSource& source = chosen.source;
     require_template_arguments(source);
 
     const std::string unit = "warptune_examined";
@@ -60,18 +62,11 @@ SourceFacts examine_source(const Problem& problem, Compiler& compiler) {
     const Binary binary = compiler.compile(program.request(problem.options, arch));
     if (binary.outcome == Binary::Outcome::lost) throw std::runtime_error(binary.log);
     const Kernel kernel = program.kernels(binary).front();
-    if (kernel.status != Status::ok && source.unit.kernel_parts().is_overloaded)
-        throw InputError(fmt::format(
-            "{} is overloaded, and a kernel is chosen by its name alone; give the one to tune a name of its "
-            "own:\n{}",
-            source.name, kernel.detail));
     if (kernel.status != Status::ok)
         throw InputError(fmt::format("{} does not compile:\n{}", source.name, kernel.detail));
 
-    std::string declaration = source_name(kernel.entry.symbol);
-    for (std::size_t at = 0; (at = declaration.find(unit + "::")) != std::string::npos;)
-        declaration.erase(at, unit.size() + 2);
-    SourceFacts facts{.declaration = declaration, .ptx = analyse_ptx(binary.ptx, kernel.entry.symbol)};
+    if (chosen.declaration.empty()) chosen.declaration = name_outside_unit(kernel.entry.symbol, unit);
+    SourceFacts facts{.declaration = chosen.declaration, .ptx = analyse_ptx(binary.ptx, kernel.entry.symbol)};
     for (const auto& [symbol, use] : facts.ptx.variables)
         if (use.read && !has_initialiser(binary.ptx, symbol)) source.symbols.push_back(source_name(symbol));
     facts.initialised = initialised_variables(source.unit, facts.ptx);

@@ -14,9 +14,12 @@ struct SourceFacts {
     std::vector<std::string> initialised;  // the others that are read, and that a program could set
 };
 
+// What the kernel's name stands for, without its template arguments. Specialisations count as overloads.
+enum class KernelName { plain, of_template, overloaded };
+
 // These use the problem's source, kernel and compiler options alone, and throw InputError.
 std::vector<std::string> kernels_in_source(const Problem& problem, Compiler& compiler);
-bool is_kernel_template(const Problem& problem, Compiler& compiler);
+KernelName kind_of_name(const Problem& problem, Compiler& compiler);
 SourceFacts examine_source(const Problem& problem, Compiler& compiler);
 
 }  // namespace warptune
