@@ -30,6 +30,15 @@ struct Field {
     Scalar scalar = Scalar::u8;
     std::size_t offset_bytes = 0;
     std::size_t count = 1;
+
+    // These two are not stored.
+    enum class Access {
+        by_name,
+        by_offset,  // it is private, or in an array of several dimensions
+        none,       // raw bytes, some of which may be padding
+    };
+    Access access = Access::by_name;
+    std::string code;  // what follows the name of its struct in C++: ".band[1].gain"
 };
 
 // Bytes that no field covers are padding, and are never compared.
@@ -61,6 +70,7 @@ struct Setting {
     Scalar scalar = Scalar::i32;
     Expression value;     // of the sizes
     bool varies = false;  // from launch to launch of the program, so that no variant should fix it
+    std::string code;     // a C++ lvalue for it in the kernel, if it has one; not stored
 };
 
 // Which slices of L2 serve an address depends on its place within this many bytes, and so does the time of

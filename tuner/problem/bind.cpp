@@ -45,6 +45,15 @@ std::optional<std::int64_t> huge_unsigned(const Value& value) {
     return static_cast<std::int64_t>(number);
 }
 
+std::string lvalue_of(const Parameter& parameter, const Field& field, std::size_t position) {
+    if (field.access == Field::Access::none) return "";
+    if (field.access == Field::Access::by_offset)
+        return fmt::format("*reinterpret_cast<{}*>(reinterpret_cast<char*>(&{}) + {})",
+                           cpp_name(field.scalar), parameter.name,
+                           field.offset_bytes + position * size_bytes(field.scalar));
+    return parameter.name + field.code + (field.count > 1 ? fmt::format("[{}]", position) : "");
+}
+
 class Binder {
 public:
     Binder(const Problem& problem, const Signature& signature)
@@ -307,7 +316,8 @@ std::vector<Slot> slots_of(const Parameter& parameter, std::size_t index) {
             slots.push_back({{.name = total == 1 ? name : fmt::format("{}.{}", name, position),
                               .parameter = index,
                               .offset_bytes = field.offset_bytes + k * size_bytes(field.scalar),
-                              .scalar = field.scalar},
+                              .scalar = field.scalar,
+                              .code = lvalue_of(parameter, field, k)},
                              field.path,
                              position,
                              total});

@@ -16,18 +16,6 @@ namespace {
 constexpr int first_version_with_assume = 11020;
 constexpr std::ptrdiff_t most_fixed_fields = 64;
 
-// "shape.extent.1" as "shape.extent[1]".
-std::string member_code(std::string_view name) {
-    std::string code;
-    while (!name.empty()) {
-        const std::string_view part = name.substr(0, name.find('.'));
-        const bool is_index = std::isdigit(static_cast<unsigned char>(name[0]));
-        code += is_index ? fmt::format("[{}]", part) : fmt::format("{}{}", code.empty() ? "" : ".", part);
-        name.remove_prefix(std::min(name.size(), part.size() + 1));
-    }
-    return code;
-}
-
 // A launcher compares numbers, so it cannot tell 0.0 from -0.0.
 bool has_literal(Scalar scalar, const Value& value) {
     if (scalar == Scalar::f32 || scalar == Scalar::f64) return std::isnormal(value.as_float());
@@ -103,8 +91,8 @@ private:
 
     void add_scalars(std::size_t index) {
         const std::size_t parameter = request_.bindings[index].parameter;
-        const auto add = [&](const std::string& name, Scalar scalar, const Value& value,
-                             bool varies = false) {
+        const auto add = [&](const std::string& name, const std::string& code, Scalar scalar,
+                             const Value& value, bool varies = false) {
             const bool is_field = name.find('.') != std::string::npos;
             const std::string last = name.substr(name.rfind('.') + 1);
             const bool is_indexed = std::isdigit(static_cast<unsigned char>(last[0]));
@@ -112,21 +100,21 @@ private:
                 return std::ranges::count(one.expanded, symbol_of(last), &Token::id) >
                        (one.kind == DeclarationKind::type);
             };
-            if (has_literal(scalar, value) &&
+            if (!code.empty() && has_literal(scalar, value) &&
                 (is_indexed || std::ranges::any_of(survey_.unit.declarations(), mentions)))
                 survey_.scalars.push_back(
-                    {index, name, member_code(name), scalar, value, is_field,
+                    {index, name, code, scalar, value, is_field,
                      !is_field && !is_arithmetic(call_.parameters[parameter].type.spelling), varies});
         };
         if (std::ranges::count(call_.settings, parameter, &Setting::parameter) > most_fixed_fields) return;
         for (const Setting& setting : call_.settings) {
             if (setting.parameter != parameter || setting.scalar == Scalar::pointer) continue;
             const std::uint64_t bits = encode(setting.scalar, setting.value.evaluate(call_.sizes));
-            add(setting.name, setting.scalar, decode(setting.scalar, &bits), setting.varies);
+            add(setting.name, setting.code, setting.scalar, decode(setting.scalar, &bits), setting.varies);
         }
         for (const Buffer& buffer : call_.buffers)
             if (buffer.place == Buffer::Place::pitched && buffer.parameter == parameter)
-                add(buffer.name + ".pitch", Scalar::u64,
+                add(buffer.name + ".pitch", buffer.name + ".pitch", Scalar::u64,
                     launcher_scope(call_, call_.sizes).at(buffer.name + ".pitch"));
     }
 

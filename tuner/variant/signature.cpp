@@ -177,13 +177,15 @@ bool add_fields(const Probed& type, const std::string& path, std::size_t offset_
         is_pointer(type) ? std::vector<Field>{{.scalar = Scalar::pointer}} : built_in_fields(type.inner);
     if (parts.size() == 1 && parts.front().path.empty()) {
         fields.push_back({path, parts.front().scalar, offset_bytes, count});
+        if (!path.empty()) fields.back().code = "." + path;
         return true;
     }
     if (parts.empty() && type.members.empty()) return false;
     for (std::size_t k = 0; k < count; k++, offset_bytes += type.inner_bytes) {
         if (fields.size() > max_fields) return false;
         for (const Field& part : parts)
-            fields.push_back({joined(path, part.path), part.scalar, offset_bytes + part.offset_bytes});
+            fields.push_back({joined(path, part.path), part.scalar, offset_bytes + part.offset_bytes, 1,
+                              Field::Access::by_name, "." + joined(path, part.path)});
         for (const Probed* member : type.members)
             if (!add_fields(*member, joined(path, member->member), offset_bytes + member->offset_bytes,
                             fields))
