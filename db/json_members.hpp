@@ -138,6 +138,7 @@ void members(Is<Measurement> auto& r, auto& visit) {
     visit("samples", r.samples)("relaid", r.relaid)("bit_identical", r.bit_identical);
     visit("registers", r.registers)("shared_bytes", r.shared_bytes)("local_bytes", r.local_bytes);
     visit("code_hash", r.code_hash)("found_at_s", r.found_at_s)("buffer", r.buffer);
+    visit("is_transient", r.is_transient)("timeout_s", r.timeout_s)("other_gpu", r.other_gpu);
 }
 
 }  // namespace warptune::json_members

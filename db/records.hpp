@@ -110,7 +110,12 @@ std::string_view to_string(Needs needs);
 struct Measurement {
     Scope config;
     Status status = Status::ok;
-    std::string detail;  // why it failed, or which other GPU timed it
+    std::string detail;               // why it failed
+    bool is_transient = false;        // the moment is to blame, as with a lack of memory, and not the variant
+    std::optional<double> timeout_s;  // the limit at which its launch was still running
+    // The GPU that timed it, unless that is its run's first. Identical GPUs differ by a few percent, so only
+    // times from the same one are compared.
+    std::string other_gpu;
     Estimate time_us;
     int samples = 0;
     bool relaid = false;

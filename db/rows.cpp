@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "db/detail_text.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"
 #include "db/schema.hpp"
@@ -41,18 +42,18 @@ Run read_run(sql::Statement& row) {
 }
 
 Measurement read_measurement(sql::Statement& row) {
-    return {.config = parse_json_scope(row.text()),
-            .status = enum_named<Status>(row.text()),
-            .detail = row.text(),
-            .time_us = read_estimate(row),
-            .samples = row.small_integer(),
-            .relaid = row.integer() != 0,
-            .bit_identical = row.integer() != 0,
-            .registers = row.small_integer(),
-            .shared_bytes = row.integer(),
-            .local_bytes = row.integer(),
-            .code_hash = row.text(),
-            .found_at_s = row.real()};
+    return with_detail_split({.config = parse_json_scope(row.text()),
+                              .status = enum_named<Status>(row.text()),
+                              .detail = row.text(),
+                              .time_us = read_estimate(row),
+                              .samples = row.small_integer(),
+                              .relaid = row.integer() != 0,
+                              .bit_identical = row.integer() != 0,
+                              .registers = row.small_integer(),
+                              .shared_bytes = row.integer(),
+                              .local_bytes = row.integer(),
+                              .code_hash = row.text(),
+                              .found_at_s = row.real()});
 }
 
 Winner read_winner(sql::Statement& row) {
@@ -231,9 +232,9 @@ MeasurementWriter::MeasurementWriter(const sql::Connection& connection)
 
 void MeasurementWriter::write(RunId run, const Measurement& measurement) {
     const Measurement& m = measurement;
-    insert_.with(run.value, json_text(m.config), enum_name(m.status), valid_utf8(m.detail), m.time_us.value,
-                 m.time_us.low, m.time_us.high, m.samples, m.relaid, m.bit_identical, m.registers,
-                 m.shared_bytes, m.local_bytes, m.code_hash, m.found_at_s);
+    insert_.with(run.value, json_text(m.config), enum_name(m.status), valid_utf8(detail_text(m)),
+                 m.time_us.value, m.time_us.low, m.time_us.high, m.samples, m.relaid, m.bit_identical,
+                 m.registers, m.shared_bytes, m.local_bytes, m.code_hash, m.found_at_s);
     insert_.step();
 }
 

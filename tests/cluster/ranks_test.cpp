@@ -63,7 +63,7 @@ TEST_F(Ranks, FourMeasureEachConfigurationOnceAndFindTheWinnerOfOne) {
     const Catalog catalog(scratch / "warptune.db");
     for (const Measurement& measurement : catalog.measurements(catalog.list().front().run.id)) {
         if (measurement.config.at("MODE") != Value(best_mode)) continue;
-        EXPECT_THAT(measurement.detail, HasSubstr("timed on GPU 1"));
+        EXPECT_THAT(measurement.other_gpu, HasSubstr("GPU 1"));
         EXPECT_GT(measurement.time_us.value, 1.1 * result["original"]["time_us"].get<double>());
     }
 

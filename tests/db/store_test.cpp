@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/input_error.hpp"
+#include "db/detail_text.hpp"
 #include "tests/db/database_test.hpp"
 
 namespace warptune::testing {
@@ -22,6 +23,29 @@ std::vector<std::int64_t> items_of(const std::vector<Scope>& configs) {
     items.reserve(configs.size());
     for (const Scope& config : configs) items.push_back(config.at("ITEMS").as_int());
     return items;
+}
+
+TEST_F(StoreTest, AMeasurementsStateIsStoredInTheWordsOfEarlierReleases) {
+    Store store(file);
+    const RunId run = store.begin_run(sample_run());
+    store.add(run, {.config = {{"ITEMS", 1}}, .other_gpu = "GPU 1"});
+    store.add(run,
+              {.config = {{"ITEMS", 2}}, .status = Status::fault, .detail = "lost", .is_transient = true});
+    store.add(run, {.config = {{"ITEMS", 3}},
+                    .status = Status::timeout,
+                    .detail = timeout_detail(2.5),
+                    .timeout_s = 2.5});
+    std::map<std::int64_t, Measurement> known;
+    for (const Measurement& one : store.known(run)) known[one.config.at("ITEMS").as_int()] = one;
+    EXPECT_EQ(known.at(1).other_gpu, "GPU 1");
+    EXPECT_EQ(known.at(1).detail, "");
+    EXPECT_TRUE(known.at(2).is_transient);
+    EXPECT_EQ(known.at(2).detail, "lost");
+    EXPECT_FALSE(known.at(3).is_transient);
+    EXPECT_EQ(known.at(3).timeout_s, 2.5);
+    for (const char* text :
+         {"timed on GPU 1", "lost; a rerun tries it again", "still running after 2.5 s (--timeout)"})
+        EXPECT_THAT(stored_lines(file), ::testing::Contains(::testing::HasSubstr(text)));
 }
 
 TEST_F(StoreTest, ARerunKnowsTheLatestOfEachConfiguration) {

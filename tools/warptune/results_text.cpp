@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "db/detail_text.hpp"
 #include "db/json.hpp"
 #include "tuner/problem/recorded_file.hpp"
 
@@ -49,7 +50,7 @@ std::array<std::string, result_columns.size()> csv_results(const Run& run, const
             if_timed(measurement.local_bytes),
             fmt::to_string(measurement.relaid),
             if_timed(measurement.bit_identical),
-            csv_text(measurement.detail)};
+            csv_text(detail_text(measurement))};
 }
 
 const char* t4_invalidity(Status status) {
@@ -80,7 +81,7 @@ nlohmann::json t4_result(const Measurement& measurement) {
         add("relaid", measurement.relaid ? 1 : 0);
     } else {
         add("time", to_string(measurement.status));
-        add("detail", valid_utf8(measurement.detail));
+        add("detail", valid_utf8(detail_text(measurement)));
     }
     return {{"configuration", measurement.config},
             {"objectives", {"time"}},

@@ -4,6 +4,7 @@
 
 #include "core/arguments.hpp"
 #include "core/checks.hpp"
+#include "db/detail_text.hpp"
 #include "db/json.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"
@@ -72,7 +73,7 @@ void add_tally(const SearchResult& search, nlohmann::json& out) {
         counts[status]++;
         if (measurement.status != Status::ok && failures.size() < most_listed_failures)
             failures.push_back(
-                {{"config", measurement.config}, {"status", status}, {"detail", measurement.detail}});
+                {{"config", measurement.config}, {"status", status}, {"detail", detail_text(measurement)}});
     }
     out["counts"] = counts;
     out["space"] = search.space.count;

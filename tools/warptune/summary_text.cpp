@@ -7,6 +7,7 @@
 #include "core/caveats.hpp"
 #include "core/checks.hpp"
 #include "core/units.hpp"
+#include "db/detail_text.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"
 #include "tuner/session/knobs.hpp"
@@ -138,7 +139,7 @@ std::string tally_text(const RunResult& result) {
         table.push_back({std::to_string(count), std::string(to_string(status))});
         if (status == Status::ok) continue;
         const std::string config = example.config.size() <= 4 ? assignments_text(example.config) + ": " : "";
-        table.back().push_back((count > 1 ? "first, " : "") + config + first_error(example.detail));
+        table.back().push_back((count > 1 ? "first, " : "") + config + first_error(detail_text(example)));
     }
     text += ":\n" + table_text(table);
     for (const std::string& warning : result.warnings) text += fmt::format("warning: {}\n", warning);

@@ -67,7 +67,9 @@ CompileRequest KernelProgram::request(std::vector<std::string> options, int arch
 }
 
 std::vector<Kernel> KernelProgram::kernels(const Binary& binary) const {
-    if (binary.outcome == Binary::Outcome::lost) return {sources_.size(), failed_kernel(passing(binary.log))};
+    if (binary.outcome == Binary::Outcome::lost)
+        return {sources_.size(),
+                {.status = Status::compile_error, .detail = binary.log, .is_transient = true}};
     if (!binary.built()) return {sources_.size(), failed_kernel(program_.cite(binary.log))};
     const auto module = make_module(binary);
     std::vector<Kernel> result;

@@ -32,6 +32,7 @@ struct KernelSource {
 struct Kernel {
     Status status = Status::ok;  // or compile_error or resource_limit
     std::string detail;
+    bool is_transient = false;  // as in Measurement
 
     std::shared_ptr<const Module> module;
     Entry entry;
@@ -43,13 +44,6 @@ struct Kernel {
     Conduct conduct;
     std::vector<Kernel> further;  // one for each of its source's further kernels, in the same module
 };
-
-// Ends the detail of a failure that is the moment's and not the variant's, such as a lack of memory.
-inline constexpr std::string_view passing_mark = "; a rerun tries it again";
-
-inline std::string passing(std::string detail) {
-    return detail.append(passing_mark);
-}
 
 struct NamedSource {
     std::string unit_name;

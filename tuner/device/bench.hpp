@@ -84,9 +84,6 @@ public:
     virtual std::optional<Probed> probe(const Probe& request);
 };
 
-// The detail of a variant that was still running at that limit.
-std::string timeout_detail(double timeout_s);
-
 // Unless the user gives one, or the original takes over a tenth of it.
 inline constexpr double default_timeout_s = 2;
 

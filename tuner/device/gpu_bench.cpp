@@ -95,7 +95,8 @@ public:
         const Reply reply = call(request.finish(body), 2);
         if (reply.outcome != Reply::Outcome::answered)
             return {.status = reply.outcome == Reply::Outcome::late ? Status::timeout : Status::fault,
-                    .detail = passing(loss_text(reply))};
+                    .detail = loss_text(reply),
+                    .is_transient = true};
 
         Measurement result = nlohmann::json::parse(reply.message.at(0));
         if (result.status != Status::ok || second_call_) return result;

@@ -7,6 +7,7 @@
 #include "core/input_error.hpp"
 #include "core/json_text.hpp"
 #include "core/text_file.hpp"
+#include "db/detail_text.hpp"
 #include "tuner/device/messages.hpp"
 
 namespace warptune {
@@ -72,7 +73,7 @@ public:
             json_text(variant.route.config),
             nlohmann::json{{"config", variant.route.config},
                            {"status", to_string(result.status)},
-                           {"detail", result.detail},
+                           {"detail", detail_text(result)},
                            {"time_us", Estimate{to_nanoseconds(time.value), to_nanoseconds(time.low),
                                                 to_nanoseconds(time.high)}},
                            {"samples", result.samples},
@@ -195,7 +196,7 @@ private:
 
     void read_line(const nlohmann::json& line) {
         if (!conditions_.is_null()) {
-            const Measurement measurement = line;
+            const Measurement measurement = with_detail_split(line);
             measurements_[json_text(measurement.config)] = measurement;
             return;
         }

@@ -188,14 +188,17 @@ Measurement Rig::measure(const Runnable& variant, double best_us, bool known_tim
         verify_and_time(variant, best_us, known_time, result);
     } catch (const NoRoom& no_room) {
         result.status = Status::resource_limit;
-        result.detail = passing(no_room.what());
+        result.detail = no_room.what();
+        result.is_transient = true;
     } catch (const Hang& hang) {
         spoiled_ = true;
         result.status = Status::timeout;
         result.detail = hang.what();
+        result.timeout_s = hang.timeout_s;
     } catch (const CudaError& error) {
         result.status = status_of(error);
-        result.detail = error.code == CUDA_ERROR_OUT_OF_MEMORY ? passing(error.what()) : error.what();
+        result.detail = error.what();
+        result.is_transient = error.code == CUDA_ERROR_OUT_OF_MEMORY;
     }
     return result;
 }

@@ -22,10 +22,6 @@ bool Bench::use_second_call(const Call& /*call*/) {
     return false;
 }
 
-std::string timeout_detail(double timeout_s) {
-    return fmt::format("still running after {:g} s (--timeout)", timeout_s);
-}
-
 BenchSetup make_setup(const Generator& generator, Builder& builder) {
     const Call& call = generator.call();
     std::vector<std::string> fill_kernels;

@@ -46,7 +46,7 @@ double Timer::finish(const Pair& events) const {
     // What comes before the start may hold an untimed launch of the same kernel.
     if (!wait_for(events.start.get(), timeout_s + 30) || !wait_for(events.end.get(), timeout_s)) {
         is_context_abandoned = true;
-        throw Hang(timeout_detail(timeout_s));
+        throw Hang(timeout_s);
     }
     float milliseconds = 0;
     cuda().elapsed_ms(&milliseconds, events.start.get(), events.end.get());

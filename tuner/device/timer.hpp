@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "db/detail_text.hpp"
 #include "tuner/device/harness.hpp"
 
 namespace warptune {
@@ -12,7 +13,8 @@ namespace warptune {
 // A launch passed its deadline, and is still running. Only the end of the process stops it.
 class Hang : public std::runtime_error {
 public:
-    using std::runtime_error::runtime_error;
+    explicit Hang(double limit_s) : std::runtime_error(timeout_detail(limit_s)), timeout_s(limit_s) {}
+    double timeout_s;
 };
 
 struct Timed {

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "core/input_error.hpp"
+#include "db/detail_text.hpp"
 #include "search/find_config.hpp"
 #include "search/strategy.hpp"
 #include "tuner/device/bench.hpp"
@@ -68,7 +69,7 @@ std::vector<CheckedVariant> compile_sample(const Generator& generator, Builder& 
                 std::span(configs).subspan(first, std::min(check_batch, configs.size() - first));
             for (const Candidate& candidate :
                  make_candidates(generator, builder, {batch.begin(), batch.end()}))
-                results[first++] = {candidate.config, candidate.status, candidate.detail};
+                results[first++] = {candidate.config, candidate.status, detail_text(candidate.failure())};
         }
     };
     std::vector<std::future<void>> threads(jobs);

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/input_error.hpp"
+#include "db/detail_text.hpp"
 #include "db/names.hpp"
 #include "tuner/session/knobs.hpp"
 
@@ -137,11 +138,11 @@ void add_results(const std::vector<Tried>& tried, nlohmann::json& out) {
     add_column("status", [](const Measurement& m) { return static_cast<int>(m.status); });
     out["statuses"] = enum_names(Status{});
 
-    std::map<std::string_view, std::size_t> places;
+    std::map<std::string, std::size_t> places;
     nlohmann::json& details = out["details"] = nlohmann::json::array();
     add_column("detail", [&](const Measurement& m) {
-        const auto [found, is_new] = places.try_emplace(m.detail, places.size());
-        if (is_new) details.push_back(m.detail);
+        const auto [found, is_new] = places.try_emplace(detail_text(m), places.size());
+        if (is_new) details.push_back(found->first);
         return found->second;
     });
 }

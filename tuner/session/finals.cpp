@@ -91,11 +91,13 @@ private:
         warnings_.emplace_back("too many of the fastest variants failed on a second call, so none is stored");
     }
 
-    void reject(const Tried& tried, Status status, const std::string& detail) {
+    void reject(const Tried& tried, const Measurement& failure) {
         Tried verdict = tried;
         verdict.measurement = {.config = tried.measurement.config,
-                               .status = status,
-                               .detail = detail,
+                               .status = failure.status,
+                               .detail = failure.detail,
+                               .is_transient = failure.is_transient,
+                               .timeout_s = failure.timeout_s,
                                .relaid = tried.measurement.relaid};
         std::erase_if(ranking_, [&](const Tried& one) { return one.config == verdict.config; });
         rejected_.push_back(verdict.config);
@@ -137,7 +139,7 @@ private:
         };
         std::map<std::string, Quota> gpus;
         for (const Tried& one : ranking_)
-            if (one.reused == reused) gpus.try_emplace(one.measurement.detail);
+            if (one.reused == reused) gpus.try_emplace(one.measurement.other_gpu);
         if (gpus.empty()) return {};
         const std::size_t most = std::clamp<std::size_t>(2 * most_finalists / gpus.size(), 2, most_finalists);
         const double margin = gpus.size() > 1 ? gpu_margin : 1;
@@ -149,7 +151,7 @@ private:
             const double time_us = one.measurement.time_us.value;
             if (time_us > limit_us) break;
             if (one.reused != reused) continue;
-            Quota& gpu = gpus[one.measurement.detail];
+            Quota& gpu = gpus[one.measurement.other_gpu];
             // A slow kernel's samples are steady, and too dear to spend on many finalists.
             if (time_us > gpu.limit_us || gpu.finalists == most ||
                 static_cast<double>(gpu.finalists * gpus.size()) * time_us > 2 * heat_us ||
@@ -184,7 +186,7 @@ private:
                 contenders.push_back(
                     {chosen[k], std::move(candidates[k].runnable), chosen[k].measurement.time_us.value});
             else
-                reject(chosen[k], candidates[k].status, candidates[k].detail);
+                reject(chosen[k], candidates[k].failure());
         }
         return contenders;
     }
@@ -194,11 +196,12 @@ private:
         std::erase_if(contenders, [&](const Contender& contender) {
             const Measurement again = tools_.bench.measure(contender.runnable, 0);
             if (again.status != Status::ok) {
-                reject(contender.tried, again.status, again.detail);
+                reject(contender.tried, again);
                 return true;
             }
             if (tools_.bench.race({contender.runnable}, least_last_samples)) return false;
-            reject(contender.tried, Status::mismatch, "passes on some launches and fails on others");
+            reject(contender.tried,
+                   {.status = Status::mismatch, .detail = "passes on some launches and fails on others"});
             return true;
         });
     }
@@ -232,7 +235,7 @@ private:
             std::vector<Measurement> checks;
             for (const Candidate& route : built.routes)
                 checks.push_back(route.status == Status::ok ? tools_.bench.measure(route.runnable, 0)
-                                                            : Measurement{{}, route.status, route.detail});
+                                                            : route.failure());
             if (std::ranges::all_of(checks,
                                     [](const Measurement& check) { return check.status == Status::ok; })) {
                 contender.runnable = built.routes.front().runnable;
@@ -248,9 +251,9 @@ private:
                         checks[1].time_us.value};
                 return made;
             }
-            if (variants.size() == 1)
-                reject(contender.tried, checks.front().status,
-                       "when built for export: " + checks.front().detail);
+            if (variants.size() > 1) continue;
+            checks.front().detail.insert(0, "when built for export: ");
+            reject(contender.tried, checks.front());
         }
         return std::nullopt;
     }
@@ -333,7 +336,7 @@ private:
             if (!std::exchange(has_warned_, true))
                 warnings_.push_back(fmt::format(
                     "some fast variants were right on the tuned call, and failed {}", verdicts[k].detail));
-            reject(contenders[k].tried, verdicts[k].status, verdicts[k].detail);
+            reject(contenders[k].tried, verdicts[k]);
         }
         return passed;
     }

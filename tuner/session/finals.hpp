@@ -11,12 +11,6 @@
 
 namespace warptune {
 
-// The detail of a variant that passed on another GPU than its run's first. Identical GPUs differ by a few
-// percent, so the finals compare only times with the same detail, in this run and in any that resumes it.
-inline std::string timed_on(const std::string& gpu) {
-    return "timed on " + gpu;
-}
-
 // Told of a variant that passed in the search and fails now.
 using Overrule = std::function<void(const Tried&)>;
 

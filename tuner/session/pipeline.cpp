@@ -98,8 +98,7 @@ void Pipeline::compile_batches(const std::stop_token& stop) {
             if (candidate.status == Status::ok)
                 to_measure_.push_back({batch[k], std::move(candidate.runnable)});
             else
-                update_.evaluations.push_back(
-                    {{batch[k], {candidate.config, candidate.status, candidate.detail}}});
+                update_.evaluations.push_back({{batch[k], candidate.failure()}});
         }
         compiled_.notify_all();
         finished_.notify_one();

@@ -1,6 +1,7 @@
 #include "tuner/session/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "tuner/session/finals.hpp"
 #include "tuner/session/turns.hpp"
@@ -55,9 +56,11 @@ std::vector<Config> Search::hints() const {
 }
 
 bool Search::still_holds(const Measurement& stored) const {
-    if (options_.fresh || stored.detail.ends_with(passing_mark)) return false;
+    if (options_.fresh || stored.is_transient) return false;
+    // A limit is stored to six digits.
+    const double timeout_s = options_.timeout_s.value_or(default_timeout_s);
     return stored.status != Status::timeout ||
-           stored.detail == timeout_detail(options_.timeout_s.value_or(default_timeout_s));
+           (stored.timeout_s && std::abs(*stored.timeout_s - timeout_s) <= 1e-5 * timeout_s);
 }
 
 void Search::take(Tried tried, double scale) {
@@ -143,7 +146,7 @@ SearchResult Search::run(const std::string& gpu, const Baseline& baseline) {
             measurement.relaid = is_relaid(measurement.config);
             measurement.found_at_s = options_.since_start.elapsed_s();
             const bool elsewhere = measurement.status == Status::ok && measured_on != gpu;
-            if (elsewhere) measurement.detail = timed_on(measured_on);
+            if (elsewhere) measurement.other_gpu = measured_on;
             store_.add(run_, measurement);
             parts_[measurement.relaid].outstanding--;
             take(std::move(tried), elsewhere ? baseline.time_us.value / original_us : 1);

@@ -141,8 +141,8 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
         if (winner.kind == WinnerKind::relaid) result.best_relaid = winner;
     }
     const std::string& finals_gpu = gpus.front().name;
-    if (const auto warning = drift_warning(result, tools.generator.space(),
-                                           finals_gpu == first_gpu ? "" : timed_on(finals_gpu)))
+    if (const auto warning =
+            drift_warning(result, tools.generator.space(), finals_gpu == first_gpu ? "" : finals_gpu))
         result.warnings.push_back(*warning);
     if (auto warning = short_search_warning(result.search, options.budget))
         result.warnings.push_back(std::move(*warning));

@@ -34,14 +34,14 @@ std::string program_cause(const InProgram& program, CacheMode cache, double orig
 
 // A kernel is timed in the search and again in the finals, and the two should agree.
 std::optional<std::string> drift_warning(const RunResult& result, const Space& space,
-                                         const std::string& search_detail) {
+                                         const std::string& other_gpu) {
     std::vector<std::pair<double, double>> pairs{
         {result.baseline.time_us.value, result.best.original_time_us.value}};
     for (const Winner* winner : {&result.best, result.best_relaid ? &*result.best_relaid : nullptr}) {
         const std::optional<Config> config = winner ? space.find(winner->config) : std::nullopt;
         for (const Tried& tried : result.search.tried)
             if (tried.measurement.status == Status::ok && tried.config == config &&
-                tried.measurement.detail == search_detail)
+                tried.measurement.other_gpu == other_gpu)
                 pairs.emplace_back(tried.measurement.time_us.value, winner->time_us.value);
     }
     for (const auto& [earlier_us, later_us] : pairs)

@@ -9,9 +9,9 @@
 
 namespace warptune {
 
-// `search_detail` marks the search's times on the finals' GPU.
+// `other_gpu` is the finals' GPU, as a Measurement names it.
 std::optional<std::string> drift_warning(const RunResult& result, const Space& space,
-                                         const std::string& search_detail);
+                                         const std::string& other_gpu);
 
 void warn_of_gpus(const std::map<std::string, GpuShare>& gpus, const Baseline& baseline,
                   std::vector<std::string>& warnings);

@@ -90,7 +90,7 @@ std::string Runnable::layout_id() const {
 Candidate make_candidate(const Generator& generator, const Variant& variant, const Kernel& kernel,
                          std::vector<CompiledLayout> layouts) {
     const Scope& config = variant.route.config;
-    if (kernel.status != Status::ok) return {config, kernel.status, kernel.detail};
+    if (kernel.status != Status::ok) return {config, kernel.status, kernel.detail, kernel.is_transient};
     const Scope& scope = generator.tuned_scope();
     Runnable runnable{.route = variant.route, .module = kernel.module, .layouts = std::move(layouts)};
     std::string whole;

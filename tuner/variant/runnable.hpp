@@ -30,7 +30,10 @@ struct Candidate {
     Scope config;
     Status status = Status::ok;
     std::string detail;
+    bool is_transient = false;  // as in Measurement
     Runnable runnable;
+
+    Measurement failure() const { return {config, status, detail, is_transient}; }
 };
 
 // Compiles them together.
