@@ -8,7 +8,7 @@
 
 #include "tests/support/scratch.hpp"
 #include "tuner/compile/nvrtc.hpp"
-#include "tuner/device/rig.hpp"
+#include "tuner/device/variant_runner.hpp"
 #include "tuner/explain/explain.hpp"
 
 namespace warptune::testing {
@@ -37,27 +37,27 @@ public:
 
     const DeviceInfo& info() override { return gpu().info(); }
     Baseline prepare(const BenchSetup& setup) override {
-        rig_.emplace(gpu(), setup, std::nullopt).prepare();
-        return rig_->baseline();
+        runner_.emplace(gpu(), setup, std::nullopt).prepare();
+        return runner_->baseline();
     }
     Measurement measure(const Runnable& variant, double best_us) override {
-        return rig_->measure(variant, best_us, false);
+        return runner_->measure(variant, best_us, false);
     }
     std::optional<Samples> race(const std::vector<Runnable>& variants, int count) override {
-        return rig_->race(variants, count);
+        return runner_->race(variants, count);
     }
     std::optional<double> conversion_us(const Runnable& variant) override {
-        return rig_->conversion_us(variant);
+        return runner_->conversion_us(variant);
     }
     std::optional<Probed> probe(const Probe& request) override {
-        std::optional<Probed> probed = rig_->probe(request);
+        std::optional<Probed> probed = runner_->probe(request);
         if (probed) probed->residency.local_bytes += spilled_bytes;
         return probed;
     }
 
     // The original as its own winner, with its simulated time.
     Winner unbeaten() const {
-        const Baseline& baseline = rig_->baseline();
+        const Baseline& baseline = runner_->baseline();
         return {.is_original = true,
                 .time_us = baseline.time_us,
                 .original_time_us = baseline.time_us,
@@ -83,7 +83,7 @@ private:
     }
 
     DiskCache cache_;
-    std::optional<Rig> rig_;
+    std::optional<VariantRunner> runner_;
 };
 
 inline Problem slow_case(const std::string& name, const Scope& sizes) {

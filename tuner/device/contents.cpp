@@ -82,11 +82,11 @@ void Contents::write_relaid(CUdeviceptr to, const Converter& conversion) const {
     // Rows need not end where elements do, so a piece may have a spare element at each end.
     const std::size_t element_bytes = buffer_.element.size_bytes;
     const std::size_t least_bytes = conversion.row_bytes + 2 * element_bytes;
-    const std::size_t scratch_bytes = Harness::scratch_bytes(harness_.gpu().info().device);
-    const DeviceMemory larger = least_bytes > scratch_bytes ? allocate(least_bytes) : DeviceMemory();
-    const CUdeviceptr staging = larger.get() ? larger.get() : harness_.scratch();
+    const std::size_t staging_bytes = Harness::staging_bytes(harness_.gpu().info().device);
+    const DeviceMemory larger = least_bytes > staging_bytes ? allocate(least_bytes) : DeviceMemory();
+    const CUdeviceptr staging = larger.get() ? larger.get() : harness_.staging();
     const auto rows_at_once = static_cast<std::int64_t>(
-        (std::max(least_bytes, scratch_bytes) - 2 * element_bytes) / conversion.row_bytes);
+        (std::max(least_bytes, staging_bytes) - 2 * element_bytes) / conversion.row_bytes);
     for (std::int64_t row = 0; row < conversion.rows; row += rows_at_once) {
         const std::int64_t count = std::min(rows_at_once, conversion.rows - row);
         const std::size_t begin_bytes = row * conversion.row_bytes;

@@ -1,7 +1,7 @@
 #include "tuner/device/gpu_bench.hpp"
 #include "tuner/device/messages.hpp"
 #include "tuner/device/reference.hpp"
-#include "tuner/device/rig.hpp"
+#include "tuner/device/variant_runner.hpp"
 #include "tuner/worker/worker.hpp"
 
 namespace warptune {
@@ -10,11 +10,11 @@ namespace {
 class GpuServer {
 public:
     std::string answer(const RequestReader& request) {
-        return request.verb() == "probe" ? probed_bytes(rig_->probe(request.probe()))
+        return request.verb() == "probe" ? probed_bytes(runner_->probe(request.probe()))
                                          : json_answer(request).dump();
     }
 
-    bool spoiled() const { return rig_ && rig_->spoiled(); }
+    bool spoiled() const { return runner_ && runner_->spoiled(); }
 
 private:
     nlohmann::json json_answer(const RequestReader& request) {
@@ -23,27 +23,27 @@ private:
         if (request.verb() == "open") return gpu_.emplace(body.get<int>()).info().uuid;
         if (request.verb() == "prepare") return prepare(request);
         if (request.verb() == "fits") {
-            if (!rig_) rig_.emplace(*gpu_, request.setup(body.at("setup")), Baseline{});
-            return rig_->stays_inside(body.at("grid"));
+            if (!runner_) runner_.emplace(*gpu_, request.setup(body.at("setup")), Baseline{});
+            return runner_->stays_inside(body.at("grid"));
         }
         if (request.verb() == "measure")
-            return rig_->measure(request.runnable(body.at("variant")), body.at("best_us"),
-                                 body.at("known_time"));
-        if (request.verb() == "convert") return or_null(rig_->conversion_us(request.runnable(body)));
+            return runner_->measure(request.runnable(body.at("variant")), body.at("best_us"),
+                                    body.at("known_time"));
+        if (request.verb() == "convert") return or_null(runner_->conversion_us(request.runnable(body)));
 
         std::vector<Runnable> variants;
         for (const nlohmann::json& variant : body.at("variants"))
             variants.push_back(request.runnable(variant));
         if (body.contains("call"))
-            return or_null(rig_->time_smaller(body.at("call"), variants, body.at("count")));
-        return or_null(rig_->race(variants, body.at("count")));
+            return or_null(runner_->time_smaller(body.at("call"), variants, body.at("count")));
+        return or_null(runner_->race(variants, body.at("count")));
     }
 
     nlohmann::json prepare(const RequestReader& request) try {
-        rig_.emplace(*gpu_, request.setup(request.body.at("setup")),
-                     unless_null<Baseline>(request.body.at("known")));
-        rig_->prepare();
-        return rig_->baseline();
+        runner_.emplace(*gpu_, request.setup(request.body.at("setup")),
+                        unless_null<Baseline>(request.body.at("known")));
+        runner_->prepare();
+        return runner_->baseline();
     } catch (const Overrun& overrun) {
         return {{"overrun", overrun.what()}, {"faulted", overrun.faulted}};
     }
@@ -57,7 +57,7 @@ private:
     }
 
     std::optional<Gpu> gpu_;
-    std::optional<Rig> rig_;
+    std::optional<VariantRunner> runner_;
 };
 
 }  // namespace

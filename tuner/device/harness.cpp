@@ -22,11 +22,11 @@ Harness::Harness(const Gpu& gpu, const std::string& image, std::size_t most_chec
       write_noise_(module_.function("write_noise")),
       check_noise_(module_.function("check_noise")),
       compare_(module_.function("compare")),
-      scratch_(allocate(scratch_bytes(gpu.info().device))),
+      staging_(allocate(staging_bytes(gpu.info().device))),
       findings_(allocate(most_checks * sizeof(Finding))),
       most_checks_(most_checks) {}
 
-std::size_t Harness::scratch_bytes(const Device& device) {
+std::size_t Harness::staging_bytes(const Device& device) {
     return std::max(2 * device.l2_bytes, std::min<std::uint64_t>(device.memory_bytes / 256, 32 << 20));
 }
 
@@ -45,7 +45,7 @@ void Harness::queue_gate(CUdeviceptr released, unsigned ticket) const {
 
 void Harness::flush_l2() const {
     const std::uint64_t pieces = 2 * gpu_.info().device.l2_bytes / 16;
-    gpu_.launch_over(flush_, pieces, scratch_.get(), pieces,
+    gpu_.launch_over(flush_, pieces, staging_.get(), pieces,
                      findings_.get() + (most_checks_ - 1) * sizeof(Finding));
 }
 

@@ -30,8 +30,8 @@ public:
     std::vector<Finding> findings();
 
     // Memory for anyone's passing use. It is also what a flush reads.
-    CUdeviceptr scratch() const { return scratch_.get(); }
-    static std::size_t scratch_bytes(const Device& device);
+    CUdeviceptr staging() const { return staging_.get(); }
+    static std::size_t staging_bytes(const Device& device);
 
 private:
     CUdeviceptr next_finding();
@@ -39,7 +39,7 @@ private:
     const Gpu& gpu_;
     LoadedModule module_;
     CUfunction gate_, flush_, checksum_, hash_records_, stir_, write_noise_, check_noise_, compare_;
-    DeviceMemory scratch_, findings_;
+    DeviceMemory staging_, findings_;
     std::size_t most_checks_;
     std::size_t queued_ = 0;
 };

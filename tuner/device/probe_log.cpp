@@ -54,11 +54,11 @@ private:
 void collect_log(const Harness& harness, CUdeviceptr plan_address, const std::function<void()>& launch,
                  Probed& result) {
     const std::size_t log_bytes =
-        std::min(most_log_bytes, Harness::scratch_bytes(harness.gpu().info().device));
+        std::min(most_log_bytes, Harness::staging_bytes(harness.gpu().info().device));
     std::vector<std::uint64_t> words(log_bytes / word_bytes);
     Sampling sampling(result.residency.blocks * result.residency.block_warps, words.size());
     for (std::size_t attempt = 0; attempt < most_probe_launches; attempt++) {
-        const ProbePlan plan = sampling.plan(harness.scratch());
+        const ProbePlan plan = sampling.plan(harness.staging());
         cuda().upload(plan_address, static_cast<const void*>(&plan), sizeof plan);
         cuda().queue_set(plan.log_address, static_cast<unsigned char>(0), log_bytes, harness.gpu().stream());
         launch();

@@ -26,7 +26,7 @@ Workspace::Workspace(Harness& harness, const BenchSetup& setup)
     : harness_(harness),
       setup_(setup),
       scope_(launcher_scope(setup.call, setup.call.sizes)),
-      room_bytes_(std::min(harness.gpu().free_bytes() + Harness::scratch_bytes(harness.gpu().info().device),
+      room_bytes_(std::min(harness.gpu().free_bytes() + Harness::staging_bytes(harness.gpu().info().device),
                            setup.max_memory_bytes.value_or(UINT64_MAX))),
       fills_(setup.fills.module->image) {
     auto fill_symbol = setup.fills.symbols.begin();
@@ -51,7 +51,7 @@ Workspace::Workspace(Harness& harness, const BenchSetup& setup)
 }
 
 void Workspace::require_room(const std::vector<bool>& written) const {
-    std::uint64_t needed_bytes = Harness::scratch_bytes(harness_.gpu().info().device);
+    std::uint64_t needed_bytes = Harness::staging_bytes(harness_.gpu().info().device);
     std::string items = fmt::format("{} to flush the cache", bytes_text(needed_bytes));
     for (std::size_t k = 0; k < buffers_.size(); k++) {
         needed_bytes += buffers_[k].plain_bytes() * (written[k] ? 3 : 1) + 2 * guard_bytes;
@@ -68,7 +68,7 @@ void Workspace::require_room(const std::vector<bool>& written) const {
 }
 
 std::uint64_t Workspace::used_bytes() const {
-    std::uint64_t total = Harness::scratch_bytes(harness_.gpu().info().device);
+    std::uint64_t total = Harness::staging_bytes(harness_.gpu().info().device);
     for (const DeviceBuffer& owner : buffers_) {
         const int copies = 2 * owner.written() + (owner.converted_back.get() != 0);
         total += owner.memory.size_bytes() + 2 * guard_bytes + copies * owner.plain_bytes();

@@ -10,10 +10,10 @@
 
 namespace warptune {
 
-class Rig {
+class VariantRunner {
 public:
     // A worker that replaces a lost one is given that one's baseline, and does not measure it again.
-    Rig(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known);
+    VariantRunner(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known);
 
     // Runs the original for the reference. Throws as establish_reference does.
     void prepare();

@@ -1,4 +1,4 @@
-// The part of Rig that runs an instrumented original.
+// The part of VariantRunner that runs an instrumented original.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 
 #include "core/steps.hpp"
 #include "tuner/device/probe_log.hpp"
-#include "tuner/device/rig.hpp"
+#include "tuner/device/variant_runner.hpp"
 
 namespace warptune {
 namespace {
@@ -38,7 +38,7 @@ Residency residency_of(const Gpu& gpu, const Launchable& kernel, CUfunction func
 
 }  // namespace
 
-Probed Rig::run_probe(const Probe& request) {
+Probed VariantRunner::run_probe(const Probe& request) {
     const Route& route = setup_.original.route;
     workspace_->use_layouts({});
     const auto original = load(*setup_.original.module);
@@ -66,7 +66,7 @@ Probed Rig::run_probe(const Probe& request) {
     return result;
 }
 
-Probed Rig::probe(const Probe& request) {
+Probed VariantRunner::probe(const Probe& request) {
     Probed result;
     const double timeout_s = std::exchange(timer_.timeout_s, probe_timeout_factor * timer_.timeout_s);
     try {

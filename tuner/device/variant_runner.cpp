@@ -1,4 +1,4 @@
-#include "tuner/device/rig.hpp"
+#include "tuner/device/variant_runner.hpp"
 
 #include <algorithm>
 #include <set>
@@ -20,7 +20,7 @@ constexpr double most_warm_up_s = 0.5;
 
 }  // namespace
 
-Rig::Rig(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
+VariantRunner::VariantRunner(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
     : gpu_(gpu),
       setup_(std::move(setup)),
       harness_(gpu, setup_.harness.module->image, 4 * setup_.call.buffers.size() + 2),
@@ -46,7 +46,7 @@ Rig::Rig(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
         setup_.is_second_call ? baseline_.timeout_s : setup_.timeout_s.value_or(timer_.timeout_s);
 }
 
-void Rig::prepare() {
+void VariantRunner::prepare() {
     const auto module = load(*setup_.original.module);
     Launchable original(gpu_, *module, setup_.original.route, *workspace_);
     establish_reference({setup_, original, *workspace_, *verifier_, timer_},
@@ -55,7 +55,7 @@ void Rig::prepare() {
     timer_.timeout_s = baseline_.timeout_s;
 }
 
-bool Rig::stays_inside(const std::array<unsigned, 3>& grid) {
+bool VariantRunner::stays_inside(const std::array<unsigned, 3>& grid) {
     const auto module = load(*setup_.original.module);
     Launchable original(gpu_, *module, setup_.original.route, *workspace_);
     original.geometry.grid = grid;
@@ -72,7 +72,7 @@ bool Rig::stays_inside(const std::array<unsigned, 3>& grid) {
 }
 
 // Warms the clocks up until two batches in a row agree.
-void Rig::time_original(Launchable& original) {
+void VariantRunner::time_original(Launchable& original) {
     const Stopwatch watch;
     std::vector<double> times_us = timer_.sample(std::vector(1, timed(original)));
     const std::vector batch(times_us.front() > 1e6 * least_warm_up_s ? 3 : 7, timed(original));
@@ -87,7 +87,7 @@ void Rig::time_original(Launchable& original) {
         setup_.timeout_s.value_or(std::max(default_timeout_s, 10e-6 * baseline_.time_us.value));
 }
 
-std::shared_ptr<const LoadedModule> Rig::load(const Module& module) {
+std::shared_ptr<const LoadedModule> VariantRunner::load(const Module& module) {
     const auto found = std::ranges::find(modules_, module.id, &decltype(modules_)::value_type::first);
     if (found != modules_.end()) {
         modules_.splice(modules_.begin(), modules_, found);
@@ -98,7 +98,7 @@ std::shared_ptr<const LoadedModule> Rig::load(const Module& module) {
     return modules_.front().second;
 }
 
-Timed Rig::timed(Launchable& kernel) {
+Timed VariantRunner::timed(Launchable& kernel) {
     const auto before = [this, &kernel] {
         workspace_->reset_inputs();
         if (setup_.cache == CacheMode::cold) return harness_.flush_l2();
@@ -109,7 +109,7 @@ Timed Rig::timed(Launchable& kernel) {
     return {before, [&kernel] { kernel.launch(); }};
 }
 
-Judgement Rig::verify(Launchable& kernel, double& time_us) {
+Judgement VariantRunner::verify(Launchable& kernel, double& time_us) {
     const auto before = [this] {
         workspace_->reset();
         if (setup_.cache == CacheMode::cold) harness_.flush_l2();
@@ -120,7 +120,8 @@ Judgement Rig::verify(Launchable& kernel, double& time_us) {
     return verdict;
 }
 
-void Rig::verify_and_time(const Runnable& variant, double best_us, bool known_time, Measurement& result) {
+void VariantRunner::verify_and_time(const Runnable& variant, double best_us, bool known_time,
+                                    Measurement& result) {
     workspace_->use_layouts(variant.layouts);
     const auto module = load(*variant.module);
     Launchable kernel(gpu_, *module, variant.route, *workspace_);
@@ -169,7 +170,7 @@ void Rig::verify_and_time(const Runnable& variant, double best_us, bool known_ti
     result.samples = static_cast<int>(times_us.size());
 }
 
-Status Rig::status_of(const CudaError& error) {
+Status VariantRunner::status_of(const CudaError& error) {
     // Even the errors that leave the context usable may have left a buffer half made.
     spoiled_ = true;
     switch (error.code) {
@@ -182,7 +183,7 @@ Status Rig::status_of(const CudaError& error) {
     }
 }
 
-Measurement Rig::measure(const Runnable& variant, double best_us, bool known_time) {
+Measurement VariantRunner::measure(const Runnable& variant, double best_us, bool known_time) {
     Measurement result;
     try {
         verify_and_time(variant, best_us, known_time, result);
@@ -204,7 +205,7 @@ Measurement Rig::measure(const Runnable& variant, double best_us, bool known_tim
 }
 
 // Each turn starts one further on, so that no kernel always has the same place behind the gate.
-Samples Rig::take_turns(std::deque<Launchable>& kernels, int count) {
+Samples VariantRunner::take_turns(std::deque<Launchable>& kernels, int count) {
     std::vector<Timed> launches;
     std::vector<std::size_t> order;
     for (int turn = 0; turn < count; turn++)
@@ -218,8 +219,8 @@ Samples Rig::take_turns(std::deque<Launchable>& kernels, int count) {
     return samples;
 }
 
-std::optional<Samples> Rig::time_smaller(const Call& call, const std::vector<Runnable>& variants,
-                                         int count) try {
+std::optional<Samples> VariantRunner::time_smaller(const Call& call, const std::vector<Runnable>& variants,
+                                                   int count) try {
     workspace_->use_layouts({});
     workspace_->reset();
     std::vector<std::shared_ptr<const LoadedModule>> modules;
@@ -238,8 +239,8 @@ std::optional<Samples> Rig::time_smaller(const Call& call, const std::vector<Run
     return std::nullopt;
 }
 
-bool Rig::race_in_layout(const std::vector<Runnable>& variants, const std::string& layout_id, int count,
-                         Samples& samples) {
+bool VariantRunner::race_in_layout(const std::vector<Runnable>& variants, const std::string& layout_id,
+                                   int count, Samples& samples) {
     std::vector<std::size_t> runners;
     for (std::size_t k = 0; k < variants.size(); k++)
         if (variants[k].layout_id() == layout_id) runners.push_back(k);
@@ -263,7 +264,7 @@ bool Rig::race_in_layout(const std::vector<Runnable>& variants, const std::strin
     return verifier_->check_inputs().status == Status::ok;
 }
 
-std::optional<Samples> Rig::race(const std::vector<Runnable>& variants, int count) {
+std::optional<Samples> VariantRunner::race(const std::vector<Runnable>& variants, int count) {
     std::set<std::string> layouts;
     for (const Runnable& variant : variants) layouts.insert(variant.layout_id());
     // Changing layout means filling buffers again, so layouts take turns only a few times.
@@ -281,7 +282,7 @@ std::optional<Samples> Rig::race(const std::vector<Runnable>& variants, int coun
     return samples;
 }
 
-std::optional<double> Rig::conversion_us(const Runnable& variant) {
+std::optional<double> VariantRunner::conversion_us(const Runnable& variant) {
     workspace_->use_layouts(variant.layouts);
     double total_us = 0;
     for (const CompiledLayout& layout : variant.layouts) {
