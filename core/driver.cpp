@@ -30,4 +30,11 @@ const Driver& cuda() {
     return driver;
 }
 
+bool has_memory_pools(int device) {
+    int supported = 0;
+    return cuda().create_pool &&
+           cuda().device_attribute.unchecked(&supported, cu::memory_pools, device) == cu::success &&
+           supported != 0;
+}
+
 }  // namespace warptune

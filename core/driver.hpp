@@ -64,4 +64,7 @@ struct Driver {
 // destructor, so an application's own statics may still unload kernels as it exits.
 const Driver& cuda();
 
+// Whether memory can be allocated in the order of a stream there, as launchers do for scratch buffers.
+bool has_memory_pools(int device);
+
 }  // namespace warptune

@@ -71,6 +71,13 @@ WARPTUNE_ENTRY_POINT(destroy_texture, cuTexObjectDestroy, (cu::Texture))
 
 // From CUDA 11.0.
 WARPTUNE_NEWER_ENTRY_POINT(module_of, cuFuncGetModule, (cu::Module*, cu::Function))
+// From 11.2.
+WARPTUNE_NEWER_ENTRY_POINT(create_pool, cuMemPoolCreate, (cu::Pool*, const CUmemPoolProps_st*))
+WARPTUNE_NEWER_ENTRY_POINT(set_pool_attribute, cuMemPoolSetAttribute, (cu::Pool, int, void*))
+WARPTUNE_NEWER_ENTRY_POINT(destroy_pool, cuMemPoolDestroy, (cu::Pool))
+WARPTUNE_NEWER_ENTRY_POINT(queue_allocate, cuMemAllocFromPoolAsync,
+                           (cu::Address*, std::size_t, cu::Pool, cu::Stream))
+WARPTUNE_NEWER_ENTRY_POINT(queue_free, cuMemFreeAsync, (cu::Address, cu::Stream))
 // From 11.4. card_uuid gives a MIG slice its card's.
 WARPTUNE_NEWER_ENTRY_POINT(device_uuid, cuDeviceGetUuid_v2, (CUuuid_st*, int))
 // From 12.0.

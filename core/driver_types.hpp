@@ -10,6 +10,8 @@ struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
 struct CUkern_st;
+struct CUmemPoolHandle_st;
+struct CUmemPoolProps_st;
 struct CUmod_st;
 struct CUstream_st;
 struct CUuuid_st;
@@ -25,6 +27,7 @@ using Event = CUevent_st*;
 using Function = CUfunc_st*;
 using Kernel = CUkern_st*;
 using Module = CUmod_st*;
+using Pool = CUmemPoolHandle_st*;
 using Stream = CUstream_st*;
 using Address = unsigned long long;
 using Texture = unsigned long long;
@@ -35,10 +38,12 @@ enum DeviceAttribute {
     multiprocessors = 16,
     linear_texture_texels = 69,
     capability_major = 75,
-    capability_minor = 76
+    capability_minor = 76,
+    memory_pools = 115
 };
 enum FunctionAttribute { most_threads = 0, most_dynamic_shared_bytes = 8 };
 enum PointerAttribute { range_start = 11, range_bytes = 12 };
+enum PoolAttribute { kept_bytes = 4 };
 enum CaptureMode { relaxed = 2 };
 enum Format { u8 = 1, u16 = 2, u32 = 3 };
 
@@ -57,6 +62,15 @@ struct IntegerSampling {
     std::array<std::int32_t, 4> modes{};
     std::uint32_t flags = 1;
     std::array<std::int32_t, 21> unused{};
+};
+
+// CUmemPoolProps, for plain memory on one device.
+struct PoolProperties {
+    std::int32_t allocation_type = 1;
+    std::int32_t handle_types = 0;
+    std::int32_t location_type = 1;
+    std::int32_t device = 0;
+    std::array<std::uint64_t, 9> unused{};
 };
 
 }  // namespace warptune::cu

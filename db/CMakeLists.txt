@@ -7,7 +7,7 @@ target_link_libraries(warptune_db PRIVATE SQLite::SQLite3 nlohmann_json::nlohman
 # What applications link, as warptune::warptune. Shared, so that its C++20 insides stay hidden from them.
 add_library(warptune_lookup SHARED
     library/api.cpp library/call_reader.cpp library/gpu.cpp library/loaded_plan.cpp library/loaded_route.cpp
-    library/lookup.cpp library/module.cpp)
+    library/lookup.cpp library/module.cpp library/scratch.cpp)
 add_library(warptune::warptune ALIAS warptune_lookup)
 target_include_directories(warptune_lookup PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

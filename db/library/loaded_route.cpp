@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/input_error.hpp"
+#include "core/steps.hpp"
 
 namespace warptune::library {
 namespace {
@@ -69,12 +70,14 @@ std::optional<std::string> LoadedRoute::add_to_fit(const LoadedCheck& check, con
                                           ? encode(binding.scalar, binding.value.evaluate(scope))
                                           : 0);
         if (!admit(functions_[check.step], launch.geometry)) return refusal_of(check, fit);
+    } else if (check.kind == Check::Kind::scratch) {
+        fit.scratch_bytes = scratch_sizes_bytes(route_, scope);
     }
     return std::nullopt;
 }
 
 bool LoadedRoute::passes(const LoadedCheck& check, const Fit& fit, const warptune_call& call,
-                         const std::vector<Place>& places) {
+                         const std::vector<Place>& places, Scratch& scratch) {
     switch (check.kind) {
         case Check::Kind::condition:
         case Check::Kind::launch: return true;
@@ -92,7 +95,7 @@ bool LoadedRoute::passes(const LoadedCheck& check, const Fit& fit, const warptun
         case Check::Kind::texture:
             return module_.textures(check.texture, places[check.first].pointer,
                                     *fit.buffer_bytes[check.first]) != nullptr;
-        case Check::Kind::scratch: return false;
+        case Check::Kind::scratch: return scratch.take(module_.scratch_pool(), fit.scratch_bytes);
     }
     return false;
 }
@@ -111,19 +114,23 @@ std::string LoadedRoute::refusal_of(const LoadedCheck& check, const Fit& fit) co
             if (!fit.buffer_bytes[check.second]) return unknown_length(check.other);
             return fmt::format("'{}' and '{}' overlap", check.buffer, check.other);
         case Check::Kind::texture: return fmt::format("no texture can be made of '{}'", check.buffer);
-        case Check::Kind::scratch: return "no scratch memory can be had";
+        case Check::Kind::scratch:
+            return "it needs scratch memory, and the stream is being captured or the device has none to give";
         default: return "its launch would pass the device's limits";
     }
 }
 
 void LoadedRoute::take_step(std::size_t index, const Fit& fit, const warptune_call& call,
-                            const std::vector<Place>& places) {
+                            const std::vector<Place>& places, const Scratch& scratch) {
     const Step& step = route_.steps[index];
+    if (step.kind == Step::Kind::clear) return scratch.queue_clear(step.scratch);
     const Fit::Launch& launch = fit.launches[index];
     arguments_.clear();
     for (const Binding& binding : step.bindings) {
         if (binding.kind == Binding::Kind::computed) {
             arguments_.push_back(&launch.computed[arguments_.size()]);
+        } else if (binding.kind == Binding::Kind::scratch) {
+            arguments_.push_back(&scratch.address(binding.scratch));
         } else if (binding.kind == Binding::Kind::texture) {
             const std::size_t buffer = index_of(binding.texture.buffer);
             arguments_.push_back(
@@ -138,9 +145,11 @@ void LoadedRoute::take_step(std::size_t index, const Fit& fit, const warptune_ca
 const std::string* LoadedRoute::try_launch(const Fit& fit, const warptune_call& call,
                                            const std::vector<Place>& places) {
     if (!fit.refusal.empty()) return &fit.refusal;
+    Scratch scratch(call.stream);
     for (const LoadedCheck& check : checks_)
-        if (!passes(check, fit, call, places)) return &(refusal_ = refusal_of(check, fit));
-    for (std::size_t step = 0; step < route_.steps.size(); step++) take_step(step, fit, call, places);
+        if (!passes(check, fit, call, places, scratch)) return &(refusal_ = refusal_of(check, fit));
+    for (std::size_t step = 0; step < route_.steps.size(); step++)
+        take_step(step, fit, call, places, scratch);
     return nullptr;
 }
 

@@ -20,6 +20,7 @@ struct Fit {
     std::vector<Launch> launches;  // by step
     // By buffer: known for textures, and where the call tells it for the check of overlap.
     std::vector<std::optional<std::size_t>> buffer_bytes;
+    std::vector<std::size_t> scratch_bytes;
 };
 
 class LoadedRoute {
@@ -42,10 +43,10 @@ private:
     std::size_t index_of(const std::string& buffer) const;
     std::optional<std::string> add_to_fit(const LoadedCheck& check, const Scope& scope, Fit& fit) const;
     bool passes(const LoadedCheck& check, const Fit& fit, const warptune_call& call,
-                const std::vector<Place>& places);
+                const std::vector<Place>& places, Scratch& scratch);
     std::string refusal_of(const LoadedCheck& check, const Fit& fit) const;
     void take_step(std::size_t index, const Fit& fit, const warptune_call& call,
-                   const std::vector<Place>& places);
+                   const std::vector<Place>& places, const Scratch& scratch);
 
     const Plan& plan_;
     const Route& route_;

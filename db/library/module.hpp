@@ -1,4 +1,4 @@
-// A plan's code on a GPU, and the texture objects that its kernels read through.
+// A plan's code on a GPU, and the texture objects and scratch memory that its kernels use.
 #pragma once
 
 #include <map>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/arguments.hpp"
-#include "db/library/gpu.hpp"
+#include "db/library/scratch.hpp"
 
 namespace warptune::library {
 
@@ -28,6 +28,8 @@ public:
     // The binding's objects for this buffer, made on first use. Null if textures cannot cover it.
     const cu::Texture* textures(const TextureBinding& binding, cu::Address data, std::size_t size_bytes);
 
+    ScratchPool& scratch_pool() { return scratch_pool_; }
+
 private:
     int load(const Plan& plan, int device);
 
@@ -38,6 +40,7 @@ private:
     // By the buffer's address and size, and the binding's numbers.
     std::map<std::tuple<cu::Address, std::size_t, int, int, int>, std::vector<cu::Texture>> texture_sets_;
     std::vector<cu::Texture> textures_;
+    ScratchPool scratch_pool_;
 };
 
 // Opts in to more shared memory if need be. False if the function cannot have this launch on its device.

@@ -63,6 +63,23 @@ cudaError_t cudaMallocManaged(void** memory, std::size_t size_bytes, unsigned) {
 cudaError_t cudaMallocAsync(void** memory, std::size_t size_bytes, cudaStream_t) {
     return cudaMalloc(memory, size_bytes);
 }
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+    start_runtime();
+    return noted(cuMemPoolCreate(pool, reinterpret_cast<const CUmemPoolProps*>(properties)));
+}
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
+    return noted(cuMemPoolSetAttribute(pool, static_cast<CUmemPool_attribute>(which), value));
+}
+cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t size_bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+    return noted(cuMemAllocFromPoolAsync(reinterpret_cast<CUdeviceptr*>(memory), size_bytes, pool, stream));
+}
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
+    return noted(cuMemFreeAsync(address_of(memory), stream));
+}
+cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size_bytes, cudaStream_t stream) {
+    return noted(cuMemsetD8Async(address_of(memory), static_cast<unsigned char>(value), size_bytes, stream));
+}
 cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent extent) {
     *memory = {nullptr, (extent.width + 511) / 512 * 512, extent.width, extent.height};
     return cudaMalloc(&memory->ptr, memory->pitch * extent.height * extent.depth);

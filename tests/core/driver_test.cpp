@@ -35,6 +35,14 @@ static_assert(sizeof(cu::LinearResource) == sizeof(CUDA_RESOURCE_DESC) &&
                   offsetof(CUDA_RESOURCE_DESC, res.linear.sizeInBytes));
 static_assert(sizeof(cu::IntegerSampling) == sizeof(CUDA_TEXTURE_DESC) &&
               offsetof(cu::IntegerSampling, flags) == offsetof(CUDA_TEXTURE_DESC, flags));
+#if CUDA_VERSION >= 11020
+static_assert(sizeof(cu::PoolProperties) == sizeof(CUmemPoolProps) &&
+              offsetof(cu::PoolProperties, device) == offsetof(CUmemPoolProps, location.id) &&
+              cu::PoolProperties().allocation_type == CU_MEM_ALLOCATION_TYPE_PINNED &&
+              cu::PoolProperties().location_type == CU_MEM_LOCATION_TYPE_DEVICE &&
+              int{cu::kept_bytes} == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD &&
+              int{cu::memory_pools} == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
+#endif
 
 }  // namespace
 }  // namespace warptune

@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "core/arguments.hpp"
+#include "core/checks.hpp"
 #include "db/database_file.hpp"
 #include "db/json.hpp"
 #include "db/stored_plan.hpp"
@@ -104,6 +106,33 @@ TEST_F(FormatTest, APlanWithALeadIsStoredSoThatTheFirstReleaseRefusesIt) {
     // This is how that release reads a plan.
     EXPECT_THROW(nlohmann::json::parse(stored_plan_text(plan)).get<Plan>(), InputError);
     EXPECT_EQ(json_text(parse_json_plan(stored_plan_text(plan))), json_text(plan));
+}
+
+TEST_F(FormatTest, AReaderThatDoesNotKnowARoutesStepsPassesItOver) {
+    Plan plan = sample_winner(sample_run().subject.sizes).plan;
+    Route& route = plan.routes.front();
+    route.scratch = {{"sums", Expression::parse("4 * rows")}};
+    route.steps.insert(route.steps.begin(), {.kind = Step::Kind::clear});
+    const auto served = [](const nlohmann::json& stored) {
+        const Plan read = parse_json_plan(stored.dump());
+        std::vector<std::size_t> steps;
+        for (const Route& each : read.routes)
+            steps.push_back(
+                serves(each, read.call, launcher_scope(read.call, read.call.sizes)) ? each.steps.size() : 0);
+        return steps;
+    };
+    const nlohmann::json stored = nlohmann::json::parse(stored_plan_text(plan));
+    EXPECT_THAT(served(stored), ::testing::ElementsAre(2, 1));
+    EXPECT_EQ(json_text(parse_json_plan(stored.dump())), json_text(plan));
+
+    nlohmann::json as_released = stored;
+    for (nlohmann::json& each : as_released["routes"])
+        for (const char* key : {"steps", "scratch", "checks"}) each.erase(key);
+    EXPECT_THAT(served(as_released), ::testing::ElementsAre(0, 1));
+
+    nlohmann::json from_later = stored;
+    from_later["routes"][0]["steps"][0]["kind"] = "copy";
+    EXPECT_THAT(served(from_later), ::testing::ElementsAre(0, 1));
 }
 
 TEST_F(FormatTest, ALaterFormatThatOnlyAddsIsReadButNotWritten) {

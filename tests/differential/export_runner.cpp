@@ -96,7 +96,8 @@ public:
                  .arguments = arguments_.data(),
                  .buffers = buffers_.data(),
                  .stream = call.stream,
-                 .follows_handled_error = call.follows_handled_error};
+                 .follows_handled_error = call.follows_handled_error,
+                 .waits = call.waits};
     }
 
     const ShimCall* get() const { return &call_; }
@@ -156,7 +157,7 @@ private:
     }
 
     static std::string finish(const Invocation& call, const ShimResult& result) {
-        cuda().synchronize(call.stream);
+        if (call.waits) cuda().synchronize(call.stream);
         if (result.is_refusal) throw Refusal(result.error);
         if (result.error) throw std::runtime_error(result.error);
         return result.route;

@@ -40,7 +40,14 @@ void store_winner(Harness& harness, const Generator& generator, const Winner& wi
 
 ForcedWinner force_winner(Harness& harness, const Generator& generator, const Config& config,
                           const std::filesystem::path& folder) {
-    BuiltPlan built = build_plan(generator, harness.compiler(), routes_of(generator, config));
+    std::vector<Variant> routes = routes_of(generator, config);
+    routes.front().route.config = generator.space().values(config);
+    return force_winner(harness, generator, routes, folder);
+}
+
+ForcedWinner force_winner(Harness& harness, const Generator& generator, const std::vector<Variant>& routes,
+                          const std::filesystem::path& folder) {
+    BuiltPlan built = build_plan(generator, harness.compiler(), routes);
     for (const Candidate& route : built.routes)
         if (route.status != Status::ok)
             return {.why_not = fmt::format("{}: {}", to_string(route.status), route.detail)};
@@ -48,7 +55,7 @@ ForcedWinner force_winner(Harness& harness, const Generator& generator, const Co
     const WinnerKind kind = built.plan.layouts.empty() ? WinnerKind::drop_in : WinnerKind::relaid;
     ForcedWinner forced{.database = folder / "warptune.db"};
     store_winner(harness, generator,
-                 {.kind = kind, .config = generator.space().values(config), .plan = std::move(built.plan)},
+                 {.kind = kind, .config = routes.front().route.config, .plan = std::move(built.plan)},
                  forced.database);
     forced.answer =
         Catalog(forced.database)

@@ -20,5 +20,7 @@ struct ForcedWinner {
 // route.
 ForcedWinner force_winner(Harness& harness, const Generator& generator, const Config& config,
                           const std::filesystem::path& folder);
+ForcedWinner force_winner(Harness& harness, const Generator& generator, const std::vector<Variant>& routes,
+                          const std::filesystem::path& folder);
 
 }  // namespace warptune::differential

@@ -66,7 +66,7 @@ public:
             require_ok(
                 warptune_set_symbol(kernel_.get(), symbol.c_str(), bytes.data(), bytes.size(), call.stream));
         const warptune_status status = warptune_launch(kernel_.get(), LibraryCall(call).get());
-        cuda().synchronize(call.stream);
+        if (call.waits) cuda().synchronize(call.stream);
         require_ok(status);
         return warptune_last_route();
     }

@@ -17,7 +17,7 @@ namespace warptune::differential {
 // Not by fork, whose child could inherit a lock that another thread or the driver holds.
 void run_process(std::vector<std::string> words, const std::filesystem::path& log) {
     std::vector<char*> arguments(words.size() + 1);
-    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+    std::ranges::transform(words, arguments.begin(), [](std::string& text) { return text.data(); });
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);

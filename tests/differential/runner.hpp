@@ -17,6 +17,7 @@ struct Invocation {
     bool symbols_on_device = false;               // for an export
     bool follows_handled_error = false;           // which the runtime still remembers
     CUstream stream = nullptr;
+    bool waits = true;  // for the launch to end
 };
 
 // A call ended with the status that says that its arguments will not do.
@@ -27,7 +28,8 @@ public:
 
 enum class Direction { to_relaid, to_plain };
 
-// Its calls wait for the device. They throw a Refusal, or for any other failure another error.
+// Its calls wait for the device, unless told not to. They throw a Refusal, or for any other failure another
+// error.
 class Runner {
 public:
     virtual ~Runner() = default;

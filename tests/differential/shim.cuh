@@ -34,7 +34,7 @@ inline void begin(const ShimCall* call) {
 
 // Waits, so that textures can be released.
 inline ShimResult end(const ShimCall* call, cudaError_t status, const char* route = "") {
-    cudaStreamSynchronize(stream(call));
+    if (call->waits) cudaStreamSynchronize(stream(call));
     cudaGetLastError();
     return {status == cudaSuccess ? nullptr : cudaGetErrorName(status), status == cudaErrorInvalidValue,
             route};

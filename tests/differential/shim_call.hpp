@@ -17,6 +17,7 @@ struct ShimCall {
     const ShimBuffer* buffers;  // in the order of the plan's
     void* stream;
     bool follows_handled_error;
+    bool waits;
 };
 
 struct ShimResult {

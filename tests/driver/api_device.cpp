@@ -47,6 +47,7 @@ std::size_t device_attribute(CUdevice_attribute attribute, CUdevice device) {
         case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 64 << 10;
         case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH: return max_texels;
         case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: return texture_alignment_bytes;
+        case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: return settings().driver_version >= 11020;
         case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT: return 32;
         case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return 0x7fffffff;
         case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY: return 1;

@@ -166,11 +166,21 @@ WARPTUNE_ENTRY cuStreamSynchronize(CUstream stream) {
     });
 }
 
-// Nothing is ever captured here.
+WARPTUNE_ENTRY cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode) {
+    return enter(__func__, Needs::context, [&] { driver().streams.at(stream).is_capturing = true; });
+}
+
+WARPTUNE_ENTRY cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+    return enter(__func__, Needs::context, [&] {
+        driver().streams.at(stream).is_capturing = false;
+        give(graph, nullptr);
+    });
+}
+
 WARPTUNE_ENTRY cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
     return enter(__func__, Needs::context, [&] {
-        driver().check_stream(stream);
-        give(status, CU_STREAM_CAPTURE_STATUS_NONE);
+        give(status, driver().check_stream(stream).is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                                : CU_STREAM_CAPTURE_STATUS_NONE);
     });
 }
 

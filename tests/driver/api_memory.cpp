@@ -1,5 +1,6 @@
 // The entry points for allocations, copies and texture objects.
 #include <cstring>
+#include <utility>
 
 #include "tests/driver/driver.hpp"
 
@@ -96,6 +97,50 @@ WARPTUNE_ENTRY cuMemAllocPitch_v2(CUdeviceptr* address, std::size_t* pitch_bytes
 WARPTUNE_ENTRY cuMemFree_v2(CUdeviceptr address) {
     return enter(__func__, Needs::context, [&] {
         if (address != 0) free_when_idle(address, Memory::Use::device);
+    });
+}
+
+WARPTUNE_ENTRY cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
+    return enter(__func__, Needs::context, [&] {
+        require(properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED &&
+                properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE);
+        driver().pools.create(pool);
+    });
+}
+
+WARPTUNE_ENTRY cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void*) {
+    return enter(__func__, Needs::context, [&] {
+        driver().pools.at(pool);
+        require(attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+    });
+}
+
+WARPTUNE_ENTRY cuMemPoolDestroy(CUmemoryPool pool) {
+    return enter(__func__, Needs::initialisation, [&] { driver().pools.destroy(pool); });
+}
+
+WARPTUNE_ENTRY cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t size_bytes, CUmemoryPool pool,
+                                       CUstream stream) {
+    return enter(__func__, Needs::context, [&] {
+        driver().pools.at(pool);
+        driver().check_stream(stream);
+        if (driver().queue.is_done(driver().queue.last_ticket()))
+            for (const CUdeviceptr freed : std::exchange(driver().freed_in_order, {}))
+                require(driver().memory.free(freed, Memory::Use::device));
+        give(address, driver().memory.allocate(size_bytes, Memory::Use::device));
+    });
+}
+
+// What is queued after this finds garbage there.
+WARPTUNE_ENTRY cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+    return enter(__func__, Needs::context, [&] {
+        driver().check_stream(stream);
+        const std::size_t size_bytes = driver().memory.range(address).second;
+        require(size_bytes > 0);
+        driver().queue.submit([bytes = std::span(device_bytes(address, size_bytes), size_bytes)] {
+            fill_with_garbage(bytes, 1);
+        });
+        driver().freed_in_order.push_back(address);
     });
 }
 

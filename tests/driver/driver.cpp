@@ -27,8 +27,9 @@ void check_needs(Needs needs) {
 
 }  // namespace
 
-void Driver::check_stream(CUstream stream) {
-    if (reinterpret_cast<std::uintptr_t>(stream) > 2) streams.at(stream);  // the three default ones
+Stream Driver::check_stream(CUstream stream) {
+    const bool is_default = reinterpret_cast<std::uintptr_t>(stream) <= 2;
+    return is_default ? Stream() : streams.at(stream);
 }
 
 void Driver::wait_for(Queue::Ticket ticket) {

@@ -51,7 +51,12 @@ private:
     std::list<Object> objects_;
 };
 
-struct Stream {};
+// Its work runs at once all the same, and no graph is made.
+struct Stream {
+    bool is_capturing = false;
+};
+
+struct Pool {};
 
 struct Event {
     Queue::Ticket ticket = 0;
@@ -65,8 +70,10 @@ struct Driver {
     Handles<LoadedModule> modules;
     Handles<Stream> streams;
     Handles<Event> events;
+    Handles<Pool> pools;
+    std::vector<CUdeviceptr> freed_in_order;  // still allocated, until no kernel is running
 
-    void check_stream(CUstream stream);
+    Stream check_stream(CUstream stream);
     void wait_for(Queue::Ticket ticket);  // throws the sticky error, if there is one by then
     void synchronise() { wait_for(queue.last_ticket()); }
 };

@@ -95,11 +95,16 @@ std::vector<Kernel> KernelProgram::kernels(const Binary& binary) const {
         result.push_back(std::move(kernel));
     }
     if (std::ranges::none_of(sources_, &KernelSource::is_rewritten, &NamedSource::source)) return result;
+    std::vector<Kernel*> all;
+    for (Kernel& kernel : result) {
+        all.push_back(&kernel);
+        for (Kernel& further : kernel.further) all.push_back(&further);
+    }
     std::vector<std::string> symbols;
-    symbols.reserve(result.size());
-    for (const Kernel& kernel : result) symbols.push_back(kernel.entry.symbol);
+    symbols.reserve(all.size());
+    for (const Kernel* kernel : all) symbols.push_back(kernel->entry.symbol);
     std::vector<Conduct> conducts = conduct_of(binary.ptx, symbols);
-    for (std::size_t k = 0; k < result.size(); k++) result[k].conduct = std::move(conducts[k]);
+    for (std::size_t k = 0; k < all.size(); k++) all[k]->conduct = std::move(conducts[k]);
     return result;
 }
 

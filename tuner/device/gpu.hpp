@@ -17,6 +17,7 @@ public:
     explicit Gpu(int ordinal);
 
     const DeviceInfo& info() const { return info_; }
+    CUdevice device() const { return device_; }
     CUstream stream() const { return stream_; }
     int attribute(CUdevice_attribute which) const;
     std::uint64_t free_bytes() const;

@@ -2,7 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+#include <thread>
+
 namespace warptune {
+
+void wait_after_freeing(std::size_t size_bytes) {
+    constexpr double wiped_bytes_per_s = 40e9;
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(static_cast<double>(size_bytes) / wiped_bytes_per_s));
+}
 
 GuardedMemory::GuardedMemory(const Harness& harness, std::size_t size_bytes, std::size_t page_offset_bytes,
                              std::uint64_t seed)

@@ -11,6 +11,10 @@ namespace warptune {
 // A multiple of every device's texture alignment.
 inline constexpr std::size_t guard_bytes = 32 << 10;
 
+// Kernels run slower for some milliseconds after a large buffer is freed: on an H100, by 10 us after 2 GiB.
+// This waits as long as the driver would take to wipe it, at a slow board's rate.
+void wait_after_freeing(std::size_t size_bytes);
+
 class GuardedMemory {
 public:
     GuardedMemory() = default;

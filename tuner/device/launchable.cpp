@@ -51,40 +51,63 @@ Texture linear_texture(CUdeviceptr data, std::size_t size_bytes, int texel_bytes
 
 Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route,
                        const Workspace& workspace, const Call& call)
-    : gpu_(gpu), function_(module.function(first_launch(route).entry.symbol)) {
-    const Scope scope = workspace.scope_of(call);
-    geometry = evaluate(first_launch(route).launch, scope);
-    int most_threads = 0;
-    cuda().function_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_);
-    cuda().function_attribute(&static_shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_);
-    cuda().function_attribute(&local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function_);
-    cuda().function_attribute(&most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_);
-    const unsigned threads = geometry.block[0] * geometry.block[1] * geometry.block[2];
-    over_limit = exceeded_limit(gpu.info().target, geometry, registers, static_shared_bytes);
-    if (!over_limit && threads > static_cast<unsigned>(most_threads))
-        over_limit = fmt::format(
-            "threads per block: needs {}, and its launch bounds or {} registers a thread allow {}", threads,
-            registers, most_threads);
-    if (over_limit) return;
-    if (geometry.shared_bytes + static_shared_bytes > max_shared_bytes_without_opt_in)
-        cuda().set_function_attribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                      static_cast<int>(geometry.shared_bytes));
-
-    for (const Binding& binding : first_launch(route).bindings) {
-        if (binding.kind == Binding::Kind::texture)
-            arguments_.push_back(texture_argument(binding.texture, workspace));
-        else if (binding.kind == Binding::Kind::computed)
-            put_bits(arguments_.emplace_back(8, '\0'), 0,
-                     encode(binding.scalar, binding.value.evaluate(scope)));
-        else
-            arguments_.push_back(callers_argument(binding.parameter, workspace, call, scope));
+    : gpu_(gpu), scope_(workspace.scope_of(call)), scratch_(workspace, route, scope_), steps_(route.steps) {
+    for (const Step& step : steps_) {
+        if (step.kind != Step::Kind::launch) continue;
+        kernels_.push_back({module.function(step.entry.symbol), evaluate(step.launch, scope_)});
+        over_limit = admit(kernels_.back());
+        if (over_limit) return;
+        for (const Binding& binding : step.bindings)
+            kernels_.back().arguments.push_back(argument(binding, workspace, call));
     }
+    // A launcher would pass such a route over, so its time would be no call's.
+    if (!route.scratch.empty() && !has_memory_pools(gpu.device()))
+        over_limit =
+            "scratch memory: launchers take it from a memory pool, which this device or driver lacks";
     for (const auto& [name, entry] : route.symbols) {
         const DeviceBuffer& buffer = workspace.buffer(name);
         cuda().queue_copy(module.variable(entry.symbol),
                           buffer.spec.keeps_initialiser ? buffer.initialiser : buffer.memory.data(),
                           buffer.memory.size_bytes(), gpu.stream());
     }
+}
+
+// Fills in what the driver knows of the kernel, and says why it cannot have its launch, if so.
+std::optional<std::string> Launchable::admit(BoundKernel& kernel) const {
+    const Geometry& geometry = kernel.geometry;
+    int most_threads = 0;
+    cuda().function_attribute(&kernel.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel.function);
+    cuda().function_attribute(&kernel.static_shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                              kernel.function);
+    cuda().function_attribute(&kernel.local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel.function);
+    cuda().function_attribute(&most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel.function);
+    if (auto limit =
+            exceeded_limit(gpu_.info().target, geometry, kernel.registers, kernel.static_shared_bytes))
+        return limit;
+    const unsigned threads = geometry.block[0] * geometry.block[1] * geometry.block[2];
+    if (threads > static_cast<unsigned>(most_threads))
+        return fmt::format(
+            "threads per block: needs {}, and its launch bounds or {} registers a thread allow {}", threads,
+            kernel.registers, most_threads);
+    if (geometry.shared_bytes + kernel.static_shared_bytes <= max_shared_bytes_without_opt_in)
+        return std::nullopt;
+    // Only ever raised, since another step or variant may launch the same function with more.
+    int allowed_bytes = 0;
+    cuda().function_attribute(&allowed_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                              kernel.function);
+    cuda().set_function_attribute(kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                  std::max(allowed_bytes, static_cast<int>(geometry.shared_bytes)));
+    return std::nullopt;
+}
+
+std::string Launchable::argument(const Binding& binding, const Workspace& workspace, const Call& call) {
+    if (binding.kind == Binding::Kind::texture) return texture_argument(binding.texture, workspace);
+    if (passes_parameter(binding)) return callers_argument(binding.parameter, workspace, call, scope_);
+    std::string bytes(8, '\0');
+    put_bits(bytes, 0,
+             binding.kind == Binding::Kind::scratch ? scratch_.address(binding.scratch)
+                                                    : encode(binding.scalar, binding.value.evaluate(scope_)));
+    return bytes;
 }
 
 std::string Launchable::texture_argument(const TextureBinding& binding, const Workspace& workspace) {
@@ -105,10 +128,18 @@ std::string Launchable::texture_argument(const TextureBinding& binding, const Wo
 }
 
 void Launchable::launch() {
-    std::vector<void*> pointers;
-    pointers.reserve(arguments_.size());
-    for (std::string& argument : arguments_) pointers.push_back(argument.data());
-    gpu_.launch(function_, geometry, pointers.data());
+    auto kernel = kernels_.begin();
+    for (const Step& step : steps_) {
+        if (step.kind == Step::Kind::clear) {
+            scratch_.queue_clear(step.scratch);
+            continue;
+        }
+        std::vector<void*> pointers;
+        pointers.reserve(kernel->arguments.size());
+        for (std::string& bytes : kernel->arguments) pointers.push_back(bytes.data());
+        gpu_.launch(kernel->function, kernel->geometry, pointers.data());
+        ++kernel;
+    }
 }
 
 }  // namespace warptune

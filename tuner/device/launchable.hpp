@@ -1,33 +1,49 @@
-// A kernel with its arguments, textures and symbols bound to the workspace's buffers as they are now.
+// A route's steps, with their arguments, textures and symbols bound to the workspace's buffers as they are
+// now.
 #pragma once
 
-#include "tuner/device/workspace.hpp"
+#include "tuner/device/scratch_memory.hpp"
 
 namespace warptune {
 
+struct BoundKernel {
+    CUfunction function = nullptr;
+    Geometry geometry;
+    int registers = 0;
+    int static_shared_bytes = 0;
+    int local_bytes = 0;
+    std::vector<std::string> arguments;
+};
+
 class Launchable {
 public:
-    // The module, and the buffers' layout, must last as long as this is launched.
+    // The module, and the buffers' layout, must last as long as this is launched. Throws NoRoom.
     Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route, const Workspace& workspace)
         : Launchable(gpu, module, route, workspace, workspace.call()) {}
     // With the scalars and the launch of another call, on the same memory.
     Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route, const Workspace& workspace,
                const Call& call);
 
+    // Queues all of the steps.
     void launch();
 
-    Geometry geometry;
-    int registers = 0;
-    int static_shared_bytes = 0;
-    int local_bytes = 0;
+    // That of the first launch, which stands for the route in reports.
+    BoundKernel& first_kernel() { return kernels_.front(); }
+    const BoundKernel& first_kernel() const { return kernels_.front(); }
+    ScratchMemory& scratch() { return scratch_; }
+
     std::optional<std::string> over_limit;  // then it cannot be launched
 
 private:
+    std::optional<std::string> admit(BoundKernel& kernel) const;
+    std::string argument(const Binding& binding, const Workspace& workspace, const Call& call);
     std::string texture_argument(const TextureBinding& binding, const Workspace& workspace);
 
     const Gpu& gpu_;
-    CUfunction function_;
-    std::vector<std::string> arguments_;
+    Scope scope_;
+    ScratchMemory scratch_;
+    std::vector<Step> steps_;
+    std::vector<BoundKernel> kernels_;  // one for each step that is a launch
     std::vector<Texture> textures_;
 };
 

@@ -58,7 +58,7 @@ void VariantRunner::prepare() {
 bool VariantRunner::stays_inside(const std::array<unsigned, 3>& grid) {
     const auto module = load(*setup_.original.module);
     Launchable original(gpu_, *module, setup_.original.route, *workspace_);
-    original.geometry.grid = grid;
+    original.first_kernel().geometry.grid = grid;
     workspace_->fill_all();
     try {
         run_inside({setup_, original, *workspace_, *verifier_, timer_});
@@ -110,12 +110,19 @@ Timed VariantRunner::timed(Launchable& kernel) {
 }
 
 Judgement VariantRunner::verify(Launchable& kernel, double& time_us) {
-    const auto before = [this] {
+    const auto before = [this, &kernel] {
         workspace_->reset();
+        kernel.scratch().queue_noise();
         if (setup_.cache == CacheMode::cold) harness_.flush_l2();
     };
     time_us = timer_.run_once({before, [&kernel] { kernel.launch(); }});
-    Judgement verdict = verifier_->check_outputs();
+    return judge_latest(kernel);
+}
+
+Judgement VariantRunner::judge_latest(Launchable& kernel) {
+    const std::optional<std::string> overrun = kernel.scratch().overrun();
+    Judgement verdict =
+        overrun ? Judgement{Status::out_of_bounds, *overrun, false, true} : verifier_->check_outputs();
     spoiled_ = spoiled_ || verdict.spoiled;
     return verdict;
 }
@@ -125,10 +132,10 @@ void VariantRunner::verify_and_time(const Runnable& variant, double best_us, boo
     workspace_->use_layouts(variant.layouts);
     const auto module = load(*variant.module);
     Launchable kernel(gpu_, *module, variant.route, *workspace_);
-    result.registers = kernel.registers;
-    result.shared_bytes =
-        static_cast<std::int64_t>(kernel.geometry.shared_bytes) + kernel.static_shared_bytes;
-    result.local_bytes = kernel.local_bytes;
+    const BoundKernel& first = kernel.first_kernel();
+    result.registers = first.registers;
+    result.shared_bytes = static_cast<std::int64_t>(first.geometry.shared_bytes) + first.static_shared_bytes;
+    result.local_bytes = first.local_bytes;
     if (kernel.over_limit) {
         result.status = Status::resource_limit;
         result.detail = *kernel.over_limit;
@@ -151,10 +158,7 @@ void VariantRunner::verify_and_time(const Runnable& variant, double best_us, boo
         }
     }
     // A kernel that keeps state, or races, may be right on its first launch and quick on the others.
-    if (times_us.size() > untimed) {
-        verdict = verifier_->check_outputs();
-        spoiled_ = spoiled_ || verdict.spoiled;
-    }
+    if (times_us.size() > untimed) verdict = judge_latest(kernel);
     // Last, so that it answers for the timed launches too, and the next variant is never blamed for them.
     if (!verdict.spoiled) {
         const Judgement inputs = verifier_->check_inputs();

@@ -35,6 +35,7 @@ private:
     std::shared_ptr<const LoadedModule> load(const Module& module);
     Timed timed(Launchable& kernel);
     Judgement verify(Launchable& kernel, double& time_us);
+    Judgement judge_latest(Launchable& kernel);
     void verify_and_time(const Runnable& variant, double best_us, bool known_time, Measurement& result);
     Samples take_turns(std::deque<Launchable>& kernels, int count);
     bool race_in_layout(const std::vector<Runnable>& variants, const std::string& layout_id, int count,

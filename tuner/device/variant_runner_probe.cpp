@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/steps.hpp"
 #include "tuner/device/probe_log.hpp"
 #include "tuner/device/variant_runner.hpp"
 
@@ -20,7 +19,7 @@ constexpr std::array<int, 6> load_errors{CUDA_ERROR_INVALID_IMAGE,
                                          222,
                                          223};
 
-Residency residency_of(const Gpu& gpu, const Launchable& kernel, CUfunction function) {
+Residency residency_of(const Gpu& gpu, const BoundKernel& kernel) {
     const auto& [grid, block, dynamic_shared_bytes] = kernel.geometry;
     const auto threads = static_cast<int>(block[0] * block[1] * block[2]);
     constexpr int lanes = warp_lanes;
@@ -32,7 +31,7 @@ Residency residency_of(const Gpu& gpu, const Launchable& kernel, CUfunction func
         .block_warps = (threads + lanes - 1) / lanes,
         .most_warps = gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / lanes,
         .clock_mhz = gpu.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000.0};
-    cuda().resident_blocks(&residency.resident_blocks, function, threads, dynamic_shared_bytes);
+    cuda().resident_blocks(&residency.resident_blocks, kernel.function, threads, dynamic_shared_bytes);
     return residency;
 }
 
@@ -42,8 +41,8 @@ Probed VariantRunner::run_probe(const Probe& request) {
     const Route& route = setup_.original.route;
     workspace_->use_layouts({});
     const auto original = load(*setup_.original.module);
-    Probed result{.residency = residency_of(gpu_, Launchable(gpu_, *original, route, *workspace_),
-                                            original->function(first_launch(route).entry.symbol))};
+    Probed result{.residency =
+                      residency_of(gpu_, Launchable(gpu_, *original, route, *workspace_).first_kernel())};
 
     const LoadedModule module(request.image);
     Launchable kernel(gpu_, module, route, *workspace_);

@@ -3,24 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
 #include "core/input_error.hpp"
 #include "core/units.hpp"
 
 namespace warptune {
-namespace {
-
-// Kernels run slower for some milliseconds after a large buffer is freed: on an H100, by 10 us after 2 GiB.
-// This waits as long as the driver would take to wipe it, at a slow board's rate.
-void wait_after_freeing(std::size_t size_bytes) {
-    constexpr double wiped_bytes_per_s = 40e9;
-    std::this_thread::sleep_for(
-        std::chrono::duration<double>(static_cast<double>(size_bytes) / wiped_bytes_per_s));
-}
-
-}  // namespace
 
 Workspace::Workspace(Harness& harness, const BenchSetup& setup)
     : harness_(harness),

@@ -28,7 +28,7 @@ struct DeviceBuffer {
     std::size_t plain_bytes() const { return contents.extent().size_bytes(); }
 };
 
-// A layout needs more memory than there is. The workspace is as it was.
+// A layout or a scratch buffer needs more memory than there is. The workspace is as it was.
 class NoRoom : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -39,6 +39,7 @@ public:
     // Throws InputError, with the numbers, if the buffers cannot fit.
     Workspace(Harness& harness, const BenchSetup& setup);
 
+    Harness& harness() const { return harness_; }
     std::deque<DeviceBuffer>& buffers() { return buffers_; }
     const DeviceBuffer& buffer(const std::string& name) const;  // an alias gives its owner
     const Call& call() const { return setup_.call; }

@@ -107,7 +107,8 @@ std::string in_plain_words(const Check& check, const Call& call) {
         case Check::Kind::apart: return "no buffer that is written overlaps another";
         case Check::Kind::texture: return check.buffer + " is the buffer that the handle was prepared for";
         case Check::Kind::launch: return "the arguments give it a launch within the device's limits";
-        case Check::Kind::scratch: return "the device has room for its scratch memory";
+        case Check::Kind::scratch:
+            return "the stream is not being captured, and scratch memory can be had (from CUDA 11.2)";
     }
     return "";
 }

@@ -1,5 +1,5 @@
-// Host helpers for exported launchers. Each paragraph after this one is copied in only if it is used,
-// which is known from its first line.
+// Host helpers for exported launchers. Each starts with a comment after a blank line, which names it, and is
+// copied in only if it is used.
 
 // field: the scalar at this offset in a struct argument.
 template <class T, class Argument>
@@ -47,6 +47,85 @@ struct Setter {
         if (status == cudaSuccess) devices.insert(device);
         return status;
     }
+};
+
+// Scratch: device memory for one call, allocated and freed in the order of its stream. None is taken while
+// the stream is being captured, since a graph that allocates can be neither cloned, nested nor instantiated
+// twice.
+template <int Count>
+class Scratch {
+public:
+    struct Pointer {
+        void* address;
+        template <class T>
+        operator T*() const {
+            return static_cast<T*>(address);
+        }
+    };
+    Scratch(cudaStream_t stream, const long long (&sizes_bytes)[Count]) : stream_(stream) {
+        cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+        cudaError_t status = cudaStreamIsCapturing(stream, &capture);
+        if (capture != cudaStreamCaptureStatusNone) return;
+        const BesideCapture beside;
+        while (status == cudaSuccess && made_ < Count && sizes_bytes[made_] >= 0) {
+            bytes_[made_] = static_cast<size_t>(sizes_bytes[made_]);
+            status = allocate(&data_[made_], bytes_[made_] ? bytes_[made_] : 1);
+            made_ += status == cudaSuccess;
+        }
+        if (status != cudaSuccess) cudaGetLastError();  // so that it is not blamed on the next launch
+    }
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch() {
+        const BesideCapture beside;
+        for (int k = 0; k < made_; k++) release(data_[k]);
+    }
+    bool taken() const { return made_ == Count; }
+    Pointer operator[](int k) const { return {data_[k]}; }
+    cudaError_t clear(int k) const { return cudaMemsetAsync(data_[k], 0, bytes_[k], stream_); }
+
+private:
+    // Allocating would otherwise spoil the capture of another stream.
+    struct BesideCapture {
+        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+        BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode); }
+        ~BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode); }
+    };
+#if CUDART_VERSION >= 11020
+    // From a pool for each device that keeps what is freed, so that later calls need not wait for the driver.
+    cudaError_t allocate(void** data, size_t bytes) const {
+        static std::mutex mutex;
+        static std::map<int, cudaMemPool_t> pools;
+        int device = 0;
+        if (const cudaError_t status = cudaGetDevice(&device)) return status;
+        const std::lock_guard<std::mutex> lock(mutex);
+        if (!pools.count(device)) {
+            cudaMemPoolProps properties;
+            memset(&properties, 0, sizeof properties);
+            properties.allocType = cudaMemAllocationTypePinned;
+            properties.location.type = cudaMemLocationTypeDevice;
+            properties.location.id = device;
+            cudaMemPool_t pool = nullptr;
+            if (const cudaError_t status = cudaMemPoolCreate(&pool, &properties)) return status;
+            unsigned long long all_bytes = ~0ull;
+            cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &all_bytes);
+            pools[device] = pool;
+        }
+        return cudaMallocFromPoolAsync(data, bytes, pools[device], stream_);
+    }
+    void release(void* data) const {
+        cudaFreeAsync(data, stream_);
+    }
+#else
+    cudaError_t allocate(void**, size_t) const {
+        return cudaErrorNotSupported;
+    }
+    void release(void*) const {}
+#endif
+    cudaStream_t stream_;
+    void* data_[Count] = {};
+    size_t bytes_[Count] = {};
+    int made_ = 0;
 };
 
 // aligned: whether the address is a multiple of `bytes`.

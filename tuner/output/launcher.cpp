@@ -103,17 +103,20 @@ bool uses_helper(const LauncherInterface& interface, const std::string& code, st
 std::string helpers_for(const LauncherInterface& interface, const std::string& code) {
     std::string_view rest = *find_embedded(export_files(), "helpers.cuh");
     std::string helpers;
-    for (std::size_t gap = rest.find("\n\n"); gap != std::string_view::npos;) {
+    for (std::size_t gap = rest.find("\n\n// "); gap != std::string_view::npos;) {
         rest.remove_prefix(gap + 2);
-        gap = rest.find("\n\n");
+        gap = rest.find("\n\n// ");
         if (uses_helper(interface, code, rest.substr(3, rest.find(':') - 3)))
             helpers.append(gap == std::string_view::npos ? rest : rest.substr(0, gap + 1)).append("\n");
     }
     if (helpers.empty()) return "";
-    return fmt::format(
-        "{2}namespace {0} {{\n\n{1}}}  // namespace {0}\n\n", interface.global("detail"), helpers,
-        uses_helper(interface, code, "Setter") ? "#include <mutex>\n#include <set>\n#include <string>\n\n"
-                                               : "");
+    std::set<std::string_view> headers;
+    if (uses_helper(interface, code, "Setter")) headers.insert({"mutex", "set", "string"});
+    if (uses_helper(interface, code, "Scratch")) headers.insert({"map", "mutex"});
+    std::string includes;
+    for (const std::string_view header : headers) includes += fmt::format("#include <{}>\n", header);
+    return fmt::format("{0}{1}namespace {2} {{\n\n{3}}}  // namespace {2}\n\n", includes,
+                       headers.empty() ? "" : "\n", interface.global("detail"), helpers);
 }
 
 Launcher::Launcher(const Plan& plan, std::string_view name, std::span<const MergedWinner> winners)

@@ -93,8 +93,8 @@ private:
     std::string take_scratch(std::string_view refusal) const {
         if (scratch_sizes_.empty()) return "";
         const std::string name = interface_.local("scratch");
-        return cpp_list(fmt::format("    const {} {}({}, {{", interface_.helper("Scratch"), name,
-                                    interface_.name_of(Kind::stream)),
+        return cpp_list(fmt::format("    const {}<{}> {}({}, {{", interface_.helper("Scratch"),
+                                    scratch_sizes_.size(), name, interface_.name_of(Kind::stream)),
                         scratch_sizes_, "});\n") +
                fmt::format("    if (!{}.taken()) {}\n", name, refusal);
     }

@@ -1,12 +1,9 @@
 #include "tuner/output/stored_source.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <memory>
 #include <sstream>
-#include <system_error>
 
 #include "core/steps.hpp"
 
@@ -14,17 +11,7 @@ namespace warptune {
 namespace {
 
 SourceFiles as_source_files(const std::string& source) {
-    std::string name = (std::filesystem::temp_directory_path() / "warptune-export-XXXXXX").string();
-    const int descriptor = mkstemp(name.data());
-    if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot make " + name);
-    const auto discard = [descriptor](const char* file) {
-        close(descriptor);
-        unlink(file);
-    };
-    const std::unique_ptr<const char, decltype(discard)> file(name.c_str(), discard);
-    if (write(descriptor, source.data(), source.size()) != std::ssize(source))
-        throw std::runtime_error("cannot write " + name + "; is its disk full?");
-    return {name, {}};
+    return SourceFiles::of_text("the stored source", source);
 }
 
 std::multiset<Symbol> original_declarations(const Plan& plan) {
@@ -38,9 +25,10 @@ std::multiset<Symbol> original_declarations(const Plan& plan) {
 }  // namespace
 
 Unit stored_unit(const Plan& plan, const Route& route) {
-    Extraction extraction{.arch = plan.arch};
+    Extraction extraction{.roots = {first_launch(route).entry.name}, .arch = plan.arch};
     for (const Step& step : route.steps)
-        if (step.kind == Step::Kind::launch) extraction.roots.push_back(step.entry.name);
+        if (step.kind == Step::Kind::launch && step.entry.name != extraction.roots.front())
+            extraction.further_kernels.push_back(step.entry.name);
     for (const auto& symbol : route.symbols) extraction.roots.push_back(symbol.second.name);
     return extract(as_source_files(plan.source), extraction);
 }

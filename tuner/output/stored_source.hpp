@@ -10,7 +10,7 @@
 
 namespace warptune {
 
-// The route's kernel and symbols, with all that they need.
+// The route's kernels and symbols, with all that they need.
 Unit stored_unit(const Plan& plan, const Route& route);
 
 // Whether the two originals are the same code, whatever namespaces their plans have put it in.

@@ -44,6 +44,12 @@ public:
                 kernel = keep_kernel(find_kernel(root, tokens), extraction, closure, unit);
             closure.keep_mentioned(tokens);
         }
+        for (const std::string& name : extraction.further_kernels) {
+            const Tokens tokens = expand_root(name);
+            const Namesakes namesakes(code_, outlines_, index_, find_kernel(name, tokens));
+            for (const auto& [index, edits] : namesakes.to_keep({})) closure.keep_root(index, edits);
+            closure.keep_mentioned(tokens);
+        }
         unit.headers = closure.finish(context_->system_includes);
         sort_headers(unit.headers);
         print_kept(closure.candidates, kernel, unit);
@@ -210,7 +216,8 @@ std::vector<std::string> kernel_names(const SourceFiles& files, const Extraction
     return Extractor(make_context(files.set()), files.set()->main_file(), extraction).kernel_names();
 }
 
-Unit Unit::with_kernel(const Listing& code, const std::string& kernel_name) const {
+Unit Unit::with_kernel(const Listing& code, const std::string& kernel_name,
+                       const std::vector<std::string>& further_kernels) const {
     const SourceContext& old = *data_->context;
     const auto context = make_context(old.files);
     context->used_macros = old.used_macros;
@@ -230,7 +237,7 @@ Unit Unit::with_kernel(const Listing& code, const std::string& kernel_name) cons
 
     std::vector<std::string> roots = data_->roots;
     roots[0] = kernel_name;
-    Data unit = extractor.extract({.roots = roots});
+    Data unit = extractor.extract({.roots = roots, .further_kernels = further_kernels});
     unit.parent = data_;
     unit.refusals.insert(data_->refusals.begin(), data_->refusals.end());
     return Unit(std::make_shared<const Data>(std::move(unit)));

@@ -21,12 +21,17 @@ public:
     SourceFiles(const std::filesystem::path& main_file,
                 const std::vector<std::filesystem::path>& include_dirs);
 
+    // A text that includes no local header. `name` is for messages.
+    static SourceFiles of_text(std::string name, std::string text);
+
     // The text of the main file and of every local header that it could include, under any macros.
     std::vector<std::string_view> texts() const;
 
     const std::shared_ptr<const FileSet>& set() const { return set_; }
 
 private:
+    explicit SourceFiles(std::shared_ptr<const FileSet> set) : set_(std::move(set)) {}
+
     std::shared_ptr<const FileSet> set_;
 };
 
@@ -47,6 +52,8 @@ struct Extraction {
     std::optional<std::size_t> definition;
     // gives each definition a body that leaves `definition_mark` and its number in the PTX.
     bool marks_definitions = false;
+
+    std::vector<std::string> further_kernels;  // to keep as well, for a route of several launches
 };
 
 }  // namespace warptune

@@ -7,6 +7,7 @@
 
 #include "core/input_error.hpp"
 #include "core/text_file.hpp"
+#include "tuner/source/extraction.hpp"
 #include "tuner/source/headers.hpp"
 
 namespace warptune {
@@ -105,6 +106,19 @@ FileSet::FileSet(const fs::path& main_file, const std::vector<fs::path>& include
     if (!main_->problem.empty()) throw InputError(main_->problem);
     load_all_includes();
     for (const SourceFile& file : files_) texts_.push_back(file.text);
+}
+
+// It lies in no folder of the disk, so no file there can pass for one of its headers.
+FileSet::FileSet(Text main) : main_folder_(built_in_folder) {
+    SourceFile& file = files_.emplace_back(std::move(main.name), std::move(main.content));
+    file.folder = main_folder_;
+    main_ = &file;
+    load_all_includes();
+    for (const SourceFile& each : files_) texts_.push_back(each.text);
+}
+
+SourceFiles SourceFiles::of_text(std::string name, std::string text) {
+    return SourceFiles(std::make_shared<const FileSet>(FileSet::Text{std::move(name), std::move(text)}));
 }
 
 void FileSet::load_all_includes() {

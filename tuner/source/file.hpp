@@ -45,6 +45,11 @@ struct SourceFile {
 class FileSet {
 public:
     FileSet(const std::filesystem::path& main_file, const std::vector<std::filesystem::path>& include_dirs);
+    struct Text {
+        std::string name;
+        std::string content;
+    };
+    explicit FileSet(Text main);
 
     const SourceFile& main_file() const { return *main_; }
     const std::vector<std::string_view>& texts() const { return texts_; }

@@ -73,7 +73,9 @@ public:
 
     // The unit with `code`, which may hold several declarations and use access.cuh, in its kernel's place
     // and namespace. `kernel_name` replaces the first root; the given macros apply to it.
-    Unit with_kernel(const Listing& code, const std::string& kernel_name) const;
+    // `further_kernels` are other kernels of `code` to keep, which a second call would drop.
+    Unit with_kernel(const Listing& code, const std::string& kernel_name,
+                     const std::vector<std::string>& further_kernels = {}) const;
 
     // The text with the macros expanded that stand at the end of the source.
     Tokens expand(std::string_view text, TokenStore& store) const;

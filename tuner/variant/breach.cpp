@@ -23,7 +23,10 @@ bool must_round_alike(const Conduct& base, const Call& call) {
 std::optional<std::string> find_breach(const Variant& variant, const Step& step, const Conduct& conduct,
                                        const Call& call) {
     if (!variant.base_conduct) return std::nullopt;
-    const Conduct& base = *variant.base_conduct;
+    // A further kernel was made from none, so all that it does is new.
+    const bool is_further = !step.entry.name.empty();
+    const Conduct nothing;
+    const Conduct& base = is_further ? nothing : *variant.base_conduct;
     const std::vector<Binding>& bindings = step.bindings;
     for (std::size_t index = 0; index < bindings.size(); index++)
         for (const Buffer& buffer : call.buffers) {
@@ -37,13 +40,15 @@ std::optional<std::string> find_breach(const Variant& variant, const Step& step,
             if (buffer.read_only && is_new(&Conduct::written))
                 return fmt::format("as compiled, it may write '{}', which the original only reads",
                                    buffer.name);
-            if (!buffer.read_only && is_new(&Conduct::read_as_constant))
+            if (!buffer.read_only && is_new(&Conduct::read_as_constant) &&
+                (!is_further || is_new(&Conduct::written)))
                 return fmt::format(
                     "as compiled, it reads '{}' through the read-only cache, and would miss its own writes",
                     buffer.name);
         }
     const std::optional<std::string> change = rounding_change(base, conduct);
-    if (change && must_round_alike(base, call)) return "as compiled, it may round differently: " + *change;
+    if (change && must_round_alike(*variant.base_conduct, call))
+        return "as compiled, it may round differently: " + *change;
     return std::nullopt;
 }
 

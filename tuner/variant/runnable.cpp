@@ -52,8 +52,9 @@ std::string identity(const Step& step, const Kernel& kernel, const std::string& 
 }
 
 // Why the device cannot run the variant, if that shows without compiling. Throws InputError for a number that
-// is out of range.
+// is out of range, and for steps that name what is not there.
 std::string limit_before_compiling(const Variant& variant, const Generator& generator) {
+    require_sound_steps(generator.call(), variant.route);
     const Scope& scope = generator.tuned_scope();
     for (const Step& step : variant.route.steps)
         if (auto limit = exceeded_limit(generator.target(), evaluate(step.launch, scope))) return *limit;
@@ -105,9 +106,8 @@ Candidate make_candidate(const Generator& generator, const Variant& variant, con
             return {config, Status::resource_limit, *limit};
         if (auto change = signature_change(step, own, generator.call()))
             return {config, Status::compile_error, *change};
-        if (&own == &kernel)
-            if (auto breach = find_breach(variant, step, kernel.conduct, generator.call()))
-                return {config, Status::mismatch, *breach};
+        if (auto breach = find_breach(variant, step, own.conduct, generator.call()))
+            return {config, Status::mismatch, *breach};
         step.entry = own.entry;
         whole += identity(step, own, runnable.layout_id(), scope);
     }
