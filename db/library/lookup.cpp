@@ -5,8 +5,8 @@
 #include <cstring>
 #include <mutex>
 
+#include "core/jetson.hpp"
 #include "core/text.hpp"
-#include "db/jetson.hpp"
 #include "db/json.hpp"
 #include "db/library/gpu.hpp"
 #include "db/sqlite.hpp"

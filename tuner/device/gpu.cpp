@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "db/jetson.hpp"
+#include "core/jetson.hpp"
 #include "tuner/compile/pool.hpp"
 #include "tuner/device/compatibility.hpp"
 

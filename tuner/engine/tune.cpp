@@ -7,7 +7,7 @@
 #include <deque>
 
 #include "core/input_error.hpp"
-#include "db/jetson.hpp"
+#include "core/jetson.hpp"
 #include "search/strategy.hpp"
 #include "tuner/cluster/ranks.hpp"
 #include "tuner/device/compatibility.hpp"

@@ -1,4 +1,4 @@
-#include "db/jetson.hpp"
+#include "core/jetson.hpp"
 
 #include <gtest/gtest.h>
 
