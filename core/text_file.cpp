@@ -1,16 +1,12 @@
 #include "core/text_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <iconv.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <optional>
 
 #include "core/input_error.hpp"
@@ -20,134 +16,93 @@
 namespace warptune {
 namespace {
 
-using namespace std::string_view_literals;
-
 std::optional<std::string_view> built_in_text(const std::filesystem::path& file) {
     const std::string name = file.lexically_normal().string();
     if (!name.starts_with(fmt::format("{}/", built_in_folder))) return std::nullopt;
     return find_embedded(template_files(), std::string_view(name).substr(built_in_folder.size() + 1));
 }
 
-std::optional<std::string> recoded(std::string_view bytes, const char* from, const char* to = "UTF-8") {
-    iconv_t converter = iconv_open(to, from);
-    if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-    std::string text(bytes.size() * 3, '\0');
-    char* in = const_cast<char*>(bytes.data());
-    char* out = text.data();
-    std::size_t in_left = bytes.size();
-    std::size_t out_left = text.size();
-    const bool failed = iconv(converter, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1);
-    iconv_close(converter);
-    if (failed) return std::nullopt;
-    text.resize(text.size() - out_left);
-    return text;
-}
-
-// Without a byte order mark, UTF-16 shows by the zero byte beside the first two ASCII characters.
-const char* wide_encoding(std::string_view bytes) {
-    if (bytes.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
-    if (bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
-    if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
-    if (bytes.starts_with("\xFE\xFF")) return "UTF-16BE";
-    if (bytes.size() < 4) return nullptr;
-    if (bytes[0] && !bytes[1] && bytes[2] && !bytes[3]) return "UTF-16LE";
-    if (!bytes[0] && bytes[1] && !bytes[2] && bytes[3]) return "UTF-16BE";
-    return nullptr;
-}
-
-std::string with_lf_line_ends(std::string_view text) {
-    std::string result;
-    result.reserve(text.size());
-    for (std::size_t i = 0; i < text.size(); i++) {
-        if (text[i] != '\r') {
-            result += text[i];
-            continue;
-        }
-        // A run of CRs before an LF is what a file gets from being converted twice.
-        const std::size_t next = std::min(text.find_first_not_of('\r', i), text.size());
-        if (next == text.size() || text[next] != '\n') result.append(next - i, '\n');
-        i = next - 1;
+std::string bytes_of_file(const std::filesystem::path& file, std::size_t limit_bytes) {
+    if (const auto text = built_in_text(file)) return std::string(*text);
+    std::ifstream stream(file, std::ios::binary);
+    if (!stream) throw InputError(fmt::format("{}: cannot open: {}", file.string(), std::strerror(errno)));
+    std::string bytes;
+    for (std::array<char, 65536> piece{}; stream && bytes.size() <= limit_bytes;) {
+        stream.read(piece.data(), piece.size());
+        bytes.append(piece.data(), static_cast<std::size_t>(stream.gcount()));
     }
+    if (stream.bad())
+        throw InputError(fmt::format("{}: cannot read: {}", file.string(), std::strerror(errno)));
+    if (bytes.size() > limit_bytes)
+        throw InputError(
+            fmt::format("{}: larger than the limit of {} MiB", file.string(), limit_bytes >> 20));
+    return bytes;
+}
+
+struct Recoded {
+    std::string text;
+    std::size_t bytes_left = 0;  // from the first that is not of the encoding
+};
+
+Recoded recoded(std::string_view bytes, const char* from, const char* to = "UTF-8") {
+    iconv_t converter = iconv_open(to, from);
+    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+        throw std::runtime_error(fmt::format("this system's iconv cannot convert {} to {}", from, to));
+    Recoded result{std::string(bytes.size() * 2, '\0'), bytes.size()};
+    char* in = const_cast<char*>(bytes.data());
+    char* out = result.text.data();
+    std::size_t room_bytes = result.text.size();
+    iconv(converter, &in, &result.bytes_left, &out, &room_bytes);
+    iconv_close(converter);
+    result.text.resize(result.text.size() - room_bytes);
     return result;
 }
 
-void refuse_zero_byte(std::string_view text, std::string_view name) {
-    const std::size_t zero = text.find('\0');
-    if (zero == std::string_view::npos) return;
-    throw InputError(fmt::format("{}:{}: not a text file: there is a zero byte", name, line_at(text, zero)));
+// From UTF-8 to UTF-8, glibc would pass on codes beyond Unicode's last.
+std::size_t leading_utf8_bytes(std::string_view text) {
+    return text.size() - recoded(text, "UTF-8", "UTF-16LE").bytes_left;
 }
 
-// Opened without blocking, or a named pipe that nothing writes to would be waited on for ever.
-class InputFile {
-public:
-    explicit InputFile(const std::filesystem::path& file)
-        : name_(file.string()), descriptor_(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
-        if (descriptor_ < 0) refuse(fmt::format("cannot open: {}", std::strerror(errno)));
+// With LF line ends, and what a byte order mark says applied.
+std::string plain_text(std::string_view bytes, std::string_view name) {
+    Recoded narrow;
+    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+        narrow = recoded(bytes, "UTF-16");
+        if (narrow.bytes_left > 0)
+            throw InputError(fmt::format("{}:{}: starts as UTF-16 text but is not", name,
+                                         line_at(narrow.text, narrow.text.size())));
+        bytes = narrow.text;
     }
-    InputFile(const InputFile&) = delete;
-    InputFile& operator=(const InputFile&) = delete;
-    ~InputFile() { close(descriptor_); }
+    while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
 
-    std::string read_all(std::size_t limit_bytes) const {
-        struct stat status {};
-        fstat(descriptor_, &status);
-        if (S_ISDIR(status.st_mode)) refuse("is a folder, not a file");
-        if (S_ISBLK(status.st_mode) || (S_ISCHR(status.st_mode) && !isatty(descriptor_)))
-            refuse("is a device, not a file");
-        const bool silent = S_ISFIFO(status.st_mode) && !is_readable_within(writer_wait_ms);
-
-        std::string bytes;
-        std::array<char, 65536> piece{};
-        while (std::max(bytes.size(), static_cast<std::size_t>(status.st_size)) <= limit_bytes) {
-            const ssize_t count = read(descriptor_, piece.data(), piece.size());
-            if (count == 0 && silent && bytes.empty()) refuse("is a pipe that nothing writes to");
-            if (count == 0) return bytes;
-            if (count > 0)
-                bytes.append(piece.data(), static_cast<std::size_t>(count));
-            else if (errno == EAGAIN || errno == EINTR)
-                is_readable_within(-1);
-            else
-                refuse(fmt::format("cannot read: {}", std::strerror(errno)));
-        }
-        refuse(fmt::format("larger than the limit of {} MiB", limit_bytes >> 20));
+    std::string text;
+    text.reserve(bytes.size());
+    char last = 0;
+    for (const char c : bytes) {
+        if (c != '\n' || last != '\r') text += c == '\r' ? '\n' : c;
+        last = c;
     }
-
-private:
-    static constexpr int writer_wait_ms = 1000;
-
-    bool is_readable_within(int time_ms) const {
-        pollfd watched{.fd = descriptor_, .events = POLLIN};
-        return poll(&watched, 1, time_ms) > 0;
-    }
-
-    [[noreturn]] void refuse(std::string_view why) const {
-        throw InputError(fmt::format("{}: {}", name_, why));
-    }
-
-    std::string name_;
-    int descriptor_;
-};
+    if (const std::size_t zero = text.find('\0'); zero != std::string::npos)
+        throw InputError(
+            fmt::format("{}:{}: not a text file: there is a zero byte; if it is UTF-32, or UTF-16 without a "
+                        "byte order mark, save it as UTF-8",
+                        name, line_at(text, zero)));
+    return text;
+}
 
 }  // namespace
 
 std::string decode_text(std::string_view bytes, std::string_view name) {
-    std::optional<std::string> decoded;
-    if (const char* encoding = wide_encoding(bytes)) {
-        decoded = recoded(bytes, encoding);
-        if (!decoded) throw InputError(fmt::format("{}: starts as {} text but is not", name, encoding));
-        refuse_zero_byte(*decoded, name);
-    } else {
-        refuse_zero_byte(bytes, name);
-        // From UTF-8 to UTF-8, glibc would pass on codes beyond Unicode's last.
-        if (recoded(bytes, "UTF-8", "UTF-16LE")) decoded = bytes;
-        for (const char* guess : {"CP1252", "ISO-8859-1"})
-            if (!decoded) decoded = recoded(bytes, guess);
-    }
-    if (!decoded) throw InputError(fmt::format("{}: not a text file", name));
-    std::string_view text = *decoded;
-    while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    if (text.ends_with('\x1A')) text.remove_suffix(1);  // DOS's end-of-file mark
-    return with_lf_line_ends(text);
+    std::string text = plain_text(bytes, name);
+    if (const std::size_t end = leading_utf8_bytes(text); end < text.size())
+        throw InputError(fmt::format("{}:{}: the byte 0x{:02X} is not UTF-8; save the file as UTF-8", name,
+                                     line_at(text, end), static_cast<unsigned char>(text[end])));
+    return text;
+}
+
+std::string decode_source(std::string_view bytes, std::string_view name) {
+    const std::string text = plain_text(bytes, name);
+    return leading_utf8_bytes(text) == text.size() ? text : recoded(text, "ISO-8859-1").text;
 }
 
 bool text_file_exists(const std::filesystem::path& file) {
@@ -156,26 +111,11 @@ bool text_file_exists(const std::filesystem::path& file) {
 }
 
 std::string read_text_file(const std::filesystem::path& file, std::size_t limit_bytes) {
-    if (const auto text = built_in_text(file)) return std::string(*text);
-    return decode_text(InputFile(file).read_all(limit_bytes), file.string());
+    return decode_text(bytes_of_file(file, limit_bytes), file.string());
 }
 
-std::string with_plain_spaces(std::string_view text) {
-    std::string result;
-    char quote = 0;
-    for (std::size_t i = 0; i < text.size(); i++) {
-        if (!quote && text.substr(i, 2) == "\xC2\xA0") {
-            result += ' ';
-            i++;
-            continue;
-        }
-        if (text[i] == '\n' || text[i] == quote)
-            quote = 0;
-        else if (!quote && (text[i] == '"' || text[i] == '\''))
-            quote = text[i];
-        result += text[i];
-    }
-    return result;
+std::string read_source_file(const std::filesystem::path& file) {
+    return decode_source(bytes_of_file(file, max_text_file_bytes), file.string());
 }
 
 }  // namespace warptune

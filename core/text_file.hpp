@@ -1,4 +1,4 @@
-// Reads text as people save it, from disk or from the files built into the binary.
+// Reads text, from disk or from the files built into the binary.
 #pragma once
 
 #include <cstddef>
@@ -15,16 +15,15 @@ inline constexpr std::size_t max_text_file_bytes = std::size_t{16} << 20;
 
 bool text_file_exists(const std::filesystem::path& file);
 
-// UTF-8 with LF line ends and no byte order mark, from UTF-8, UTF-16, UTF-32 or Windows-1252 with any
-// line ends. Throws InputError for a file that is missing, binary or over `limit_bytes`, for a device,
-// and for a pipe that has no writer within a second.
+// UTF-8 with LF line ends and no byte order mark, from UTF-8, or from UTF-16 with that mark. Throws
+// InputError for any other file, and for one that is missing or over `limit_bytes`.
 std::string read_text_file(const std::filesystem::path& file, std::size_t limit_bytes = max_text_file_bytes);
 
-// The conversion alone. `name` is for messages.
-std::string decode_text(std::string_view bytes, std::string_view name);
+// The same for C++, whose comments may be in any 8-bit encoding: what is not UTF-8 is read as Latin-1.
+std::string read_source_file(const std::filesystem::path& file);
 
-// Editors and web pages put no-break spaces where a space was typed. Those inside quotes stay, since they
-// may be part of a path.
-std::string with_plain_spaces(std::string_view text);
+// The conversions alone. `name` is for messages.
+std::string decode_text(std::string_view bytes, std::string_view name);
+std::string decode_source(std::string_view bytes, std::string_view name);
 
 }  // namespace warptune

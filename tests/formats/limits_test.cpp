@@ -1,10 +1,7 @@
 // Files that are malformed, past a limit or no files at all are refused, with their line and the cause.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#include <thread>
 
 #include "core/input_error.hpp"
 #include "core/text_file.hpp"
@@ -99,28 +96,46 @@ TEST_F(InputLimits, ArraysHaveAtMostNumPysDimensions) {
     EXPECT_THAT([&] { inspect_data_file("/dev/zero", element); }, is_refused_with("must be a plain file"));
 }
 
-TEST_F(InputLimits, WhatIsNoTextIsNotWaitedFor) {
-    const std::filesystem::path fifo = scratch / "fifo";
-    ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
-    EXPECT_THAT([&] { read_text_file(fifo); }, is_refused_with("fifo: is a pipe that nothing writes to"));
-    EXPECT_THAT([&] { read_text_file("/dev/zero"); }, is_refused_with("/dev/zero: is a device"));
-    EXPECT_THAT([&] { decode_text({"a\nb\nc\0", 6}, "k.cu"); }, is_refused_with("k.cu:3: not a text file"));
+TEST_F(InputLimits, WhatIsNoTextIsRefused) {
+    EXPECT_THAT([&] { read_text_file("/dev/zero"); },
+                is_refused_with("/dev/zero: larger than the limit of 16 MiB"));
+    EXPECT_THAT([&] { read_text_file(scratch.folder()); }, is_refused_with("cannot read: Is a directory"));
+    EXPECT_THAT([&] { decode_source({"a\nb\nc\0", 6}, "k.cu"); }, is_refused_with("k.cu:3: not a text file"));
+    EXPECT_THAT(
+        [&] {
+            decode_text({"a\0b\0", 4}, "p");
+        },
+        is_refused_with("UTF-16 without a byte order mark"));
+    EXPECT_THAT(
+        [&] {
+            decode_text({"\xFF\xFEx\0y", 5}, "p");
+        },
+        is_refused_with("p:1: starts as UTF-16 text"));
+    expect_refusal("# d\xE9j\xE0 vu", "p.toml:2: the byte 0xE9 is not UTF-8; save the file as UTF-8");
 }
 
-TEST_F(InputLimits, CodesBeyondUnicodeAreNotUtf8) {
-    EXPECT_EQ(decode_text("\xF6\xB0\xB0\xB0", "k.cu"), "\u00F6\u00B0\u00B0\u00B0");
-    EXPECT_EQ(decode_text("\U0010FFFF", "k.cu"), "\U0010FFFF");
+TEST_F(InputLimits, ByteOrderMarksAndLineEndsAreTakenOut) {
+    using namespace std::string_view_literals;
+    for (const std::string_view bytes : {"\u00E9\nx\n"sv, "\xEF\xBB\xBF\u00E9\r\nx\r"sv,
+                                         "\xFF\xFE\xE9\0\r\0\n\0x\0\n\0"sv, "\xFE\xFF\0\xE9\0\n\0x\0\n"sv}) {
+        EXPECT_EQ(decode_text(bytes, "p"), "\u00E9\nx\n");
+        EXPECT_EQ(decode_source(bytes, "k.cu"), "\u00E9\nx\n");
+    }
 }
 
-TEST_F(InputLimits, ASlowPipeIsReadToItsEnd) {
+TEST_F(InputLimits, SourceThatIsNotUtf8IsLatin1) {
+    EXPECT_EQ(read_source_file(scratch.write("k.cu", "// d\xE9j\xE0\r\n")), "// d\u00E9j\u00E0\n");
+    EXPECT_EQ(decode_source("\xF6\xB0\xB0\xB0", "k.cu"), "\u00F6\u00B0\u00B0\u00B0")
+        << "a code beyond Unicode";
+    EXPECT_EQ(decode_source("\U0010FFFF", "k.cu"), "\U0010FFFF");
+}
+
+TEST_F(InputLimits, APipeIsReadToItsEnd) {
     std::array<int, 2> ends{};
     ASSERT_EQ(pipe(ends.data()), 0);
-    const std::jthread writer([&] {
-        std::this_thread::sleep_for(std::chrono::milliseconds(1200));
-        EXPECT_EQ(write(ends[1], "late", 4), 4);
-        close(ends[1]);
-    });
-    EXPECT_EQ(read_text_file(fmt::format("/dev/fd/{}", ends[0])), "late");
+    EXPECT_EQ(write(ends[1], "text", 4), 4);
+    close(ends[1]);
+    EXPECT_EQ(read_text_file(fmt::format("/dev/fd/{}", ends[0])), "text");
     close(ends[0]);
 }
 

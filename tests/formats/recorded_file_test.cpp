@@ -28,11 +28,11 @@ std::string recording_in(const std::string& bytes) {
 constexpr const char* three_recorded_rows =
     "block=32, load=ldg: 1500.0\nblock=32, load=plain: failed\nblock=128, load=ldg: 250.0\n";
 
-TEST(RecordedFile, ReadsCsvHoweverItWasSaved) {
+TEST(RecordedFile, ReadsCommasSemicolonsAndTabs) {
     for (const char* text : {
              "block,load,time_ms\n128,ldg,0.25\n32,plain,\n32,ldg,1.5",
              "\xEF\xBB\xBFload;block;time_ms\r\nldg;32;1,5\r\n;;\r\nplain;32\r\nldg;128;0,25;;\r\n",
-             "Runs of \"gather\", March\n\n# a "
+             "# Runs of \"gather\", March\n\n# a "
              "\"comment\nblock\tload\tTime_US\n32\tldg\t1.5e3\n32\tplain\t\n128\tldg\t250\n",
              " block , \"load\" , time_ms \n 32 , \"ldg\" , \"1,5\"\n\n32,plain, NaN\n  # "
              "end\n+128,ldg,.25\n",
@@ -43,23 +43,21 @@ TEST(RecordedFile, ReadsCsvHoweverItWasSaved) {
     }
 }
 
-TEST(RecordedFile, ReadsThousandsSeparatorsWhereTheFileShowsWhatTheyAre) {
-    for (const char* text : {
-             "tile,time_us\n512,950.5\n\"1,024\",\"1,200\"\n",
-             "tile;time_us\n512;950,5\n1.024;1.200\n",
-             "tile\ttime_us\n512\t950.5\n1,024\t1,200.0\n",
-             "tile;time_us\n512;950,5\n1 024;1\u202F200,0\n",
-             "tile;time_us\n512;950.5\n1'024;1\u2019200\n",
-         }) {
-        EXPECT_EQ(recording_in(text), "tile=512: 950.5\ntile=1024: 1200.0\n") << text;
+TEST(RecordedFile, RefusesThousandsSeparators) {
+    for (const std::string cell : {"1.024", "1 024", "1'024", "1\u2019024", "1\u202F024,5", "1.024,5",
+                                   "1,024.5", "1.048.576", "20,97,152", "-1.024"}) {
+        EXPECT_THAT(recording_in("tile;time_us\n512;950,5\n" + cell + ";7\n"),
+                    ::testing::HasSubstr("space:3: tile is " + Value(cell).brief() +
+                                         "; write numbers without thousands"));
     }
-    EXPECT_EQ(recording_in("n;time_us\n1,024;1\n1,048,576;2\n20,97,152;3\n"),
-              "n=1024: 1.0\nn=1048576: 2.0\nn=2097152: 3.0\n");
+    EXPECT_THAT(recording_in("tile,time_us\n512,950.5\n1024,\"1,200\"\n"),
+                ::testing::HasSubstr("space:3: time_us is '1,200'; write numbers without thousands"));
+    EXPECT_EQ(recording_in("shape,time_us\n\"128,128,1\",1.125\n"), "shape=128,128,1: 1.125\n");
 }
 
 TEST(RecordedFile, ThreeDecimalsAreNotThousands) {
     for (const char* text : {"scale,time_ms\n1,2\n1.125,3\n", "scale;time_ms\n1;2,0\n1,125;3\n",
-                             "scale;time_ms\n1;2\n1,1250;3.0\n"}) {
+                             "scale;time_ms\n1;2\n1,1250;3.0\n", "scale;time_ms\n1;2.0\n1.125;3\n"}) {
         EXPECT_EQ(recording_in(text), "scale=1: 2000.0\nscale=1.125: 3000.0\n") << text;
     }
     EXPECT_EQ(recording_in("a;time_ms\n1;1,500\n2;2,250\n"), "a=1: 1500.0\na=2: 2250.0\n");
@@ -67,8 +65,10 @@ TEST(RecordedFile, ThreeDecimalsAreNotThousands) {
 
 TEST(RecordedFile, RefusesAMarkThatCouldBeEither) {
     EXPECT_THAT(recording_in("tile;time_us\n512;9\n1.024;7\n"),
-                ::testing::EndsWith("space:3: tile is '1.024', and the other numbers do not show whether its "
-                                    "'.' separates thousands or decimals; write 1024 or 1.0240"));
+                ::testing::EndsWith("space:3: tile is '1.024'; write numbers without thousands separators, "
+                                    "or 1.0240 if those are decimals"));
+    EXPECT_THAT(recording_in("a;time_us\n1;950\n2;1,200\n"),
+                ::testing::HasSubstr("space:3: time_us is '1,200'"));
     EXPECT_THAT(recording_in("tile,time_us\n512,9\n\"1,024\",7\n"),
                 ::testing::HasSubstr("space:3: tile is '1,024'"));
     EXPECT_THAT(recording_in("tile,time_us,detail\n512,9.5,\n1,024,7.5,\n"),
@@ -88,17 +88,20 @@ TEST(RecordedFile, ReadsT4Results) {
 
 TEST(RecordedFile, SaysWhatIsWrongAndOnWhichLine) {
     for (const auto& [text, problem] : std::initializer_list<std::pair<std::string, std::string>>{
-             {"", "space: no header row"},
+             {"", "space:1: no header row"},
+             {"title\na,time_ms\n1,2\n", "Put # before a title"},
+             {"a,time_ms\nd\xE9j\xE0,2\n", "space:2: the byte 0xE9 is not UTF-8"},
+             {R"({"metadata": {"timeunit": "ticks"}, "results": []})", "space: has the time unit 'ticks'"},
              {"a,seconds\n1,2\n", "time_ms or time_us"},
              {"a,time_ms\n", "no configurations"},
              {"a,time_ms\n1,\n", "every configuration of the recording failed"},
-             {"title\na,time_ms\n\n1,fast\n", "space:4: time_ms is 'fast'"},
+             {"# title\na,time_ms\n\n1,fast\n", "space:4: time_ms is 'fast'"},
              {"a,time_ms\n\"x\ny\",1\n2,-1\n", "space:4: time_ms is '-1'"},
              {"a,time_ms\n1,1,5\n", "space:2: 3 fields, but the header has 2"},
              {"a,b,time_ms\n1,,5\n", "space:2: no value for 'b'"},
              {"a,time_ms\n\"1,5\n", "space:2: a quote is never closed"},
              {"a,a,time_ms\n1,2,3\n", "space:1: two columns are named 'a'"},
-             {"a,time_us\n1,950\n2,\"1,200\"\n", "space:3: time_us is '1,200', and the other numbers"},
+             {"a,time_us\n1,950\n2,\"1,200\"\n", "space:3: time_us is '1,200'; write numbers"},
              {"a,time_us,time_ms\n1,2,3\n", "two time columns"},
              {"{\n\"results\": [,]}", "space:2: not valid JSON: unexpected ','"},
              {R"({"results": 3})", "not a T4 results file"},
@@ -108,7 +111,7 @@ TEST(RecordedFile, SaysWhatIsWrongAndOnWhichLine) {
              {R"({"results": [{"configuration": {"a": 1}}, {"configuration": {"b": 1}}]})",
               "space:1: result 2 has other parameters"},
              {"{\"a\":\n" + std::string(100000, '['), "space:2: the JSON is nested over 100 deep"},
-             {"title\na,tme_ms\n1,2\n",
+             {"# title\na,tme_ms\n1,2\n",
               "space:2: no time column, but one named 'tme_ms'; did you mean 'time_ms'?"},
              {R"({"results": [{"configuration": {}, "times": {"runtimes": ["1.5"]}}]})", "'1.5' in quotes"},
              {"a,time_ms\n1,1e308\n", "space:2: time_ms is '1e308'"},

@@ -105,9 +105,10 @@ void run_space(std::string_view text) {
 }
 
 void run_text(std::string_view bytes) {
-    const std::string text = with_plain_spaces(decode_text(bytes, "fuzz.txt"));
+    const std::string text = decode_source(bytes, "fuzz.txt");
     require(text.find('\r') == std::string::npos && valid_utf8(text) == text,
             "text is UTF-8 with LF line ends");
+    require(decode_text(bytes, "fuzz.txt") == text, "other text reads as source does, or is refused");
 }
 
 void run_source(std::string_view text) {

@@ -1,17 +1,15 @@
-// A recorded space in CSV, as programs and spreadsheets write it.
+// A recorded space in CSV.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "core/input_error.hpp"
 #include "core/suggest.hpp"
 #include "core/text.hpp"
 #include "tuner/problem/recorded_file.hpp"
-#include "tuner/problem/recorded_number.hpp"
 #include "tuner/problem/recorded_table.hpp"
 #include "tuner/problem/tree_limits.hpp"
 
@@ -31,15 +29,6 @@ std::string_view trim(std::string_view text) {
         }
     }
     return text;
-}
-
-template <class Number>
-std::optional<Number> number_in(const std::optional<std::string>& plain) {
-    if (!plain) return std::nullopt;
-    Number number = 0;
-    const char* end = plain->data() + plain->size();
-    const auto [stop, error] = std::from_chars(plain->data(), end, number);
-    return error == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
 }
 
 // Cuts CSV into rows of trimmed fields, without comments and blank rows.
@@ -104,56 +93,59 @@ void refuse_wide_row(const std::vector<std::string>& fields, const std::string& 
         throw InputError(fmt::format("{}: the row has over {} fields", where, max_columns));
 }
 
-// The header is the first row with a time column. Rows above it are titles.
-std::pair<CsvRows, std::vector<std::string>> find_header(std::string_view text, const std::string& file) {
-    constexpr int most_title_rows = 100;
-    std::array readings{CsvRows(text, ','), CsvRows(text, ';'), CsvRows(text, '\t')};
-    std::string misspelling;
-    for (int titles = 0; titles <= most_title_rows; titles++) {
-        for (CsvRows& rows : readings) {
-            std::vector<std::string> header = rows.next();
-            const std::string where = fmt::format("{}:{}", file, rows.line());
-            refuse_wide_row(header, where);
-            if (header.size() > 1 && std::ranges::any_of(header, is_time_column))
-                return {rows, std::move(header)};
-            for (std::size_t i = 0; header.size() > 1 && i < header.size() && misspelling.empty(); i++) {
-                const std::string advice = did_you_mean(header[i], {"time_ms", "time_us"});
-                if (!advice.empty())
-                    misspelling =
-                        fmt::format("{}: no time column, but one named '{}'{}", where, header[i], advice);
-            }
-        }
-    }
-    if (!misspelling.empty()) throw InputError(misspelling);
-    throw InputError(
-        file + ": no header row; it needs a column for each parameter and one named time_ms or time_us");
+// Commas, unless the first row has a time column only between semicolons or tabs.
+char separator_of(std::string_view text) {
+    for (const char separator : {',', ';', '\t'})
+        if (std::ranges::any_of(CsvRows(text, separator).next(), is_time_column)) return separator;
+    return ',';
 }
 
-// Turns rows into values. What "1,024" means shows only in other cells, so it first looks through them all.
+// With a decimal point or a decimal comma.
+std::optional<double> decimal_in(std::string cell) {
+    if (cell.starts_with('+')) cell.erase(0, 1);
+    std::ranges::replace(cell, ',', '.');
+    return parse_number<double>(cell);
+}
+
+// "1,024", "1.048.576" or "1 024,5": one to three digits, a separator, and a last group of three.
+bool may_have_thousands(std::string_view cell) {
+    constexpr std::string_view digits = "0123456789";
+    if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+    const std::size_t first = cell.find_first_not_of(digits);
+    const auto is_foreign = [](char c) {
+        return static_cast<unsigned char>(c) < 0x80 && !is_digit(c) && !std::strchr(",. '", c);
+    };
+    if (first == 0 || first > 3 || cell[0] == '0' || std::ranges::any_of(cell, is_foreign)) return false;
+    const std::size_t last = cell.find_last_not_of(digits);
+    if (cell[last] != cell[first] && std::strchr(",.", cell[last])) cell = cell.substr(0, last);
+    return cell.size() - cell.find_last_not_of(digits) == 4;
+}
+
+// Turns rows into values. Thousands separators are refused, so "1,024" is a number only where the file's
+// other numbers have decimal commas.
 class CsvCells {
 public:
     CsvCells(CsvRows rows, const std::vector<std::string>& header)
-        : header_(header), separator_(rows.separator()), columns_(header.size()) {
-        std::vector<std::size_t> used;
-        for (std::size_t i = 0; i < header.size(); i++)
-            if (is_time_column(header[i]) || is_param_column(header[i])) used.push_back(i);
+        : header_(header), separator_(rows.separator()), column_marks_(header.size()) {
         for (auto fields = rows.next(); !fields.empty(); fields = rows.next()) {
-            if (fields == header) continue;
-            fewest_fields_ = std::min(fewest_fields_, fields.size());
-            for (const std::size_t i : used) {
-                if (i >= fields.size()) break;
-                columns_[i].learn_from(fields[i]);
+            for (std::size_t i = 0; i < std::min(fields.size(), header.size()); i++) {
+                const bool is_time = is_time_column(header[i]);
+                if (!(is_time || is_param_column(header[i])) || !decimal_in(fields[i])) continue;
+                const std::size_t mark = fields[i].find_first_of(".,");
+                if (mark == std::string::npos) {
+                    has_whole_time_ = has_whole_time_ || (is_time && is_digit(fields[i][0]));
+                } else if (!may_have_thousands(fields[i])) {
+                    column_marks_[i].insert(fields[i][mark]);
+                    file_marks_.insert(fields[i][mark]);
+                }
             }
-        }
-        for (const NumberStyle& column : columns_) {
-            file_.decimal_point = file_.decimal_point || column.decimal_point;
-            file_.decimal_comma = file_.decimal_comma || column.decimal_comma;
         }
     }
 
     void add_row(std::vector<std::string> fields, const std::string& where, Table& table) const {
-        const bool may_be_shifted = may_hold_a_split_number(fields);
-        while (!may_be_shifted && fields.size() > header_.size() && fields.back().empty()) fields.pop_back();
+        // Between commas, an empty field too many may come from 1,024 or 1,5 without quotes.
+        while (separator_ != ',' && fields.size() > header_.size() && fields.back().empty())
+            fields.pop_back();
         if (fields.size() > header_.size()) {
             throw InputError(
                 fmt::format("{}: {} fields, but the header has {}; put quotes around a field that holds the "
@@ -173,48 +165,34 @@ public:
     }
 
 private:
-    // 1,024 with no quotes makes a row longer than others, which an empty last cell would hide.
-    bool may_hold_a_split_number(const std::vector<std::string>& fields) const {
-        const auto are_one_number = [](const std::string& left, const std::string& right) {
-            return ambiguous_mark(left + ',' + right).has_value();
-        };
-        return separator_ == ',' && fields.size() > std::max(fewest_fields_, header_.size()) &&
-               std::ranges::adjacent_find(fields, are_one_number) != fields.end();
+    bool is_decimal_mark(char mark, std::size_t column) const {
+        const std::set<char>& shown = column_marks_[column].empty() ? file_marks_ : column_marks_[column];
+        if (!shown.empty()) return shown == std::set{mark};
+        if (separator_ == ',') return mark == '.';
+        return separator_ == ';' && mark == ',' && is_time_column(header_[column]) && !has_whole_time_;
     }
 
-    std::optional<char> decimal_mark(std::size_t column, char ambiguous) const {
-        const NumberStyle& own = columns_[column];
-        if (own.decimal_point || own.decimal_comma) return own.decimal_mark();
-        if (file_.decimal_mark()) return file_.decimal_mark();
-        if (separator_ == ',') return ambiguous == '.' ? std::optional('.') : std::nullopt;
-        // Times that all have three decimals keep their ratios either way.
-        if (is_time_column(header_[column]) && !own.unmarked) return ambiguous;
-        return std::nullopt;
-    }
-
-    std::optional<std::string> number(const std::string& cell, std::size_t column,
-                                      const std::string& where) const {
-        const std::optional<char> ambiguous = ambiguous_mark(cell);
-        const std::optional<char> mark = ambiguous ? decimal_mark(column, *ambiguous) : '.';
-        if (mark) return plain_number(cell, *mark);
-        throw InputError(fmt::format(
-            "{}: {} is '{}', and the other numbers do not show whether its '{}' separates thousands or "
-            "decimals; write {} or {}0",
-            where, header_[column], cell, *ambiguous, *plain_number(cell, *ambiguous == '.' ? ',' : '.'),
-            cell));
+    std::optional<double> number(const std::string& cell, std::size_t column,
+                                 const std::string& where) const {
+        const std::optional<double> decimal = decimal_in(cell);
+        if (!may_have_thousands(cell)) return decimal;
+        if (decimal && is_decimal_mark(cell[cell.find_first_of(".,")], column)) return decimal;
+        throw InputError(fmt::format("{}: {} is {}; write numbers without thousands separators{}", where,
+                                     header_[column], Value(cell).brief(),
+                                     decimal ? fmt::format(", or {}0 if those are decimals", cell) : ""));
     }
 
     Value value(const std::string& cell, std::size_t column, const std::string& where) const {
-        const std::optional<std::string> plain = number(cell, column, where);
-        if (const auto integer = number_in<std::int64_t>(plain)) return *integer;
-        if (const auto real = number_in<double>(plain); real && std::isfinite(*real)) return *real;
+        if (const auto integer = parse_number<std::int64_t>(cell.substr(cell.starts_with('+') ? 1 : 0)))
+            return *integer;
+        if (const auto real = number(cell, column, where); real && std::isfinite(*real)) return *real;
         if (lower_case(cell) == "true" || lower_case(cell) == "false") return lower_case(cell) == "true";
         return cell;
     }
 
     std::optional<double> time_us(const std::string& cell, std::size_t column,
                                   const std::string& where) const {
-        const std::optional<double> time = number_in<double>(number(cell, column, where));
+        const std::optional<double> time = number(cell, column, where);
         if (cell.empty() || (time && std::isnan(*time))) return std::nullopt;
         const double scaled = time.value_or(0) * (lower_case(header_[column]) == "time_ms" ? 1000 : 1);
         if (!std::isfinite(scaled) || scaled <= 0) {
@@ -227,12 +205,24 @@ private:
 
     const std::vector<std::string>& header_;
     char separator_;
-    std::vector<NumberStyle> columns_;
-    NumberStyle file_;
-    std::size_t fewest_fields_ = SIZE_MAX;
+    // The marks of the numbers that can only be decimals.
+    std::vector<std::set<char>> column_marks_;
+    std::set<char> file_marks_;
+    bool has_whole_time_ = false;
 };
 
+[[noreturn]] void refuse_header(const std::vector<std::string>& header, const std::string& where) {
+    for (const std::string& name : header)
+        if (const std::string advice = did_you_mean(name, {"time_ms", "time_us"}); !advice.empty())
+            throw InputError(fmt::format("{}: no time column, but one named '{}'{}", where, name, advice));
+    throw InputError(where +
+                     ": no header row; the first row needs a column for each parameter and one named time_ms "
+                     "or time_us, between commas, semicolons or tabs. Put # before a title");
+}
+
 void check_header(const std::vector<std::string>& header, const std::string& where) {
+    refuse_wide_row(header, where);
+    if (std::ranges::none_of(header, is_time_column)) refuse_header(header, where);
     if (std::ranges::count_if(header, is_time_column) > 1)
         throw InputError(where + ": two time columns; keep one");
     std::set<std::string> names;
@@ -249,7 +239,8 @@ void check_header(const std::vector<std::string>& header, const std::string& whe
 }  // namespace
 
 Table read_csv(std::string_view text, const std::string& file) {
-    auto [rows, header] = find_header(text, file);
+    CsvRows rows(text, separator_of(text));
+    const std::vector<std::string> header = rows.next();
     check_header(header, fmt::format("{}:{}", file, rows.line()));
     Table table;
     const CsvCells cells(rows, header);

@@ -31,12 +31,16 @@ Value t4_value(const Json& value) {
     return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-double microseconds_per(const Json& unit, double otherwise) {
+// `where` starts the message about an unknown unit.
+double microseconds_per(const Json& unit, double if_none, const std::string& where = "") {
     const std::string name = unit.is_string() ? lower_case(unit.get<std::string>()) : "";
+    if (name.empty()) return if_none;
     if (name == "s" || name.starts_with("sec")) return 1e6;
     if (name == "ms" || name.starts_with("mil")) return 1e3;
     if (name == "us" || name.starts_with("micro")) return 1;
-    return name == "ns" || name.starts_with("nano") ? 1e-3 : otherwise;
+    if (name == "ns" || name.starts_with("nano")) return 1e-3;
+    throw InputError(
+        fmt::format("{}has the time unit {}; write s, ms, us or ns", where, Value(name).brief()));
 }
 
 // It would otherwise count as a failure.
@@ -113,7 +117,8 @@ Table read_t4(std::string_view text, const std::string& file) {
     if (!results.is_array())
         throw InputError(fmt::format("{}: not a T4 results file: it has no 'results' list{}", file,
                                      misspelling_of("results", document)));
-    const double unit_us = microseconds_per(member(member(document, "metadata"), "timeunit"), 1e3);
+    const double unit_us =
+        microseconds_per(member(member(document, "metadata"), "timeunit"), 1e3, file + ": ");
     Table table;
     for (std::size_t i = 0; i < results.size(); i++) {
         try {

@@ -111,7 +111,7 @@ private:
 }  // namespace
 
 Node read_json(const std::filesystem::path& file) {
-    return JsonTree(with_plain_spaces(read_text_file(file, max_tree_file_bytes)), file.string()).read();
+    return JsonTree(read_text_file(file, max_tree_file_bytes), file.string()).read();
 }
 
 }  // namespace warptune

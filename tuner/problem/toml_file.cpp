@@ -79,7 +79,7 @@ void refuse_deep_keys(std::string_view text, const std::string& file) {
 }  // namespace
 
 Node read_toml(const std::filesystem::path& file) {
-    const std::string text = with_plain_spaces(read_text_file(file, max_tree_file_bytes));
+    const std::string text = read_text_file(file, max_tree_file_bytes);
     refuse_deep_keys(text, file.string());
     try {
         Node root = to_node(toml::parse(text), "", file.string(), 0);

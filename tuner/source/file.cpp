@@ -185,7 +185,7 @@ const SourceFile* FileSet::load(const fs::path& path) const {
     fs::path name = main_folder_.empty() ? normal : normal.lexically_relative(main_folder_);
     if (name.empty() || *name.begin() == "..") name = normal.filename();
     try {
-        files_.emplace_back(name.string(), read_text_file(path), MacroSource::file,
+        files_.emplace_back(name.string(), read_source_file(path), MacroSource::file,
                             normal.parent_path() == built_in_folder && !files_.empty() ? shield : Annotate{});
     } catch (const InputError& problem) {
         files_.emplace_back(name.string(), "").problem = problem.what();
