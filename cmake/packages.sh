@@ -10,7 +10,7 @@ if grep -qsx ID=debian /etc/os-release; then
     test_packages+=(chromium)
 fi
 conda_test_packages=(gtest gmock rapidcheck)
-lint_packages=(clang-format clang-tidy libclang-dev llvm-dev shellcheck python3-venv git)
+lint_packages=(clang-format clang-tidy libclang-dev llvm-dev lld shellcheck python3-venv git)
 
 # Prints those of the packages that are not installed, a line each.
 not_installed() {
