@@ -35,7 +35,7 @@ TEST_F(BadInput, ProblemFilesAreCitedByLine) {
         {"image = { shape = [\"rows\", \"cols\"] }", "", "[args] has no 'image'"},
         {"image = { shape = [\"rows\", \"cols\"] }", "image = 3", "p.toml:16: 'image' is a pointer"},
         {"[sizes]", "[params]\nA = [\"1\\n#error x\"]\n[sizes]", "p.toml:5: a value of 'A' has a line break"},
-        {"[sizes]", "options = [\"-arch=sm_50\"]\n[sizes]", "p.toml:4: remove '-arch=sm_50'"}};
+        {"[sizes]", "options = [\"--fast\"]\n[sizes]", "p.toml:4: '--fast' is not an option of nvcc"}};
     for (const auto& [from, to, message] : cases) EXPECT_THAT(refusal_of(from, to), HasSubstr(message));
 }
 

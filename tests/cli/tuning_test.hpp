@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "tests/support/command.hpp"
 
 namespace warptune::testing {
@@ -70,22 +72,27 @@ n = "n"
 
     static int failures(const nlohmann::json& result) { return static_cast<int>(result["failures"].size()); }
 
-    // Exports the winner, builds it with nvcc alone, and on a GPU runs its self-test.
+    // Exports the winner, builds it with nvcc and the long options in its heading, and on a GPU runs its
+    // self-test.
     std::string check_export(const std::string& name, const Words& more = {}) const {
         Words words{"export", name, "-o", "tuned.cu"};
         words.insert(words.end(), more.begin(), more.end());
         const Finished exported = run(words);
         EXPECT_EQ(exported.status, 0) << exported.err;
         const std::string arch = "-arch=" + json({"devices"})[0]["arch"].get<std::string>();
-        const Finished built = run_program(
-            built_file("WARPTUNE_TESTED_NVCC", WARPTUNE_NVCC),
-            {arch, "-DWARPTUNE_SELFTEST", on_gpu ? "--link" : "--compile", "tuned.cu", "-o", "selftest"});
+        std::string text = read_bytes(scratch / "tuned.cu");
+        Words options{arch,      "-DWARPTUNE_SELFTEST", on_gpu ? "--link" : "--compile", "tuned.cu", "-o",
+                      "selftest"};
+        std::istringstream command(text.substr(text.find("//     nvcc ")));
+        for (std::string word; command >> word && word != "-c";)
+            if (word.starts_with("--")) options.push_back(word);
+        const Finished built = run_program(built_file("WARPTUNE_TESTED_NVCC", WARPTUNE_NVCC), options);
         EXPECT_EQ(built.status, 0) << built.out << built.err;
         if (on_gpu) {
             const Finished tested = run_program("./selftest", {"--no-timing"});
             EXPECT_EQ(tested.status, 0) << tested.out << tested.err;
         }
-        return read_bytes(scratch / "tuned.cu");
+        return text;
     }
 };
 

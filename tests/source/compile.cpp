@@ -41,6 +41,8 @@ Compiled compile(const std::vector<NamedUnit>& units, std::string_view after) {
 
     std::vector<const char*> options{"-arch=compute_75", "-I" WARPTUNE_CUDA_INCLUDE_DIR,
                                      "-I" WARPTUNE_CUDA_INCLUDE_DIR "/cccl"};
+    const std::string overloads = "--pre-include=" + std::string(overloads_header);
+    options.push_back(overloads.c_str());
     int major = 0;
     int minor = 0;
     nvrtcVersion(&major, &minor);

@@ -10,14 +10,24 @@ Unit sample(const char* file, const std::string& kernel, const Macros& macros = 
 TEST(Extract, EveryCaseCompiles) {
     const Macros params{
         {"MODE", "0"}, {"block_size_x", "32"}, {"block_size_y", "4"}, {"items", "2"}, {"load", "1"}};
+    // These need the arguments of a launch to name their kernel, or have none.
+    const std::set<std::string> unnamed{"classes", "each", "split_part"};
     std::vector<NamedUnit> all;
+    std::set<std::string> need_nvcc;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(project_file("tests/cases"))) {
-        if (entry.path().extension() != ".cu") continue;
+        const std::string name = entry.path().stem();
+        if (entry.path().extension() != ".cu" || unnamed.contains(name)) continue;
         std::string kernel = kernel_names(SourceFiles(entry.path(), {}), {}).at(0);
         if (kernel == "dsp::energy") kernel += "<__half, 3>";
-        all.push_back({"case_" + entry.path().stem().string(), unit_from_file(entry.path(), kernel, params)});
+        const Unit unit = unit_from_file(entry.path(), kernel, params);
+        if (!why_nvcc(unit).empty()) {
+            need_nvcc.insert(name);
+            continue;
+        }
+        all.push_back({"case_" + name, unit});
         EXPECT_EQ(compile({all.back()}).errors, "") << entry.path();
     }
+    EXPECT_THAT(need_nvcc, ElementsAre("cub_rows", "thrust_rows"));
     ASSERT_GE(all.size(), 13U);
     EXPECT_EQ(occurrences(compile(all).ptx, ".entry"), all.size());
 }

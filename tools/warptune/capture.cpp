@@ -22,9 +22,10 @@ void run_capture(const CommandLine& line) {
 }  // namespace
 
 Command capture_command() {
-    return {"capture", "SOURCE -- PROGRAM", "Keep one launch of a program as a problem file with its data",
-            capture_options() + only(problem_options(), {"tolerance", "include,I", "define,D", "nvrtc"}),
-            run_capture};
+    return {
+        "capture", "SOURCE -- PROGRAM", "Keep one launch of a program as a problem file with its data",
+        capture_options() + only(problem_options(), {"tolerance", "include,I", "define,D", "nvcc", "nvrtc"}),
+        run_capture};
 }
 
 }  // namespace warptune

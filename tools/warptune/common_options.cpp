@@ -6,6 +6,7 @@
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
+#include "tuner/problem/compiler_options.hpp"
 
 namespace warptune {
 namespace {
@@ -63,13 +64,16 @@ Options problem_options() {
             {"tolerance", "X", "the relative tolerance for floats"},
             {"include,I", "FOLDER", "look for headers here too"},
             {"define,D", "NAME[=V]", "define a macro"},
-            {"nvrtc", "OPTION", "pass an option to the compiler, as in --nvrtc=--use_fast_math"},
+            {"nvcc", "OPTIONS", "those that the program was built with, as in --nvcc='-O3 --use_fast_math'"},
+            {"nvrtc", "OPTION", "one such option, as in --nvrtc=--use_fast_math"},
             {"jobs,j", "N", "compile processes; default: by cores and free memory"},
             {"compile-timeout", "TIME", "give up on a compile after this long; default: 60s"}};
 }
 
 ProblemOptions read_problem_options(const CommandLine& line) {
     ProblemOptions options{.input = line.text("input").value_or(""), .compiler_options = line.all("nvrtc")};
+    for (const std::string& text : line.all("nvcc"))
+        std::ranges::copy(option_words(text, "--nvcc"), std::back_inserter(options.compiler_options));
     for (const std::string& data : line.all("data"))
         options.data.emplace_back(split_assignment(data, "--data", "ARG=FILE"));
     for (const std::string& folder : line.all("include")) options.compiler_options.push_back("-I" + folder);

@@ -30,7 +30,9 @@ void draft_problem_file(const CommandLine& line) {
     facts.source = as_written(problem.tuned.source);
     for (const std::filesystem::path& folder : problem.include_dirs)
         facts.include_dirs.push_back(as_written(folder));
-    for (const std::string& macro : line.all("define")) facts.options.push_back("-D" + macro);
+    facts.options = problem.options;
+    for (const auto& [name, value] : problem.defines)
+        facts.options.push_back(fmt::format("-D{}={}", name, value));
     const std::string text = draft_problem(facts);
     if (output == "-") return fmt::print("{}", text);
     write_file_atomically(output, text);
@@ -46,7 +48,7 @@ Command init_command() {
         {"kernel", "NAME", "which kernel, with any template arguments; default: the only one"},
         {"output,o", "FILE", "default: standard output"}};
     return {"init", "SOURCE", "Write a problem file to fill in, from a kernel's signature",
-            options + only(problem_options(), {"include,I", "define,D"}), draft_problem_file};
+            options + only(problem_options(), {"include,I", "define,D", "nvcc"}), draft_problem_file};
 }
 
 }  // namespace warptune

@@ -14,7 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tried, config, measurement)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Evaluation, tried, gpu, original_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LostGpu, gpu, cause)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Update, evaluations, lost_gpus, last)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Throughput, compilers, gpus, compile_s, measure_s, measuring_s)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Throughput, compilers, gpus, slow_headers, compile_s, measure_s,
+                                   measuring_s)
 
 namespace {
 

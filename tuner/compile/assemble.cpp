@@ -33,7 +33,11 @@ std::string as_inline_assembly(std::string_view ptx) {
 
 std::string assemble(Compiler& compiler, std::string_view ptx, int arch) {
     if (!compiler.info().makes_cubin) return std::string(ptx);
-    Binary binary = compiler.compile({.source = as_inline_assembly(ptx), .arch = arch});
+    CompileRequest request{.source = as_inline_assembly(ptx), .arch = arch};
+    for (const char suffix : {'a', 'f'})
+        if (ptx.find(fmt::format(".target sm_{}{}", arch, suffix)) != std::string_view::npos)
+            request.options = {fmt::format("-arch=sm_{}{}", arch, suffix)};
+    Binary binary = compiler.compile(request);
     if (!binary.built())
         throw std::runtime_error("it does not assemble: " + binary.log.substr(0, binary.log.find('\n')));
     return std::move(binary.cubin);

@@ -7,6 +7,7 @@
 
 #include "core/hash.hpp"
 #include "db/json.hpp"
+#include "tuner/compile/toolkit.hpp"
 
 namespace warptune {
 
@@ -48,12 +49,17 @@ Builder::Builder(Compiler& compiler, DiskCache& cache, int arch, std::vector<std
     salt_ = hash_text(fmt::format("{} {} {} {} {} {} {}", WARPTUNE_VERSION, info.version, info.library,
                                   std::filesystem::file_size(info.library, ignored), info.makes_cubin, arch,
                                   stand_in_headers()));
+    nvcc_salt_ = hash_text(salt_ + nvcc_identity(info.nvcc, options_));
 }
 
 std::shared_future<Kernel> Builder::find_or_claim(const KernelSource& source, std::vector<Claim>& claims) {
-    const std::string key = hash_text(fmt::format("{} {} {} {} {} {} {}", salt_, options_,
-                                                  source.is_rewritten, source.unit.fingerprint(), source.name,
-                                                  source.symbols, source.further_kernels));
+    // A header that only nvcc reads can change what the same code means.
+    const std::string salt = why_nvcc(source.unit).empty()
+                                 ? salt_
+                                 : fmt::format("{} {}", nvcc_salt_, headers_for_nvcc(source.unit));
+    const std::string key = hash_text(fmt::format("{} {} {} {} {} {} {}", salt, options_, source.is_rewritten,
+                                                  source.unit.fingerprint(), source.name, source.symbols,
+                                                  source.further_kernels));
     const std::lock_guard lock(mutex_);
     if (const auto found = recent_.find(key); found != recent_.end()) return found->second;
     claims.push_back({key, &source});

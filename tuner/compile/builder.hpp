@@ -45,6 +45,7 @@ private:
     int arch_;
     std::vector<std::string> options_;
     std::string salt_;  // all but the source that the machine code depends on
+    std::string nvcc_salt_;
 
     std::mutex mutex_;
     std::map<std::string, std::shared_future<Kernel>> recent_;

@@ -35,6 +35,10 @@ std::vector<int> archs_of_old_nvrtc(int version) {
     return archs;
 }
 
+std::string default_standard(const CompilerInfo& info) {
+    return info.version >= 11000 ? "--std=c++17" : "--std=c++14";
+}
+
 int default_arch(const CompilerInfo& info) {
     return std::clamp(90, info.archs.front(), info.archs.back());
 }

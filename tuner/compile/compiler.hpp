@@ -1,4 +1,4 @@
-// The interface to NVRTC, which is served in this process or by a pool of workers.
+// The interface to NVRTC and nvcc, which are run in this process or by a pool of workers.
 #pragma once
 
 #include <string>
@@ -14,6 +14,8 @@ struct CompileRequest {
     std::vector<std::string> options;
     int arch = 0;           // 90 for sm_90
     bool ptx_only = false;  // skips making machine code
+    bool with_nvcc = false;
+    bool macros_only = false;  // nvcc only preprocesses, and the log is a #define line for each macro
 };
 
 struct Binary {
@@ -37,6 +39,8 @@ struct CompilerInfo {
     std::string library;     // its file
     std::vector<int> archs;  // that it compiles for, in rising order
     bool makes_cubin = false;
+    std::vector<std::string> include_dirs;  // the toolkit's
+    std::string nvcc;                       // its file; empty if there is none
 };
 
 class Compiler {
@@ -51,6 +55,9 @@ void require_arch(const CompilerInfo& info, int arch);
 
 // What a release before 11.2, which cannot list its architectures, compiles for.
 std::vector<int> archs_of_old_nvrtc(int version);
+
+// The option that sets the language, where a problem has none.
+std::string default_standard(const CompilerInfo& info);
 
 // For use with no device: sm_90, or the nearest that this NVRTC has.
 int default_arch(const CompilerInfo& info);

@@ -63,7 +63,11 @@ KernelProgram::KernelProgram(std::vector<NamedSource> sources, const std::string
 }
 
 CompileRequest KernelProgram::request(std::vector<std::string> options, int arch) const {
-    return {.source = text_, .names = names_, .options = std::move(options), .arch = arch};
+    return {.source = text_,
+            .names = names_,
+            .options = std::move(options),
+            .arch = arch,
+            .with_nvcc = program_.needs_nvcc()};
 }
 
 std::vector<Kernel> KernelProgram::kernels(const Binary& binary) const {

@@ -8,19 +8,15 @@
 #include <stdexcept>
 
 #include "core/shared_library.hpp"
+#include "tuner/compile/ptx_text.hpp"
+#include "tuner/compile/toolkit.hpp"
+#include "tuner/source/nvcc_options.hpp"
 #include "tuner/source/source.hpp"
 
 namespace warptune {
 namespace {
 
 constexpr std::string_view report_option = "--ptxas-options=-v";
-
-std::vector<std::filesystem::path> chosen_toolkits() {
-    std::vector<std::filesystem::path> roots;
-    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
-        if (const char* root = std::getenv(variable)) roots.emplace_back(root);
-    return roots;
-}
 
 SharedLibrary open_nvrtc_library() {
     std::vector<std::filesystem::path> folders;
@@ -37,17 +33,6 @@ SharedLibrary open_nvrtc_library() {
         "cannot find NVRTC (libnvrtc.so). Install the CUDA toolkit "
         "(https://developer.nvidia.com/cuda-downloads; "
         "on a Jetson it comes with JetPack), or point CUDA_HOME at it");
-}
-
-// For cuda_fp16.h and its kin. Those beside the library are the ones that match it.
-std::vector<std::string> toolkit_includes(const std::filesystem::path& library) {
-    std::vector<std::filesystem::path> roots = chosen_toolkits();
-    roots.insert(roots.begin(), library.parent_path().parent_path());
-    roots.insert(roots.end(), {"/usr/local/cuda", "/usr"});
-    for (const std::filesystem::path& root : roots)
-        if (std::filesystem::exists(root / "include/cuda_fp16.h"))
-            return {"-I" + (root / "include").string(), "-I" + (root / "include/cccl").string()};
-    return {};
 }
 
 class Nvrtc final : public Compiler {
@@ -72,7 +57,7 @@ public:
         // NVRTC opens this by name alone, and so finds it off the library path only if it is loaded already.
         const std::string builtins = "libnvrtc-builtins.so." + version_text(info_.version);
         SharedLibrary::open(nullptr, {library.file().parent_path() / builtins});
-        includes_ = toolkit_includes(library.file());
+        info_.include_dirs = toolkit_includes(library.file());
         for (const auto& [name, text] : stand_in_headers()) {
             header_names_.push_back(name.c_str());
             header_texts_.push_back(text.c_str());
@@ -130,6 +115,7 @@ private:
             check(lowered_name_(program, name.c_str(), &symbol), "nvrtcGetLoweredName");
             binary.symbols.emplace_back(symbol);
         }
+        remove_unused_tables(binary.ptx, binary.symbols);
         return binary;
     }
 
@@ -161,19 +147,16 @@ private:
     }
 
     std::vector<std::string> options_for(const CompileRequest& request, bool wants_cubin) const {
-        std::vector<std::string> options = request.options;
-        options.push_back(
-            fmt::format("--gpu-architecture={}_{}", wants_cubin ? "sm" : "compute", request.arch));
+        std::vector<std::string> options = options_for_nvrtc(request.options);
+        options.push_back(fmt::format("--gpu-architecture={}_{}", wants_cubin ? "sm" : "compute",
+                                      target_name(request.options, request.arch)));
+        options.push_back(fmt::format("--pre-include={}", overloads_header));
         options.emplace_back("--device-as-default-execution-space");
         options.emplace_back("--disable-warnings");
-        const auto sets_standard = [](const std::string& word) {
-            return word.starts_with("-std") || word.starts_with("--std");
-        };
-        if (std::ranges::none_of(request.options, sets_standard))
-            options.emplace_back(info_.version >= 11000 ? "--std=c++17" : "--std=c++14");
+        if (option_values(request.options, "--std").empty()) options.push_back(default_standard(info_));
         // NVRTC's own cache would start the driver in every compile worker.
         if (info_.version >= 12090) options.emplace_back("--no-cache");
-        options.insert(options.end(), includes_.begin(), includes_.end());
+        for (const std::string& folder : info_.include_dirs) options.push_back("-I" + folder);
         return options;
     }
 
@@ -205,7 +188,6 @@ private:
     decltype(&nvrtcGetLoweredName) lowered_name_ = nullptr;
     Output log_, ptx_, cubin_;
     CompilerInfo info_;
-    std::vector<std::string> includes_;
     std::vector<const char*> header_names_, header_texts_;
 };
 

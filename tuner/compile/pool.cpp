@@ -8,11 +8,14 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "tuner/compile/nvrtc.hpp"
+#include "core/hash.hpp"
+#include "tuner/compile/disk_cache.hpp"
+#include "tuner/compile/nvcc.hpp"
+#include "tuner/compile/toolkit.hpp"
 
 namespace warptune {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerInfo, version, library, archs, makes_cubin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerInfo, version, library, archs, makes_cubin, include_dirs, nvcc)
 
 namespace {
 
@@ -21,10 +24,9 @@ constexpr int requests_per_worker = 400;
 constexpr std::uint64_t worker_memory_bytes = std::uint64_t{400} << 20;
 
 Message encode_request(const CompileRequest& request) {
-    const nlohmann::json header{{"names", request.names},
-                                {"options", request.options},
-                                {"arch", request.arch},
-                                {"ptx_only", request.ptx_only}};
+    const nlohmann::json header{{"names", request.names},         {"options", request.options},
+                                {"arch", request.arch},           {"ptx_only", request.ptx_only},
+                                {"with_nvcc", request.with_nvcc}, {"macros_only", request.macros_only}};
     return {"compile", header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), request.source};
 }
 
@@ -34,7 +36,9 @@ CompileRequest decode_request(const Message& message) {
             .names = header.at("names"),
             .options = header.at("options"),
             .arch = header.at("arch"),
-            .ptx_only = header.at("ptx_only")};
+            .ptx_only = header.at("ptx_only"),
+            .with_nvcc = header.at("with_nvcc"),
+            .macros_only = header.at("macros_only")};
 }
 
 Message encode_binary(Binary binary) {
@@ -49,6 +53,27 @@ Binary decode_binary(Message message) {
             .ptx = std::move(message.at(2)),
             .cubin = std::move(message.at(3)),
             .symbols = header.at("symbols")};
+}
+
+// nvcc takes seconds, and a capture, its replay and each run of tuning ask it the same things.
+Message answer_compile(const Message& message, Compiler& compiler) {
+    const CompileRequest request = decode_request(message);
+    if (!request.with_nvcc) return encode_binary(compiler.compile(request));
+    const CompilerInfo& info = compiler.info();
+    const std::string key =
+        hash_text(fmt::format("{} {} {} {} {}", WARPTUNE_VERSION, info.makes_cubin,
+                              nvcc_identity(info.nvcc, request.options), message.at(1), message.at(2)));
+    DiskCache cache(default_cache_folder(), default_cache_bytes);
+    if (const std::optional<std::string> known = cache.get(key)) return nlohmann::json::from_cbor(*known);
+    Binary binary = compiler.compile(request);
+    const bool built = binary.built();
+    Message answer = encode_binary(std::move(binary));
+    if (built) {
+        std::string bytes;
+        nlohmann::json::to_cbor(answer, bytes);
+        cache.put({key}, bytes);
+    }
+    return answer;
 }
 
 }  // namespace
@@ -158,13 +183,13 @@ std::size_t default_pool_size() {
 void serve_compiles() {
     // The GPU worker and the search must never wait for a core.
     setpriority(PRIO_PROCESS, 0, 10);
-    std::unique_ptr<Compiler> nvrtc;
+    std::unique_ptr<Compiler> compiler;
     serve([&](const Message& request) -> Message {
-        if (!nvrtc) nvrtc = open_nvrtc();
-        const CompilerInfo& info = nvrtc->info();
-        if (request.at(0) == "compile") return encode_binary(nvrtc->compile(decode_request(request)));
+        if (!compiler) compiler = open_compilers();
+        const CompilerInfo& info = compiler->info();
+        if (request.at(0) == "compile") return answer_compile(request, *compiler);
         if (request.at(0) == "warm up")
-            nvrtc->compile({.source = "__global__ void empty() {}", .arch = info.archs.front()});
+            compiler->compile({.source = "__global__ void empty() {}", .arch = info.archs.front()});
         return {nlohmann::json(info).dump()};
     });
 }

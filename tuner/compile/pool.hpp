@@ -1,4 +1,4 @@
-// NVRTC in a pool of worker processes. Threads would not do: NVRTC holds a lock for most of its work.
+// The compilers in a pool of worker processes. Threads would not do: NVRTC holds a lock for most of its work.
 #pragma once
 
 #include <condition_variable>

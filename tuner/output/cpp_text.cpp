@@ -59,6 +59,12 @@ std::string cpp_comment(std::string_view text, std::string_view lead) {
     return wrap_pieces(words, {fmt::format("// {}", lead), "// " + std::string(lead.size(), ' ')}) + '\n';
 }
 
+std::string cpp_commented_command(std::string_view command) {
+    std::string line = "//    ";
+    for (const std::string& word : harmless_words(command)) line += ' ' + word;
+    return line + '\n';
+}
+
 std::string cpp_commented_call(std::string_view open, const std::vector<std::string>& parameters) {
     std::string text = cpp_list(fmt::format("       {}", open), parameters, ");\n");
     for (std::size_t line = 0; line < text.size(); line = text.find('\n', line) + 1)

@@ -16,6 +16,8 @@ std::string cpp_string(std::string_view text);
 
 // `//` lines of any text, wrapped. The first starts with `lead`, and the rest are indented as far.
 std::string cpp_comment(std::string_view text, std::string_view lead = "");
+// On one line, so that it can be copied into a shell.
+std::string cpp_commented_command(std::string_view command);
 
 // A declaration in an indented comment. `open` ends with its parenthesis.
 std::string cpp_commented_call(std::string_view open, const std::vector<std::string>& parameters);

@@ -8,6 +8,8 @@
 #include "core/checks.hpp"
 #include "core/lengths.hpp"
 #include "core/sizes.hpp"
+#include "tuner/source/nvcc_needs.hpp"
+#include "tuner/source/nvcc_options.hpp"
 
 namespace warptune {
 namespace {
@@ -148,10 +150,6 @@ std::string assumptions_part(const Answer& answer) {
                            : "Otherwise it launches nothing and returns cudaErrorInvalidValue.");
 }
 
-std::string command_line(const std::string& command) {
-    return cpp_comment(command, "    ");
-}
-
 std::string extra_inputs(const LauncherInterface& interface, const HostFunction& function) {
     std::string text;
     for (const LauncherInput& input : function.inputs) {
@@ -203,19 +201,25 @@ std::string calling_part(const Launcher& launcher) {
 
 std::string building_part(const Answer& answer, const std::set<int>& archs, std::string_view file_name) {
     std::string nvcc = "nvcc";
+    const Plan& plan = answer.winner.plan;
     for (const int arch : archs)
-        nvcc += archs.size() == 1 ? fmt::format(" -arch=sm_{}", arch)
-                                  : fmt::format(" -gencode=arch=compute_{0},code=sm_{0}", arch);
-    if (archs.size() > 1) nvcc += fmt::format(" -gencode=arch=compute_{0},code=compute_{0}", *archs.begin());
-    for (const std::string& option : answer.winner.plan.options) nvcc += " " + shell_word(option);
+        nvcc += fmt::format(archs.size() == 1 ? fmt::runtime(" -arch=sm_{}")
+                                              : fmt::runtime(" -gencode=arch=compute_{0},code=sm_{0}"),
+                            target_name(plan.options, arch));
+    if (archs.size() > 1)
+        nvcc += fmt::format(" -gencode=arch=compute_{0},code=compute_{0}",
+                            target_name(plan.options, *archs.begin()));
+    for (const std::string& option : build_options(plan.options, plan.source))
+        nvcc += " " + shell_word(option);
     std::string sizes;
     for (const auto& [name, value] : answer.sizes)
         if (carrier(answer.winner.plan.call, name)) sizes += fmt::format(" [{}=N]", name);
     const std::string file = shell_word(file_name);
     return cpp_comment("Build it, or #include it in one of your .cu files:") +
-           command_line(nvcc + " -c " + file) + cpp_comment("Check it against the original, and time both:") +
-           command_line(nvcc + " -DWARPTUNE_SELFTEST " + file + " -o selftest") +
-           command_line("./selftest [--no-timing]" + sizes);
+           cpp_commented_command(nvcc + " -c " + file) +
+           cpp_comment("Check it against the original, and time both:") +
+           cpp_commented_command(nvcc + " -DWARPTUNE_SELFTEST " + file + " -o selftest") +
+           cpp_commented_command("./selftest [--no-timing]" + sizes);
 }
 
 std::string title_part(const Answer& answer) {

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "core/steps.hpp"
+#include "tuner/source/nvcc_needs.hpp"
 
 namespace warptune {
 namespace {
@@ -30,7 +31,8 @@ Unit stored_unit(const Plan& plan, const Route& route) {
         if (step.kind == Step::Kind::launch && step.entry.name != extraction.roots.front())
             extraction.further_kernels.push_back(step.entry.name);
     for (const auto& symbol : route.symbols) extraction.roots.push_back(symbol.second.name);
-    return extract(as_source_files(plan.source), extraction);
+    // Under nvcc a unit keeps every header of its source, as the stored one may need.
+    return for_nvcc(extract(as_source_files(plan.source), extraction), "an export is built with it");
 }
 
 bool same_original(const Plan& a, const Plan& b) {

@@ -1,11 +1,14 @@
-// Sorts compiler options into include folders, macros, and those that go to NVRTC.
+// Sorts nvcc's options into include folders, macros, and the others that bear on a kernel.
 #pragma once
 
 #include "tuner/problem/problem.hpp"
 
 namespace warptune {
 
-// Include folders are relative to `folder`. `where` is for messages.
+// Splits options at spaces, other than those in quotes. `where` is for messages.
+std::vector<std::string> option_words(const std::string& text, const std::string& where);
+
+// Paths are relative to `folder`. `where` is for messages.
 void add_compiler_options(const std::vector<std::string>& words, const std::filesystem::path& folder,
                           const std::string& where, Problem& problem);
 

@@ -19,8 +19,9 @@ struct Tried {
 // What an evaluator has to work with, and its recent averages.
 struct Throughput {
     std::size_t compilers = 1;
-    std::size_t gpus = 1;    // less those that it has lost
-    double compile_s = 0.1;  // for each variant of a batch
+    std::size_t gpus = 1;       // less those that it has lost
+    bool slow_headers = false;  // a batch takes hardly longer to compile than one variant
+    double compile_s = 0.1;     // for each variant of a batch
     double measure_s = 0.002;
     double measuring_s = 0;  // in all, on all its GPUs
 };

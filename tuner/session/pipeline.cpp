@@ -33,7 +33,10 @@ void Pipeline::start_thread(Work work) {
 }
 
 Pipeline::Pipeline(const Tools& tools, std::size_t gpus)
-    : tools_(tools), throughput_{.compilers = tools.pool.size(), .gpus = gpus} {
+    : tools_(tools),
+      throughput_{.compilers = tools.pool.size(),
+                  .gpus = gpus,
+                  .slow_headers = has_slow_headers(tools.generator.original().source.unit)} {
     for (std::size_t k = 0; k < tools.pool.size(); k++)
         start_thread([this](const std::stop_token& stop) { compile_batches(stop); });
 }

@@ -11,8 +11,9 @@ namespace {
 constexpr std::size_t largest_batch = 8;
 
 // Batching saves NVRTC's start-up, and makes every result later. That matters most for the first results,
-// which the strategies are waiting for, and where a compile is slow anyway.
+// which the strategies are waiting for, and where each variant's own code is slow to compile.
 std::size_t batch_limit(const Throughput& throughput, std::size_t measured) {
+    if (throughput.slow_headers) return largest_batch;
     constexpr double longest_batch_s = 1.2;
     const auto affordable = static_cast<std::size_t>(longest_batch_s / throughput.compile_s);
     return std::clamp<std::size_t>(std::min(affordable, 3 + measured / 8), 1, largest_batch);

@@ -176,8 +176,11 @@ private:
         if (token.kind == TokenKind::number) return number(token.text());
         if (token.text().ends_with('\'') && token.kind == TokenKind::literal) return character(token.text());
         if (!token.is_word()) fail(fmt::format("'{}' is not an integer", token.text()));
-        if (peek() == "("_id) parenthesized();  // __has_builtin(x), or a macro of a header that is not read
-        return {};
+        if (peek() != "("_id) return {};
+        const std::size_t first = at_ - 1;
+        parenthesized();  // anything else is a macro of a header that was not found
+        return truth(token.text().starts_with("__has_") &&
+                     queries_.has_feature(tokens_.subspan(first, at_ - first)));
     }
 
     Integer defined() {
@@ -185,7 +188,7 @@ private:
         const Token& name = take();
         if (!name.is_word()) fail("'defined' needs a name");
         if (enclosed) expect(")");
-        return truth(queries_.is_defined(name.id));
+        return truth(queries_.is_defined(name));
     }
 
     TokenSpan parenthesized() {

@@ -8,8 +8,9 @@
 namespace warptune {
 
 struct ConditionQueries {
-    std::function<bool(Symbol)> is_defined;
+    std::function<bool(const Token&)> is_defined;
     std::function<bool(TokenSpan)> has_include;  // takes what stands between the parentheses
+    std::function<bool(TokenSpan)> has_feature;  // takes all of `__has_builtin(x)` or its like
 };
 
 // `tokens` have their macros expanded. Throws InputError, citing `place`, if they are no integer expression.

@@ -199,14 +199,6 @@ Listing list_with_kernel(const Unit& unit, const Listing& code) {
 
 }  // namespace
 
-SourceFiles::SourceFiles(const std::filesystem::path& main_file,
-                         const std::vector<std::filesystem::path>& include_dirs)
-    : set_(std::make_shared<const FileSet>(main_file, include_dirs)) {}
-
-std::vector<std::string_view> SourceFiles::texts() const {
-    return set_->texts();
-}
-
 Unit extract(const SourceFiles& files, const Extraction& extraction) {
     Extractor extractor(make_context(files.set()), files.set()->main_file(), extraction);
     return Unit(std::make_shared<const Unit::Data>(extractor.extract(extraction)));

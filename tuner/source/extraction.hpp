@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,13 +14,22 @@ namespace warptune {
 
 class FileSet;
 
+// The #define lines of all macros that stand once nvcc has read this text. Nothing if it cannot.
+using AskNvcc = std::function<std::optional<std::string>(const std::string& text)>;
+
+// How the program was built.
+struct BuildSettings {
+    std::vector<std::string> options;  // a problem's
+    AskNvcc ask_nvcc;                  // without it, the compiler's macros are guessed
+};
+
 // The files that a source includes, each read and tokenized once. Cheap to copy, and safe to share
 // between threads.
 class SourceFiles {
 public:
     // <warptune/access.cuh> and the like come from the binary.
     SourceFiles(const std::filesystem::path& main_file,
-                const std::vector<std::filesystem::path>& include_dirs);
+                const std::vector<std::filesystem::path>& include_dirs, BuildSettings settings = {});
 
     // A text that includes no local header. `name` is for messages.
     static SourceFiles of_text(std::string name, std::string text);

@@ -9,6 +9,7 @@
 #include "core/text_file.hpp"
 #include "tuner/source/extraction.hpp"
 #include "tuner/source/headers.hpp"
+#include "tuner/source/nvcc_options.hpp"
 
 namespace warptune {
 namespace {
@@ -99,11 +100,22 @@ SourceFile::SourceFile(std::string name_in_messages, std::string content, MacroS
     }
 }
 
-FileSet::FileSet(const fs::path& main_file, const std::vector<fs::path>& include_dirs)
-    : main_folder_(main_file.parent_path().lexically_normal()) {
+SourceFiles::SourceFiles(const fs::path& main_file, const std::vector<fs::path>& include_dirs,
+                         BuildSettings settings)
+    : set_(std::make_shared<const FileSet>(main_file, include_dirs, std::move(settings))) {}
+
+std::vector<std::string_view> SourceFiles::texts() const {
+    return set_->texts();
+}
+
+FileSet::FileSet(const fs::path& main_file, const std::vector<fs::path>& include_dirs, BuildSettings settings)
+    : main_folder_(main_file.parent_path().lexically_normal()),
+      options_(std::move(settings.options)),
+      nvcc_(std::move(settings.ask_nvcc)) {
     std::ranges::remove_copy_if(include_dirs, std::back_inserter(include_dirs_), is_system_folder);
     main_ = load(main_file);
     if (!main_->problem.empty()) throw InputError(main_->problem);
+    add_pre_includes(main_file);
     load_all_includes();
     for (const SourceFile& file : files_) texts_.push_back(file.text);
 }
@@ -121,6 +133,18 @@ SourceFiles SourceFiles::of_text(std::string name, std::string text) {
     return SourceFiles(std::make_shared<const FileSet>(FileSet::Text{std::move(name), std::move(text)}));
 }
 
+// A file that includes them, and then the main file, takes that one's place.
+void FileSet::add_pre_includes(const fs::path& main_file) {
+    std::string text;
+    for (const std::string& header : option_values(options_, "--pre-include"))
+        text += fmt::format("#include \"{}\"\n", header);
+    if (text.empty()) return;
+    SourceFile& outer = files_.emplace_back(
+        main_->name, fmt::format("{}#include \"{}\"\n", text, main_file.filename().string()));
+    outer.folder = main_->folder;
+    main_ = &outer;
+}
+
 void FileSet::load_all_includes() {
     bool computed = false;
     // A second round, where a macro names a header, reads whatever file a macro could name.
@@ -133,7 +157,9 @@ void FileSet::load_all_includes() {
                 std::optional<HeaderName> header;
                 if (directive.keyword == "include"_id) header = parse_header_name(directive.operands());
                 if (round == 1 && directive.macro) header = parse_header_name(directive.macro->body);
-                if (header) find(file, *header);
+                if (header && !find(file, *header) && directive.keyword == "include"_id &&
+                    std::ranges::count(outside_headers_, header->name) == 0)
+                    outside_headers_.push_back(header->name);
             }
         }
     }

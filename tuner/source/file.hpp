@@ -7,7 +7,7 @@
 #include <memory>
 #include <mutex>
 
-#include "tuner/source/macro.hpp"
+#include "tuner/source/nvcc_macros.hpp"
 
 namespace warptune {
 
@@ -44,7 +44,8 @@ struct SourceFile {
 // Reads each file once. Safe to share between threads.
 class FileSet {
 public:
-    FileSet(const std::filesystem::path& main_file, const std::vector<std::filesystem::path>& include_dirs);
+    FileSet(const std::filesystem::path& main_file, const std::vector<std::filesystem::path>& include_dirs,
+            BuildSettings settings);
     struct Text {
         std::string name;
         std::string content;
@@ -53,17 +54,25 @@ public:
 
     const SourceFile& main_file() const { return *main_; }
     const std::vector<std::string_view>& texts() const { return texts_; }
+    const std::vector<std::string>& options() const { return options_; }
+    const NvccMacros& nvcc() const { return nvcc_; }
+    // The headers that some #include names, and that are not among these files.
+    const std::vector<std::string>& outside_headers() const { return outside_headers_; }
     // Null for a header of the system or the toolkit, and for a missing one.
     const SourceFile* find(const SourceFile& includer, const HeaderName& header) const;
 
 private:
     std::optional<std::filesystem::path> locate(const SourceFile& includer, const HeaderName& header) const;
     const SourceFile* load(const std::filesystem::path& path) const;
+    void add_pre_includes(const std::filesystem::path& main_file);
     void load_all_includes();
 
     std::filesystem::path main_folder_;
     std::vector<std::filesystem::path> include_dirs_;
+    std::vector<std::string> options_;
+    NvccMacros nvcc_;
     const SourceFile* main_ = nullptr;
+    std::vector<std::string> outside_headers_;
     std::vector<std::string_view> texts_;
     mutable std::mutex mutex_;
     mutable std::deque<SourceFile> files_;

@@ -64,10 +64,24 @@ const std::vector<ToolkitHeader>& toolkit_headers() {
     return headers;
 }
 
+// Standard headers with no stand-in, and their names that device code can use under nvcc.
+constexpr std::pair<std::string_view, std::string_view> nvcc_only_headers[] = {
+    {"tuple",
+     "tuple make_tuple tie forward_as_tuple tuple_cat tuple_size tuple_size_v tuple_element tuple_element_t"},
+    {"optional", "optional make_optional nullopt"},
+    {"variant", "variant get_if holds_alternative monostate"},
+    {"complex", "complex"},
+    {"bitset", "bitset"},
+    {"span", "span"},
+    {"string_view", "string_view"},
+    {"ratio", "ratio"},
+    {"bit", "bit_cast bit_ceil bit_floor bit_width countl_zero countr_zero has_single_bit"}};
+
 // What the stand-ins declare, read from the stand-ins themselves.
 struct StandardNames {
     StandardNames() {
         for (const EmbeddedFile& embedded : stand_in_files()) {
+            if (embedded.name == overloads_header) continue;
             const SourceFile& file = files.emplace_back(std::string(embedded.name),
                                                         std::string(embedded.text), MacroSource::compiler);
             read(file, embedded.name);
@@ -76,6 +90,14 @@ struct StandardNames {
             {{"move"_id, "utility"}, {"forward"_id, "utility"}, {"initializer_list"_id, "initializer_list"}});
         global.insert({{"assert"_id, "cassert"}, {"printf"_id, "cstdio"}});
         for (const Symbol name : {"move"_id, "forward"_id, "initializer_list"_id}) only_in_std.insert(name);
+        for (const auto& [header, names] : nvcc_only_headers) {
+            for (const std::string_view name : words_of(names)) {
+                in_std.emplace(symbol_of(name), header);
+                only_in_std.insert(symbol_of(name));
+            }
+        }
+        // Too common to be taken for the standard library's without `std::`.
+        in_std.insert({{"get"_id, "tuple"}, {"apply"_id, "tuple"}, {"ignore"_id, "tuple"}});
     }
 
     void read(const SourceFile& file, std::string_view header) {
@@ -124,8 +146,28 @@ const std::map<std::string, std::string>& stand_in_headers() {
     return headers;
 }
 
-const MacroTable& compiler_macros() {
+const MacroTable& guessed_macros() {
     return standard_names().macros;
+}
+
+bool is_host_compiler_macro(std::string_view name) {
+    static const NamePatterns patterns(
+        "__GNUC_* __GNUG__ __clang_* __GLIBC* _GLIBCXX* __cpp_* __SSE* __AVX* __ARM_* _OPENMP "
+        "__SIZEOF_INT128__ "
+        "__CUDACC_VER_BUILD__ __has_builtin __has_attribute __has_cpp_attribute");
+    return patterns.match(name);
+}
+
+bool is_nvcc_only_header(std::string_view name) {
+    static const NamePatterns libraries("cub/cub.cuh cub/device/*");
+    return libraries.match(name) ||
+           std::ranges::any_of(nvcc_only_headers, [&](const auto& header) { return header.first == name; });
+}
+
+bool is_nvrtc_name_in_thrust(std::string_view name) {
+    static const NamePatterns names(
+        "complex pair make_pair tuple* make_tuple tie get swap abs arg norm conj polar proj");
+    return names.match(name) || is_device_name_in_std(symbol_of(name));
 }
 
 bool is_system_header(std::string_view name) {
@@ -134,14 +176,16 @@ bool is_system_header(std::string_view name) {
         "climits cmath complex concepts condition_variable csignal cstdarg cstdbool cstddef cstdint cstdio "
         "cstdlib cstring ctime deque exception filesystem fstream functional future initializer_list "
         "iomanip ios iosfwd iostream istream iterator limits list locale map memory mutex new numbers "
-        "numeric optional ostream queue random ranges regex set span sstream stack stdexcept string "
+        "numeric optional ostream queue random ranges ratio regex set span sstream stack stdexcept string "
         "string_view thread tuple type_traits typeinfo unordered_map unordered_set utility valarray "
         "variant vector assert.h complex.h ctype.h dlfcn.h errno.h fcntl.h float.h getopt.h inttypes.h "
-        "limits.h malloc.h math.h memory.h omp.h pthread.h signal.h stdarg.h stdbool.h stddef.h stdint.h "
+        "limits.h malloc.h math.h memory.h omp.h pthread.h sched.h signal.h stdarg.h stdbool.h stddef.h "
+        "stdint.h "
         "stdio.h stdlib.h string.h strings.h time.h unistd.h sys/* bits/* builtin_types.h "
         "cooperative_groups.h cooperative_groups/* crt/* cub/* cuComplex.h cublas.h cublas_v2.h cublasLt.h "
         "cuda.h cuda/atomic cuda/barrier cuda/pipeline cuda/ptx cuda/semaphore cuda/latch cuda/functional "
-        "cuda/cmath cuda/annotated_ptr cuda/std/* cuda_bf16.h cuda_fp16.h cuda_fp4.h cuda_fp8.h "
+        "cuda/bit cuda/cmath cuda/iterator cuda/memory cuda/numeric cuda/type_traits cuda/utility cuda/warp "
+        "cuda/annotated_ptr cuda/std/* cuda_bf16.h cuda_fp16.h cuda_fp4.h cuda_fp8.h "
         "cuda_pipeline.h cuda_pipeline_primitives.h cuda_awbarrier.h cuda_awbarrier_primitives.h "
         "cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h cuda_gl_interop.h cudnn.h cufft.h curand.h "
         "curand_kernel.h cusolverDn.h cusparse.h device_atomic_functions.h device_functions.h "
@@ -174,7 +218,9 @@ bool may_be_from_namespace(const Token& space, std::string_view name) {
     static const NamePatterns tensor_cores("wmma fragment");
     static const NamePatterns cub("Block* Warp* Thread* CacheModified*");
     static const NamePatterns cuda("atomic atomic_ref barrier pipeline memcpy_async thread_scope*");
+    static const NamePatterns thrust("seq complex make_*");
     switch (space.id) {
+        case "thrust"_id: return thrust.match(name);
         case "cg"_id:
         case "cooperative_groups"_id: return groups.match(name);
         case "nvcuda"_id: return tensor_cores.match(name);

@@ -10,15 +10,25 @@ namespace warptune {
 // NVRTC has no standard library. These stand in for its headers, by name ("cstdint", "math.h").
 const std::map<std::string, std::string>& stand_in_headers();
 
-// The macros that conditionals see without any #define.
-const MacroTable& compiler_macros();
+// The one that NVRTC reads before every program, so that mathematical functions take the types that they do
+// under nvcc.
+inline constexpr std::string_view overloads_header = "warptune_overloads.h";
+
+// The macros that conditionals see without any #define, where there is no nvcc to ask.
+const MacroTable& guessed_macros();
+// Whether only the host's compiler can say if this macro is defined, and as what.
+bool is_host_compiler_macro(std::string_view name);
 
 // Whether the header belongs to the compiler, the operating system or the CUDA toolkit.
 bool is_system_header(std::string_view name);
+// Whether it is one of those that NVRTC does not take, and that has no stand-in.
+bool is_nvcc_only_header(std::string_view name);
 // Whether a macro configures a toolkit header, and so must be defined before it.
 bool is_header_setting(std::string_view macro);
 // Whether std::NAME can be used in device code.
 bool is_device_name_in_std(Symbol name);
+// Whether NVRTC takes what thrust::NAME needs.
+bool is_nvrtc_name_in_thrust(std::string_view name);
 // Whether CUDA could have a global function of this name.
 bool may_be_built_in_function(std::string_view name);
 

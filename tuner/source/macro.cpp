@@ -59,7 +59,7 @@ std::optional<Macro> parse_macro(TokenSpan line, MacroSource source) {
 }
 
 const Macro* Expander::find_any(Symbol name) const {
-    return macros_.has_entry(name) ? macros_.find(name) : compiler_macros().find(name);
+    return macros_.has_entry(name) || !find_outside ? macros_.find(name) : find_outside(name);
 }
 
 const Macro* Expander::find_for(const Token& token) const {

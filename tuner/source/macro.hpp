@@ -60,6 +60,8 @@ public:
     // What `defined` sees.
     const Macro* find_any(Symbol name) const;
 
+    // The compiler's macro of a name that the table has no entry for, or null. Only conditions ask.
+    std::function<const Macro*(Symbol)> find_outside;
     std::vector<const Macro*> used;  // grows by each macro that is expanded
     std::vector<Symbol> hidden;      // given macros that are template parameters at this point
 

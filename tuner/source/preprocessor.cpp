@@ -1,13 +1,16 @@
 #include "tuner/source/preprocessor.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "core/input_error.hpp"
+#include "core/text_file.hpp"
 #include "tuner/source/code_stream.hpp"
 #include "tuner/source/condition.hpp"
 #include "tuner/source/headers.hpp"
+#include "tuner/source/nvcc_options.hpp"
 #include "tuner/source/syntax.hpp"
 
 namespace warptune {
@@ -29,22 +32,48 @@ std::string given_definitions(const Extraction& extraction) {
     return text;
 }
 
-std::string version_definitions(const Extraction& extraction) {
-    const int version = extraction.cuda_version;
-    std::string text = fmt::format(
+// What stands in for nvcc's answer.
+std::string guessed_definitions(int version, const std::vector<std::string>& options) {
+    std::string standard = version > 0 && version < 11000 ? "201402" : "201703";
+    for (const std::string& given : option_values(options, "--std"))
+        for (const std::string_view year : words_of("201103 201402 201703 202002"))
+            if (given.ends_with(year.substr(2, 2))) standard = year;
+    return fmt::format(
         "#define CUDA_VERSION {0}\n#define CUDART_VERSION {0}\n#define __CUDACC_VER_MAJOR__ {1}\n"
-        "#define __CUDACC_VER_MINOR__ {2}\n#define __cplusplus {3}L\n",
-        version, version / 1000, version % 1000 / 10, version > 0 && version < 11000 ? 201402 : 201703);
-    if (extraction.arch > 0) text += fmt::format("#define __CUDA_ARCH__ {}\n", extraction.arch * 10);
-    return text;
+        "#define __CUDACC_VER_MINOR__ {2}\n#define __cplusplus {3}L\n#define __{4}__ 1\n",
+        version, version / 1000, version % 1000 / 10, standard, WARPTUNE_PROCESSOR);
+}
+
+std::string arch_definitions(const ProgramArchs& archs) {
+    return fmt::format("#define __CUDA_ARCH__ {}0\n#define __CUDA_ARCH_LIST__ {}0\n", archs.running,
+                       fmt::join(archs.all, "0,"));
+}
+
+bool is_built_in(const SourceFile& file) {
+    return file.folder.native().starts_with(built_in_folder);
 }
 
 class Preprocessor {
 public:
     Preprocessor(const Extraction& extraction, SourceContext& context)
-        : context_(context), stream_(context), expander_(context.macros, context.store) {
-        define_all("<compiler>", version_definitions(extraction), MacroSource::compiler);
-        define_all("<params>", given_definitions(extraction), MacroSource::given);
+        : context_(context),
+          files_(*context.files),
+          stream_(context),
+          expander_(context.macros, context.store) {
+        expander_.find_outside = [this](Symbol name) { return compilers_macro(name); };
+        for (const Directive& line :
+             make_file("<compiler>", guessed_definitions(extraction.cuda_version, files_.options()))
+                 .directives)
+            guessed_.set(line.macro->name->id, &*line.macro);
+        if (extraction.arch > 0) {
+            device_arch_ = &make_file("<compiler>", arch_definitions({{extraction.arch}, extraction.arch}));
+            program_arch_ =
+                &make_file("<compiler>", arch_definitions(program_archs(files_.options(), extraction.arch)));
+        }
+        for (const std::string& name : option_values(files_.options(), "--undefine-macro"))
+            context.macros.set(symbol_of(name), nullptr);
+        enter(files_.main_file());
+        define_all(make_file("<params>", given_definitions(extraction), MacroSource::given));
         apply_ndebug();
     }
 
@@ -65,10 +94,49 @@ private:
         std::size_t first_token = 0;
     };
 
-    void define_all(std::string name, std::string text, MacroSource source) {
-        for (const Directive& line :
-             context_.made_files.emplace_back(std::move(name), std::move(text), source).directives)
-            define(line);
+    const SourceFile& make_file(std::string name, std::string text,
+                                MacroSource source = MacroSource::compiler) {
+        return context_.made_files.emplace_back(std::move(name), std::move(text), source);
+    }
+
+    void define_all(const SourceFile& file) {
+        for (const Directive& line : file.directives) define(line);
+    }
+
+    // The user's code sees the architecture that its program was built for, and warptune's the device's.
+    void enter(const SourceFile& file) {
+        current_ = &file;
+        if (!device_arch_) return context_.macros.set("__CUDA_ARCH__"_id, nullptr);
+        const SourceFile* wanted = is_built_in(file) ? device_arch_ : program_arch_;
+        if (arch_ && arch_->text == wanted->text) return;
+        arch_ = wanted;
+        stream_.expand_pending();
+        for (const Directive& line : wanted->directives)
+            context_.macros.set(line.macro->name->id, &*line.macro);
+    }
+
+    bool asks_nvcc() const { return !is_built_in(*current_) && files_.nvcc().available(); }
+
+    const Macro* compilers_macro(Symbol name) const {
+        if (name == "defined"_id) return nullptr;
+        if (name != "__has_include"_id && asks_nvcc())
+            return files_.nvcc().find(name, outside_includes_, files_.outside_headers());
+        return guessed_.has_entry(name) ? guessed_.find(name) : guessed_macros().find(name);
+    }
+
+    void note_guesses(TokenSpan condition) {
+        for (const Token* token : condition)
+            if (is_host_compiler_macro(token->text()) && !context_.macros.has_entry(token->id) &&
+                !asks_nvcc())
+                context_.guessed_macros.emplace(token->text());
+    }
+
+    bool has_include(TokenSpan name) const {
+        const auto header = parse_header_name(name);
+        if (!header) return false;
+        if (files_.find(*current_, *header)) return true;
+        return asks_nvcc() ? files_.nvcc().holds(fmt::format("__has_include(<{}>)", header->name))
+                           : is_system_header(header->name);
     }
 
     // The <cassert> that is put at the top cannot see an NDEBUG that is defined below it.
@@ -76,7 +144,7 @@ private:
         const Macro* ndebug = context_.macros.find("NDEBUG"_id);
         if (!ndebug) return;
         context_.note_used(*ndebug);
-        define_all("<compiler>", "#define assert(...) static_cast<void>(0)\n", MacroSource::file);
+        define_all(make_file("<compiler>", "#define assert(...) static_cast<void>(0)\n", MacroSource::file));
     }
 
     void read(const SourceFile& file, int depth) {
@@ -148,25 +216,29 @@ private:
 
     bool holds(const Directive& directive) {
         if (directive.keyword == "else"_id) return true;
+        note_guesses(directive.operands());
         if (directive.keyword != "if"_id && directive.keyword != "elif"_id) {
             if (directive.operands().empty()) fail(directive, "a macro's name is missing");
             const bool wanted = directive.keyword == "ifdef"_id || directive.keyword == "elifdef"_id;
-            return is_defined(directive.operands()[0]->id) == wanted;
+            return is_defined(*directive.operands()[0]) == wanted;
         }
         const Tokens tokens = expander_.expand_condition(directive.operands());
         note_expanded_macros();
-        const auto has_include = [this](TokenSpan name) {
-            const auto header = parse_header_name(name);
-            return header && (is_system_header(header->name) || context_.files->find(*current_, *header));
-        };
-        return evaluate_condition(tokens, {[this](Symbol name) { return is_defined(name); }, has_include},
-                                  directive.line[0]->place);
+        const ConditionQueries queries{
+            .is_defined = [this](const Token& name) { return is_defined(name); },
+            .has_include = [this](TokenSpan name) { return has_include(name); },
+            .has_feature =
+                [this](TokenSpan test) { return asks_nvcc() && files_.nvcc().holds(spell(test)); }};
+        return evaluate_condition(tokens, queries, directive.line[0]->place);
     }
 
-    bool is_defined(Symbol name) {
-        const Macro* macro = expander_.find_any(name);
+    bool is_defined(const Token& name) {
+        const Macro* macro = expander_.find_any(name.id);
         if (macro) note_tested(*macro);
-        return macro != nullptr;
+        if (macro || context_.macros.has_entry(name.id)) return macro != nullptr;
+        // The compiler does not list these among its macros.
+        return name.text().starts_with("__has_") && asks_nvcc() &&
+               files_.nvcc().holds(fmt::format("defined({})", name.text()));
     }
 
     void note_tested(const Macro& macro) {
@@ -240,7 +312,9 @@ private:
         std::optional<HeaderName> header = parse_header_name(directive.operands());
         if (!header) header = parse_header_name(expander_.expand(directive.operands()));
         note_expanded_macros();
-        const SourceFile* file = header ? context_.files->find(includer, *header) : nullptr;
+        const SourceFile* file = header ? files_.find(includer, *header) : nullptr;
+        if (!file && header && std::ranges::count(outside_includes_, header->name) == 0)
+            outside_includes_.push_back(header->name);
         if (!file) return leave_out(header ? header->name : spell(directive.operands()));
         if (read_once_.contains(file)) return;
         if (!file->problem.empty()) fail(directive, file->problem);
@@ -248,9 +322,9 @@ private:
             fail(directive, fmt::format("includes nest more than {} deep; if {} includes itself, give it "
                                         "#pragma once",
                                         max_include_depth, file->name));
-        current_ = file;
+        enter(*file);
         read(*file, depth + 1);
-        current_ = &includer;
+        enter(includer);
     }
 
     void leave_out(const std::string& name) {
@@ -260,9 +334,15 @@ private:
     }
 
     SourceContext& context_;
+    const FileSet& files_;
     CodeStream stream_;
     Expander expander_;
-    const SourceFile* current_ = &context_.files->main_file();
+    MacroTable guessed_;
+    const SourceFile* device_arch_ = nullptr;  // these two are null in a host build
+    const SourceFile* program_arch_ = nullptr;
+    const SourceFile* arch_ = nullptr;  // the one in force
+    const SourceFile* current_ = nullptr;
+    std::vector<std::string> outside_includes_;  // so far
     std::set<const SourceFile*> read_once_;
     std::map<Symbol, std::vector<const Macro*>> pushed_;
     std::size_t directives_read_ = 0;

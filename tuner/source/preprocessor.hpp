@@ -33,6 +33,7 @@ struct SourceContext {
     std::set<std::string> used_macros;         // the given ones that mattered
     std::vector<std::string> system_includes;  // those that were live, in order
     std::vector<std::string> missing_includes;
+    std::set<std::string> guessed_macros;  // the host compiler's that conditions test, with no nvcc to ask
     std::vector<const Macro*> header_settings;  // such as __CUDA_NO_HALF_OPERATORS__
 
     void note_used(const Macro& macro) {

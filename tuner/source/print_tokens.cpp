@@ -62,7 +62,7 @@ private:
                 const Macro* other = used.find(name.id);
                 if (other == macro) continue;
                 if (other || !name.is_name() || macro->source == MacroSource::compiler ||
-                    compiler_macros().find(name.id))
+                    guessed_macros().find(name.id))
                     clashes_.push_back(name.id);
                 used.set(name.id, macro);
                 any = true;

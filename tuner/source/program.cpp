@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "tuner/source/headers.hpp"
+#include "tuner/source/nvcc_needs.hpp"
 #include "tuner/source/preprocessor.hpp"
 #include "tuner/source/writer.hpp"
 
@@ -22,7 +23,7 @@ std::string spell_name(const Declaration& declaration, const Token& name) {
                        name.text());
 }
 
-void write_includes(const std::vector<NamedUnit>& units, Listing& out) {
+void write_includes(const std::vector<NamedUnit>& units, bool for_nvcc, Listing& out) {
     std::vector<std::string> headers;
     std::set<std::string> settings;
     for (const NamedUnit& named : units) {
@@ -31,6 +32,12 @@ void write_includes(const std::vector<NamedUnit>& units, Listing& out) {
         for (const Macro* macro : unit.context->header_settings) settings.insert(spell(macro->line));
     }
     sort_headers(headers);
+    for (std::size_t k = 0; for_nvcc && k < units.size(); k++) {
+        const std::vector<std::string> included = headers_for_nvcc(units[k].unit);
+        std::erase_if(headers,
+                      [&](const std::string& header) { return std::ranges::count(included, header) > 0; });
+        headers.insert(headers.begin(), included.begin(), included.end());
+    }
     for (const std::string& setting : settings) out.add(setting).end_line();
     for (const std::string& header : headers) out.add(fmt::format("#include <{}>\n", header));
 }
@@ -167,6 +174,22 @@ private:
     std::set<std::string> imported_;
 };
 
+// "at line 12 of warptune_program.cu" becomes "at app.cu:40".
+void cite_instantiations(std::string& log, const Listing& listing) {
+    constexpr std::string_view opening = "line ";
+    const std::string ending = fmt::format(" of {}", program_file);
+    for (std::size_t end = 0; (end = log.find(ending, end)) != std::string::npos; end++) {
+        const std::size_t start = log.rfind(opening, end);
+        if (start == std::string::npos) continue;
+        std::size_t line = 0;
+        if (std::from_chars(&log[start + opening.size()], &log[end], line).ptr != &log[end]) continue;
+        const SourcePlace place = listing.origin(line);
+        if (!place.file) continue;
+        log.replace(start, end + ending.size() - start, place.text());
+        end = start;
+    }
+}
+
 std::set<std::string> notes_on(std::string_view log, const std::vector<NamedUnit>& units) {
     std::set<std::string> notes;
     if (log.find("error") == std::string_view::npos) return notes;
@@ -187,7 +210,9 @@ std::set<std::string> notes_on(std::string_view log, const std::vector<NamedUnit
 }  // namespace
 
 Program::Program(const std::vector<NamedUnit>& units) : units_(units), sharing_(units) {
-    write_includes(units, listing_);
+    needs_nvcc_ =
+        std::ranges::any_of(units, [](const NamedUnit& named) { return !why_nvcc(named.unit).empty(); });
+    write_includes(units, needs_nvcc_, listing_);
     write_shared(units, sharing_, listing_);
     for (const NamedUnit& named : units) OwnSection(named, sharing_, listing_).write();
 }
@@ -233,6 +258,7 @@ std::string Program::cite(std::string_view log) const {
         if (place.file) log.remove_prefix(digits + 1);
     }
     cited += log;
+    cite_instantiations(cited, listing_);
     for (const std::string& note : notes)
         cited += fmt::format("{}{}\n", cited.ends_with('\n') ? "" : "\n", note);
     return cited;

@@ -7,7 +7,7 @@ namespace warptune {
 
 inline constexpr std::string_view program_file = "warptune_program.cu";
 
-// One translation unit that both NVRTC and nvcc accept.
+// One translation unit that nvcc accepts, and NVRTC too unless a unit needs nvcc.
 class Program {
 public:
     // What the units have in common stands once, where the user put it; kernels, and whatever
@@ -15,6 +15,7 @@ public:
     explicit Program(const std::vector<NamedUnit>& units);
 
     const std::string& text() const { return listing_.text(); }
+    bool needs_nvcc() const { return needs_nvcc_; }
     // How code that follows text() spells one of a unit's names: "tuned::dsp::energy<__half, 3>".
     // It takes types too, and replaces the unit's macros.
     std::string qualify(std::string_view unit, std::string_view name) const;
@@ -26,6 +27,7 @@ private:
     std::vector<NamedUnit> units_;
     Sharing sharing_;
     Listing listing_;
+    bool needs_nvcc_ = false;
 };
 
 }  // namespace warptune

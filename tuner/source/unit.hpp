@@ -44,6 +44,7 @@ public:
         std::unordered_set<Symbol> mentioned;
         std::map<std::string, std::string> refusals;  // by name, a note on why a declaration was left out
         Symbol hash = 0;
+        std::string why_nvcc;  // set by for_nvcc
     };
 
     explicit Unit(std::shared_ptr<const Data> data) : data_(std::move(data)) {}

@@ -9,6 +9,8 @@
 #include "core/input_error.hpp"
 #include "core/suggest.hpp"
 #include "core/text.hpp"
+#include "tuner/compile/first_compile.hpp"
+#include "tuner/compile/open_source.hpp"
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/layout_source.hpp"
 #include "tuner/variant/loads.hpp"
@@ -40,10 +42,12 @@ Generator::Generator(Problem problem, const Target& target, Compiler& compiler,
       options_(options),
       cuda_version_(compiler.info().version) {
     if (options.bit_identical) problem_.tolerance = 0;
-    tuned_files_ = std::make_shared<SourceFiles>(problem_.tuned.source, problem_.include_dirs);
-    original_files_ = problem_.original
-                          ? std::make_shared<SourceFiles>(problem_.original->source, problem_.include_dirs)
-                          : tuned_files_;
+    const auto open = [&](const KernelSpec& spec) {
+        return std::make_shared<SourceFiles>(
+            open_source(spec.source, problem_.include_dirs, problem_.options, target_.arch, compiler_));
+    };
+    tuned_files_ = open(problem_.tuned);
+    original_files_ = problem_.original ? open(*problem_.original) : tuned_files_;
     drop_missing_loads();
     const Scope first_values = problem_.first_values();
     original_ = examine_original(problem_, extract_source(true, macros(first_values)), target_, compiler_);
@@ -51,6 +55,7 @@ Generator::Generator(Problem problem, const Target& target, Compiler& compiler,
         original_ =
             examine_original(problem_, extract_source(true, macros(first_values)), target_, compiler_);
     original_fingerprint_ = original_.source.unit.fingerprint();
+    std::ranges::copy(compiler_notes(original_.source.unit, problem_.options), std::back_inserter(notes_));
 
     // A size that is built into the original cannot vary, whatever the arguments say.
     std::set<std::string> variable;
@@ -282,6 +287,7 @@ Variant Generator::users_variant(const Scope& params) const {
         if (variant.over_limit.empty()) variant.over_limit = exceeded_texture_limit(texture);
     }
     variant.source = extract_source(false, given);
+    variant.source.unit = compiled_like(variant.source.unit, original_.source.unit);
     first_launch(variant.route).launch =
         replaced(replaced(problem_.tuned.launch, as_replacements(params)), sizes_);
     bind_arguments(variant, bound_textures, false);

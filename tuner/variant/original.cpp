@@ -6,6 +6,7 @@
 
 #include "core/arguments.hpp"
 #include "core/input_error.hpp"
+#include "tuner/compile/first_compile.hpp"
 #include "tuner/variant/signature.hpp"
 #include "tuner/variant/symbol_names.hpp"
 
@@ -85,16 +86,14 @@ void check_variables(const Problem& problem, Original& original, const std::stri
 Original examine_original(const Problem& problem, KernelSource source, const Target& target,
                           Compiler& compiler) {
     Original original{.source = std::move(source)};
-    const KernelProgram program({{"original", original.source}});
-    const Binary binary = compiler.compile(program.request(problem.options, target.arch));
-    if (binary.outcome == Binary::Outcome::lost)
-        throw std::runtime_error("cannot compile the original: " + binary.log);
-    original.kernel = program.kernels(binary).front();
+    const FirstCompile compiled =
+        compile_first("original", original.source, problem.options, target.arch, compiler);
+    original.kernel = compiled.kernel;
     if (original.kernel.status != Status::ok)
-        throw InputError(fmt::format("the original, {}, does not compile:\n{}", original.source.name,
+        throw InputError(fmt::format("the original, {}, does not compile: {}", original.source.name,
                                      original.kernel.detail));
 
-    original.facts = analyse_ptx(binary.ptx, original.kernel.entry.symbol);
+    original.facts = analyse_ptx(compiled.ptx, original.kernel.entry.symbol);
     if (!original.facts.writes_anything)
         throw InputError(fmt::format(
             "{}: {} writes nothing to global memory, so the compiler removes its work and any time would be "
@@ -111,7 +110,7 @@ Original examine_original(const Problem& problem, KernelSource source, const Tar
     mark_read_only(original);
     poison_pure_outputs(original);
     require_contents(original);
-    check_variables(problem, original, binary.ptx);
+    check_variables(problem, original, compiled.ptx);
 
     const Call& call = original.bound.call;
     const auto limit = exceeded_limit(target, evaluate(call.launch, call.sizes), original.kernel.registers,

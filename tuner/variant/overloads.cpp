@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "core/input_error.hpp"
+#include "tuner/compile/first_compile.hpp"
 #include "tuner/variant/symbol_names.hpp"
 
 namespace warptune {
@@ -33,7 +34,8 @@ Definition find_definition(const Unit& marked, Compiler& compiler, const std::ve
                            .names = {address_of(program, root)},
                            .options = options,
                            .arch = arch,
-                           .ptx_only = true};
+                           .ptx_only = true,
+                           .with_nvcc = program.needs_nvcc()};
     const Binary binary = compiler.compile(request);
     if (binary.outcome == Binary::Outcome::lost) throw std::runtime_error(binary.log);
     if (binary.built()) {
@@ -45,8 +47,11 @@ Definition find_definition(const Unit& marked, Compiler& compiler, const std::ve
                     name_outside_unit(symbol, marked_unit)};
     }
     request.names.clear();
-    if (const Binary alone = compiler.compile(request); !alone.built())
-        throw InputError(fmt::format("{} does not compile:\n{}", root, program.cite(alone.log)));
+    if (const Binary alone = compiler.compile(request); !alone.built()) {
+        if (!request.with_nvcc && !compiler.info().nvcc.empty())
+            return find_definition(for_nvcc(marked, "NVRTC refuses it"), compiler, options, arch);
+        throw InputError(fmt::format("{} does not compile: {}", root, main_error(program.cite(alone.log))));
+    }
     const std::string place = marked.kernel().names[0]->place.text();
     if (marked.choices().empty())
         throw InputError(fmt::format("{}: the kernel does not take the parameters of '{}'", place, root));

@@ -7,6 +7,7 @@
 
 #include "core/input_error.hpp"
 #include "kernel_templates/embedded.hpp"
+#include "tuner/compile/first_compile.hpp"
 #include "tuner/variant/built_in_types.hpp"
 #include "tuner/variant/symbol_names.hpp"
 
@@ -87,8 +88,8 @@ public:
     void answer() {
         const Binary first = compile(unanswered_);
         if (!first.built())
-            throw InputError(
-                fmt::format("{} does not compile:\n{}", request_.source.name, program_.cite(first.log)));
+            throw InputError(fmt::format("{} does not compile: {}", request_.source.name,
+                                         main_error(program_.cite(first.log))));
         for (std::vector<Probed*> level = std::exchange(unanswered_, {}); !level.empty();) {
             std::vector<Probed*> next;
             for (Probed* type : level) {
@@ -131,7 +132,8 @@ private:
         CompileRequest request{.source = program_.text() + std::string(probe_files().front().text),
                                .options = request_.options,
                                .arch = request_.arch,
-                               .ptx_only = true};
+                               .ptx_only = true,
+                               .with_nvcc = program_.needs_nvcc()};
         for (const Probed* type : questions) {
             const std::size_t k = request.names.size();
             // NVRTC 11.8 does not take __INTADDR__ in a template argument.

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "core/input_error.hpp"
+#include "tuner/compile/first_compile.hpp"
+#include "tuner/compile/open_source.hpp"
 #include "tuner/variant/overloads.hpp"
 #include "tuner/variant/signature.hpp"
 #include "tuner/variant/symbol_names.hpp"
@@ -19,8 +21,9 @@ Extraction bare_extraction(const Problem& problem, Compiler& compiler) {
             .cuda_version = compiler.info().version};
 }
 
-SourceFiles files_of(const Problem& problem) {
-    return {problem.tuned.source, problem.include_dirs};
+SourceFiles files_of(const Problem& problem, Compiler& compiler) {
+    return open_source(problem.tuned.source, problem.include_dirs, problem.options,
+                       default_arch(compiler.info()), compiler);
 }
 
 void require_template_arguments(const KernelSource& source) {
@@ -37,7 +40,8 @@ void require_template_arguments(const KernelSource& source) {
 }  // namespace
 
 std::vector<std::string> kernels_in_source(const Problem& problem, Compiler& compiler) {
-    std::vector<std::string> names = kernel_names(files_of(problem), bare_extraction(problem, compiler));
+    std::vector<std::string> names =
+        kernel_names(files_of(problem, compiler), bare_extraction(problem, compiler));
     if (names.empty())
         throw InputError(problem.tuned.source.string() +
                          ": there is no __global__ function; if a macro or a header hides it, add -D or -I");
@@ -45,30 +49,27 @@ std::vector<std::string> kernels_in_source(const Problem& problem, Compiler& com
 }
 
 KernelName kind_of_name(const Problem& problem, Compiler& compiler) {
-    const Unit unit = extract(files_of(problem), bare_extraction(problem, compiler));
+    const Unit unit = extract(files_of(problem, compiler), bare_extraction(problem, compiler));
     if (!unit.choices().empty()) return KernelName::overloaded;
     return unit.kernel_parts().template_header.empty() ? KernelName::plain : KernelName::of_template;
 }
 
 SourceFacts examine_source(const Problem& problem, Compiler& compiler) {
     const int arch = default_arch(compiler.info());
-    ChosenKernel chosen = extract_kernel(files_of(problem), bare_extraction(problem, compiler), compiler,
-                                         problem.options, arch);
+    ChosenKernel chosen = extract_kernel(files_of(problem, compiler), bare_extraction(problem, compiler),
+                                         compiler, problem.options, arch);
     KernelSource& source = chosen.source;
     require_template_arguments(source);
 
     const std::string unit = "warptune_examined";
-    const KernelProgram program({{unit, source}});
-    const Binary binary = compiler.compile(program.request(problem.options, arch));
-    if (binary.outcome == Binary::Outcome::lost) throw std::runtime_error(binary.log);
-    const Kernel kernel = program.kernels(binary).front();
+    const auto [kernel, ptx] = compile_first(unit, source, problem.options, arch, compiler);
     if (kernel.status != Status::ok)
-        throw InputError(fmt::format("{} does not compile:\n{}", source.name, kernel.detail));
+        throw InputError(fmt::format("{} does not compile: {}", source.name, kernel.detail));
 
     if (chosen.declaration.empty()) chosen.declaration = name_outside_unit(kernel.entry.symbol, unit);
-    SourceFacts facts{.declaration = chosen.declaration, .ptx = analyse_ptx(binary.ptx, kernel.entry.symbol)};
+    SourceFacts facts{.declaration = chosen.declaration, .ptx = analyse_ptx(ptx, kernel.entry.symbol)};
     for (const auto& [symbol, use] : facts.ptx.variables)
-        if (use.read && !has_initialiser(binary.ptx, symbol)) source.symbols.push_back(source_name(symbol));
+        if (use.read && !has_initialiser(ptx, symbol)) source.symbols.push_back(source_name(symbol));
     facts.initialised = initialised_variables(source.unit, facts.ptx);
     facts.signature = find_signature(compiler, {.source = source, .options = problem.options, .arch = arch});
     return facts;

@@ -1,4 +1,5 @@
-// What conditionals see defined in nvcc's device pass, besides versions. No compiler reads this file.
+// What conditionals see defined, besides versions, where there is no nvcc to ask. No compiler reads this
+// file.
 #define __CUDACC__ 1
 #define __NVCC__ 1
 #define __CUDACC_VER_BUILD__ 0
