@@ -48,6 +48,22 @@ TEST(Breach, ANewStoreOrANewLoadThroughTheReadOnlyCacheIsOne) {
     EXPECT_THAT(breach_of("out[n] = __ldg(out + n) + 1;"),
                 HasSubstr("reads 'out' through the read-only cache"));
     EXPECT_THAT(breach_of("in[0] = out[n] = 1;"), HasSubstr("may write 'in'"));
+
+    const auto breach_of_further = [&](std::string_view statement) {
+        Variant variant = derived.variant({{"launch.bounds", "block"}});
+        const std::string code =
+            kernel("out[n] = in[n];") +
+            fmt::format("\n__global__ void after(float* in, float* out, int n) {{ {} }}", statement);
+        variant.source.further_kernels = {"after"};
+        variant.source.unit =
+            extract(SourceFiles::of_text("k.cu", code), {.roots = {"k"}, .further_kernels = {"after"}});
+        Step after = variant.route.steps.front();
+        after.entry.name = "after";
+        variant.route.steps.push_back(after);
+        return derived.breach(variant);
+    };
+    EXPECT_EQ(breach_of_further("out[0] = __ldg(in + n);"), "");
+    EXPECT_THAT(breach_of_further("in[0] = 1;"), HasSubstr("may write 'in'"));
 }
 
 TEST(Breach, ItemsThatSplitAFusedProductAreRuledOutWhereTheyMustRoundAlike) {
