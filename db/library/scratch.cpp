@@ -19,8 +19,7 @@ cu::Pool ScratchPool::get() {
     return pool_;
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): with a buffer, the driver is open already
-Scratch::~Scratch() {
+Scratch::~Scratch() {  // NOLINT(bugprone-exception-escape)
     if (buffers_.empty()) return;
     const BesideCapture beside;
     for (const Span& buffer : buffers_) driver().queue_free.unchecked(buffer.start, stream_);

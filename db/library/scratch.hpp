@@ -30,7 +30,7 @@ public:
     explicit Scratch(void* stream) : stream_(static_cast<cu::Stream>(stream)) {}
     Scratch(const Scratch&) = delete;
     Scratch& operator=(const Scratch&) = delete;
-    ~Scratch();
+    ~Scratch();  // NOLINT(bugprone-exception-escape): with a buffer, the driver is open already
 
     // False if it cannot be had. It never can while the stream is being captured: a graph that allocates can
     // be neither cloned, nested nor instantiated twice, which the application may rely on.

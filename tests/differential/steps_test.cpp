@@ -105,6 +105,7 @@ protected:
         variant.source.further_kernels = {"finish"};
         variant.source.unit = variant.source.unit.with_kernel(code, "total", variant.source.further_kernels);
         variant.needs = Needs::generated_kernel;
+        variant.lengths_known = false;
 
         const Binding sums{.kind = Binding::Kind::scratch};
         const Expression blocks = Expression::parse("ceil_div(n, 64)");
