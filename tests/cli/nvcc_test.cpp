@@ -47,6 +47,16 @@ TEST_F(Nvcc, ConditionsAndMathematicalOverloadsAreItsOwnUnderNvrtcToo) {
     EXPECT_EQ(built.status, 0) << built.err;
 }
 
+TEST_F(Nvcc, HoppersOwnFeaturesNeedTheOptionThatTheProgramHad) {
+    write_kernel("#ifndef __CUDA_ARCH_FEAT_SM90_ALL\n#error not Hopper\n#endif\n",
+                 R"(cudaGridDependencySynchronize(); asm volatile("wgmma.fence.sync.aligned;");)");
+    environment.erase("WARPTUNE_PTX_ONLY");
+    EXPECT_THAT(refusal({"check", "p.toml"}), AllOf(HasSubstr("k.cu:2"), HasSubstr("not Hopper")));
+    const nlohmann::json result = json({"check", "p.toml", "--nvcc=-gencode arch=compute_90a,code=sm_90a"});
+    EXPECT_EQ(result["compiled"], 1);
+    EXPECT_EQ(result["notes"], nlohmann::json::array());
+}
+
 TEST_F(Nvcc, WithoutItTheHostsMacrosAreGuessedAndANoteSaysSo) {
     environment["WARPTUNE_NVCC"] = "none";
     write_kernel("#if __GNUC__ < 7 || !(defined(__x86_64__) || defined(__aarch64__))\n#error\n#endif\n", "");

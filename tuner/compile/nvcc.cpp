@@ -33,11 +33,14 @@ public:
     NvccRun(const CompilerInfo& info, const CompileRequest& request)
         : info_(info), request_(request), target_(target_name(request.options, request.arch)) {}
 
+    // Not with -E, which lacks some of the device pass's macros, such as sm_90a's.
     Binary list_macros() {
         if (write(program_file, request_.source) &&
-            run(options_for_macros(request_.options), {"-E", "-Xcompiler=-dM", "-arch=compute_" + target_,
-                                                       std::string(program_file), "-o", "macros.h"}))
-            binary_ = {.outcome = Binary::Outcome::built, .log = folder_.read("macros.h")};
+            run(options_for_macros(request_.options),
+                {"-ptx", "--keep", "-Xcompiler=-dM", "-arch=compute_" + target_, std::string(program_file)}))
+            binary_ = {.outcome = Binary::Outcome::built,
+                       .log = folder_.read(
+                           std::filesystem::path(program_file).replace_extension("cpp1.ii").native())};
         return std::move(binary_);
     }
 

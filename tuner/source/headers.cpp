@@ -53,6 +53,8 @@ const std::vector<ToolkitHeader>& toolkit_headers() {
          NamePatterns("cuComplex* cuFloatComplex cuDoubleComplex make_cuComplex make_cuFloatComplex "
                       "make_cuDoubleComplex")},
         {"math_constants.h", NamePatterns("CUDART_*")},
+        {"cuda_device_runtime_api.h",
+         NamePatterns("cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion")},
         {"mma.h", NamePatterns("nvcuda wmma")},
         {"cuda_pipeline_primitives.h", NamePatterns("__pipeline_*")},
         {"cuda_awbarrier_primitives.h", NamePatterns("__mbarrier_*")},

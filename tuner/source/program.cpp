@@ -245,17 +245,19 @@ std::string Program::qualify(std::string_view unit, std::string_view name) const
 
 std::string Program::cite(std::string_view log) const {
     const std::set<std::string> notes = notes_on(log, units_);
-    const std::string opening = fmt::format("{}(", program_file);
     std::string cited;
-    for (std::size_t at = log.find(opening); at != std::string_view::npos; at = log.find(opening)) {
+    // The device's compiler writes "FILE(12)", and nvcc's preprocessor "FILE:12".
+    for (std::size_t at = 0; (at = log.find(program_file)) != std::string_view::npos;) {
         cited += log.substr(0, at);
-        log.remove_prefix(at + opening.size());
+        log.remove_prefix(at + program_file.size());
         std::size_t line = 0;
-        const auto digits = static_cast<std::size_t>(
-            std::from_chars(log.data(), log.data() + log.size(), line).ptr - log.data());
-        const SourcePlace place = log.substr(digits).starts_with(')') ? listing_.origin(line) : SourcePlace{};
-        cited += place.file ? place.text() : opening;
-        if (place.file) log.remove_prefix(digits + 1);
+        std::size_t length = 0;
+        if (log.starts_with('(') || log.starts_with(':'))
+            length = std::from_chars(log.data() + 1, log.data() + log.size(), line).ptr - log.data();
+        if (log.starts_with('(') && !log.substr(length++).starts_with(')')) line = 0;
+        const SourcePlace place = line > 0 ? listing_.origin(line) : SourcePlace{};
+        cited += place.file ? place.text() : std::string(program_file);
+        if (place.file) log.remove_prefix(length);
     }
     cited += log;
     cite_instantiations(cited, listing_);
