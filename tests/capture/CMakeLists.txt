@@ -7,17 +7,26 @@ target_link_libraries(warptune_test_runtime PRIVATE warptune_settings warptune_c
                       PUBLIC warptune_test_driver)
 target_include_directories(warptune_test_runtime SYSTEM PRIVATE ${WARPTUNE_CUPTI_INCLUDE_DIR})
 
-add_custom_command(
-    OUTPUT program.o
-    COMMAND ${WARPTUNE_NVCC} -gencode=arch=compute_75,code=compute_75 --no-compress -c
-            ${CMAKE_CURRENT_SOURCE_DIR}/program.cu -o program.o
-    DEPENDS program.cu)
-add_executable(captured_program EXCLUDE_FROM_ALL program.o)
-target_link_libraries(captured_program PRIVATE warptune_settings warptune_test_runtime)
-set_target_properties(captured_program PROPERTIES LINKER_LANGUAGE CXX)
+# A program of NAME.cu, with PTX alone, on the test runtime. Further arguments are nvcc's.
+function(warptune_captured_program target name)
+    add_custom_command(
+        OUTPUT ${name}.o
+        COMMAND ${WARPTUNE_NVCC} -gencode=arch=compute_75,code=compute_75 --no-compress ${ARGN} -c
+                ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu -o ${name}.o
+        DEPENDS ${name}.cu arguments_part.cu)
+    add_executable(${target} EXCLUDE_FROM_ALL ${name}.o)
+    target_link_libraries(${target} PRIVATE warptune_settings warptune_test_runtime)
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()
 
-warptune_command_test(capture_test SOURCES capture_test.cpp)
+warptune_captured_program(captured_program program)
+# The device linker makes no PTX, so here the other file is included and not linked.
+warptune_captured_program(arguments_program arguments --extended-lambda --expt-relaxed-constexpr
+                          -include ${CMAKE_CURRENT_SOURCE_DIR}/arguments_part.cu)
+
+warptune_command_test(capture_test SOURCES arguments_test.cpp capture_test.cpp)
 target_compile_definitions(capture_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_FILE:warptune_test_runtime>"
-                           WARPTUNE_CAPTURED_PROGRAM="$<TARGET_FILE:captured_program>")
-add_dependencies(capture_test captured_program)
-target_sources(gpu_test PRIVATE capture_test.cpp)
+                           WARPTUNE_CAPTURED_PROGRAM="$<TARGET_FILE:captured_program>"
+                           WARPTUNE_ARGUMENTS_PROGRAM="$<TARGET_FILE:arguments_program>")
+add_dependencies(capture_test captured_program arguments_program)
+target_sources(gpu_test PRIVATE arguments_test.cpp capture_test.cpp)

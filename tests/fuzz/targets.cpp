@@ -120,7 +120,7 @@ void run_source(std::string_view text) {
     const Unit unit = extract(files, extraction);
     unit.parameter_names();
     for (const Declaration& declaration : unit.declarations())
-        if (!declaration.names.empty()) unit.member_names(declaration.names.front()->text());
+        if (!declaration.names.empty()) data_members(unit, declaration.names.front()->text());
     extraction.macros = {{"BLOCK", "64"}};
     Program({{"original", unit}, {"tuned", extract(files, extraction)}})
         .qualify("tuned", extraction.roots[0]);

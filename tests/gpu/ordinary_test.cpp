@@ -6,10 +6,10 @@ namespace {
 
 class Ordinary : public TuningTest {
 protected:
-    nlohmann::json tune_program(const std::string& name) const {
+    nlohmann::json tune_program(const std::string& name, Words build = {}) const {
         const std::string source = project_file("tests/cases/ordinary/" + name + ".cu");
-        const Finished built =
-            run_program(built_file("WARPTUNE_TESTED_NVCC", WARPTUNE_NVCC), {source, "-o", "app"});
+        build.insert(build.end(), {source, "-o", "app"});
+        const Finished built = run_program(built_file("WARPTUNE_TESTED_NVCC", WARPTUNE_NVCC), build);
         EXPECT_EQ(built.status, 0) << built.err;
         const Finished tuned = run({"tune", source, "--budget", "40", "--json", "--", "./app"});
         if (tuned.status != 0) throw std::runtime_error(tuned.err);
@@ -39,6 +39,25 @@ TEST_F(Ordinary, ARaceIsNamed) {
     const nlohmann::json result = tune_program("racing");
     EXPECT_THAT(result["warnings"].dump(), AllOf(HasSubstr("race on 'out'"), HasSubstr("threadIdx.y")));
     EXPECT_EQ(result["best"]["races"], true);
+}
+
+TEST_F(Ordinary, AnOverloadThatTakesClassesTunes) {
+    const nlohmann::json result = tune_program("classes");
+    EXPECT_EQ(result["counts"]["ok"], 40) << result["failures"];
+    check_export("classes");
+}
+
+TEST_F(Ordinary, AKernelThatCallsIntoAnotherFileTunes) {
+    const nlohmann::json result =
+        tune_program("split", {"-rdc=true", project_file("tests/cases/ordinary/split_part.cu")});
+    EXPECT_EQ(result["counts"]["ok"], 40) << result["failures"];
+    check_export("split");
+}
+
+TEST_F(Ordinary, AKernelThatRunsALambdaTunes) {
+    const nlohmann::json result = tune_program("each", {"--extended-lambda"});
+    EXPECT_EQ(result["counts"]["ok"], 40) << result["failures"];
+    check_export("each");
 }
 
 TEST_F(Ordinary, MappedMemoryIsNoted) {

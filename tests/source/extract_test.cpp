@@ -7,6 +7,17 @@ Unit sample(const char* file, const std::string& kernel, const Macros& macros = 
     return unit_from_file(project_file("tests/source/files") / file, kernel, macros);
 }
 
+// Hidden members are marked '-', and "..." stands for any that cannot be named.
+std::vector<std::string> member_names(const Unit& unit, std::string_view type) {
+    const DataMembers members = data_members(unit, type);
+    std::vector<std::string> names;
+    names.reserve(members.named.size() + 1);
+    for (const DataMember& member : members.named)
+        names.push_back((member.is_public ? "" : "-") + member.name);
+    if (!members.is_complete) names.emplace_back("...");
+    return names;
+}
+
 TEST(Extract, EveryCaseCompiles) {
     const Macros params{
         {"MODE", "0"}, {"block_size_x", "32"}, {"block_size_y", "4"}, {"items", "2"}, {"load", "1"}};
@@ -49,7 +60,7 @@ TEST(Extract, SeesThroughMacros) {
     EXPECT_THAT(text_of(unit),
                 AllOf(HasSubstr("// Reads through the cache.\n"), HasSubstr("return FETCH(p);"),
                       Not(HasSubstr("scale_8")), Not(HasSubstr("sum_double")), Not(HasSubstr("launch"))));
-    EXPECT_THAT(unit.member_names("lib::v2::Packed"), ElementsAre("tag", "id", "weight"));
+    EXPECT_THAT(member_names(unit, "lib::v2::Packed"), ElementsAre("tag", "id", "weight"));
 }
 
 TEST(Extract, SurvivesBrokenHostCode) {
@@ -139,6 +150,21 @@ TEST(Unit, FingerprintFollowsTheCodeAlone) {
     EXPECT_NE(fingerprint(text, "1", "k<A>"), fingerprint(text, "1", "k<2>"));
 }
 
+TEST(Unit, KeepsOneDeclarationOfAnExternVariable) {
+    const Unit unit = unit_from_text(R"(
+        extern __constant__ float moved[];
+        extern __constant__ float stays[2];
+        __global__ void k(float* out) { *out = moved[1] + stays[1]; }
+        constexpr int two = 2;
+        __constant__ float moved[2] = {1, 2};
+        __constant__ float stays[two] = {3, 4};)");
+    std::vector<std::string> variables;
+    for (const Declaration& declaration : unit.declarations())
+        if (declaration.kind == DeclarationKind::variable) variables.push_back(spell(declaration.expanded));
+    EXPECT_THAT(variables,
+                ElementsAre("__constant__ float moved[2] = {1, 2};", "extern __constant__ float stays[2];"));
+}
+
 TEST(Unit, ListsDataMembers) {
     const Unit unit = unit_from_text(R"(
         namespace dsp {
@@ -150,15 +176,17 @@ TEST(Unit, ListsDataMembers) {
         template <> struct Pair<char> { short both; };
         typedef struct { int low : 4; } Bits;
         typedef struct { alignas(8) int plain; } Plain;
-        __global__ void k(dsp::Order, Pair<float>, Bits, Plain) {})");
-    EXPECT_THAT(unit.member_names("dsp::Order"),
+        class Shut : dsp::Base { int own; public: int open; };
+        __global__ void k(dsp::Order, Pair<float>, Bits, Plain, Shut) {})");
+    EXPECT_THAT(member_names(unit, "dsp::Order"),
                 ElementsAre("id", "a", "b", "kind", "i", "x", "callback", "inner"));
-    EXPECT_THAT(unit.member_names("dsp::Order::Inner"), ElementsAre("c"));
-    EXPECT_THAT(unit.member_names("Pair<float>"), ElementsAre("first", "second"));
-    EXPECT_THAT(unit.member_names("Pair<char>"), ElementsAre("both"));
-    EXPECT_THAT(unit.member_names("v12::Plain"), ElementsAre("plain"));
-    EXPECT_THAT(unit.member_names("Bits"), IsEmpty());
-    EXPECT_THAT(unit.member_names("float4"), IsEmpty());
+    EXPECT_THAT(member_names(unit, "dsp::Order::Inner"), ElementsAre("c"));
+    EXPECT_THAT(member_names(unit, "Pair<float>"), ElementsAre("first", "second"));
+    EXPECT_THAT(member_names(unit, "Pair<char>"), ElementsAre("both"));
+    EXPECT_THAT(member_names(unit, "v12::Plain"), ElementsAre("plain"));
+    EXPECT_THAT(member_names(unit, "Bits"), ElementsAre("..."));
+    EXPECT_THAT(member_names(unit, "float4"), ElementsAre("..."));
+    EXPECT_THAT(member_names(unit, "Shut"), ElementsAre("-id", "-own", "open"));
 }
 
 TEST(Unit, ExposesTheKernelsParts) {

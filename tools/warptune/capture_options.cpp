@@ -15,11 +15,12 @@ Options capture_options() {
 CaptureRequest read_capture_request(const CommandLine& line) {
     const std::vector<std::string>& program = line.after_dashes();
     const std::vector<std::string>& operands = line.operands();
-    if (program.empty() || operands.size() != program.size() + 1)
+    if (program.empty() || operands.size() <= program.size())
         throw InputError(
-            "give one source file, then --, then the program and its arguments: app.cu -- ./app");
+            "give the source file, then --, then the program and its arguments: app.cu -- ./app");
     const ProblemOptions given = read_problem_options(line);
     return {.source = operands.front(),
+            .linked_sources = {operands.begin() + 1, operands.end() - std::ssize(program)},
             .program = program,
             .kernel = line.text("kernel").value_or(""),
             .launch = line.number("launch", 1, INT64_MAX).value_or(1),

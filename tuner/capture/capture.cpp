@@ -6,6 +6,9 @@
 #include "core/input_error.hpp"
 #include "core/suggest.hpp"
 #include "tuner/capture/folder.hpp"
+#include "tuner/capture/host_code.hpp"
+#include "tuner/capture/joined_source.hpp"
+#include "tuner/capture/lambda_types.hpp"
 #include "tuner/capture/problem_text.hpp"
 #include "tuner/capture/request.hpp"
 #include "tuner/device/compatibility.hpp"
@@ -13,9 +16,12 @@
 #include "tuner/explain/row_lengths.hpp"
 #include "tuner/problem/compiler_options.hpp"
 #include "tuner/variant/symbol_names.hpp"
+#include "tuner/variant/undefined_functions.hpp"
 
 namespace warptune::capture {
 namespace {
+
+constexpr const char* joined_file = "data/source.cu";
 
 // "dsp::energy<float>(float*)" is "dsp::energy", and is "energy" too.
 bool is_called(std::string_view name, std::string_view wanted) {
@@ -52,12 +58,17 @@ public:
     Capturer(const CaptureOptions& options, CompilePool& pool)
         : options_(options), pool_(pool), folder_(options.folder, options.name) {
         source_.tuned.source = options.source;
+        joined_.files = {options.source};
+        joined_.files.insert(joined_.files.end(), options.linked_sources.begin(),
+                             options.linked_sources.end());
         add_compiler_options(options.compiler_options, {}, "the command line", source_);
     }
 
     Capture run() {
         source_.tuned.kernel = choose_kernel();
-        const SourceFacts facts = examine_source(source_, pool_);
+        const std::optional<std::string> launched = replace_lambdas();
+        SourceFacts facts = examine_with_definitions();
+        if (launched) facts.declaration = *launched;
         const Request request = make_request(facts, options_.launch);
         Draft draft = begin_draft(facts);
         const Report report = take_launch(request);
@@ -131,8 +142,38 @@ private:
                                                                : function_name(chosen->name);
     }
 
+    // If the kernel takes any, returns its declaration as the program has it.
+    std::optional<std::string> replace_lambdas() {
+        if (!mentions_lambda(source_.tuned.kernel)) return std::nullopt;
+        const WholeFile file(bare_files(source_, pool_), bare_extraction(source_, pool_));
+        const LambdaKernel kernel =
+            name_lambdas(source_.tuned.kernel, host_code_of(source_, pool_.info()), file);
+        source_.tuned.kernel = kernel.name;
+        joined_.lambda_structs = kernel.structs;
+        return kernel.declaration;
+    }
+
+    // Joins the files that define what the kernel calls.
+    SourceFacts examine_with_definitions() {
+        for (;;) try {
+                if (!joined_.is_one_file()) source_.tuned.source = write_joined();
+                return examine_source(source_, pool_);
+            } catch (const UndefinedFunction& undefined) {
+                joined_.files.push_back(file_defining(undefined.function, joined_, source_, pool_));
+                options_.on_note(
+                    fmt::format("taking {} from {}", undefined.function, joined_.files.back().string()));
+            }
+    }
+
+    std::filesystem::path write_joined() const {
+        return folder_.write_data(
+            joined_file, joined_text(joined_, [&](const std::filesystem::path& file) {
+                return (std::filesystem::path("..") / folder_.spelling_of(file)).string();
+            }));
+    }
+
     Draft begin_draft(const SourceFacts& facts) const {
-        Draft draft{.source = folder_.spelling_of(options_.source),
+        Draft draft{.source = joined_.is_one_file() ? folder_.spelling_of(options_.source) : joined_file,
                     .kernel = source_.tuned.kernel,
                     .options = source_.options,
                     .tolerance = options_.tolerance,
@@ -184,6 +225,7 @@ private:
 
     void write_data(const Draft& draft) const {
         folder_.clear_data();
+        if (!joined_.is_one_file()) write_joined();
         for (const Piece& piece : draft.pieces) {
             const Allocation& allocation = draft.launch.allocations[piece.allocation];
             const std::string& name = piece.pointers.front().name;
@@ -226,6 +268,7 @@ private:
     CompilePool& pool_;
     CaptureFolder folder_;
     Problem source_;  // no more than the source, the kernel and compiler options
+    JoinedSource joined_;
 };
 
 }  // namespace

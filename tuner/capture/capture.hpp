@@ -18,6 +18,7 @@ struct ListedKernel {
 
 struct CaptureOptions {
     std::filesystem::path source;
+    std::vector<std::filesystem::path> linked_sources;  // with device functions that it calls
     std::string kernel;        // if empty, or the name of several, the heaviest that fits
     std::uint64_t launch = 1;  // of that kernel
     UsersProgram program;

@@ -137,6 +137,12 @@ void CaptureFolder::take_data(const std::string& from, std::uint64_t first_byte,
             fmt::format("cannot write {}: {}", (given_ / to).string(), std::strerror(errno)));
 }
 
+fs::path CaptureFolder::write_data(const std::string& to, const std::string& text) const {
+    fs::create_directory(draft_ / "data");
+    write_file_atomically(draft_ / to, text);
+    return draft_ / to;
+}
+
 fs::path CaptureFolder::write_problem(const std::string& text) const {
     write_file_atomically(draft_ / problem_file_, first_line(text) + text);
     return draft_ / problem_file_;

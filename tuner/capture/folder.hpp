@@ -26,6 +26,7 @@ public:
     // Part of a file in the inbox. One that is taken whole is linked, not copied.
     void take_data(const std::string& from, std::uint64_t first_byte, std::uint64_t size_bytes,
                    const std::string& to) const;
+    std::filesystem::path write_data(const std::string& to, const std::string& text) const;
     std::filesystem::path write_problem(const std::string& text) const;
 
     // Returns the problem file's path.

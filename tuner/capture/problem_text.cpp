@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "tuner/capture/toml_text.hpp"
@@ -62,11 +63,43 @@ std::string slot_text(const Draft& draft, const Setting& slot) {
     return "{ type = \"unsigned char\", shape = [1] }";
 }
 
+bool is_followed(const Draft& draft, const Setting& slot) {
+    return std::ranges::any_of(draft.pieces, [&](const Piece& piece) {
+        return std::ranges::count(piece.pointers, slot.name, &Piece::Pointer::name) > 0;
+    });
+}
+
+// Of the members of a union, just enough to set its bytes. Integers go before floats, which as text keep no
+// NaN's bits.
+std::vector<Slot> slots_to_write(const Draft& draft, std::size_t index) {
+    enum Rank { followed_pointer, integer, other_number, idle_pointer };
+    const auto rank = [&](const Slot& slot) {
+        const Scalar scalar = slot.setting.scalar;
+        if (scalar == Scalar::pointer)
+            return is_followed(draft, slot.setting) ? followed_pointer : idle_pointer;
+        return is_float(scalar) || scalar == Scalar::boolean ? other_number : integer;
+    };
+    const Parameter& parameter = draft.signature.parameters[index];
+    std::vector<Slot> slots = slots_of(parameter, index);
+    std::vector<Slot> ranked = slots;
+    std::ranges::stable_sort(ranked, {}, rank);
+    std::vector<bool> is_set(parameter.type.size_bytes);
+    std::set<std::string> paths;
+    for (const Slot& slot : ranked)
+        for (std::size_t k = 0; k < size_bytes(slot.setting.scalar); k++) {
+            if (!is_set.at(slot.setting.offset_bytes + k) || rank(slot) == followed_pointer)
+                paths.insert(slot.path);
+            is_set[slot.setting.offset_bytes + k] = true;
+        }
+    std::erase_if(slots, [&](const Slot& slot) { return !paths.contains(slot.path); });
+    return slots;
+}
+
 std::string parameter_text(const Draft& draft, std::size_t index) {
     const Parameter& parameter = draft.signature.parameters[index];
     const std::string key = toml_key(parameter.name);
     if (parameter.type.fields.empty()) return key + " = {}\n";
-    const std::vector<Slot> slots = slots_of(parameter, index);
+    const std::vector<Slot> slots = slots_to_write(draft, index);
     std::map<std::string, std::vector<std::string>> values;
     for (const Slot& slot : slots) values[slot.path].push_back(slot_text(draft, slot.setting));
     std::string text;
@@ -82,7 +115,7 @@ std::string parameter_text(const Draft& draft, std::size_t index) {
 std::vector<std::string> varying_scalars(const Draft& draft) {
     std::vector<std::string> names;
     for (std::size_t index = 0; index < draft.changed_bytes.size(); index++)
-        for (const Slot& slot : slots_of(draft.signature.parameters[index], index)) {
+        for (const Slot& slot : slots_to_write(draft, index)) {
             const Setting& setting = slot.setting;
             const auto changed = std::span(draft.changed_bytes[index])
                                      .subspan(setting.offset_bytes, size_bytes(setting.scalar));

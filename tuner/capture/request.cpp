@@ -69,10 +69,6 @@ Request make_request(const SourceFacts& facts, std::uint64_t launch) {
     refuse_textures(facts, module);
     Request request{.declaration = facts.declaration, .launch = launch};
     for (const Parameter& parameter : facts.signature.parameters) {
-        if (parameter.type.fields.empty() && parameter.type.size_bytes > 1)
-            refuse_kernel(
-                facts, fmt::format("'{}' is a {}, which has private members, bit fields or an unnamed struct",
-                                   parameter.name, parameter.type.spelling));
         for (const Slot& slot : slots_of(parameter, request.parameter_bytes.size()))
             if (slot.setting.scalar == Scalar::pointer)
                 request.pointers.push_back(wanted_pointer(facts, module, slot.setting));

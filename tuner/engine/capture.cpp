@@ -37,6 +37,7 @@ capture::Capture capture_program(const CaptureRequest& request, const CompileLim
     const std::unique_ptr<CompilePool> pool = open_pool(limits);
     return capture::capture_launch(
         {.source = source,
+         .linked_sources = request.linked_sources,
          .kernel = request.kernel,
          .launch = request.launch,
          .program = {.words = request.program,

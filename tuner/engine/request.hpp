@@ -22,7 +22,8 @@ struct CompileLimits {
 // One launch of a program, to be kept as a problem file with its data.
 struct CaptureRequest {
     std::filesystem::path source;
-    std::vector<std::string> program;             // its path, or a name on PATH, and its arguments
+    std::vector<std::filesystem::path> linked_sources;  // by default, searched for if the kernel needs any
+    std::vector<std::string> program;                   // its path, or a name on PATH, and its arguments
     std::string kernel;                           // if empty, the source's kernel with the most GPU time
     std::uint64_t launch = 1;                     // of that kernel
     std::optional<std::string> name;              // of the problem; by default the source's stem

@@ -37,6 +37,19 @@ void check_field_names(const Node& entry, const Type& type, const std::string& p
     for (const Node& child : entry.children) check_field_names(child, type, prefix + child.key + ".");
 }
 
+// Whether the field shares bytes with one that is given, as the members of a union do.
+bool has_other_value(const Node& entry, const std::vector<Slot>& slots, const std::string& path) {
+    const auto overlap = [](const Setting& a, const Setting& b) {
+        return a.offset_bytes < b.offset_bytes + size_bytes(b.scalar) &&
+               b.offset_bytes < a.offset_bytes + size_bytes(a.scalar);
+    };
+    return std::ranges::any_of(slots, [&](const Slot& own) {
+        return own.path == path && std::ranges::any_of(slots, [&](const Slot& other) {
+                   return overlap(own.setting, other.setting) && node_for_field(entry, other.path);
+               });
+    });
+}
+
 // Of text such as "18446744073709551615", if it is from 2^63 to 2^64 - 1.
 std::optional<std::int64_t> huge_unsigned(const Value& value) {
     if (!value.is_string()) return std::nullopt;
@@ -130,8 +143,10 @@ private:
         const std::vector<Field>& fields = parameter.type.fields;
         if (fields.empty() || !fields.front().path.empty()) check_struct(*entry, parameter);
 
-        for (Slot& slot : slots_of(parameter, index)) {
+        const std::vector<Slot> slots = slots_of(parameter, index);
+        for (Slot slot : slots) {
             const Node* given = node_for_field(*entry, slot.path);
+            if (!given && has_other_value(*entry, slots, slot.path)) continue;
             if (!given)
                 entry->fail(fmt::format("'{}' has no value for its field '{}'", parameter.name, slot.path));
             bind_scalar(item_of(*given, slot.position, slot.total), std::move(slot.setting));
@@ -139,10 +154,6 @@ private:
     }
 
     static void check_struct(const Node& entry, const Parameter& parameter) {
-        if (parameter.type.fields.empty() && parameter.type.size_bytes > 1)
-            entry.fail(fmt::format(
-                "the fields of {} cannot be set: it has private members, bit fields or an unnamed struct",
-                parameter.type.spelling));
         if (entry.kind != Node::Kind::table)
             entry.fail(
                 fmt::format("'{}' is a struct ({}); give its fields, as in {{ {} = 0 }}", parameter.name,

@@ -70,8 +70,8 @@ void read_field_fills(const Node& table, const std::string& prefix, const Scope&
 void read_fills(const Node& entry, const Scope& sizes, Buffer& buffer) {
     if (buffer.element.fields.empty())
         entry.fail(
-            fmt::format("the fields of {} cannot be filled: it has private members, bit fields or an unnamed "
-                        "struct; use a file",
+            fmt::format("the fields of {} cannot be filled: it has bit fields, or a class from a library; "
+                        "use a file",
                         buffer.element.spelling));
     if (entry.kind != Node::Kind::table) {
         buffer.fills[""] = fill_expression(entry, sizes);

@@ -121,6 +121,8 @@ void collect_functions(const Code& code, const Outline& outline, std::vector<Edi
         collect_functions(code, member, edits, functions);
 }
 
+}  // namespace
+
 bool was_chosen_by_arch(const Preprocessed& source, const Outline& function) {
     const std::size_t begin = source.written_index(function.begin);
     const std::size_t end = source.written_index(function.end - 1) + 1;
@@ -133,8 +135,6 @@ bool was_chosen_by_arch(const Preprocessed& source, const Outline& function) {
     }
     return false;
 }
-
-}  // namespace
 
 std::vector<Edit> device_edits(const Code& code, const Outline& outline) {
     std::vector<Edit> edits;

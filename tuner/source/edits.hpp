@@ -15,6 +15,9 @@ struct Edit {
 // Removes host members, host variables and `extern "C"`; lets device code call constexpr functions.
 std::vector<Edit> device_edits(const Code& code, const Outline& outline);
 
+// Whether a test of __CUDA_ARCH__ had a say in its tokens.
+bool was_chosen_by_arch(const Preprocessed& source, const Outline& function);
+
 // Code that was chosen for the device cannot be compiled for the host, as nvcc would try to. So this takes
 // __host__ off each function that holds such code, or calls one that does. `edits` runs parallel to `kept`.
 void drop_host_qualifiers(const Code& code, const Preprocessed& source,

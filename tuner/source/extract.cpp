@@ -5,6 +5,7 @@
 
 #include "core/input_error.hpp"
 #include "tuner/source/closure.hpp"
+#include "tuner/source/extern_variables.hpp"
 #include "tuner/source/namesakes.hpp"
 #include "tuner/source/unit.hpp"
 #include "tuner/source/writer.hpp"
@@ -18,7 +19,7 @@ public:
         : context_(std::move(context)),
           source_(preprocess(file, extraction, *context_)),
           code_(source_.expanded),
-          outlines_(outline_file(code_, context_->store)),
+          outlines_(merge_extern_variables(code_, outline_file(code_, context_->store))),
           index_(outlines_) {}
 
     std::vector<std::string> kernel_names() const {

@@ -1,20 +1,42 @@
-// Lists the data members of a unit's types.
-#include <algorithm>
-#include <optional>
+#include "tuner/source/members.hpp"
 
-#include "tuner/source/unit.hpp"
+#include <algorithm>
 
 namespace warptune {
 namespace {
 
-using MemberNames = std::optional<std::vector<std::string>>;
+using FoundMembers = std::optional<DataMembers>;
+
+bool differ(const FoundMembers& a, const FoundMembers& b) {
+    return !a || !b || a->is_complete != b->is_complete ||
+           !std::ranges::equal(a->named, b->named, {}, &DataMember::name, &DataMember::name);
+}
+
+// The access after any `public`, `protected` or `private` among the tokens.
+bool is_public_after(TokenSpan tokens, bool is_public) {
+    for (const Token* token : tokens)
+        if (token->id == "public"_id || token->id == "protected"_id || token->id == "private"_id)
+            is_public = token->id == "public"_id;
+    return is_public;
+}
+
+void append(DataMembers& all, FoundMembers more, bool is_public) {
+    all.is_complete = all.is_complete && more && more->is_complete;
+    if (!more) return;
+    for (DataMember& member : more->named) {
+        member.is_public = member.is_public && is_public;
+        if (std::erase_if(all.named, [&](const DataMember& other) { return other.name == member.name; }) > 0)
+            all.is_complete = false;
+        all.named.push_back(std::move(member));
+    }
+}
 
 class MemberFinder {
 public:
     explicit MemberFinder(const Unit& unit) : unit_(unit) {}
 
     // Empty where the tokens do not tell.
-    MemberNames of_type(TokenSpan type) {
+    FoundMembers of_type(TokenSpan type) {
         constexpr int most_lookups = 200;
         if (++lookups_ > most_lookups) return std::nullopt;
         const auto first = std::ranges::find_if(type, &Token::is_name);
@@ -30,8 +52,8 @@ public:
 
 private:
     // Without a specialisation that is spelled like `arguments`, all that could apply must agree.
-    MemberNames of_name(const Declaration& first, TokenSpan path, TokenSpan arguments) {
-        std::vector<MemberNames> answers;
+    FoundMembers of_name(const Declaration& first, TokenSpan path, TokenSpan arguments) {
+        std::vector<FoundMembers> answers;
         for (const Declaration& declaration : unit_.declarations()) {
             if (key_of(declaration.home) != key_of(first.home) ||
                 !contains_token(declaration.names, path[0]->id))
@@ -50,11 +72,11 @@ private:
                 return of_class(code, outline, path.subspan(1));
             if (!is_explicit) answers.push_back(of_class(code, outline, path.subspan(1)));
         }
-        const bool agree = std::ranges::adjacent_find(answers, std::not_equal_to{}) == answers.end();
+        const bool agree = std::ranges::adjacent_find(answers, differ) == answers.end();
         return agree && !answers.empty() ? answers[0] : std::nullopt;
     }
 
-    MemberNames of_alias(const Code& code, const Outline& alias) {
+    FoundMembers of_alias(const Code& code, const Outline& alias) {
         const auto equals = std::ranges::find(code.tokens.subspan(alias.specifiers), "="_id, &Token::id);
         const TokenSpan target = equals == code.tokens.end()
                                      ? code.tokens.first(std::min(alias.name_at, code.tokens.size()))
@@ -62,7 +84,7 @@ private:
         return contains_token(target, alias.names[0]->id) ? std::nullopt : of_type(target);
     }
 
-    MemberNames of_class(const Code& code, const Outline& type, TokenSpan nested) {
+    FoundMembers of_class(const Code& code, const Outline& type, TokenSpan nested) {
         const std::vector<Outline> members = outline_members(code, type);
         if (!nested.empty()) {
             for (const Outline& member : members)
@@ -71,33 +93,39 @@ private:
                     return of_class(code, member, nested.subspan(1));
             return std::nullopt;
         }
-        std::vector<std::string> names;
-        const auto append = [&](const MemberNames& more) {
-            if (more) names.insert(names.end(), more->begin(), more->end());
-            return more.has_value();
-        };
+        DataMembers all;
+        const TokenSpan head = code.tokens.first(type.body).subspan(type.specifiers);
+        bool is_public = !contains_token(head, "class"_id);
         if (type.bases != no_token && !type.is_enum)
             for (const TokenSpan base :
                  split_at_commas(code.tokens.subspan(type.bases, type.body - type.bases)))
-                if (!append(of_type(base))) return std::nullopt;
-        for (const Outline& member : members)
-            if (!append(of_member(code, member))) return std::nullopt;
-        return names;
+                append(all, of_type(base), is_public_after(base, is_public));
+        std::size_t at = type.body;
+        for (const Outline& member : members) {
+            is_public = is_public_after(code.tokens.subspan(at, member.begin - at), is_public);
+            append(all, of_member(code, member), is_public);
+            at = member.end;
+        }
+        return all;
     }
 
-    MemberNames of_member(const Code& code, const Outline& member) {
-        std::vector<std::string> names;
+    FoundMembers of_member(const Code& code, const Outline& member) {
+        DataMembers found;
         if (member.is_bit_field) return std::nullopt;
-        if (member.is_static || member.is_friend) return names;
+        if (member.is_static || member.is_friend) return found;
         const bool is_type = member.kind == DeclarationKind::type && member.body != no_token;
         if (is_type && member.names.empty())
             return of_class(code, member, {});  // an anonymous union or struct
-        if (member.kind != DeclarationKind::variable && !member.has_declarators) return names;
+        if (member.kind != DeclarationKind::variable && !member.has_declarators) return found;
         const TokenSpan declarators =
             is_type ? code.tokens.first(member.end).subspan(code.partner(member.body)) : code.tokens;
+        const bool is_unnamed = is_type && !member.is_enum && member.name_at > member.body;
         for (const Token* name : member.names)
-            if (std::ranges::find(declarators, name) != declarators.end()) names.emplace_back(name->text());
-        return names;
+            if (std::ranges::find(declarators, name) != declarators.end())
+                found.named.push_back(
+                    {.name = std::string(name->text()),
+                     .of_unnamed_type = is_unnamed ? of_class(code, member, {}) : std::nullopt});
+        return found;
     }
 
     const Unit& unit_;
@@ -106,9 +134,9 @@ private:
 
 }  // namespace
 
-std::vector<std::string> Unit::member_names(std::string_view type) const {
+DataMembers data_members(const Unit& unit, std::string_view type) {
     TokenStore store;
-    return MemberFinder(*this).of_type(store.tokenize(type)).value_or(std::vector<std::string>{});
+    return MemberFinder(unit).of_type(store.tokenize(type)).value_or(DataMembers{.is_complete = false});
 }
 
 }  // namespace warptune

@@ -5,6 +5,7 @@
 
 #include "tuner/source/extraction.hpp"  // SourceFiles, Extraction
 #include "tuner/source/headers.hpp"     // stand_in_headers
+#include "tuner/source/members.hpp"     // data_members
 #include "tuner/source/nvcc_needs.hpp"  // why_nvcc, for_nvcc
 #include "tuner/source/program.hpp"     // Program, NamedUnit, program_file
 #include "tuner/source/unit.hpp"        // Unit, extract, kernel_names

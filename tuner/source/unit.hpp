@@ -59,9 +59,6 @@ public:
 
     // The kernel's parameters as declared. One with no name gets "arg0", "arg1", ... by its position.
     std::vector<std::string> parameter_names() const;
-    // The data members of a struct, class or union, bases' first, by its name as a demangler spells
-    // it ("dsp::Order", "Pair<float>"). Empty if it is not in the unit, or has bit fields.
-    std::vector<std::string> member_names(std::string_view type) const;
 
     const std::vector<Declaration>& declarations() const { return data_->declarations; }
     const Declaration& kernel() const { return data_->declarations[data_->kernel]; }

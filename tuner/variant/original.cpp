@@ -9,6 +9,7 @@
 #include "tuner/compile/first_compile.hpp"
 #include "tuner/variant/signature.hpp"
 #include "tuner/variant/symbol_names.hpp"
+#include "tuner/variant/undefined_functions.hpp"
 
 namespace warptune {
 namespace {
@@ -89,11 +90,13 @@ Original examine_original(const Problem& problem, KernelSource source, const Tar
     const FirstCompile compiled =
         compile_first("original", original.source, problem.options, target.arch, compiler);
     original.kernel = compiled.kernel;
+    require_definitions(original.source.name, original.kernel.detail);
     if (original.kernel.status != Status::ok)
         throw InputError(fmt::format("the original, {}, does not compile: {}", original.source.name,
                                      original.kernel.detail));
 
     original.facts = analyse_ptx(compiled.ptx, original.kernel.entry.symbol);
+    require_definitions(original.source.name, original.facts.calls);
     if (!original.facts.writes_anything)
         throw InputError(fmt::format(
             "{}: {} writes nothing to global memory, so the compiler removes its work and any time would be "
@@ -105,7 +108,8 @@ Original examine_original(const Problem& problem, KernelSource source, const Tar
                    .inputs = problem.original ? std::vector<std::string>{} : loaded_arguments(problem),
                    .named_types = named_types(problem),
                    .options = problem.options,
-                   .arch = target.arch});
+                   .arch = target.arch,
+                   .facts = &original.facts});
     original.bound = bind_call(problem, signature);
     mark_read_only(original);
     poison_pure_outputs(original);

@@ -1,4 +1,13 @@
-// Makes NVRTC describe a type: the mangled name of `show<describe<T>>` spells out the answers.
+// Makes the compiler describe a type: the mangled name of `show<describe<T>>` spells out the answers.
+
+// These are the errors for naming private and protected members and bases. Making those public instead would
+// change how classes are laid out.
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+#pragma nv_diag_suppress 265, 269, 410
+#else
+#pragma diag_suppress 265, 269, 410
+#endif
+
 namespace warptune_probe {
 
 template <class T>
@@ -54,10 +63,12 @@ struct underlying<T, true> {
 template <class T, class = void>
 struct layout {
     static constexpr unsigned long long size = 0, align = 1;
+    static constexpr bool is_empty = false;
 };
 template <class T>
 struct layout<T, decltype(void(sizeof(T)))> {
     static constexpr unsigned long long size = sizeof(T), align = alignof(T);
+    static constexpr bool is_empty = __is_empty(T);
 };
 
 template <int K, class... Types>
@@ -85,14 +96,17 @@ template <class Input>
 using as_pointer = decltype(address_for(any<Input>()[0]));
 
 template <class Declared, class Inner, unsigned long long Size, unsigned long long Align,
-          unsigned long long InnerSize, unsigned long long Offset>
+          unsigned long long InnerSize, unsigned long long Offset, bool IsEmpty>
 struct facts {};
 
 template <class T, unsigned long long Offset = 0, class Inner = typename innermost<T>::type>
 using describe = facts<typename bare<T>::type, typename underlying<Inner>::type, layout<T>::size,
-                       layout<T>::align, layout<Inner>::size, Offset>;
+                       layout<T>::align, layout<Inner>::size, Offset, layout<Inner>::is_empty>;
 
+// Not a kernel, since those cannot be instantiated with private or unnamed types.
 template <int Question, class Facts>
-__global__ void show() {}
+__device__ __noinline__ void show() {
+    asm volatile("// %0" ::"n"(Question));
+}
 
 }  // namespace warptune_probe

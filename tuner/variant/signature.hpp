@@ -3,6 +3,7 @@
 
 #include "tuner/compile/kernel.hpp"
 #include "tuner/problem/bind.hpp"
+#include "tuner/ptx/facts.hpp"
 
 namespace warptune {
 
@@ -12,6 +13,7 @@ struct SignatureRequest {
     std::vector<std::string> named_types;  // further types to describe
     std::vector<std::string> options;
     int arch = 0;
+    const PtxFacts* facts = nullptr;  // the kernel's, which tell the pointers among raw bytes
 };
 
 // Throws InputError with the compiler's log if the source does not compile.

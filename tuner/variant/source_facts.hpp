@@ -4,6 +4,7 @@
 #include "tuner/compile/compiler.hpp"
 #include "tuner/problem/bind.hpp"
 #include "tuner/ptx/facts.hpp"
+#include "tuner/source/extraction.hpp"
 
 namespace warptune {
 
@@ -18,6 +19,8 @@ struct SourceFacts {
 enum class KernelName { plain, of_template, overloaded };
 
 // These use the problem's source, kernel and compiler options alone, and throw InputError.
+SourceFiles bare_files(const Problem& problem, Compiler& compiler);
+Extraction bare_extraction(const Problem& problem, Compiler& compiler);
 std::vector<std::string> kernels_in_source(const Problem& problem, Compiler& compiler);
 KernelName kind_of_name(const Problem& problem, Compiler& compiler);
 SourceFacts examine_source(const Problem& problem, Compiler& compiler);
