@@ -93,9 +93,9 @@ public:
         text += fmt::format("\n    {} {{\n{}    }}\n}};\n", call_operator(), body());
         std::string type = name;
         const std::span<const std::string> spaces = namespaces();
-        for (auto space = spaces.rbegin(); space != spaces.rend(); ++space) {
-            text = fmt::format("namespace {0} {{\n{1}}}  // namespace {0}\n", *space, text);
-            type.insert(0, *space + "::");
+        for (std::size_t k = spaces.size(); k-- > 0;) {
+            text = fmt::format("namespace {0} {{\n{1}}}  // namespace {0}\n", spaces[k], text);
+            type.insert(0, spaces[k] + "::");
         }
         const std::string arguments =
             template_parameters_.empty() ? "" : fmt::format("<{}>", fmt::join(template_arguments_, ", "));
@@ -206,15 +206,16 @@ private:
         std::set<Symbol> wanted;
         for (std::size_t at = place_.head; at < place_.end; at++)
             if (is_free_name(at)) wanted.insert(code_.id(at));
-        for (auto local = usable.rbegin(); local != usable.rend(); ++local) {
+        for (; !usable.empty(); usable.pop_back()) {
+            const Outline& local = usable.back();
             const auto is_wanted = [&](const Token* name) { return wanted.contains(name->id); };
-            if (local->kind != DeclarationKind::using_directive &&
-                std::ranges::none_of(local->names, is_wanted))
+            if (local.kind != DeclarationKind::using_directive &&
+                std::ranges::none_of(local.names, is_wanted))
                 continue;
-            for (const Token* token : between(code_, local->begin, local->end)) wanted.insert(token->id);
-            for (const Token* name : local->names) wanted.erase(name->id);
-            for (const Token* name : local->names) known_.insert(name->id);
-            declarations_.insert(declarations_.begin(), *local);
+            for (const Token* token : between(code_, local.begin, local.end)) wanted.insert(token->id);
+            for (const Token* name : local.names) wanted.erase(name->id);
+            for (const Token* name : local.names) known_.insert(name->id);
+            declarations_.insert(declarations_.begin(), local);
         }
         for (const std::string& name : names_) known_.insert(symbol_of(name));
     }
