@@ -95,7 +95,7 @@ why_too_old() {
 # install_conda_toolchain FOLDER FILE [PACKAGE...]: the environment of that file, and further packages.
 install_conda_toolchain() {
     local folder=$1 file=$2 manager package
-    manager=$(type -P "${MAMBA_EXE:-micromamba}" "${CONDA_EXE:-conda}" | head -n 1 || true)
+    manager=$(conda_manager)
     if ! cmp --silent "$file" "$folder/installed.yml"; then
         require_conda "$manager"
         echo "Installing a toolchain from conda-forge in $folder" >&2
@@ -108,6 +108,48 @@ install_conda_toolchain() {
         require_conda "$manager"
         "$manager" install --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${@:3}" >&2
     done
+}
+
+# Prints the newest N from 17 for which `$1 libclang1-N libclang-common-N-dev` prints nothing.
+newest_libclang() {
+    local version
+    for version in $(apt-cache pkgnames libclang1- | grep -oE '[0-9]+$' | sort -rn); do
+        ((version >= 17)) && [[ -z $("$1" "libclang1-$version" "libclang-common-$version-dev") ]] || continue
+        echo "$version"
+        return
+    done
+}
+
+install_system_libclang() {
+    local version
+    command -v dpkg-query >/dev/null && can_be_root || return 1
+    [[ -n $(newest_libclang not_offered) ]] || apt_get update || return 1
+    version=$(newest_libclang not_offered)
+    [[ -n $version ]] || return 1
+    echo "Installing libclang $version" >&2
+    apt_get install -y --no-install-recommends "libclang1-$version" "libclang-common-$version-dev"
+}
+
+# install_libclang FOLDER: the system's package, else conda-forge's in that folder. warptune works without it,
+# so this never fails, and does not try again while the folder is there.
+install_libclang() {
+    local folder=$1 manager
+    [[ -z ${WARPTUNE_LIBCLANG:-} && ! -d $folder ]] || return 0
+    if command -v dpkg-query >/dev/null && [[ -n $(newest_libclang not_installed) ]]; then return 0; fi
+    install_system_libclang && return 0
+    manager=$(conda_manager)
+    if [[ -n $manager ]]; then
+        echo "Installing libclang from conda-forge in $folder" >&2
+        "$manager" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+            libclang13=21 clang-21 >&2 && return 0
+    fi
+    mkdir -p "$folder"
+    echo "Going on without libclang 17 or later, so some kernels get fewer knobs (docs/rewriting.md)." \
+        "To try again, with apt or with micromamba on PATH, remove $folder." >&2
+}
+
+conda_manager() {
+    type -P "${MAMBA_EXE:-micromamba}" "${CONDA_EXE:-conda}" | head -n 1 || true
 }
 
 require_conda() {

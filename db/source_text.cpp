@@ -61,7 +61,9 @@ void share_keys(std::vector<Run>& runs) {
 
 std::optional<std::string> moved_knob(const std::string& name, const SourceText& from, const SourceText& to) {
     constexpr std::string_view prefix = "unroll.line";
-    if (!name.starts_with(prefix) || from.loop_lines == to.loop_lines) return name;
+    // A helper's loops go by its name, which may start so too.
+    const bool is_of_helper = name.find('.', prefix.size()) != std::string::npos;
+    if (!name.starts_with(prefix) || is_of_helper || from.loop_lines == to.loop_lines) return name;
     std::uint32_t line = 0;
     const char* rest = std::from_chars(name.data() + prefix.size(), name.data() + name.size(), line).ptr;
     const auto found = std::ranges::find(from.loop_lines, line);

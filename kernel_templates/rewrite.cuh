@@ -42,6 +42,64 @@ struct Transposed {
     }
 };
 
+// Room for one value, which lasts to the end of the expression that reads it.
+template <class T>
+union ReadValue {
+    char nothing;
+    T value;
+
+    __device__ ReadValue() : nothing() {}
+};
+
+template <class T>
+union ReadValue<const T> {
+    char nothing;
+    T value;
+
+    __device__ ReadValue() : nothing() {}
+};
+
+template <class T>
+__device__ __forceinline__ const T* address_of(const T& object) {
+    return reinterpret_cast<const T*>(&reinterpret_cast<const char&>(object));
+}
+
+// Reads part of a read-only buffer by a strategy. The result is an lvalue of the same type, so it chooses the
+// same overloads.
+template <class Strategy, class T>
+__device__ __forceinline__ T& read(T& part, ReadValue<T>&& room = {}) {
+    return room.value = Strategy::load(warptune::address_of(part));
+}
+
+// The same for an element that is found by its index, as in a texture.
+template <class Accessor, class Element>
+struct Reader {
+    Accessor accessor;
+    const Element* first;
+
+    template <class T>
+    __device__ __forceinline__ T* at(T* element, ReadValue<T>&& room = {}) const {
+        room.value = accessor[element - first];
+        return &room.value;
+    }
+
+    template <class T>
+    __device__ __forceinline__ T& operator()(T& element, ReadValue<T>&& room = {}) const {
+        return room.value = accessor[warptune::address_of(element) - first];
+    }
+};
+
+// What cooperative groups count, for a block or a grid.
+template <class Count>
+__device__ __forceinline__ Count size_of(dim3 size) {
+    return Count{size.x} * (size.y * size.z);
+}
+
+template <class Count>
+__device__ __forceinline__ Count rank_in(uint3 place, dim3 size) {
+    return (Count{place.z} * size.y + place.y) * size.x + place.x;
+}
+
 // A block's copy of a small table. An index outside it reads the last element.
 template <class T, unsigned Length>
 struct SharedTable {

@@ -105,6 +105,32 @@ void read_through_struct(Draft& draft) {
     draft.write("acc += view$.salt;\n" + draft.fold(element, "view$.data[i * view$.step]"));
 }
 
+void read_row_in_helper(Draft& draft) {
+    const Element element = draft.draw_element();
+    add_taps(draft);
+    draft.add({.name = "rows$", .element = element, .shape = {draft.count(), "taps$"}, .run = "taps$"});
+    draft.declare(fmt::format(
+        "__device__ unsigned fold$(const {}* row, int taps, unsigned acc) {{\n{}\n{}\nreturn acc;\n}}",
+        element.type,
+        draft.dice.one_of(
+            {"for (int t = 0; t < taps; t++, row++)", "#pragma unroll 2\nfor (; taps--; row += 1)"}),
+        draft.fold(element, draft.dice.one_of({"(*row)", "row[0]"}))));
+    draft.write("acc = fold$(rows$ + i * taps$, taps$, acc);");
+    // The same helper, on memory that no hint or texture can read.
+    if (draft.dice.percent(50))
+        draft.write(fmt::format("const {0} own$[2] = {{{1}, {1}}};\nacc = fold$(own$ + (acc & 1), 1, acc);",
+                                element.type, replace_all(element.made, "@", "acc")));
+}
+
+void read_either(Draft& draft) {
+    const Element element = draft.draw_element();
+    for (const char* name : {"left$", "right$"}) draft.add(own_array(draft, name, element, false));
+    draft.write(fmt::format("const {}* side$ = left$ + i;", element.type));
+    draft.write(draft.fold(element, "(*(left$ + i))") + "\nif (acc >> 5 & 1) side$ = &right$[i];");
+    draft.write(draft.fold(element, "side$[0]"));
+    draft.write("acc += *reinterpret_cast<const unsigned char*>(right$ + i);");
+}
+
 void read_constant(Draft& draft) {
     const bool has_initialiser = draft.dice.percent(65);
     const bool is_set = !has_initialiser || draft.dice.percent(70);
@@ -143,6 +169,14 @@ void read_built_ins(Draft& draft) {
         "acc += gridDim.x * 11 + gridDim.y * 1300 + gridDim.z + blockDim.x * blockIdx.y + blockDim.y;",
         "if (threadIdx.x == blockDim.x - 1 || blockIdx.x == gridDim.x - 1) acc = ~acc;",
     }));
+}
+
+void read_built_ins_in_helper(Draft& draft) {
+    draft.declare(
+        "__device__ unsigned lane$() { return threadIdx.x * 3 + threadIdx.y + blockDim.x; }\n"
+        "struct Place$ { unsigned salt; __device__ unsigned operator()() const "
+        "{ return salt + lane$() * 7 + blockIdx.x * gridDim.x + blockIdx.y; } };");
+    draft.write("const Place$ place$ = {acc};\nacc = place$() ^ lane$();");
 }
 
 void read_scalar(Draft& draft) {
@@ -228,10 +262,27 @@ void count_atomically(Draft& draft) {
 using Part = void (*)(Draft&);
 
 // One that is listed twice comes twice as often.
-const std::vector<Part> readers{
-    read_own,        look_up,      look_up,          look_up_by_hash,     look_up_if_asked, look_up_if_asked,
-    read_neighbours, read_row,     read_weights,     read_through_struct, read_constant,    read_constant,
-    round_floats,    round_floats, add_exact_floats, read_built_ins,      read_scalar,      update_in_rounds};
+const std::vector<Part> readers{read_own,
+                                look_up,
+                                look_up,
+                                look_up_by_hash,
+                                look_up_if_asked,
+                                look_up_if_asked,
+                                read_neighbours,
+                                read_row,
+                                read_weights,
+                                read_through_struct,
+                                read_constant,
+                                read_constant,
+                                round_floats,
+                                round_floats,
+                                add_exact_floats,
+                                read_built_ins,
+                                read_scalar,
+                                update_in_rounds,
+                                read_row_in_helper,
+                                read_either,
+                                read_built_ins_in_helper};
 // These store acc, without which the compiler would drop the readers.
 const std::vector<Part> writers{write_own, write_own, update_in_place, write_and_read_again,
                                 copy_row,  scatter,   scatter_in_row,  count_atomically};

@@ -23,8 +23,10 @@ protected:
         write_tool("sudo", "exec \"$@\"");
         write_tool("dpkg-query", "exit 1");
         // As in a new container, apt knows no package until its lists are updated.
-        write_tool("apt-cache",
-                   R"sh(test -f updated && test "$2" != "$LACKING" && echo '  Candidate: 99.0.0'; exit 0)sh");
+        write_tool("apt-cache", R"sh(
+test -f updated || exit 0
+test "$1" != pkgnames || printf 'libclang1-%s\n' 14 19
+test "$1" = policy && test "$2" != "$LACKING" && echo '  Candidate: 99.0.0'; exit 0)sh");
         write_tool("apt-get", R"sh(
 case "$*" in update*) touch updated ;; *" $LACKING"*) echo "E: Unable to locate package $LACKING" >&2; exit 100 ;; esac)sh");
         write_tool("micromamba", R"sh(
@@ -35,7 +37,7 @@ mkdir -p build-toolchain/bin && cp tools/cmake tools/ctest build-toolchain/bin)s
         environment["CXX"] = "g++";
         environment["MAMBA_EXE"] = "micromamba";
         environment["WARPTUNE_SANITIZE"] = "0";
-        environment["WARPTUNE_TOOLCHAIN"] = "";
+        environment["WARPTUNE_TOOLCHAIN"] = environment["WARPTUNE_LIBCLANG"] = "";
     }
 
     void write_tool(const std::string& name, const std::string& body) const {
@@ -56,6 +58,8 @@ TEST_F(Packages, ComeFromAptWhereItHasAllThatAreNeeded) {
     const Finished finished = run_lacking("librapidcheck-dev", "devices");
     EXPECT_EQ(finished.status, 0) << finished.err;
     EXPECT_THAT(asked(), ::testing::ContainsRegex("apt-get install [^\n]*libtomlplusplus-dev"));
+    EXPECT_THAT(asked(),
+                ::testing::ContainsRegex("apt-get install [^\n]*libclang1-19 libclang-common-19-dev"));
     EXPECT_THAT(asked(), Not(HasSubstr("micromamba")));
 }
 
@@ -64,7 +68,21 @@ TEST_F(Packages, ComeFromCondaForgeWhereAptLacksOne) {
     EXPECT_EQ(finished.status, 0) << finished.err;
     EXPECT_THAT(finished.err, HasSubstr("apt has no libtomlplusplus-dev."));
     EXPECT_THAT(asked(), HasSubstr("-DCMAKE_PREFIX_PATH=" + canonical(scratch / "build-toolchain").string()));
-    EXPECT_THAT(asked(), Not(HasSubstr("apt-get install")));
+    EXPECT_THAT(asked(), Not(::testing::ContainsRegex("apt-get install [^\n]*cmake")));
+}
+
+TEST_F(Packages, SoDoesLibclangWhereAptHasOnlyAnOldOne) {
+    EXPECT_EQ(run_lacking("libclang1-19", "devices").status, 0);
+    EXPECT_THAT(asked(), ::testing::ContainsRegex("micromamba create [^\n]*build-libclang[^\n]*libclang13"));
+}
+
+TEST_F(Packages, TheBuildGoesOnWithoutLibclangAndSaysSoOnce) {
+    environment["MAMBA_EXE"] = environment["CONDA_EXE"] = scratch / "absent";
+    for (const bool is_first : {true, false}) {
+        const Finished finished = run_lacking("libclang1-19", "devices");
+        EXPECT_EQ(finished.status, 0) << finished.err;
+        EXPECT_EQ(finished.err.find("Going on without libclang") != std::string::npos, is_first);
+    }
 }
 
 TEST_F(Packages, SoDoThoseOfTheTests) {

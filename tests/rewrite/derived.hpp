@@ -9,8 +9,10 @@
 
 #include "tests/support/scratch.hpp"
 #include "tuner/compile/nvrtc.hpp"
+#include "tuner/syntax/tree_worker.hpp"
 #include "tuner/variant/generator.hpp"
 #include "tuner/variant/plan_builder.hpp"
+#include "tuner/worker/worker_program.hpp"
 
 namespace warptune::testing {
 
@@ -22,6 +24,32 @@ in = { shape = [8, 64], fill = "uniform(0, 1)" }
 out = { shape = [512] }
 n = 380
 )toml";
+
+// Empty where it is there.
+inline std::string why_no_libclang() {
+    use_worker_program(WARPTUNE_COMMAND);
+    try {
+        syntax::parse_in_worker("int none;", {});
+        return "";
+    } catch (const std::runtime_error& error) {
+        return error.what();
+    }
+}
+
+// While one lives, workers find no libclang.
+class HiddenLibclang {
+public:
+    HiddenLibclang() : before_(std::getenv(variable) ? std::getenv(variable) : "") {
+        setenv(variable, "hidden", 1);
+    }
+    HiddenLibclang(const HiddenLibclang&) = delete;
+    HiddenLibclang& operator=(const HiddenLibclang&) = delete;
+    ~HiddenLibclang() { setenv(variable, before_.c_str(), 1); }
+
+private:
+    static constexpr const char* variable = "WARPTUNE_LIBCLANG";
+    std::string before_;
+};
 
 class Derived {
 public:
@@ -59,13 +87,14 @@ public:
         return binary;
     }
 
-private:
     static Compiler& compiler() {
         static const std::unique_ptr<Compiler> nvrtc = open_nvrtc();
         return *nvrtc;
     }
 
+private:
     Problem write(std::string_view source, std::string_view rest) const {
+        use_worker_program(WARPTUNE_COMMAND);
         scratch_.write("k.cu", source);
         const char* kernel = rest.starts_with("kernel") ? "" : "kernel = \"k\"\n";
         return load_problem(scratch_.write("p.toml", fmt::format("source = \"k.cu\"\n{}{}", kernel, rest)));

@@ -1,4 +1,5 @@
-// Each axis is left out, with its reason, for the kernels whose meaning it could change.
+// Each knob is left out, with its reason, for the kernels whose meaning it could change, as far as tokens
+// show.
 #include "tests/rewrite/derived.hpp"
 
 namespace warptune::testing {
@@ -6,6 +7,10 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::Not;
+
+class Hazards : public ::testing::Test {
+    HiddenLibclang hidden_;
+};
 
 struct Hazard {
     const char* before;     // the kernel
@@ -34,7 +39,7 @@ void expect_left_out(const std::vector<const char*>& params, std::initializer_li
     }
 }
 
-TEST(Hazards, ThreadsThatCooperateStayWhereTheyAre) {
+TEST_F(Hazards, ThreadsThatCooperateStayWhereTheyAre) {
     expect_left_out({"block.x", "items.count"},
                     {{"#define WAIT __syncthreads()", "WAIT;", "its threads meet at a barrier"},
                      {"__device__ int pass(int v) { return __shfl_xor_sync(~0u, v, 1); }", "i = pass(i);",
@@ -48,7 +53,7 @@ TEST(Hazards, ThreadsThatCooperateStayWhereTheyAre) {
                      {"", "atomicAdd(out + 500, 1);", ""}});
 }
 
-TEST(Hazards, ThreadsThatCouldSeeTheirRealPlaceStayThere) {
+TEST_F(Hazards, ThreadsThatCouldSeeTheirRealPlaceStayThere) {
     expect_left_out(
         {"block.x", "items.count"},
         {{"struct Id { __device__ int get() { return threadIdx.x; } };", "i = Id().get();",
@@ -65,7 +70,7 @@ TEST(Hazards, ThreadsThatCouldSeeTheirRealPlaceStayThere) {
          {"", R"(asm volatile("add.s32 %0, %0, 1;" : "+r"(i));)", ""}});
 }
 
-TEST(Hazards, ABufferThatMayChangeKeepsCoherentLoads) {
+TEST_F(Hazards, ABufferThatMayChangeKeepsCoherentLoads) {
     expect_left_out(
         {"load.in", "layout.in", "args.restrict"},
         {{"", "if (n < 0) in[0] = 1;", "for 'in': the kernel may write it"},
@@ -77,7 +82,7 @@ args = { in = { shape = [512], fill = 1 }, out = { same_as = "in" }, n = 380 })t
     EXPECT_THAT(aliased.notes(), HasSubstr("for 'in': it shares its memory with 'out'"));
 }
 
-TEST(Hazards, APointerThatIsMoreThanIndexedStaysAPointer) {
+TEST_F(Hazards, APointerThatIsMoreThanIndexedStaysAPointer) {
     expect_left_out(
         {"load.in", "layout.in"},
         {{"", "in += 1;", "not only indexed (k.cu:5)"},
@@ -104,7 +109,7 @@ TEST(Hazards, APointerThatIsMoreThanIndexedStaysAPointer) {
          {"", "atomicAdd(&out[400 + (3 & int(in[i]))], 1);", ""}});
 }
 
-TEST(Hazards, AnElementWhoseMembersCanReachPastItIsNeverCopied) {
+TEST_F(Hazards, AnElementWhoseMembersCanReachPastItIsNeverCopied) {
     for (const auto& [reach, is_safe] :
          {std::pair{"(this + 1)->value", false}, {"(&value)[1]", false}, {"this->value", true}}) {
         const Derived derived(
@@ -118,12 +123,12 @@ __global__ void k(const Cell* in, float* out, int n) {{
     }
 }
 
-TEST(Hazards, APointerThatStaysOneStillGetsRestrict) {
+TEST_F(Hazards, APointerThatStaysOneStillGetsRestrict) {
     const Derived derived(kernel_with({"", "in += 1;"}));
     EXPECT_THAT(Derived::compile(derived.variant({{"args.restrict", true}})).ptx, HasSubstr("ld.global.nc"));
 }
 
-TEST(Hazards, OnlyLoopsThatCanTakeAPragmaGetOne) {
+TEST_F(Hazards, OnlyLoopsThatCanTakeAPragmaGetOne) {
     const Derived derived(R"(#define TWICE(statement) statement statement
 #define UNROLL _Pragma("unroll")
 __global__ void k(float* in, float* out, int n) {
@@ -142,7 +147,7 @@ __global__ void k(float* in, float* out, int n) {
     EXPECT_THAT(Derived::compile(variant).ptx, HasSubstr("nounroll"));
 }
 
-TEST(Hazards, AScalarThatCannotBeAssignedIsNotFixed) {
+TEST_F(Hazards, AScalarThatCannotBeAssignedIsNotFixed) {
     const Derived derived(
         R"(struct Count { const int value; };
 __global__ void k(float* out, Count n) { out[threadIdx.x] = n.value; })",
@@ -152,7 +157,7 @@ __global__ void k(float* out, Count n) { out[threadIdx.x] = n.value; })",
     EXPECT_TRUE(derived.has("block.x"));
 }
 
-TEST(Hazards, BitIdenticalVariantsFixNoFloats) {
+TEST_F(Hazards, BitIdenticalVariantsFixNoFloats) {
     const Derived derived(
         "__global__ void k(float* in, float* out, float n) { out[threadIdx.x] = in[threadIdx.x] / n; }",
         plain_call, {.bit_identical = true});
@@ -160,7 +165,7 @@ TEST(Hazards, BitIdenticalVariantsFixNoFloats) {
     EXPECT_THAT(derived.notes(), HasSubstr("floats as constants: they can change rounding"));
 }
 
-TEST(Hazards, EachValueOfAUsersParamIsJudgedByItsOwnCode) {
+TEST_F(Hazards, EachValueOfAUsersParamIsJudgedByItsOwnCode) {
     const Derived derived(
         kernel_with(
             {"", "\n#if MODE == 1\n__syncthreads();\n#elif MODE == 2\nif (n < 0) in[0] = 1;\n#endif"}),
@@ -173,7 +178,7 @@ TEST(Hazards, EachValueOfAUsersParamIsJudgedByItsOwnCode) {
     EXPECT_THAT(code(2), ::testing::AllOf(HasSubstr("item < 4"), Not(HasSubstr("warptune::cs"))));
 }
 
-TEST(Hazards, AScalarThatAParamSetsIsNotFixedAtTheOriginalsValue) {
+TEST_F(Hazards, AScalarThatAParamSetsIsNotFixedAtTheOriginalsValue) {
     const Derived derived(kernel_with({"", ""}), R"toml(
 params = { COUNT = [380, 381] }
 launch = { grid = [4], block = [96] }

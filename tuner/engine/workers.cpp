@@ -6,6 +6,7 @@
 
 #include "tuner/compile/pool.hpp"
 #include "tuner/device/gpu_bench.hpp"
+#include "tuner/syntax/tree_worker.hpp"
 #include "tuner/worker/worker.hpp"
 #include "tuner/worker/worker_program.hpp"
 
@@ -23,6 +24,7 @@ namespace {
                                          engine_version, WARPTUNE_VERSION));
     if (role == "compile") serve_compiles();
     if (role == "gpu") serve_gpu();
+    if (role == "syntax") syntax::serve_trees();
     refuse_every_request(fmt::format("the worker program has no '{}' worker", role));
 }
 

@@ -8,7 +8,7 @@
 #include "core/units.hpp"
 #include "tuner/explain/causes.hpp"
 #include "tuner/explain/transposing.hpp"
-#include "tuner/rewrite/axes.hpp"
+#include "tuner/transforms/knob_names.hpp"
 
 namespace warptune {
 namespace {

@@ -1,4 +1,4 @@
 warptune_library(warptune_rewrite
-    SOURCES axes.cpp likely_winners.cpp loops.cpp pointer_hazards.cpp recipe.cpp survey.cpp thread_hazards.cpp
-            wrapper.cpp
-    USES warptune_compile)
+    SOURCES built_ins.cpp call_graph.cpp edited_code.cpp helper_copies.cpp helper_form.cpp kernel_draft.cpp loops.cpp
+            pointer_hazards.cpp thread_hazards.cpp
+    USES warptune_compile warptune_syntax)

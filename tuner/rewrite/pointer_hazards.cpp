@@ -180,12 +180,16 @@ bool holds_array(const Type& type) {
 
 }  // namespace
 
+bool can_copy(const Type& element) {
+    return element.size_bytes <= largest_copied_bytes && !holds_array(element);
+}
+
 std::string why_pointer_is_needed(const Unit& unit, const Token& parameter, const Type& element) {
     const Tokens body = without_restrict(unit.kernel_parts().body);
     for (std::size_t at = 0; at < body.size(); at++)
         if (const std::string_view misuse = misuse_at(body, at, parameter.id); !misuse.empty())
             return fmt::format("{} ({})", misuse, body[at]->place.text());
-    if (element.size_bytes > largest_copied_bytes || holds_array(element))
+    if (!can_copy(element))
         return fmt::format("its elements hold arrays or are over {} bytes", largest_copied_bytes);
     for (const Declaration& declaration : unit.declarations())
         if (const Token* token = declaration.is_library ? nullptr : find_escaping_reference(declaration))

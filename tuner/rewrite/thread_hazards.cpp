@@ -4,14 +4,11 @@
 #include <algorithm>
 #include <cctype>
 
+#include "tuner/rewrite/built_ins.hpp"
 #include "tuner/rewrite/hazards.hpp"
 
 namespace warptune {
 namespace {
-
-bool is_built_in(const Token& token) {
-    return std::ranges::find(built_in_names, token.text()) != built_in_names.end();
-}
 
 bool is_asm(Symbol id) {
     return id == "asm"_id || id == "__asm__"_id || id == "__asm"_id;
@@ -20,7 +17,7 @@ bool is_asm(Symbol id) {
 // The compiler may have removed these, as from a branch that is never taken.
 bool ties_threads(std::string_view word) {
     static const auto names = words_of(
-        "__shared__ warpSize clock clock64 cooperative_groups cub nvcuda thread_scope_block __cluster_dims__ "
+        "__shared__ warpSize clock clock64 cub nvcuda thread_scope_block __cluster_dims__ "
         "__activemask __any __all __any_sync __all_sync __uni_sync __nanosleep");
     static const auto prefixes =
         words_of("__syncthreads __syncwarp __shfl __ballot __match_ __reduce_ __threadfence __pipeline_");
@@ -38,16 +35,18 @@ bool is_position_dependent_ptx(std::string_view text) {
     });
 }
 
-std::string hazard_at(TokenSpan tokens, std::size_t at, bool in_body) {
+std::string hazard_at(TokenSpan tokens, std::size_t at, bool in_body, bool has_tree) {
     const Token& token = *tokens[at];
     const Symbol before = id_at(tokens, at - 1);
     if (!token.is_word() || is_member_access(tokens, at)) return {};
-    if (is_built_in(token) && !in_body && at > 0 && tokens[at - 1]->is_word() && before != "return"_id)
+    const bool is_unseen = is_built_in(token.text()) && !in_body && !has_tree;
+    if (is_unseen && at > 0 && tokens[at - 1]->is_word() && before != "return"_id)
         return fmt::format("a parameter or variable is called {}", token.text());
-    if (is_built_in(token) && !in_body)
-        return fmt::format("{} is read outside the kernel's body", token.text());
-    if (is_built_in(token) && before == "::"_id) return fmt::format("::{} names the real one", token.text());
-    if (ties_threads(token.text())) return fmt::format("the code uses {}", token.text());
+    if (is_unseen) return fmt::format("{} is read outside the kernel's body", token.text());
+    if (is_built_in(token.text()) && before == "::"_id)
+        return fmt::format("::{} names the real one", token.text());
+    if (ties_threads(token.text()) || (token.id == "cooperative_groups"_id && !has_tree))
+        return fmt::format("the code uses {}", token.text());
     if (token.id == "volatile"_id && !is_asm(before)) return "threads may signal through volatile memory";
     if (!is_asm(token.id)) return {};
     std::string text;
@@ -69,13 +68,13 @@ std::string why_not_rewritable(const Unit& unit) {
     return {};
 }
 
-std::string why_threads_are_tied(const Unit& unit, const PtxFacts& facts) {
+std::string why_threads_are_tied(const Unit& unit, const PtxFacts& facts, bool has_tree) {
     if (!facts.cooperation.empty()) return "its threads " + facts.cooperation.front();
     const std::size_t body_at = unit.kernel().expanded.size() - unit.kernel_parts().body.size();
     for (const Declaration& declaration : unit.declarations()) {
         for (std::size_t at = 0; at < declaration.expanded.size() && !declaration.is_library; at++) {
             const bool in_body = &declaration == &unit.kernel() && at >= body_at;
-            const std::string hazard = hazard_at(declaration.expanded, at, in_body);
+            const std::string hazard = hazard_at(declaration.expanded, at, in_body, has_tree);
             if (!hazard.empty())
                 return fmt::format("{} ({})", hazard, declaration.expanded[at]->place.text());
         }

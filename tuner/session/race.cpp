@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tuner/rewrite/axes.hpp"
+#include "tuner/transforms/knob_names.hpp"
 
 namespace warptune {
 namespace {

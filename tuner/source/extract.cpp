@@ -178,7 +178,8 @@ std::shared_ptr<SourceContext> make_context(std::shared_ptr<const FileSet> files
 }
 
 // The unit as a file of its own, with `code` for its kernel.
-Listing list_with_kernel(const Unit& unit, const Listing& code) {
+Listing list_with_kernel(const Unit& unit, const Listing& code,
+                         const std::map<std::size_t, Listing>& additions) {
     Listing listing;
     std::set<std::string> libraries{"access.cuh", "rewrite.cuh"};
     for (const Declaration& declaration : unit.declarations())
@@ -193,6 +194,9 @@ Listing list_with_kernel(const Unit& unit, const Listing& code) {
         } else if (!declaration.is_library && declaration.kind != DeclarationKind::kernel) {
             writer.write(declaration);
         }
+        const auto added =
+            additions.find(static_cast<std::size_t>(&declaration - unit.declarations().data()));
+        if (added != additions.end()) listing.add(added->second);
     }
     writer.finish();
     return listing;
@@ -210,7 +214,8 @@ std::vector<std::string> kernel_names(const SourceFiles& files, const Extraction
 }
 
 Unit Unit::with_kernel(const Listing& code, const std::string& kernel_name,
-                       const std::vector<std::string>& further_kernels) const {
+                       const std::vector<std::string>& further_kernels,
+                       const std::map<std::size_t, Listing>& additions) const {
     const SourceContext& old = *data_->context;
     const auto context = make_context(old.files);
     context->used_macros = old.used_macros;
@@ -218,7 +223,7 @@ Unit Unit::with_kernel(const Listing& code, const std::string& kernel_name,
     context->missing_includes = old.missing_includes;
     context->header_settings = old.header_settings;
 
-    const Listing listing = list_with_kernel(*this, code);
+    const Listing listing = list_with_kernel(*this, code, additions);
     const auto annotate = [&](Token& token, std::size_t offset) {
         token.place = listing.origin(token.place.line);
         token.shielded = listing.is_generated(offset);

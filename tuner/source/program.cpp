@@ -23,23 +23,8 @@ std::string spell_name(const Declaration& declaration, const Token& name) {
                        name.text());
 }
 
-void write_includes(const std::vector<NamedUnit>& units, bool for_nvcc, Listing& out) {
-    std::vector<std::string> headers;
-    std::set<std::string> settings;
-    for (const NamedUnit& named : units) {
-        const Unit::Data& unit = named.unit.data();
-        headers.insert(headers.end(), unit.headers.begin(), unit.headers.end());
-        for (const Macro* macro : unit.context->header_settings) settings.insert(spell(macro->line));
-    }
-    sort_headers(headers);
-    for (std::size_t k = 0; for_nvcc && k < units.size(); k++) {
-        const std::vector<std::string> included = headers_for_nvcc(units[k].unit);
-        std::erase_if(headers,
-                      [&](const std::string& header) { return std::ranges::count(included, header) > 0; });
-        headers.insert(headers.begin(), included.begin(), included.end());
-    }
-    for (const std::string& setting : settings) out.add(setting).end_line();
-    for (const std::string& header : headers) out.add(fmt::format("#include <{}>\n", header));
+bool any_needs_nvcc(const std::vector<NamedUnit>& units) {
+    return std::ranges::any_of(units, [](const NamedUnit& named) { return !why_nvcc(named.unit).empty(); });
 }
 
 void write_shared(const std::vector<NamedUnit>& units, const Sharing& sharing, Listing& out) {
@@ -209,10 +194,28 @@ std::set<std::string> notes_on(std::string_view log, const std::vector<NamedUnit
 
 }  // namespace
 
+void write_includes(const std::vector<NamedUnit>& units, Listing& out) {
+    std::vector<std::string> headers;
+    std::set<std::string> settings;
+    for (const NamedUnit& named : units) {
+        const Unit::Data& unit = named.unit.data();
+        headers.insert(headers.end(), unit.headers.begin(), unit.headers.end());
+        for (const Macro* macro : unit.context->header_settings) settings.insert(spell(macro->line));
+    }
+    sort_headers(headers);
+    for (std::size_t k = 0; any_needs_nvcc(units) && k < units.size(); k++) {
+        const std::vector<std::string> included = headers_for_nvcc(units[k].unit);
+        std::erase_if(headers,
+                      [&](const std::string& header) { return std::ranges::count(included, header) > 0; });
+        headers.insert(headers.begin(), included.begin(), included.end());
+    }
+    for (const std::string& setting : settings) out.add(setting).end_line();
+    for (const std::string& header : headers) out.add(fmt::format("#include <{}>\n", header));
+}
+
 Program::Program(const std::vector<NamedUnit>& units) : units_(units), sharing_(units) {
-    needs_nvcc_ =
-        std::ranges::any_of(units, [](const NamedUnit& named) { return !why_nvcc(named.unit).empty(); });
-    write_includes(units, needs_nvcc_, listing_);
+    needs_nvcc_ = any_needs_nvcc(units);
+    write_includes(units, listing_);
     write_shared(units, sharing_, listing_);
     for (const NamedUnit& named : units) OwnSection(named, sharing_, listing_).write();
 }

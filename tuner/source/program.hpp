@@ -7,6 +7,9 @@ namespace warptune {
 
 inline constexpr std::string_view program_file = "warptune_program.cu";
 
+// The system's headers that the units need, after the macros that configure them.
+void write_includes(const std::vector<NamedUnit>& units, Listing& out);
+
 // One translation unit that nvcc accepts, and NVRTC too unless a unit needs nvcc.
 class Program {
 public:

@@ -72,8 +72,10 @@ public:
     // The unit with `code`, which may hold several declarations and use access.cuh, in its kernel's place
     // and namespace. `kernel_name` replaces the first root; the given macros apply to it.
     // `further_kernels` are other kernels of `code` to keep, which a second call would drop.
+    // `additions` follow other declarations, by their index, in their namespaces and under their macros.
     Unit with_kernel(const Listing& code, const std::string& kernel_name,
-                     const std::vector<std::string>& further_kernels = {}) const;
+                     const std::vector<std::string>& further_kernels = {},
+                     const std::map<std::size_t, Listing>& additions = {}) const;
 
     // The text with the macros expanded that stand at the end of the source.
     Tokens expand(std::string_view text, TokenStore& store) const;

@@ -163,11 +163,11 @@ void Generator::make_space() {
     if (problem_.rewrite) {
         rewriter_.emplace(problem_, original_, target_, compiler_, rewrite_base(problem_.first_values()),
                           options_.bit_identical);
-        const DerivedAxes& axes = rewriter_->axes();
-        params.insert(params.end(), axes.params.begin(), axes.params.end());
-        constraints.insert(constraints.end(), axes.constraints.begin(), axes.constraints.end());
-        notes_.insert(notes_.end(), axes.notes.begin(), axes.notes.end());
-        is_relaid_ = either(is_relaid_, axes.is_relaid);
+        const Offer& derived = rewriter_->offer();
+        params.insert(params.end(), derived.knobs.begin(), derived.knobs.end());
+        constraints.insert(constraints.end(), derived.constraints.begin(), derived.constraints.end());
+        notes_.insert(notes_.end(), derived.notes.begin(), derived.notes.end());
+        is_relaid_ = either(is_relaid_, derived.is_relaid);
     }
     Scope known = problem_.sizes;
     known["arch"] = target_.arch;
@@ -177,7 +177,7 @@ void Generator::make_space() {
 std::vector<Config> Generator::starting_points() const {
     std::vector<Config> configs{Config(space_->knobs().size(), 0)};
     if (!rewriter_) return configs;
-    for (Scope values : likely_winners(rewriter_->axes().params)) {
+    for (Scope values : likely_winners(rewriter_->offer().knobs)) {
         values.merge(space_->values(configs.front()));
         const std::optional<Config> config = space_->find(values);
         if (config && space_->contains(*config) && std::ranges::find(configs, *config) == configs.end())

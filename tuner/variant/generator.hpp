@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "search/space.hpp"
+#include "tuner/transforms/rewriter.hpp"
 #include "tuner/variant/original.hpp"
-#include "tuner/variant/rewriter.hpp"
 #include "tuner/variant/variant.hpp"
 
 namespace warptune {

@@ -1,18 +1,18 @@
-// Where a search of the derived axes starts. Several of them pay only together, which no single step shows.
+// Where a search of the derived knobs starts. Several of them pay only together, which no single step shows.
 #include <algorithm>
 
-#include "tuner/rewrite/axes.hpp"
+#include "tuner/transforms/transform.hpp"
 
 namespace warptune {
 namespace {
 
 constexpr std::size_t most_transposed_singly = 3;
 
-// Sets each param whose name starts so, and that has the value.
-Scope with_value(Scope values, const std::vector<Knob>& params, std::string_view prefix, const Value& value) {
-    for (const Knob& param : params)
-        if (param.name.starts_with(prefix) && std::ranges::find(param.values, value) != param.values.end())
-            values[param.name] = value;
+// Sets each knob whose name starts so, and that has the value.
+Scope with_value(Scope values, const std::vector<Knob>& knobs, std::string_view prefix, const Value& value) {
+    for (const Knob& one : knobs)
+        if (one.name.starts_with(prefix) && std::ranges::find(one.values, value) != one.values.end())
+            values[one.name] = value;
     return values;
 }
 

@@ -1,0 +1,202 @@
+// The knobs that the syntax tree brings to helpers, offsets, casts and fields, and the code that they must
+// leave.
+#include "tests/rewrite/derived.hpp"
+
+namespace warptune::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::UnorderedElementsAre;
+
+class Tree : public ::testing::Test {
+protected:
+    void SetUp() override {
+        if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
+    }
+};
+
+// The expressions that the variant reads with a hint.
+std::vector<std::string> hinted_reads(const Variant& variant) {
+    Derived::compile(variant);
+    const std::string text = Derived::text(variant);
+    const std::string opening = "warptune::read<warptune::cs>(";
+    std::vector<std::string> reads;
+    for (std::size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
+        std::size_t end = at += opening.size();
+        for (int depth = 1; depth > 0; end++) depth += (text[end] == '(') - (text[end] == ')');
+        reads.push_back(text.substr(at, end - 1 - at));
+    }
+    return reads;
+}
+
+TEST_F(Tree, FollowsAPointerThroughOffsetsCastsStructsAndCalls) {
+    const Derived derived(R"(#define AT(p, k) p[k]
+template <class T> struct Rows { T* data; int width; __device__ T& operator[](int k) const { return data[k]; }
+    __device__ T at(int y, int x) const { return data[y * width + x] + last(); }
+    __device__ T last() const { return this->data[511]; } };
+__host__ __device__ inline float second(const float* p);
+namespace util { template <class T> __device__ T first(const T* p) { return *p; } }
+__device__ float twice(const float& v) { return 2 * v; }
+__global__ void k(float* in, float* out, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    const float* row = in + i % 8 * 64;
+    const Rows<float> rows{in, 64};
+    float local[2] = {1, 2};
+    const float4 wide = reinterpret_cast<const float4*>(in)[i % 128];
+    float sum = row[3] + wide.y + util::first(row) + util::first(local) + util::first(out + i) + second(in);
+    for (const float* p = row; p != row + 4; ++p) sum += p[1];
+    out[i] = sum + AT(row, 5) + twice(in[7]) + rows[9] + rows.at(1, 2) + (n ? row[6] : local[1]);
+}
+__host__ __device__ inline float second(const float* p) { return p[2]; })");
+    EXPECT_THAT(
+        hinted_reads(derived.variant({{"load.in", "cs"}})),
+        UnorderedElementsAre("reinterpret_cast<const float4*>(in)[i % 128]", "row[3]", "*p", "p[2]", "p[1]",
+                             "row[5]", "v", "rows[9]", "warptune_self.data[y * warptune_self.width + x]",
+                             "(&warptune_self)->data[511]", "row[6]"));
+    const Variant textured = derived.variant({{"load.in", "texture"}});
+    EXPECT_THAT(Derived::compile(textured).ptx, AllOf(HasSubstr("tex.1d"), HasSubstr("ld.global")));
+    EXPECT_THAT(Derived::text(textured), HasSubstr("util::first(local)"));
+    EXPECT_THAT(derived.notes(), HasSubstr("transposing for 'in': not all of its reads can be redirected"));
+}
+
+TEST_F(Tree, LeavesEachReadThatCouldBeOfOtherMemory) {
+    const Derived derived(R"(struct Holder { const float* p; };
+struct Swapper { const float* p; __device__ Swapper(const float*, const float* q) : p(q) {} };
+struct Base { const float* p; __device__ void set(const float* q) { p = q; } };
+struct Child : Base {};
+union Either { const float* p; const int* q; };
+__device__ const float* kept;
+__device__ void point(const float** p, const float* q) { *p = q; }
+__device__ void bind(const float*& p, const float* q) { p = q; }
+__device__ const float* deep(const float* p, const float* q, int n) { return n ? deep(q, p, n - 1) : p; }
+template <class... P> __device__ float all(P... p) { return (p[0] + ...); }
+__global__ void k(float* in, float* out, int n) {
+    __shared__ float tile[4];
+    float sum = *(in + 1);
+    const float* a = n ? in : out; sum += a[0];
+    const float* b = in; if (n > 1) b = tile; sum += b[0];
+    const float* c = in; point(&c, out); sum += c[0];
+    const float* d = in; bind(d, out); sum += d[0];
+    const float* e = in; [&] { e = out; }(); sum += e[0];
+    const float* f = in; [&](auto q) { f = q; }(out); sum += f[0];
+    const float* g = in; memcpy(&g, &out, sizeof g); sum += g[0];
+    const float* h = in; asm("mov.b64 %0, %1;" : "=l"(h) : "l"(out)); sum += h[0];
+    Holder i{in}, j{out}; i = j; sum += i.p[0];
+    sum += Swapper(in, out).p[0] + deep(in, out, n)[0] + all(out, in);
+    Child l; l.p = in; l.set(out); sum += l.p[0];
+    Either m; m.p = in; m.q = (const int*)out; sum += m.p[0];
+    const float* o[2] = {in, out}; sum += o[n & 1][0];
+    Holder p{in}; auto& [q] = p; q = out; sum += p.p[0];
+    const float* r = in; switch (r = out; n) { default: break; } sum += r[0];
+    const float* s = in; [ps = &s](const float* q) { *ps = q; }(out); sum += s[0];
+    const float* t[1] = {in}; for (auto& one : t) one = out; sum += t[0][0];
+    const float& u = in[2]; sum += [=] { return u; }();
+    const float* v = in; (n ? v : a) = out; sum += v[0];
+    const float* w = in; reinterpret_cast<size_t&>(w) = (size_t)out; sum += w[0];
+    const double& x = in[3]; sum += x;
+    out[threadIdx.x + 8] = sum;
+})");
+    ASSERT_TRUE(derived.has("load.in")) << derived.notes();
+    EXPECT_THAT(hinted_reads(derived.variant({{"load.in", "cs"}})),
+                UnorderedElementsAre("*(in + 1)", "in[3]"));
+}
+
+TEST_F(Tree, GivesAStructsPointersEveryLoadAndALayout) {
+    const Derived derived(R"(struct Cell { float a, b; };
+struct View { int width; const Cell* cells; const float* scale; float* out; };
+__device__ float both(const Cell* cell) { return cell->a + cell[1].b; }
+__global__ void k(const View view) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    view.out[i] = both(view.cells + i) * view.scale[i % 4];
+})",
+                          R"toml(launch = { grid = [4], block = [96] }
+[args.view]
+width = 64
+cells = { shape = [8, 64], fill = 1 }
+scale = { shape = [4], fill = 2 }
+out = { shape = [384] })toml");
+    EXPECT_THAT(hinted_reads(derived.variant({{"load.view.cells", "cs"}})),
+                UnorderedElementsAre("cell->a", "cell[1].b"));
+    const Variant variant = derived.variant(
+        {{"layout.view.cells", "transposed"}, {"load.view.cells", "texture"}, {"load.view.scale", "shared"}});
+    EXPECT_THAT(Derived::text(variant),
+                HasSubstr("view_cells_reader.at(cell)->a + view_cells_reader(cell[1]).b"));
+    EXPECT_EQ(derived.breach(variant), "");
+    EXPECT_THAT(Derived::compile(derived.variant({{"args.aligned", true}})).ptx, HasSubstr("ld.global"));
+}
+
+TEST_F(Tree, HandsTheThreadsPlaceToHelpersAndToCooperativeGroups) {
+    const Derived derived(R"(#include <cooperative_groups.h>
+namespace cg = cooperative_groups;
+__device__ int lane(void) { return threadIdx.x; }
+struct Place { static __device__ int global() { return blockIdx.x * blockDim.x + lane(); } };
+__global__ void k(float* in, float* out, int n) {
+    const cg::grid_group grid = cg::this_grid();
+    for (size_t i = grid.thread_rank(); i < n; i += cg::this_grid().size())
+        out[i] = in[Place::global()] + cg::this_thread_block().thread_index().x;
+})");
+    ASSERT_TRUE(derived.has("block.x")) << derived.notes();
+    const Variant variant = derived.variant({{"block.x", 256}, {"items.count", 2}});
+    EXPECT_THAT(Derived::text(variant), AllOf(HasSubstr("lane_tuned(const uint3 threadIdx)"),
+                                              HasSubstr("global_tuned(threadIdx, blockIdx, blockDim)")));
+    EXPECT_THAT(Derived::compile(variant).ptx, Not(ContainsRegex("%ntid|%nctaid.x")));
+}
+
+TEST_F(Tree, KeepsThreadsThatAHelperCouldStillSee) {
+    const std::pair<const char*, const char*> cases[] = {
+        {"struct Id { int v; __device__ Id() : v(threadIdx.x) {} }; __device__ int id() { return Id().v; }",
+         "code outside the kernel's body reads %tid.x"},
+        {"__device__ int own() { return threadIdx.x; } __device__ int id() { uint3 threadIdx{}; return own() "
+         "+ threadIdx.x; }",
+         "a parameter or variable is called threadIdx"},
+        {"__device__ int id() { static int calls; calls = 1; return threadIdx.x; }",
+         "id (k.cu:1) has a static"}};
+    for (const auto& [helper, note] : cases) {
+        const Derived derived(fmt::format(
+            "{}\n__global__ void k(float* in, float* out, int n) {{ out[id()] = in[n]; }}", helper));
+        EXPECT_FALSE(derived.has("block.x")) << helper;
+        EXPECT_THAT(derived.notes(), HasSubstr(note));
+    }
+}
+
+TEST_F(Tree, UnrollsLoopsInMacrosAndHelpersAndUnderPragmas) {
+    const Derived derived(R"(#define EACH(j, n) for (int j = 0; j < (n); j++)
+#define ONCE(statement) do { statement; } while (0)
+__device__ float linear(const float* p, int n) {
+    float sum = 0;
+#pragma unroll 2
+    while (n--) sum += p[n];
+    return sum;
+}
+__global__ void k(float* in, float* out, int n) {
+    float sum = linear(in, n);
+    EACH(j, n) ONCE(sum *= in[j]);
+    _Pragma("unroll 1") for (int j = 0; j < n; j++) sum -= in[j];
+    out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
+})");
+    EXPECT_FALSE(derived.has("unroll.line11_2"));
+    const Variant variant =
+        derived.variant({{"unroll.linear.loop1", 8}, {"unroll.line11", 4}, {"unroll.line12", 16}});
+    EXPECT_THAT(Derived::text(variant),
+                AllOf(ContainsRegex("#pragma unroll 8\n +while"), ContainsRegex("#pragma unroll 4\n +for"),
+                      ContainsRegex("#pragma unroll 16\n +for"), Not(HasSubstr("unroll 2")),
+                      Not(HasSubstr("_Pragma"))));
+    Derived::compile(variant);
+}
+
+TEST_F(Tree, ANoteSaysWhereLibclangRejectsTheKernel) {
+    const Derived derived(R"(__global__ void k(float* in, float* out, int n) {
+    if (n < 0) goto end;
+    const float* row = in + n;
+    out[threadIdx.x] = *row;
+end:;
+})");
+    EXPECT_TRUE(derived.has("block.x") && derived.has("args.restrict"));
+    EXPECT_THAT(derived.notes(), ContainsRegex("syntax tree: libclang rejects the kernel: .*jump.*k.cu:2"));
+}
+
+}  // namespace
+}  // namespace warptune::testing

@@ -1,0 +1,33 @@
+// Finds where a kernel asks for its thread's place, so that it can be handed another.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "tuner/rewrite/call_graph.hpp"
+
+namespace warptune {
+
+inline constexpr std::array<std::string_view, 4> built_in_names{"threadIdx", "blockIdx", "blockDim",
+                                                                "gridDim"};
+
+inline bool is_built_in(std::string_view word) {
+    return std::ranges::find(built_in_names, word) != built_in_names.end();
+}
+
+// "const uint3" or "const dim3".
+inline std::string built_in_type(std::string_view name) {
+    return name.ends_with("Idx") ? "const uint3" : "const dim3";
+}
+
+struct BuiltInUses {
+    std::set<std::string_view> names;
+    // They hand those down to helpers, and answer cooperative groups' questions from them.
+    std::vector<CodeEdit> edits;
+    std::string why_not;  // why they cannot all be handed over
+};
+
+// Without a graph, only the body's own.
+BuiltInUses find_built_ins(const Unit& unit, const CallGraph* graph);
+
+}  // namespace warptune

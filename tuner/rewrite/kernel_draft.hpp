@@ -1,0 +1,63 @@
+// The changes that transformations make to a kernel's code, and the source that follows from them.
+#pragma once
+
+#include <functional>
+
+#include "tuner/compile/kernel.hpp"
+#include "tuner/rewrite/edited_code.hpp"
+
+namespace warptune {
+
+// The statements of a kernel that runs the user's body as a device function.
+class Statements {
+public:
+    Statements(std::string function, std::vector<std::string> arguments)
+        : function_(std::move(function)), arguments_(std::move(arguments)) {}
+
+    void line(std::size_t depth, const std::string& text);
+    void call_body(std::size_t depth);
+    const std::string& text() const { return text_; }
+
+private:
+    std::string function_;
+    std::vector<std::string> arguments_;
+    std::string text_;
+};
+
+// One of the kernel's own. What is empty stays as written.
+struct ParameterDraft {
+    std::string in_kernel;  // its declaration
+    std::string in_body;
+    std::string argument;      // what the body gets for it
+    bool is_assigned = false;  // so it cannot be const
+};
+
+// Unless only declarations and the body's own text change, the body becomes a function that the kernel calls.
+struct KernelDraft {
+    std::vector<ParameterDraft> parameters;
+    std::vector<std::string> further_parameters;  // declarations
+    std::vector<Handed> handed;
+    std::vector<CodeEdit> edits;
+    std::vector<std::string> opening;  // statements that every physical thread runs first
+    // Writes those that follow, once all changes are made. Without it, the body is called once.
+    std::function<void(const KernelDraft&, Statements&)> run;
+    std::map<std::string, std::string> literals;  // what the body sees for these scalars, by their code
+    std::optional<std::string> launch_bounds;     // the arguments in place of the user's; empty for none
+
+    bool needs_wrapper() const;
+    bool changes() const;
+};
+
+// `name`, or one like it, that the kernel's signature does not use and that the unit does not declare.
+std::string fresh_name(const Unit& unit, std::string name);
+
+// A name like `text` that stands nowhere in the unit.
+std::string unused_name(const Unit& unit, std::string text);
+
+// Without its default value, and without __grid_constant__, which only a kernel's const parameter can have.
+Tokens bare_parameter(const KernelParameter& parameter, bool is_assigned = false);
+
+// `graph` is needed only for edits of helpers.
+KernelSource write_kernel(const KernelSource& source, const CallGraph* graph, const KernelDraft& draft);
+
+}  // namespace warptune

@@ -1,0 +1,18 @@
+// Parses CUDA with libclang, in this process. That can crash, so only a worker calls it.
+#pragma once
+
+#include "tuner/syntax/tree.hpp"
+
+namespace warptune::syntax {
+
+struct Parsed {
+    Tree tree;          // its places are offsets in the text, and no function knows its declaration
+    std::string error;  // the first, if there is any; the tree is then empty
+    std::size_t error_at = none;
+};
+
+// The text's last declaration is a variable that holds the kernel's address. Throws std::runtime_error where
+// libclang is missing.
+Parsed parse(const std::string& text, const std::vector<std::string>& arguments);
+
+}  // namespace warptune::syntax

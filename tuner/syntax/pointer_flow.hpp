@@ -1,0 +1,28 @@
+// Follows a kernel's pointers through offsets, casts, structs and calls, to the expressions that read through
+// them.
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "tuner/source/unit.hpp"
+#include "tuner/syntax/calls.hpp"
+
+namespace warptune::syntax {
+
+// An expression that, for any input, reads from the memory of one of the kernel's pointers and from no other.
+struct Read {
+    std::size_t activation = 0;
+    const Node* value = nullptr;
+    // The whole element that is read, or that the value is a member of. Null after a cast to another type.
+    const Node* element = nullptr;
+    bool through_arrow = false;  // then `element` is a pointer to it
+};
+
+// By the kernel's parameter, and the pointer's offset there in bytes. Reads that cannot be proved are left
+// out.
+using Reads = std::map<std::pair<std::size_t, std::size_t>, std::vector<Read>>;
+
+Reads find_reads(const Unit& unit, const Tree& tree, const std::vector<Activation>& activations);
+
+}  // namespace warptune::syntax

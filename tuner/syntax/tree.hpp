@@ -1,0 +1,106 @@
+// The syntax tree of a kernel and of the functions that it calls, as plain data. Templates are instantiated.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace warptune::syntax {
+
+inline constexpr std::size_t none = static_cast<std::size_t>(-1);
+
+struct Field {
+    std::string name;
+    std::size_t type = none;
+    std::size_t offset_bytes = 0;
+};
+
+// Types are canonical, and are named by their index in Tree::types.
+struct Type {
+    enum class Kind { other, number, pointer, reference, array, record };  // an enumeration is a number
+
+    Kind kind = Kind::other;
+    std::string spelling;
+    std::size_t bare = none;     // the same without const and volatile
+    std::size_t element = none;  // of a pointer, reference or array
+    bool is_const = false;
+    bool is_volatile = false;
+    bool is_pod = false;
+    bool is_union = false;
+    std::size_t size_bytes = 0;
+    std::vector<Field> fields;  // its own, and not its bases'
+};
+
+struct Node {
+    enum class Kind {
+        other,      // may do anything with its children
+        opaque,     // and with every variable that it names, since its children are not shown
+        inert,      // does nothing: a literal, sizeof, a typedef
+        statement,  // runs its children, and drops their values
+        returns,
+        variable,  // declares `text`; its child is the initialiser
+        name,
+        self,         // `this`
+        member,       // `text` of its child, or of `this` if it has none
+        subscript,    // the built-in one, like the next two
+        unary,        // `text` is the operator
+        binary,       // likewise
+        conditional,  // ?:
+        parentheses,
+        implicit,  // what the compiler adds: a conversion, the read of a value, a temporary
+        cast,
+        call,  // `text` is the function's qualified name; the children are the arguments
+        copy,  // the compiler's own copy of a struct: to the first of two children, or else to a new one
+        list,  // {a, b}
+        lambda,
+    };
+
+    Kind kind = Kind::other;
+    std::string text;
+    std::size_t type = none;
+    // Tokens of the function's declaration: all of the node's, and the name of a variable, member or callee.
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::size_t name_at = 0;
+    // A name's variable, by its `name_at`; a call's function; a member's struct type. Or none.
+    std::size_t target = none;
+    bool is_written = false;  // its first and last tokens come from no macro of a system header
+    bool is_static = false;   // a variable that outlives the call, such as a __shared__ one
+    bool is_packed = false;   // a bit field, or a member that may lack its type's alignment
+    bool has_object = false;  // a call whose first child is the object
+    bool is_bound = false;    // an argument that the callee takes by reference
+    bool is_loop = false;
+    std::vector<Node> children;
+};
+
+// Constructors, virtual functions and those of system headers are left out.
+struct Function {
+    std::size_t declaration = 0;  // of the unit
+    std::size_t name_at = 0;
+    std::size_t result = none;
+    std::size_t owner = none;  // the class of a member function
+    std::vector<Node> parameters;
+    Node body;
+};
+
+struct Tree {
+    std::vector<Type> types;
+    std::vector<Function> functions;  // the kernel is the first
+
+    const Type& type_of(const Node& node) const { return types[node.type]; }
+};
+
+// Calls `visit` on the node and on all below it, parents first.
+template <class Visit>
+void walk(const Node& node, const Visit& visit) {
+    visit(node);
+    for (const Node& child : node.children) walk(child, visit);
+}
+
+// Without parentheses, and without what the compiler adds.
+inline const Node& stripped(const Node& node) {
+    const bool only_wraps = node.kind == Node::Kind::implicit || node.kind == Node::Kind::parentheses;
+    return only_wraps ? stripped(node.children.front()) : node;
+}
+
+}  // namespace warptune::syntax

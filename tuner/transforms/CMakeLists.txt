@@ -1,0 +1,4 @@
+warptune_library(warptune_transforms
+    SOURCES alignment.cpp constants.cpp draft.cpp launch_bounds.cpp likely_winners.cpp loads.cpp restrict.cpp rewriter.cpp
+            known_kernel.cpp thread_mapping.cpp thread_mapping_code.cpp transform.cpp transposing.cpp trials.cpp unrolling.cpp
+    USES warptune_rewrite warptune_variant)

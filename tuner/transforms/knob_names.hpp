@@ -1,0 +1,33 @@
+// The names of the knobs that are derived from a kernel. They hold a dot, so none can be a user's or a macro.
+#pragma once
+
+#include <array>
+#include <string>
+
+namespace warptune::knob {
+
+inline constexpr std::array<const char*, 3> block{"block.x", "block.y", "block.z"};
+inline constexpr const char* order = "block.order";
+inline constexpr const char* items = "items.count";
+inline constexpr const char* item_axis = "items.axis";
+inline constexpr const char* adjacent = "items.adjacent";
+inline constexpr const char* restricted = "args.restrict";
+inline constexpr const char* aligned = "args.aligned";
+inline constexpr const char* constants = "args.constants";
+inline constexpr const char* bounds = "launch.bounds";
+
+inline bool moves_threads(std::string_view name) {
+    return name.starts_with("block.") || name.starts_with("items.");
+}
+
+inline std::string load(const std::string& buffer) {
+    return "load." + buffer;
+}
+inline std::string layout(const std::string& buffer) {
+    return "layout." + buffer;
+}
+inline std::string unroll(const std::string& loop) {
+    return "unroll." + loop;
+}
+
+}  // namespace warptune::knob

@@ -1,0 +1,52 @@
+#include "tuner/transforms/transform.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace warptune {
+
+Transforms all_transforms(KnownKernel& kernel) {
+    Transforms all;
+    for (const auto make : {make_thread_mapping, make_loads, make_transposing, make_restrict, make_alignment,
+                            make_constants, make_unrolling, make_launch_bounds})
+        all.push_back(make(kernel));
+    return all;
+}
+
+bool Offer::allows(const std::string& what, const std::string& why_not) {
+    if (!why_not.empty()) notes.push_back(fmt::format("left out {}: {}", what, why_not));
+    return why_not.empty();
+}
+
+void Offer::add(const std::string& name, std::vector<Value> values) {
+    if (values.size() > 1) knobs.push_back({name, std::move(values)});
+}
+
+const Knob* Offer::find(const std::string& name) const {
+    const auto found = std::ranges::find(knobs, name, &Knob::name);
+    return found == knobs.end() ? nullptr : &*found;
+}
+
+void Offer::require(const std::string& condition) {
+    constraints.push_back(Expression::parse(condition));
+}
+
+void Offer::add_promise(const std::string& name, const std::vector<const KnownPointer*>& pointers) {
+    if (pointers.empty()) return;
+    add(name, {false, true});
+    std::string matters = "not " + name;
+    for (const KnownPointer* pointer : pointers) {
+        const std::string load = knob::load(pointer->buffer.name);
+        if (!find(load)) return;
+        matters += fmt::format(" or {} == 'plain'", load);
+    }
+    require(matters);
+}
+
+Value chosen(const Scope& values, const std::string& name, const Value& otherwise) {
+    const auto found = values.find(name);
+    return found == values.end() ? otherwise : found->second;
+}
+
+}  // namespace warptune

@@ -1,0 +1,81 @@
+// What a transformation is, and the list of them all.
+#pragma once
+
+#include <memory>
+
+#include "search/space.hpp"
+#include "tuner/transforms/draft.hpp"
+#include "tuner/transforms/knob_names.hpp"
+
+namespace warptune {
+
+// The knobs that are derived from a kernel.
+struct Offer {
+    // What the user's own knobs do.
+    struct Users {
+        Launch launch;
+        Scope first_values;
+        std::set<std::string> relaid_buffers;
+    };
+
+    Users users;
+    bool bit_identical = false;
+
+    std::vector<Knob> knobs;  // each one's first value leaves the kernel as it is
+    std::vector<Expression> constraints;
+    Expression is_relaid{Value(false)};
+    std::vector<std::string> notes;
+
+    // Notes the reason, if there is one.
+    bool allows(const std::string& what, const std::string& why_not);
+    // Unless it has only one value.
+    void add(const std::string& name, std::vector<Value> values);
+    const Knob* find(const std::string& name) const;
+    void require(const std::string& condition);
+    // A knob that promises something of these pointers, which does nothing for one that has a load strategy.
+    void add_promise(const std::string& name, const std::vector<const KnownPointer*>& pointers);
+};
+
+// The knob's value, or `otherwise` where it was not offered.
+Value chosen(const Scope& values, const std::string& name, const Value& otherwise);
+
+// Tokens and trees can mislead, so what seems legal is confirmed by compiling it.
+struct TrialEdit {
+    std::function<void(VariantDraft&)> edit;
+    // Called when that does not compile, so that `edit` does less. Returns whether to try again.
+    std::function<bool()> back_off;
+    // If there is one, this gets what the PTX proves of a kernel that has no other trial's edit.
+    std::function<void(const PtxFacts&)> inspect;
+};
+
+// One kind of change, as far as it is legal for one kernel. After its trials it is safe to share between
+// threads.
+class Transform {
+public:
+    virtual ~Transform() = default;
+
+    virtual std::vector<TrialEdit> trials() { return {}; }
+    virtual void offer(Offer& offer) const = 0;
+    // Edits the code, and adds the checks that a call must pass for it. The values may come from the offer
+    // for another kernel, which the user's knobs made: what is not legal for this one has no effect.
+    virtual void apply(const Scope& values, VariantDraft& draft) const = 0;
+};
+
+using Transforms = std::vector<std::unique_ptr<Transform>>;
+
+// In the order in which they offer and apply. The kernel must outlive them.
+Transforms all_transforms(KnownKernel& kernel);
+
+std::unique_ptr<Transform> make_thread_mapping(KnownKernel& kernel);
+std::unique_ptr<Transform> make_loads(KnownKernel& kernel);
+std::unique_ptr<Transform> make_transposing(KnownKernel& kernel);
+std::unique_ptr<Transform> make_restrict(KnownKernel& kernel);
+std::unique_ptr<Transform> make_alignment(KnownKernel& kernel);
+std::unique_ptr<Transform> make_constants(KnownKernel& kernel);
+std::unique_ptr<Transform> make_unrolling(KnownKernel& kernel);
+std::unique_ptr<Transform> make_launch_bounds(KnownKernel& kernel);
+
+// Configurations that are often good, best guesses first. Each names only what differs from the first values.
+std::vector<Scope> likely_winners(const std::vector<Knob>& derived);
+
+}  // namespace warptune
