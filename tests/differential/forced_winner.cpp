@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "db/store.hpp"
-#include "tuner/variant/plan_builder.hpp"
+#include "tuner/generator/plan_builder.hpp"
 
 namespace warptune::differential {
 namespace {

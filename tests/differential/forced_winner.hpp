@@ -3,7 +3,7 @@
 
 #include "db/catalog.hpp"
 #include "tests/differential/harness.hpp"
-#include "tuner/variant/generator.hpp"
+#include "tuner/generator/generator.hpp"
 
 namespace warptune::differential {
 

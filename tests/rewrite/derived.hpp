@@ -9,9 +9,9 @@
 
 #include "tests/support/scratch.hpp"
 #include "tuner/compile/nvrtc.hpp"
+#include "tuner/generator/generator.hpp"
+#include "tuner/generator/plan_builder.hpp"
 #include "tuner/syntax/tree_worker.hpp"
-#include "tuner/variant/generator.hpp"
-#include "tuner/variant/plan_builder.hpp"
 #include "tuner/worker/worker_program.hpp"
 
 namespace warptune::testing {

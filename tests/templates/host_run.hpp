@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tests/templates/workloads.hpp"
-#include "tuner/variant/generator.hpp"
+#include "tuner/generator/generator.hpp"
 
 namespace warptune::testing {
 

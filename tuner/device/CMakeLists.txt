@@ -3,6 +3,6 @@ warptune_library(warptune_device
             largest_grid.cpp launchable.cpp messages.cpp order_facts.cpp probe_log.cpp recording.cpp reference.cpp rules.cpp
             scratch_memory.cpp setup.cpp timer.cpp variant_runner.cpp variant_runner_probe.cpp variation.cpp verifier.cpp
             workspace.cpp
-    USES warptune_compare warptune_variant)
+    USES warptune_compare warptune_generator)
 target_link_libraries(warptune_device PRIVATE warptune_cuda_headers nlohmann_json::nlohmann_json)
 warptune_embed(warptune_device harness_files harness.cu harness_types.hpp)

@@ -7,7 +7,7 @@
 
 #include "db/records.hpp"
 #include "tuner/device/order_facts.hpp"
-#include "tuner/variant/runnable.hpp"
+#include "tuner/generator/runnable.hpp"
 
 namespace warptune {
 

@@ -5,7 +5,7 @@
 #include "tuner/device/bench.hpp"
 #include "tuner/device/harness_program.hpp"
 #include "tuner/device/probe.hpp"
-#include "tuner/variant/fill_source.hpp"
+#include "tuner/generator/fill_source.hpp"
 
 namespace warptune {
 

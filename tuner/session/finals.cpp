@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
+#include "tuner/generator/plan_builder.hpp"
 #include "tuner/session/general_variant.hpp"
 #include "tuner/session/second_call.hpp"
 #include "tuner/session/small_calls.hpp"
-#include "tuner/variant/plan_builder.hpp"
 
 namespace warptune {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/variant/generator.hpp"
+#include "tuner/generator/generator.hpp"
 
 namespace warptune {
 

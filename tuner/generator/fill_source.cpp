@@ -1,4 +1,4 @@
-#include "tuner/variant/fill_source.hpp"
+#include "tuner/generator/fill_source.hpp"
 
 #include <fmt/format.h>
 

@@ -6,8 +6,8 @@
 
 #include "core/arguments.hpp"
 #include "core/input_error.hpp"
+#include "tuner/generator/generator.hpp"
 #include "tuner/variant/assumptions.hpp"
-#include "tuner/variant/generator.hpp"
 #include "tuner/variant/loads.hpp"
 #include "tuner/variant/signature.hpp"
 

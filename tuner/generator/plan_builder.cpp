@@ -1,9 +1,9 @@
-#include "tuner/variant/plan_builder.hpp"
+#include "tuner/generator/plan_builder.hpp"
 
 #include <algorithm>
 
 #include "core/lengths.hpp"
-#include "tuner/variant/fill_source.hpp"
+#include "tuner/generator/fill_source.hpp"
 #include "tuner/variant/layout_source.hpp"
 
 namespace warptune {

@@ -1,4 +1,4 @@
-#include "tuner/variant/runnable.hpp"
+#include "tuner/generator/runnable.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,7 @@
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/steps.hpp"
-#include "tuner/variant/breach.hpp"
+#include "tuner/generator/breach.hpp"
 #include "tuner/variant/layout_source.hpp"
 
 namespace warptune {

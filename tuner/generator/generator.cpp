@@ -1,4 +1,4 @@
-#include "tuner/variant/generator.hpp"
+#include "tuner/generator/generator.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

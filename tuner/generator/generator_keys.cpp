@@ -9,9 +9,9 @@
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "db/json.hpp"
+#include "tuner/generator/generator.hpp"
 #include "tuner/problem/data_file.hpp"
 #include "tuner/source/needed_code.hpp"
-#include "tuner/variant/generator.hpp"
 
 namespace warptune {
 namespace {

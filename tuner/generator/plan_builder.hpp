@@ -1,7 +1,7 @@
 // Compiles a winner, its general variant and the original as the one program that is stored and exported.
 #pragma once
 
-#include "tuner/variant/runnable.hpp"
+#include "tuner/generator/runnable.hpp"
 
 namespace warptune {
 

@@ -1,4 +1,4 @@
-#include "tuner/variant/breach.hpp"
+#include "tuner/generator/breach.hpp"
 
 #include <fmt/format.h>
 

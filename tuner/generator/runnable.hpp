@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tuner/compile/builder.hpp"
-#include "tuner/variant/generator.hpp"
+#include "tuner/generator/generator.hpp"
 
 namespace warptune {
 
