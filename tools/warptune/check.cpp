@@ -15,6 +15,7 @@
 #include "tools/warptune/common_options.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"
+#include "tuner/compile/first_compile.hpp"
 
 namespace warptune {
 namespace {
@@ -80,7 +81,7 @@ std::string check_text(const CheckResult& checked) {
             if (variant.status == status && shown++ < most_shown)
                 text +=
                     fmt::format("  {}\n      {}\n", wrapped(assignments(variant.config, checked.knobs), 2),
-                                first_error(variant.detail));
+                                main_error(variant.detail));
         if (shown > most_shown)
             text += fmt::format("  and {} more; --json lists them all\n", shown - most_shown);
     }

@@ -10,6 +10,7 @@
 #include "db/detail_text.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"
+#include "tuner/compile/first_compile.hpp"
 #include "tuner/session/knobs.hpp"
 
 namespace warptune {
@@ -139,7 +140,7 @@ std::string tally_text(const RunResult& result) {
         table.push_back({std::to_string(count), std::string(to_string(status))});
         if (status == Status::ok) continue;
         const std::string config = example.config.size() <= 4 ? assignments_text(example.config) + ": " : "";
-        table.back().push_back((count > 1 ? "first, " : "") + config + first_error(detail_text(example)));
+        table.back().push_back((count > 1 ? "first, " : "") + config + main_error(detail_text(example)));
     }
     text += ":\n" + table_text(table);
     for (const std::string& warning : result.warnings) text += fmt::format("warning: {}\n", warning);

@@ -85,10 +85,4 @@ std::string json_device_name(const Device& device) {
     return device.replayed ? "replay of " + device.name : device.name;
 }
 
-std::string first_error(const std::string& detail) {
-    const std::size_t error = detail.find("error");
-    const std::size_t start = error == std::string::npos ? 0 : detail.rfind('\n', error) + 1;
-    return detail.substr(start, detail.find('\n', start) - start);
-}
-
 }  // namespace warptune

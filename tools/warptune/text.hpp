@@ -30,6 +30,5 @@ std::string speedup_text(const Estimate& speedup);   // "1.083x (1.079 to 1.088)
 std::string count_text(const Space::Size& size);     // "216", "about 1.2e+09"
 std::string device_text(const Device& device);       // says so if it is replayed
 std::string json_device_name(const Device& device);  // and so does this
-std::string first_error(const std::string& detail);  // one line of a compiler's log
 
 }  // namespace warptune

@@ -113,7 +113,8 @@ std::string main_error(std::string_view log) {
     constexpr std::string_view reached = " at ";
     std::string place;
     for (++line; line != lines.end() && !line->empty(); ++line)
-        if (const std::size_t at = line->rfind(reached); at != std::string::npos)
+        if (const std::size_t at = line->rfind(reached);
+            at != std::string::npos && mentions(*line, "instantiation of"))
             place = line->substr(at + reached.size());
     return place.empty() || place.starts_with("line ") ? error
                                                        : fmt::format("{} (reached from {})", error, place);

@@ -150,7 +150,8 @@ private:
         std::vector<std::string> options = options_for_nvrtc(request.options);
         options.push_back(fmt::format("--gpu-architecture={}_{}", wants_cubin ? "sm" : "compute",
                                       target_name(request.options, request.arch)));
-        options.push_back(fmt::format("--pre-include={}", overloads_header));
+        if (may_need_overloads(request.source))
+            options.push_back(fmt::format("--pre-include={}", overloads_header));
         options.emplace_back("--device-as-default-execution-space");
         options.emplace_back("--disable-warnings");
         if (option_values(request.options, "--std").empty()) options.push_back(default_standard(info_));

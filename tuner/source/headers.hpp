@@ -10,7 +10,7 @@ namespace warptune {
 // NVRTC has no standard library. These stand in for its headers, by name ("cstdint", "math.h").
 const std::map<std::string, std::string>& stand_in_headers();
 
-// The one that NVRTC reads before every program, so that mathematical functions take the types that they do
+// The one that NVRTC reads before a program, so that mathematical functions take the types that they do
 // under nvcc.
 inline constexpr std::string_view overloads_header = "warptune_overloads.h";
 

@@ -24,26 +24,35 @@ std::string thrust_algorithm(const Unit& unit) {
     return {};
 }
 
+// Whether <cmath> has overloads of it for integers and mixed types.
+bool is_overloaded_math(const Token& name) {
+    static const auto functions = [] {
+        std::unordered_set<Symbol> symbols;
+        for (const std::string_view function :
+             words_of("acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 "
+                      "expm1 fabs fdim "
+                      "floor fma fmax fmin fmod hypot ilogb isfinite isinf isnan ldexp lgamma llrint llround "
+                      "log log10 log1p "
+                      "log2 logb lrint lround nearbyint nextafter pow remainder rint round signbit sin sinh "
+                      "sqrt tan tanh tgamma "
+                      "trunc"))
+            symbols.insert(symbol_of(function));
+        return symbols;
+    }();
+    return functions.contains(name.id);
+}
+
 // The standard library's functions are constexpr host code, and so are its mathematical functions' overloads
 // for integers and mixed types.
 bool may_call_host_constexpr(TokenSpan tokens) {
     static const auto headers = words_of(
         "algorithm array bit bitset complex functional limits numeric optional span string_view tuple "
         "utility variant");
-    static const auto functions = words_of(
-        "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs "
-        "fdim "
-        "floor fma fmax fmin fmod hypot ilogb isfinite isinf isnan ldexp lgamma llrint llround log log10 "
-        "log1p "
-        "log2 logb lrint lround nearbyint nextafter remainder rint round signbit sin sinh sqrt tan tanh "
-        "tgamma "
-        "trunc");
-    for (std::size_t at = 0; at < tokens.size(); at++) {
-        const bool is_header = id_at(tokens, at - 2) == "include"_id;
-        if ((is_header || id_at(tokens, at + 1) == "("_id) &&
-            std::ranges::count(is_header ? headers : functions, tokens[at]->text()) > 0)
+    for (std::size_t at = 0; at < tokens.size(); at++)
+        if (id_at(tokens, at - 2) == "include"_id
+                ? std::ranges::count(headers, tokens[at]->text()) > 0
+                : id_at(tokens, at + 1) == "("_id && is_overloaded_math(*tokens[at]))
             return true;
-    }
     return false;
 }
 
@@ -76,6 +85,13 @@ Unit for_nvcc(const Unit& unit, std::string why) {
     Unit::Data data = unit.data();
     data.why_nvcc = std::move(why);
     return Unit(std::make_shared<const Unit::Data>(std::move(data)));
+}
+
+bool may_need_overloads(std::string_view source) {
+    TokenStore store;
+    return std::ranges::any_of(store.tokenize(source), [](const Token* token) {
+        return token->id == "##"_id || is_overloaded_math(*token);
+    });
 }
 
 bool has_slow_headers(const Unit& unit) {

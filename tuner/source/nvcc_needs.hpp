@@ -11,6 +11,10 @@ std::string why_nvcc(const Unit& unit);
 // The unit, and all that are rewritten from it, for nvcc.
 Unit for_nvcc(const Unit& unit, std::string why);
 
+// Whether a program's text could mean other than under nvcc without `overloads_header`, which takes NVRTC
+// milliseconds to read.
+bool may_need_overloads(std::string_view source);
+
 // Whether reading its headers takes a compiler far longer than the code of a variant does.
 bool has_slow_headers(const Unit& unit);
 

@@ -132,7 +132,7 @@ private:
             if (head == word && at + 1 == words.size())
                 throw InputError(fmt::format("{} needs a value", head));
             const std::string value = head == word ? words[++at] : after(word, head.size());
-            return add(known, value, head + "=" + value);
+            return add(known, value, fmt::format("{}={}", head, value));
         }
         // Only these take their value with nothing between.
         for (const KnownOption& known : known_options())
