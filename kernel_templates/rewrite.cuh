@@ -42,17 +42,10 @@ struct Transposed {
     }
 };
 
-// Room for one value, which lasts to the end of the expression that reads it.
+// Room for one value, which lasts to the end of the expression that reads it. The value is constructed there,
+// since its type's operator= may do anything.
 template <class T>
 union ReadValue {
-    char nothing;
-    T value;
-
-    __device__ ReadValue() : nothing() {}
-};
-
-template <class T>
-union ReadValue<const T> {
     char nothing;
     T value;
 
@@ -68,7 +61,7 @@ __device__ __forceinline__ const T* address_of(const T& object) {
 // same overloads.
 template <class Strategy, class T>
 __device__ __forceinline__ T& read(T& part, ReadValue<T>&& room = {}) {
-    return room.value = Strategy::load(warptune::address_of(part));
+    return *::new (&room) T(Strategy::load(warptune::address_of(part)));
 }
 
 // The same for an element that is found by its index, as in a texture.
@@ -79,13 +72,12 @@ struct Reader {
 
     template <class T>
     __device__ __forceinline__ T* at(T* element, ReadValue<T>&& room = {}) const {
-        room.value = accessor[element - first];
-        return &room.value;
+        return ::new (&room) T(accessor[element - first]);
     }
 
     template <class T>
     __device__ __forceinline__ T& operator()(T& element, ReadValue<T>&& room = {}) const {
-        return room.value = accessor[warptune::address_of(element) - first];
+        return *::new (&room) T(accessor[warptune::address_of(element) - first]);
     }
 };
 

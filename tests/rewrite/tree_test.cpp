@@ -104,6 +104,70 @@ __global__ void k(float* in, float* out, int n) {
                 UnorderedElementsAre("*(in + 1)", "in[3]"));
 }
 
+TEST_F(Tree, TakesAParameterThatIsDeclaredAsAnArrayForThePointerThatItIs) {
+    const std::string kernel = R"(
+__device__ float either(const float* p, Pair q, int n) { return (n ? p : q + 1)[0]; }
+__device__ float grid(const float rows[][8], const float p[4]) { return rows[1][2] + p[3]; }
+__global__ void k(float in[], float* out, int n) {
+    const float local[2] = {1, 2};
+    out[threadIdx.x] = either(in, local, n) + grid((const float(*)[8])in, in) + *in;
+})";
+    std::string spelt_out = kernel;
+    spelt_out.replace(spelt_out.find("Pair q"), 6, "const float q[]");
+    const Derived derived(spelt_out);
+    ASSERT_TRUE(derived.has("load.in")) << derived.notes();
+    EXPECT_THAT(hinted_reads(derived.variant({{"load.in", "cs"}})),
+                UnorderedElementsAre("rows[1][2]", "p[3]", "*in"));
+    EXPECT_FALSE(Derived("typedef const float Pair[2];" + kernel).has("load.in"));
+}
+
+TEST_F(Tree, CopiesOnlyHelpersWhoseCopiesDoTheSame) {
+    const Derived derived(R"(struct Late { float s;
+    __device__ float get(const float* p) { auto now = [=] { return s; }; s = p[0]; return now(); } };
+class Closed { float w = 2; public: float v = 3;
+    __device__ float hidden(const float* p) const { return w * p[1]; }
+    __device__ float open(const float* p) const { return v * p[2]; } };
+struct Step { int by; __device__ float at(const float* p, int k) const { return p[by + k]; } };
+__device__ float last(const float* p, const unsigned* q) {
+    static const unsigned int* kept; if (q) kept = q; return p[3] + *kept; }
+__device__ float table(const float* p, int n) { const static float w[2][1] = {{1}, {2}}; return w[n & 1][0] * p[4]; }
+__device__ float tight(const float* p) { return*p; }
+__global__ void k(float* in, float* out, int n) {
+    Late late{1};
+    const Closed closed;
+    const Step steps[2] = {{1}, {2}};
+    int i = 0;
+    float sum = steps[i].at(in, i++);
+    sum += late.get(in) + closed.hidden(in) + closed.open(in) + last(in, nullptr) + table(in, n) + tight(in);
+    out[threadIdx.x] = sum;
+})");
+    ASSERT_TRUE(derived.has("load.in")) << derived.notes();
+    EXPECT_THAT(hinted_reads(derived.variant({{"load.in", "cs"}})),
+                UnorderedElementsAre("p[2]", "p[4]", "*p"));
+}
+
+TEST_F(Tree, ReadsWithoutATypesAssignmentAndTransposesOnlyWhereTheAddressIsUnseen) {
+    const Derived derived(R"(struct Cell { float a, b; __device__ void operator=(const Cell&) { __trap(); } };
+__global__ void k(const float* x, const float* y, const float* z, const float* w, size_t* out) {
+    const Cell cell = reinterpret_cast<const Cell*>(w)[threadIdx.x];
+    float sum = cell.b + *(y + 1) + *(z + 2) + (y == w);
+    for (const float* p = x; x && p != x + 4; p++) sum += *p * (p - x);
+    out[threadIdx.x] = sum + reinterpret_cast<size_t>(z) % 32;
+})",
+                          R"toml(launch = { grid = [1], block = [32] }
+[args]
+x = { shape = [8, 8], fill = 1 }
+y = { shape = [8, 8], fill = 1 }
+z = { shape = [8, 8], fill = 1 }
+w = { shape = [64], fill = 1 }
+out = { shape = [32] })toml");
+    EXPECT_THAT(derived.notes(), AllOf(HasSubstr("transposing for 'y': the kernel may use its address"),
+                                       HasSubstr("transposing for 'z': the kernel may use its address")));
+    ASSERT_TRUE(derived.has("layout.x") && derived.has("load.w")) << derived.notes();
+    EXPECT_THAT(Derived::compile(derived.variant({{"load.w", "cs"}, {"layout.x", "transposed"}})).ptx,
+                AllOf(HasSubstr("ld.global.cs"), Not(HasSubstr("trap;")), Not(HasSubstr(".local"))));
+}
+
 TEST_F(Tree, GivesAStructsPointersEveryLoadAndALayout) {
     const Derived derived(R"(struct Cell { float a, b; };
 struct View { int width; const Cell* cells; const float* scale; float* out; };
@@ -140,7 +204,7 @@ __global__ void k(float* in, float* out, int n) {
 })");
     ASSERT_TRUE(derived.has("block.x")) << derived.notes();
     const Variant variant = derived.variant({{"block.x", 256}, {"items.count", 2}});
-    EXPECT_THAT(Derived::text(variant), AllOf(HasSubstr("lane_tuned(const uint3 threadIdx)"),
+    EXPECT_THAT(Derived::text(variant), AllOf(HasSubstr("lane_tuned(const uint3& threadIdx)"),
                                               HasSubstr("global_tuned(threadIdx, blockIdx, blockDim)")));
     EXPECT_THAT(Derived::compile(variant).ptx, Not(ContainsRegex("%ntid|%nctaid.x")));
 }
@@ -152,6 +216,10 @@ TEST_F(Tree, KeepsThreadsThatAHelperCouldStillSee) {
         {"__device__ int own() { return threadIdx.x; } __device__ int id() { uint3 threadIdx{}; return own() "
          "+ threadIdx.x; }",
          "a parameter or variable is called threadIdx"},
+        {"namespace own { __device__ uint3 blockDim{1, 1, 1}; __device__ int id() { return blockDim.x; } } "
+         "using "
+         "own::id;",
+         "a parameter or variable is called blockDim"},
         {"__device__ int id() { static int calls; calls = 1; return threadIdx.x; }",
          "id (k.cu:1) has a static"}};
     for (const auto& [helper, note] : cases) {

@@ -4,17 +4,37 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace warptune {
 
 using syntax::Node;
 using syntax::none;
 
+namespace {
+
+// As in `rows[i].at(i++)`. An object is found before the arguments are, but arguments come in any order.
+bool needs_object_first(const Node& call) {
+    std::set<std::size_t> in_object;
+    walk(call.children[0], [&](const Node& node) {
+        if (node.kind == Node::Kind::name) in_object.insert(node.target);
+    });
+    bool shares = false, changes = false;
+    walk(call, [&](const Node& node) {
+        shares |= node.kind == Node::Kind::name && node.begin >= call.children[0].end &&
+                  in_object.contains(node.target);
+        changes |= is_assignment(node) || is_increment(node);
+    });
+    return shares && changes;
+}
+
+}  // namespace
+
 CallGraph::CallGraph(Unit unit, syntax::Tree tree)
     : unit_(std::move(unit)), tree_(std::move(tree)), activations_(find_activations(tree_)), why_fixed_(1) {
     for (std::size_t index = 1; index < activations_.size(); index++) {
         if (!forms_.contains(&function(index)))
-            forms_[&function(index)] = helper_form(declaration(index), function(index));
+            forms_[&function(index)] = helper_form(declaration(index), tree_, function(index));
         const syntax::Activation& activation = activations_[index];
         const auto has_same_tokens = [&](std::size_t other) {
             const Node& call = *activations_[other].call;
@@ -25,6 +45,8 @@ CallGraph::CallGraph(Unit unit, syntax::Tree tree)
             (redirect(index, "copy", {}).empty() ||
              std::ranges::count_if(activations_[activation.caller].callees, has_same_tokens) > 1))
             why = "is called through an operator, a conversion or a system macro";
+        if (why.empty() && activation.call->has_object && needs_object_first(*activation.call))
+            why = "is called on an object that depends on the order of evaluation";
         const Token& name = *tokens(index)[function(index).name_at];
         why_fixed_.push_back(why.empty() ? why_fixed_[activation.caller]
                                          : fmt::format("{} ({}) {}", name.text(), name.place.text(), why));

@@ -62,6 +62,7 @@ private:
     std::vector<std::string> why_fixed_;
 };
 
-HelperForm helper_form(const Declaration& declaration, const syntax::Function& function);
+HelperForm helper_form(const Declaration& declaration, const syntax::Tree& tree,
+                       const syntax::Function& function);
 
 }  // namespace warptune

@@ -1,6 +1,7 @@
 #include "tuner/rewrite/edited_code.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 #include <tuple>
 #include <unordered_map>
@@ -8,6 +9,10 @@
 
 namespace warptune {
 namespace {
+
+bool is_letter(char character) {
+    return std::isalpha(static_cast<unsigned char>(character)) != 0;
+}
 
 std::string indentation(std::string_view text) {
     text.remove_prefix(text.rfind('\n') + 1);
@@ -83,7 +88,11 @@ private:
             out_.end_line();
             out_.add(edit.before + "\n");
         } else if (!edit.replaces || !edit.before.empty()) {
-            out_.add(take_lead(first) + edit.before);
+            out_.add(take_lead(first));
+            // As in `return*p`.
+            const bool would_join =
+                !out_.text().empty() && is_letter(out_.text().back()) && is_letter(edit.before[0]);
+            out_.add((would_join ? " " : "") + edit.before);
             if (!edit.replaces) lead_ = "";
         }
         if (edit.replaces)

@@ -34,7 +34,8 @@ private:
                 };
                 if (std::ranges::none_of(edits_[callee], needs_it)) continue;
                 names.push_back(one.name);
-                declared.push_back(one.type + " " + one.name);
+                // A reference to it may outlive the call.
+                declared.push_back(one.type + "& " + one.name);
             }
             for (CodeEdit& edit : graph_.redirect(callee, name_of_copy(callee, declared), names)) {
                 edit.needs = names;

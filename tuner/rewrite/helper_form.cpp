@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "tuner/rewrite/call_graph.hpp"
 
@@ -15,14 +16,21 @@ bool is_specialisation(const Code& code, const Outline& outline) {
     return !outline.arguments.empty() || (outline.is_template && code.id(outline.begin + 2) == ">"_id);
 }
 
-bool keeps_state(TokenSpan body) {
-    for (std::size_t at = 0; at < body.size(); at++) {
-        const Symbol next = id_at(body, at + 1);
-        const bool is_constant =
-            next == "constexpr"_id || (next == "const"_id && id_at(body, at + 3) != "*"_id);
-        if (body[at]->id == "__shared__"_id || (body[at]->id == "static"_id && !is_constant)) return true;
-    }
-    return false;
+// A `static` where the tree shows no variable may declare anything.
+bool keeps_state(const Code& code, const syntax::Tree& tree, const Node& body) {
+    bool changes = false;
+    std::set<std::size_t> shown;
+    walk(body, [&](const Node& node) {
+        if (!node.is_static) return;
+        const syntax::Type* type = &tree.type_of(node);
+        while (!type->is_const && type->kind == syntax::Type::Kind::array) type = &tree.types[type->element];
+        changes |= !type->is_const;
+        for (std::size_t at = node.begin; at < node.end; at++) shown.insert(at);
+    });
+    for (std::size_t at = body.begin; at < body.end; at++)
+        changes |= code.id(at) == "__shared__"_id ||
+                   (code.id(at) == "static"_id && code.id(at + 1) != "constexpr"_id && !shown.contains(at));
+    return changes;
 }
 
 std::string why_no_copy(const Code& code, const Outline& outline) {
@@ -30,7 +38,6 @@ std::string why_no_copy(const Code& code, const Outline& outline) {
     if (!outline.qualifiers.empty()) return "is defined outside its class or namespace";
     if (is_specialisation(code, outline)) return "is a specialisation";
     if (contains_token(tokens.subspan(outline.begin), "..."_id)) return "has a parameter pack";
-    if (keeps_state(tokens.subspan(outline.body))) return "has a static or __shared__ variable";
     if (outline.is_operator && !opens_group(code.id(outline.name_at))) return "is an operator";
     return outline.is_friend ? "is a friend" : "";
 }
@@ -68,6 +75,36 @@ bool name_members(const Code& code, const std::vector<Outline>& members, const s
     return true;
 }
 
+bool is_public(const Code& code, const Outline& type, const Token* member) {
+    bool is_open = true;
+    for (std::size_t at = type.specifiers; at < type.body; at++) is_open &= code.id(at) != "class"_id;
+    for (std::size_t at = type.body + 1; at < type.end && code.tokens[at] != member;
+         at = code.id(at) == "{"_id ? code.partner(at) : at + 1) {
+        if (code.id(at) == "public"_id) is_open = true;
+        if (code.id(at) == "private"_id || code.id(at) == "protected"_id) is_open = false;
+    }
+    return is_open;
+}
+
+// Why the members that `form.edits` name through `self` cannot be used that way; else empty.
+std::string why_self_differs(const Code& code, const Outline& type, const std::vector<Outline>& members,
+                             const HelperForm& form) {
+    std::size_t copying_lambda = form.outline.body;
+    while (copying_lambda < form.outline.end &&
+           (code.id(copying_lambda) != "["_id || code.id(copying_lambda + 1) != "="_id))
+        copying_lambda++;
+    for (const CodeEdit& edit : form.edits) {
+        // It holds a pointer to the object, but would hold a copy of `self`.
+        if (edit.begin > copying_lambda) return "has a lambda that may capture `this` by [=]";
+        const Symbol used = code.id(edit.begin + (code.id(edit.begin) == "this"_id ? 2 : 0));
+        for (const Outline& member : members)
+            for (const Token* name : member.names)
+                if (name->id == used && !member.is_function() && !is_public(code, type, name))
+                    return "uses a member that is not public";
+    }
+    return "";
+}
+
 std::string why_no_member_copy(const Code& code, const Outline& type, const syntax::Function& function,
                                HelperForm& form) {
     const std::vector<Outline> members = outline_members(code, type);
@@ -103,12 +140,14 @@ std::string why_no_member_copy(const Code& code, const Outline& type, const synt
                         type.is_template ? fmt::format("<{}>", fmt::join(arguments, ", ")) : "", self_name);
     form.template_header = spell(header);
     form.is_member = true;
-    return name_members(code, members, function, form) ? "" : "names a type or a static member of its class";
+    return name_members(code, members, function, form) ? why_self_differs(code, type, members, form)
+                                                       : "names a type or a static member of its class";
 }
 
 }  // namespace
 
-HelperForm helper_form(const Declaration& declaration, const syntax::Function& function) {
+HelperForm helper_form(const Declaration& declaration, const syntax::Tree& tree,
+                       const syntax::Function& function) {
     const Code code(declaration.expanded);
     HelperForm form{.outline = outline_declaration(code, 0, code.tokens.size(), false)};
     const Outline whole = form.outline;
@@ -119,6 +158,8 @@ HelperForm helper_form(const Declaration& declaration, const syntax::Function& f
         form.why_fixed = "is not a plain function";
     else
         form.why_fixed = why_no_copy(code, whole);
+    if (form.why_fixed.empty() && keeps_state(code, tree, function.body))
+        form.why_fixed = "has a static or __shared__ variable";
     return form;
 }
 

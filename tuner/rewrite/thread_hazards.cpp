@@ -72,6 +72,10 @@ std::string why_threads_are_tied(const Unit& unit, const PtxFacts& facts, bool h
     if (!facts.cooperation.empty()) return "its threads " + facts.cooperation.front();
     const std::size_t body_at = unit.kernel().expanded.size() - unit.kernel_parts().body.size();
     for (const Declaration& declaration : unit.declarations()) {
+        for (const Token* name : declaration.names)
+            if (has_tree && is_built_in(name->text()))
+                return fmt::format("a parameter or variable is called {} ({})", name->text(),
+                                   name->place.text());
         for (std::size_t at = 0; at < declaration.expanded.size() && !declaration.is_library; at++) {
             const bool in_body = &declaration == &unit.kernel() && at >= body_at;
             const std::string hazard = hazard_at(declaration.expanded, at, in_body, has_tree);

@@ -36,6 +36,7 @@ void MemoryModel::copy(const Places& to, const Places& from, std::size_t type) {
 
 void MemoryModel::escape(const Places& places) {
     for (const Place& place : places) {
+        if (place.kind == Place::Kind::buffer) exposed_buffers_.insert(place.object);
         if (place.kind != Place::Kind::local || !escaped_.insert(place.object).second) continue;
         has_grown_ = true;
         for (const auto& [path, pointers] : cells_[place.object]) escape(pointers);

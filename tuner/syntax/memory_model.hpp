@@ -44,6 +44,8 @@ public:
     // Of a struct or an array.
     void copy(const Places& to, const Places& from, std::size_t type);
     void escape(const Places& places);
+    // Those whose addresses have escaped.
+    const std::set<std::size_t>& exposed_buffers() const { return exposed_buffers_; }
 
     static Places part(const Places& wholes, const std::string& path);
     // After pointer arithmetic, which stays within an array.
@@ -58,6 +60,7 @@ private:
     const Tree& tree_;
     std::map<std::size_t, std::map<std::string, Places>> cells_;  // by local and path
     std::set<std::size_t> escaped_;
+    std::set<std::size_t> exposed_buffers_;
     bool has_grown_ = false;
 };
 

@@ -238,6 +238,9 @@ private:
     Node variable(Cursor cursor, Node made) {
         made.text = name(cursor);
         made.is_static = clang_.Cursor_hasVarDeclGlobalStorage(cursor) == 1;
+        if (cursor.kind == clang::parameter_declaration && !made.text.empty() &&
+            tree_.type_of(made).kind == Type::Kind::array)
+            tree_.array_parameters.push_back(made.name_at);
         const Cursor initialiser = clang_.Cursor_getVarDeclInitializer(cursor);
         if (cursor.kind == clang::variable_declaration && !clang_.Cursor_isNull(initialiser))
             made.children.push_back(node(initialiser));
@@ -352,7 +355,9 @@ Parsed parse(const std::string& text, const std::vector<std::string>& arguments)
                                    "-idirafter",
                                    "/warptune",
                                    "-include",
-                                   "__clang_cuda_runtime_wrapper.h"};
+                                   "__clang_cuda_runtime_wrapper.h",
+                                   "-include",
+                                   "new"};
     for (const std::string& argument : arguments) words.push_back(argument.c_str());
     std::array<clang::UnsavedFile, 2> files{
         {{main_file, text.c_str(), text.size()}, {dropped_header, "", 0}}};

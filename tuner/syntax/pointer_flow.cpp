@@ -14,16 +14,6 @@ using Kind = Node::Kind;
 
 constexpr std::size_t largest_read_bytes = 64;
 
-bool is_assignment(const Node& node) {
-    const std::string& sign = node.text;
-    return node.kind == Kind::binary && sign.ends_with('=') && sign != "==" && sign != "!=" && sign != "<=" &&
-           sign != ">=";
-}
-
-bool is_increment(const Node& node) {
-    return node.kind == Kind::unary && (node.text == "++" || node.text == "--");
-}
-
 const Node& without_parentheses(const Node& node) {
     return node.kind == Kind::parentheses ? without_parentheses(node.children.front()) : node;
 }
@@ -69,8 +59,9 @@ public:
                 return place.kind == Place::Kind::buffer && place.object == first.object;
             };
             if (std::ranges::all_of(site.places, is_same_buffer))
-                reads[buffers_[first.object]].push_back(read_at(site));
+                reads[buffers_[first.object]].reads.push_back(read_at(site));
         }
+        for (const std::size_t buffer : memory_.exposed_buffers()) reads[buffers_[buffer]].is_exposed = true;
         return reads;
     }
 
@@ -127,7 +118,8 @@ private:
         for (const Node& parameter : function().parameters) note(parameter);
         walk(body, note);
         for (std::size_t at = body.begin; at < body.end; at++) {
-            if (is_shown[at]) continue;
+            // The x of threadIdx.x is not shown, and is no variable.
+            if (is_shown[at] || is_member_access(tokens(), at)) continue;
             const std::string_view word = tokens()[at]->text();
             for (auto [one, end] = by_name.equal_range(word); one != end; ++one)
                 memory_.escape(local(one->second));
@@ -308,6 +300,8 @@ private:
         const Type& type = type_of(node);
         const bool is_array = type.kind == Type::Kind::array;
         const bool has_no_base = !type.fields.empty() && type.fields[0].offset_bytes == 0;
+        // Elements that it leaves out may have default values.
+        if (is_array && !tree_.types[type.element].is_pod) return lose_children(node);
         if (!is_array && (type.is_union || !has_no_base || type.fields.size() != node.children.size()))
             return lose_children(node);
         const auto type_at = [&](std::size_t k) { return is_array ? type.element : type.fields[k].type; };
@@ -408,11 +402,11 @@ private:
             case Kind::unary:
                 if (node.text == "&") return place(node.children[0]);
                 if (node.text == "*" || node.text.size() > 1) break;
-                return node.text == "+" ? value(node.children[0]) : as_number(value(node.children[0]));
+                return node.text == "+" ? value(node.children[0]) : compared(value(node.children[0]));
             case Kind::binary:
                 if (is_assignment(node) || node.text == "," || node.text == ".*" || node.text == "->*") break;
                 if (is(node.type, Type::Kind::pointer)) return sum(node);
-                return as_number(joined(value(node.children[0]), value(node.children[1])));
+                return compared(joined(value(node.children[0]), value(node.children[1])));
             default: break;
         }
         const Places cells = place(node);
@@ -424,10 +418,19 @@ private:
         return {};
     }
 
+    // With each other, or with null. Within one buffer, the answer is the same wherever that lies.
+    Places compared(const Places& pointers) {
+        const auto is_like_first = [&](const Place& place) {
+            return place.kind == Place::Kind::buffer && place.object == pointers.begin()->object;
+        };
+        return std::ranges::all_of(pointers, is_like_first) ? Places{} : as_number(pointers);
+    }
+
     Places value_as(const Node& node, std::size_t type) {
         if (is(node.type, Type::Kind::record)) lose(node);
         const bool is_array = is(node.type, Type::Kind::array);
         const Places pointers = is_array ? MemoryModel::part(place(node), "[]") : value(node);
+        if (tree_.types[type].spelling == "bool") return compared(pointers);
         if (!is(type, Type::Kind::pointer)) return as_number(pointers);
         if (!is_array && !is(node.type, Type::Kind::pointer))
             return stripped(node).kind == Kind::inert && !is(node.type, Type::Kind::number) ? Places{}
@@ -494,7 +497,7 @@ private:
 }  // namespace
 
 Reads find_reads(const Unit& unit, const Tree& tree, const std::vector<Activation>& activations) {
-    if (std::ranges::any_of(unit.declarations(), has_destructor)) return {};
+    if (!tree.array_parameters.empty() || std::ranges::any_of(unit.declarations(), has_destructor)) return {};
     return PointerFlow(unit, tree, activations).find();
 }
 

@@ -19,9 +19,14 @@ struct Read {
     bool through_arrow = false;  // then `element` is a pointer to it
 };
 
-// By the kernel's parameter, and the pointer's offset there in bytes. Reads that cannot be proved are left
-// out.
-using Reads = std::map<std::pair<std::size_t, std::size_t>, std::vector<Read>>;
+struct BufferReads {
+    std::vector<Read> reads;  // without those that cannot be proved
+    // Its address may be seen: stored, made a number, compared with another buffer's, or not followed.
+    bool is_exposed = false;
+};
+
+// By the kernel's parameter, and the pointer's offset there in bytes.
+using Reads = std::map<std::pair<std::size_t, std::size_t>, BufferReads>;
 
 Reads find_reads(const Unit& unit, const Tree& tree, const std::vector<Activation>& activations);
 

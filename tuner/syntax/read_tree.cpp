@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <stdexcept>
 
 #include "tuner/source/program.hpp"
@@ -41,12 +42,17 @@ public:
     explicit TreeReader(const TreeRequest& request) : request_(request), unit_(request.unit) {}
 
     TreeReading read() {
-        print();
         std::vector<std::string> arguments{"-std=" + request_.standard,
                                            fmt::format("--cuda-gpu-arch=sm_{}", known_arch(request_.arch))};
         for (const std::string& folder : request_.include_dirs)
             arguments.insert(arguments.end(), {"-isystem", folder});
+        print();
         Parsed parsed = parse_in_worker(text_.text(), arguments);
+        for (const std::size_t offset : parsed.tree.array_parameters) note_array_parameter(offset);
+        if (!as_pointers_.empty()) {
+            print();
+            parsed = parse_in_worker(text_.text(), arguments);
+        }
         if (!parsed.error.empty())
             return {.why_not = fmt::format("libclang rejects the kernel: {}{}", parsed.error,
                                            cite(parsed.error_at))};
@@ -57,7 +63,17 @@ public:
     }
 
 private:
+    void note_array_parameter(std::size_t offset) {
+        const std::size_t index = declaration_at(offset);
+        if (index == none) return;
+        const TokenSpan tokens = unit_.declarations()[index].expanded;
+        const std::size_t at = token_at(index, offset);
+        if (id_at(tokens, at + 1) == "["_id) as_pointers_.emplace(index, at);
+    }
+
     void print() {
+        text_ = {};
+        starts_.clear();
         write_includes({{"", unit_}}, text_);
         for (const Declaration& declaration : unit_.declarations()) {
             if (declaration.target) in_namespace(declaration.target, [] {});
@@ -78,9 +94,15 @@ private:
     void print(const Declaration& declaration) {
         if (declaration.pack != 0) text_.add(fmt::format("#pragma pack(push, {})\n", declaration.pack));
         std::vector<std::size_t>& starts = starts_.emplace_back();
-        for (const Token* const& token : declaration.expanded) {
-            text_.add(TokenSpan(&token, 1));
-            starts.push_back(text_.text().size() - token->size - token->trail_size);
+        const TokenSpan tokens = declaration.expanded;
+        for (std::size_t at = 0; at < tokens.size(); at = starts.size()) {
+            const bool as_pointer = as_pointers_.contains({starts_.size() - 1, at});
+            if (as_pointer) text_.add("(*");
+            text_.add(tokens.subspan(at, 1));
+            starts.push_back(text_.text().size() - tokens[at]->size - tokens[at]->trail_size);
+            if (!as_pointer) continue;
+            starts.resize(skip_group(tokens, at + 1), text_.text().size());
+            text_.add(")");
         }
         text_.end_line();
         if (declaration.pack != 0) text_.add("#pragma pack(pop)\n");
@@ -141,6 +163,8 @@ private:
     const Unit& unit_;
     Listing text_;
     std::vector<std::vector<std::size_t>> starts_;  // of each declaration's tokens, in the text
+    // The parameters `p[n]` that are printed as `(*p)`, by declaration and token.
+    std::set<std::pair<std::size_t, std::size_t>> as_pointers_;
 };
 
 }  // namespace

@@ -86,6 +86,9 @@ struct Function {
 struct Tree {
     std::vector<Type> types;
     std::vector<Function> functions;  // the kernel is the first
+    // Where parameters that are declared as arrays are named, in libclang's text. It shows such a pointer,
+    // and what is worked out from it, with the array's type.
+    std::vector<std::size_t> array_parameters;
 
     const Type& type_of(const Node& node) const { return types[node.type]; }
 };
@@ -95,6 +98,16 @@ template <class Visit>
 void walk(const Node& node, const Visit& visit) {
     visit(node);
     for (const Node& child : node.children) walk(child, visit);
+}
+
+inline bool is_assignment(const Node& node) {
+    const std::string& sign = node.text;
+    return node.kind == Node::Kind::binary && sign.ends_with('=') && sign != "==" && sign != "!=" &&
+           sign != "<=" && sign != ">=";
+}
+
+inline bool is_increment(const Node& node) {
+    return node.kind == Node::Kind::unary && (node.text == "++" || node.text == "--");
 }
 
 // Without parentheses, and without what the compiler adds.

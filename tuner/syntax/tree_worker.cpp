@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, kind, spelling, bare, element, is_const
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Node, kind, text, type, begin, end, name_at, target, is_written, is_static,
                                    is_packed, has_object, is_bound, is_loop, children)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name_at, result, owner, parameters, body)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tree, types, functions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tree, types, functions, array_parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parsed, tree, error, error_at)
 
 Parsed parse_in_worker(const std::string& text, const std::vector<std::string>& arguments) {

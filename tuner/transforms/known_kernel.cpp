@@ -136,7 +136,9 @@ void follow_pointer(KnownKernel& kernel, KnownPointer& pointer, const std::strin
     if (!graph) return;
     if (!kernel.reads) kernel.reads = find_reads(kernel.unit(), graph->tree(), graph->activations());
     std::string why_none = "no read is known to be of it alone";
-    for (const syntax::Read& read : (*kernel.reads)[{pointer.parameter, pointer.buffer.offset_bytes}]) {
+    const syntax::BufferReads& found = (*kernel.reads)[{pointer.parameter, pointer.buffer.offset_bytes}];
+    pointer.is_exposed = found.is_exposed;
+    for (const syntax::Read& read : found.reads) {
         const std::string& why_fixed = graph->why_fixed(read.activation);
         if (why_fixed.empty()) pointer.reads.push_back(read);
         if (!why_fixed.empty()) why_none = why_fixed;

@@ -40,6 +40,7 @@ struct KnownPointer {
     Reach reach = Reach::none;
     std::string why_not_indexed;
     std::vector<syntax::Read> reads;
+    bool is_exposed = false;  // the kernel may use its address
 };
 
 struct KnownKernel {

@@ -66,11 +66,13 @@ private:
     }
 
     std::string why_not(const KnownPointer& pointer) const {
-        const std::string why = why_shape_stays(pointer);
+        std::string why = why_shape_stays(pointer);
         const bool is_reached =
             pointer.reach == KnownPointer::Reach::parameter ||
             (pointer.reach == KnownPointer::Reach::elements && fully_followed_.contains(&pointer));
-        return !why.empty() || is_reached ? why : "not all of its reads can be redirected";
+        if (!why.empty()) return why;
+        if (!is_reached) return "not all of its reads can be redirected";
+        return pointer.is_exposed ? "the kernel may use its address, which a copy does not have" : "";
     }
 
     void transpose(const KnownPointer& pointer, VariantDraft& draft) const {
