@@ -264,6 +264,11 @@ end:;
 })");
     EXPECT_TRUE(derived.has("block.x") && derived.has("args.restrict"));
     EXPECT_THAT(derived.notes(), ContainsRegex("syntax tree: libclang rejects the kernel: .*jump.*k.cu:2"));
+
+    const std::vector<std::string_view> terms(600, "n");
+    const Derived deep(fmt::format("__global__ void k(float* in, float* out, int n) {{ *out = *in + ({}); }}",
+                                   fmt::join(terms, " + ")));
+    EXPECT_THAT(deep.notes(), HasSubstr("an expression is nested too deeply (k.cu:1)"));
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ private:
         if (!is_new) return known->second;
         const HelperForm& form = graph_.form(activation);
         const Token& own = *graph_.tokens(activation)[form.outline.name_at];
-        const std::string name = known->second = fresh(form.outline.is_operator ? "at" : own.text());
+        std::string name = known->second = fresh(form.outline.is_operator ? "at" : own.text());
         add(function.declaration, definition(activation, name, declared));
         if (!form.is_member) add_prototypes(graph_.declaration(activation), own.id, name, declared);
         return name;

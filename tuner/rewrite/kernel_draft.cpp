@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t most_columns = 110;
 
-std::string or_else(const std::string& text, std::string otherwise) {
-    return text.empty() ? std::move(otherwise) : text;
+std::string or_else(const std::string& text, const std::string& otherwise) {
+    return text.empty() ? otherwise : text;
 }
 
 class KernelWriter {

@@ -1,9 +1,9 @@
 // What each pointer in a kernel's variables may hold, at any time. It only ever grows.
 #pragma once
 
-#include <compare>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "tuner/syntax/tree.hpp"
 
@@ -18,7 +18,9 @@ struct Place {
     // In a local, the way to a part: ".rows[]". In a buffer, empty at an element and "?" anywhere else.
     std::string path;
 
-    auto operator<=>(const Place&) const = default;
+    bool operator<(const Place& other) const {
+        return std::tie(kind, object, path) < std::tie(other.kind, other.object, other.path);
+    }
 };
 
 using Places = std::set<Place>;

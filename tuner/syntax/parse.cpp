@@ -79,6 +79,13 @@ int collect(Cursor cursor, void* cursors) {
     return 1;  // go on to the next
 }
 
+// Whoever reads the tree does so recursively. A sum of N terms is N deep.
+constexpr int deepest_node = 500;
+
+struct TooDeep {
+    std::size_t at;
+};
+
 class TreeBuilder {
 public:
     TreeBuilder(const clang::Library& library, void* unit)
@@ -132,8 +139,9 @@ private:
 
     std::vector<Node> arguments(Cursor cursor) {
         std::vector<Node> nodes;
-        for (int k = 0; k < clang_.Cursor_getNumArguments(cursor); k++)
-            nodes.push_back(node(clang_.Cursor_getArgument(cursor, static_cast<unsigned>(k))));
+        const auto count = static_cast<unsigned>(std::max(clang_.Cursor_getNumArguments(cursor), 0));
+        nodes.reserve(count);
+        for (unsigned k = 0; k < count; k++) nodes.push_back(node(clang_.Cursor_getArgument(cursor, k)));
         return nodes;
     }
 
@@ -199,6 +207,13 @@ private:
     }
 
     Node node(Cursor cursor) {
+        if (++depth_ > deepest_node) throw TooDeep{place(cursor)};
+        Node made = node_and_children(cursor);
+        depth_--;
+        return made;
+    }
+
+    Node node_and_children(Cursor cursor) {
         const clang::Range extent = clang_.getCursorExtent(cursor);
         const clang::Location begin = clang_.getRangeStart(extent);
         const clang::Location end = clang_.getRangeEnd(extent);
@@ -336,6 +351,7 @@ private:
     std::map<const void*, std::size_t> types_;
     std::vector<Cursor> functions_;
     std::vector<std::size_t> lambda_bodies_;
+    int depth_ = 0;
 };
 
 }  // namespace
@@ -368,7 +384,11 @@ Parsed parse(const std::string& text, const std::vector<std::string>& arguments)
                                      files.data(), files.size(), 0),
         library.disposeTranslationUnit);
     if (!unit) return {.error = "it does not start with this CUDA toolkit"};
-    return TreeBuilder(library, unit.get()).build();
+    try {
+        return TreeBuilder(library, unit.get()).build();
+    } catch (const TooDeep& deep) {
+        return {.error = "an expression is nested too deeply", .error_at = deep.at};
+    }
 }
 
 }  // namespace warptune::syntax

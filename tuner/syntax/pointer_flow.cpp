@@ -252,7 +252,7 @@ private:
     Places place_of_unary(const Node& node) {
         if (node.text == "*") return value(node.children[0]);
         if (!is_increment(node)) return node.text.size() == 1 ? temporary(node) : lose_children(node);
-        const Places cells = place(node.children[0]);
+        Places cells = place(node.children[0]);
         move_pointer(cells, node.type);
         return cells;
     }
@@ -264,7 +264,7 @@ private:
         }
         if (node.text == ".*" || node.text == "->*") return lose_children(node);
         if (!is_assignment(node)) return temporary(node);
-        const Places cells = place(node.children[0]);
+        Places cells = place(node.children[0]);
         if (node.text == "=") {
             initialise(cells, node.type, node.children[1]);
         } else {
@@ -287,7 +287,7 @@ private:
 
     Places copy(const Node& node) {
         const Node& source = node.children.back();
-        const Places to = node.children.size() == 2 ? place(node.children[0]) : local(&node);
+        Places to = node.children.size() == 2 ? place(node.children[0]) : local(&node);
         const Places from = place(source);
         if (are_alike(source.type, stripped(source).type) && names_memory(stripped(source)))
             note_read(stripped(source), from);
