@@ -76,6 +76,20 @@ TEST(Breach, ItemsThatSplitAFusedProductAreRuledOutWhereTheyMustRoundAlike) {
     }
 }
 
+TEST(Breach, AProductThatIsLeftToTheAssemblerMayNotGainAConstantFactor) {
+    const Derived derived(R"(__global__ void k(float* in, float* out, int n) {
+    const float square = in[0] * n * n;
+    for (int j = 0; j < 2; j++) {
+        const int i = (blockIdx.x * 2 + j) * blockDim.x + threadIdx.x;
+        if (i >= n) break;
+        out[i] = in[i] + square;
+    }
+})",
+                          plain_call, {.bit_identical = true});
+    EXPECT_THAT(derived.breach(derived.variant({{"args.constants", "integers"}})),
+                HasSubstr("and a constant"));
+}
+
 TEST(Breach, FloatsMayRoundDifferentlyUnlessTheyAreToBeBitIdentical) {
     const auto breach_of = [](std::string_view sum, bool bit_identical) {
         const Derived derived(

@@ -18,7 +18,8 @@ enum Trait : unsigned {
     of_memory = 1,
     of_position = 2,
     sources = of_memory | of_position,
-    is_product = 4,  // with no rounding mode, so that a compiler is free to fuse it
+    is_product = 4,          // with no rounding mode, so that a compiler is free to fuse it
+    has_literal_factor = 8,  // the assembler then fuses it more readily, at each of its uses
 };
 
 constexpr std::string_view unfused_sum = "add with a product";
@@ -29,6 +30,10 @@ bool has_float_type(const Instruction& instruction) {
 
 bool may_fuse(const Instruction& instruction) {
     return has_float_type(instruction) && !instruction.has_any({"rn", "rz", "rm", "rp"});
+}
+
+bool is_float_literal(const Operand& operand) {
+    return operand.kind == Operand::Kind::f32 || operand.kind == Operand::Kind::f64;
 }
 
 class TraitFlow {
@@ -54,7 +59,9 @@ private:
         unsigned result = 0;
         for (const Operand& input : std::span(operands).subspan(1)) result |= of(input);
         if (!instruction.is_any({"mov", "neg"})) result &= sources;
-        if (instruction.opcode == "mul" && may_fuse(instruction)) result |= is_product;
+        if (instruction.opcode == "mul" && may_fuse(instruction))
+            result |= std::ranges::any_of(operands, is_float_literal) ? is_product | has_literal_factor
+                                                                      : unsigned{is_product};
         if (operands[1].kind == Operand::Kind::address)
             result = instruction.space() == ptx::StateSpace::parameter ? 0U : of_memory;
         bool grew = false;
@@ -80,6 +87,7 @@ std::string kind_of(const Instruction& instruction, const TraitFlow& flow) {
             kind += traits & of_memory     ? " with a product of data"
                     : traits & of_position ? " with a product of indices"
                                            : " with a product of scalars";
+            if (is_sum && (traits & has_literal_factor)) kind += " and a constant";
         }
     }
     return fmt::format("{} ({})", kind, instruction.type());

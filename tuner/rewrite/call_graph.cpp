@@ -9,7 +9,6 @@
 namespace warptune {
 
 using syntax::Node;
-using syntax::none;
 
 namespace {
 
@@ -72,7 +71,7 @@ std::vector<CodeEdit> CallGraph::redirect(std::size_t activation, const std::str
         call.has_object && call.children[0].kind == Node::Kind::self && call.name_at == call.begin;
     if (!call.has_object || is_implicit) {
         const Symbol before = id_at(code, call.name_at - 1);
-        if (call.name_at == none || before == "."_id || before == "->"_id) return {};
+        if (call.name_at == syntax::none || before == "."_id || before == "->"_id) return {};
         const std::size_t open =
             id_at(code, call.name_at + 1) == "<"_id ? skip_angles(code, call.name_at + 1) : call.name_at + 1;
         if (id_at(code, open) != "("_id) return {};
