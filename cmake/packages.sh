@@ -114,9 +114,10 @@ install_conda_toolchain() {
 newest_libclang() {
     local version
     for version in $(apt-cache pkgnames libclang1- | grep -oE '[0-9]+$' | sort -rn); do
-        ((version >= 17)) && [[ -z $("$1" "libclang1-$version" "libclang-common-$version-dev") ]] || continue
-        echo "$version"
-        return
+        if ((version >= 17)) && [[ -z $("$1" "libclang1-$version" "libclang-common-$version-dev") ]]; then
+            echo "$version"
+            return
+        fi
     done
 }
 
