@@ -31,14 +31,14 @@ TEST_F(Nvcc, ConditionsAndMathematicalOverloadsAreItsOwnUnderNvrtcToo) {
         R"(
 #include <cmath>
 #include <type_traits>
-#if __GNUC__ < 7 || !defined(__GNUC_PATCHLEVEL__) || !defined(M_PI) || __CUDA_ARCH__ != 750 || !defined(X)
+#if __GNUC__ < 7 || !defined(__GNUC_PATCHLEVEL__) || !defined(M_PI) || __CUDA_ARCH__ != 750 || !defined(X) || !Z
 #error
 #endif
 #define IS(type, call) static_assert(std::is_same<decltype(call), type>::value, #call);
 )",
         "IS(double, pow(1.f, 2.0)) IS(double, pow(1.f, 2)) IS(float, pow(1.f, 2.f)) IS(double, sqrt(2)) "
         "IS(double, std::fmax(1.f, 0)) IS(float, fmax(1.f, 0.f))");
-    const std::string options = "-g -O1 -D=X -arch=sm_75 -Xcompiler -Wall --expt-relaxed-constexpr";
+    const std::string options = "-g -O1 -DY=1,Z -D=X -arch=sm_75 -Xcompiler -Wall --expt-relaxed-constexpr";
     const nlohmann::json result = json({"check", "p.toml", "--nvcc=" + options});
     EXPECT_EQ(result["compiled"], 1);
     EXPECT_EQ(result["notes"], nlohmann::json::array());

@@ -38,8 +38,8 @@ TEST(NvccOptions, EachCompilerGetsThoseThatBearOnDeviceCode) {
 }
 
 TEST(NvccOptions, WhatNvccWouldPasteIntoACommandMustBePlain) {
-    for (const char* word :
-         {"--fast-maths", "-maxrregcount", "-lineinfo=1", "-Xptxas=-v;true", "-Xcompiler=-f$HOME"})
+    for (const char* word : {"--fast-maths", "-maxregcount=32", "-maxrregcount", "-lineinfo=1",
+                             "-Xptxas=-v;true", "-Xcompiler=-f$HOME"})
         EXPECT_THROW(parse_nvcc_options({word}), InputError) << word;
 }
 
@@ -50,6 +50,10 @@ TEST(NvccOptions, TheArchitectureIsTheDevicesWithTheProgramsFeatures) {
     const ProgramArchs archs = program_archs({"-gencode=arch=compute_100,code=sm_100", "-arch=sm_80"}, 90);
     EXPECT_THAT(archs.all, ElementsAre(80, 100));
     EXPECT_EQ(archs.running, 80);
+    EXPECT_EQ(
+        program_archs({"-gencode=arch=compute_75,code=compute_75", "-gencode=arch=compute_80,code=sm_80"}, 90)
+            .running,
+        75);
     EXPECT_EQ(program_archs({"-arch=native"}, 90).running, 90);
 }
 

@@ -58,12 +58,17 @@ std::string joined_text(const JoinedSource& joined,
                         const std::function<std::string(const fs::path&)>& spell) {
     std::string text = "// The program's device code as one file.\n";
     for (const fs::path& file : joined.files) {
-        const SourceFile source(file.string(), read_text_file(file));
+        const SourceFile source(file.string(), read_source_file(file));
         text += include_line(spell(file));
         if (&file == &joined.files.back()) break;
         // One file's macros are not the next one's.
-        for (const Directive& directive : source.directives)
-            if (directive.macro) text += fmt::format("#undef {}\n", directive.macro->name->text());
+        // A default stays, since the macro may be that of a header which is read only once.
+        Symbol defaulted = 0;
+        for (const Directive& directive : source.directives) {
+            if (directive.macro && directive.macro->name->id != defaulted)
+                text += fmt::format("#undef {}\n", directive.macro->name->text());
+            defaulted = directive.keyword == "ifndef"_id ? id_at(directive.operands(), 0) : 0;
+        }
     }
     if (joined.lambda_structs.empty()) return text;
     return text + "\n// Copies of the program's lambdas. After changing one there, capture again.\n" +
@@ -90,7 +95,7 @@ fs::path file_defining(const std::string& function, const JoinedSource& joined, 
     std::vector<std::string> found;
     for (const fs::path& path : candidates) try {
             // An export holds a copy of the function, and a second main belongs to another program.
-            const std::string text = read_text_file(path);
+            const std::string text = read_source_file(path);
             if (text.find(word) == std::string::npos || text.find("WARPTUNE_SELFTEST") != std::string::npos)
                 continue;
             const WholeFile file = open(path);

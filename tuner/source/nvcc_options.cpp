@@ -140,7 +140,8 @@ private:
                 begins_with_one_of(word, "-D -U -I -L -l -O -t"))
                 return add(known, word.substr(2), word);
         // As nvcc does under -forward-unknown-to-host-compiler, which CMake gives it.
-        if (begins_with_one_of(word, "-f -m -W -g -pthread -pedantic -pipe -rdynamic"))
+        const bool is_mistyped = begins_with_one_of(word, "-maxr -fmad -ftz -genc");
+        if (!is_mistyped && begins_with_one_of(word, "-f -m -W -g -pthread -pedantic -pipe -rdynamic"))
             return add_host_options({word});
         throw InputError(fmt::format("'{}' is not an option of nvcc", word));
     }
@@ -198,6 +199,14 @@ NvccOption for_compiling(NvccOption option) {
 struct VirtualArch {
     int number = 0;
     std::string suffix;  // "a" or "f"
+    std::string code;    // what -gencode makes of it; empty for -arch
+
+    // Machine code serves only its own major version.
+    bool runs_on(int device) const {
+        return number <= device && (code.empty() || code.find("compute_") != std::string::npos ||
+                                    code.find("lto_") != std::string::npos ||
+                                    code.find(fmt::format("sm_{}", device / 10)) != std::string::npos);
+    }
 };
 
 std::vector<VirtualArch> virtual_archs(const std::vector<std::string>& options) {
@@ -214,6 +223,8 @@ std::vector<VirtualArch> virtual_archs(const std::vector<std::string>& options) 
         if (arch.number <= 0 || arch.number > 999) return {};
         const std::string_view suffix(end, name.data() + name.size());
         if (suffix == "a" || suffix == "f") arch.suffix = suffix;
+        if (const std::size_t key = option.value.find("code="); key != std::string::npos)
+            arch.code = option.value.substr(key);
         archs.push_back(arch);
     }
     return archs;
@@ -288,7 +299,7 @@ ProgramArchs program_archs(const std::vector<std::string>& options, int arch) {
     ProgramArchs archs;
     for (const VirtualArch& built : virtual_archs(options)) {
         archs.all.push_back(built.number);
-        if (built.number <= arch) archs.running = std::max(archs.running, built.number);
+        if (built.runs_on(arch)) archs.running = std::max(archs.running, built.number);
     }
     if (archs.running == 0) return {{arch}, arch};
     std::ranges::sort(archs.all);
