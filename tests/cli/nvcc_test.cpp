@@ -42,8 +42,9 @@ TEST_F(Nvcc, ConditionsAndMathematicalOverloadsAreItsOwnUnderNvrtcToo) {
     const nlohmann::json result = json({"check", "p.toml", "--nvcc=" + options});
     EXPECT_EQ(result["compiled"], 1);
     EXPECT_EQ(result["notes"], nlohmann::json::array());
-    const Finished built = run_program(built_file("WARPTUNE_TESTED_NVCC", WARPTUNE_NVCC),
-                                       {"-DX", "-arch=sm_75", "--expt-relaxed-constexpr", "-ptx", "k.cu"});
+    const Finished built =
+        run_program(built_file("WARPTUNE_TESTED_NVCC", WARPTUNE_NVCC),
+                    {"-DX", "-DY=1,Z", "-arch=sm_75", "--expt-relaxed-constexpr", "-ptx", "k.cu"});
     EXPECT_EQ(built.status, 0) << built.err;
 }
 
