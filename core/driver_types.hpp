@@ -32,7 +32,7 @@ using Stream = CUstream_st*;
 using Address = unsigned long long;
 using Texture = unsigned long long;
 
-enum Result { success = 0, invalid_context = 201, context_is_destroyed = 709 };
+enum Result { success = 0, invalid_context = 201, not_found = 500, context_is_destroyed = 709 };
 enum DeviceAttribute {
     texture_alignment = 14,
     multiprocessors = 16,

@@ -1,2 +1,3 @@
 add_subdirectory(warptune)
 add_subdirectory(capture)
+add_subdirectory(preload)

@@ -1,0 +1,32 @@
+// The bytes that a program gave the driver to load: a fat binary, a cubin or PTX.
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <optional>
+
+#include "tools/preload/hooks/code_digest.hpp"
+
+namespace warptune::hooks {
+
+// Safe to share between threads.
+class CodeImage {
+public:
+    // Copies the image, unless it is a read-only part of the program.
+    explicit CodeImage(const void* image);
+    explicit CodeImage(const std::filesystem::path& file);
+
+    const std::string& binary() const { return binary_; }
+    // Worked out on first use. Null if the bytes had gone by then.
+    const CodeDigest* digest();
+    void release();
+
+private:
+    std::string binary_;
+    std::mutex mutex_;
+    std::string copy_;
+    const char* borrowed_ = nullptr;
+    std::optional<CodeDigest> digest_;
+};
+
+}  // namespace warptune::hooks
