@@ -153,6 +153,13 @@ std::optional<std::string> built_for_other_sizes(const Call& call, const Scope& 
     return std::nullopt;
 }
 
+std::vector<std::string> written_variables(const Call& call) {
+    std::vector<std::string> names;
+    for (const Buffer& buffer : call.buffers)
+        if (buffer.place == Buffer::Place::symbol && !buffer.read_only) names.push_back(buffer.name);
+    return names;
+}
+
 std::int64_t length(const Buffer& buffer, const Scope& sizes) {
     std::int64_t product = 1;
     for (const Expression& dimension : buffer.shape) {

@@ -83,6 +83,7 @@ struct Buffer {
         pitched,  // a cudaPitchedPtr argument: rows of the last dimension, each padded to the pitch
         symbol,   // a __constant__ or __device__ variable
     };
+    enum class Memory { device, mapped, managed };
 
     std::string name;  // "table", "view.data" for a field, "dsp::gain" for a symbol
     Place place = Place::pointer;
@@ -105,9 +106,47 @@ struct Buffer {
     std::string expected_file;
     std::string expected_from_file;
 
-    bool read_only = false;  // proven of the original, for any data
+    Memory memory = Memory::device;
+    std::uint64_t recorded_address = 0;  // of its memory in the program, if other buffers point into it
+    bool holds_pointers = false;         // its files have such addresses, which are moved to the tuner's
+
+    // Proven of the original, for any data. A launcher must copy back a variable that is not.
+    bool read_only = false;
 
     bool has_contents() const { return !fills.empty() || !file.empty(); }
+};
+
+// A texture or surface object in an argument. It has no Setting: launchers and variants pass it on unseen.
+struct TextureObject {
+    enum class Kind {
+        linear,
+        pitched,
+        array,    // a CUDA array, whose rows lie densely in `data`
+        surface,  // likewise, and the kernel may write it
+    };
+    enum class Addressing { wrap, clamp, mirror, border };
+
+    std::string name;  // "image", or "view.image" for a field
+    Kind kind = Kind::linear;
+    std::size_t parameter = 0;
+    std::size_t offset_bytes = 0;  // of the handle in that parameter
+
+    std::string data;            // the buffer or region with its texels
+    std::size_t lead_bytes = 0;  // from the start of that memory
+    Scalar format = Scalar::f32;
+    std::size_t channels = 1;
+    std::array<std::size_t, 3> extent{};  // in texels, width first; 0 for a dimension that it lacks
+    std::size_t pitch_bytes = 0;          // from row to row of `data`
+    bool is_layered = false;              // its depth counts layers
+
+    bool filters_linearly = false;
+    std::array<Addressing, 3> addressing{};
+    std::array<double, 4> border{};
+    bool normalized_coordinates = false;
+    bool normalized_values = false;  // integers are read as floats
+    bool srgb = false;
+
+    bool is_array() const { return kind == Kind::array || kind == Kind::surface; }
 };
 
 struct Launch {
@@ -123,6 +162,9 @@ struct Call {
     std::vector<Parameter> parameters;
     std::vector<Setting> settings;
     std::vector<Buffer> buffers;
+    std::vector<TextureObject> textures;
+    // Memory that only textures, or pointers inside buffers, lead to. Launchers cannot see it.
+    std::vector<Buffer> regions;
     Launch launch;                    // of the sizes
     std::uint64_t data_seed = 0;      // of the fills' generators
     std::optional<double> tolerance;  // else default_tolerance
@@ -130,6 +172,9 @@ struct Call {
 
 // Why none of the call's code can be used at those sizes, if one that is built in differs.
 std::optional<std::string> built_for_other_sizes(const Call& call, const Scope& sizes);
+
+// The __device__ variables that the original may write. The program's own must get their new contents.
+std::vector<std::string> written_variables(const Call& call);
 
 // The product of the shape.
 std::int64_t length(const Buffer& buffer, const Scope& sizes);

@@ -103,7 +103,7 @@ struct Route {
     Scope config;
     std::vector<Step> steps;  // at least one is a launch
     std::vector<ScratchBuffer> scratch;
-    std::map<std::string, Entry> symbols;  // by Buffer::name: the variables that its kernels read
+    std::map<std::string, Entry> symbols;  // by Buffer::name: the variables that its kernels use
     std::vector<Check> checks;             // what its code relies on
 
     // Of a general route, from the race that gave the winner's figures. An old plan has none.
@@ -154,6 +154,10 @@ struct Plan {
     std::map<std::string, Variation> variations;  // by buffer
     bool races = false;                           // the original's threads do, so no output is the right one
     std::vector<std::string> warnings;            // why its output or its gain may not hold in the program
+
+    // The program's kernel that the call was recorded from, if any: its mangled name, and a hash of its code.
+    std::string program_symbol;
+    std::string program_code;
 
     std::string source;                // device code, readable; builds with NVRTC and with nvcc
     std::vector<std::string> options;  // compiler options that it needs beyond the architecture

@@ -49,9 +49,21 @@ void members(Is<Buffer> auto& r, auto& visit) {
     if (is_reading || r.lead_bytes != 0) visit("lead_bytes", r.lead_bytes);
     if (is_reading || r.page_offset_bytes != 0) visit("page_offset_bytes", r.page_offset_bytes);
     if (is_reading || r.keeps_initialiser) visit("keeps_initialiser", r.keeps_initialiser);
+    if (is_reading || r.memory != Buffer::Memory::device) visit("memory", r.memory);
+    if (is_reading || r.recorded_address != 0) visit("recorded_address", r.recorded_address);
+    if (is_reading || r.holds_pointers) visit("holds_pointers", r.holds_pointers);
     if (!is_reading && r.expected_file.empty()) return;
     visit.bytes("expected_file", r.expected_file);
     visit.bytes("expected_from_file", r.expected_from_file);
+}
+
+void members(Is<TextureObject> auto& r, auto& visit) {
+    visit("name", r.name)("kind", r.kind)("parameter", r.parameter)("offset_bytes", r.offset_bytes);
+    visit("data", r.data)("lead_bytes", r.lead_bytes)("format", r.format)("channels", r.channels);
+    visit("extent", r.extent)("pitch_bytes", r.pitch_bytes)("is_layered", r.is_layered);
+    visit("filters_linearly", r.filters_linearly)("border", r.border)("srgb", r.srgb);
+    visit("address_x", r.addressing[0])("address_y", r.addressing[1])("address_z", r.addressing[2]);
+    visit("normalized_coordinates", r.normalized_coordinates)("normalized_values", r.normalized_values);
 }
 
 void members(Is<Launch> auto& r, auto& visit) {
@@ -62,6 +74,8 @@ void members(Is<Call> auto& r, auto& visit) {
     visit("kernel", r.kernel)("sizes", r.sizes)("parameters", r.parameters)("settings", r.settings);
     visit("buffers", r.buffers)("launch", r.launch)("built_in_sizes", r.built_in_sizes)(
         "data_seed", r.data_seed)("tolerance", r.tolerance);
+    if (is_read<decltype(r)> || !r.textures.empty()) visit("textures", r.textures);
+    if (is_read<decltype(r)> || !r.regions.empty()) visit("regions", r.regions);
 }
 
 void members(Is<TextureBinding> auto& r, auto& visit) {
@@ -122,6 +136,7 @@ void members(Is<Plan> auto& r, auto& visit) {
     visit("options", r.options)("arch", r.arch)("ptx", r.ptx).bytes("cubin", r.cubin);
     visit("fill_source", r.fill_source)("variations", r.variations)("races", r.races)("warnings", r.warnings);
     visit("captured_lengths", r.captured_lengths);
+    visit("program_symbol", r.program_symbol)("program_code", r.program_code);
 }
 
 void members(Is<Device> auto& r, auto& visit) {

@@ -19,6 +19,15 @@ constexpr auto enum_names(Scalar) {
 constexpr auto enum_names(Buffer::Place) {
     return std::to_array<std::string_view>({"pointer", "pitched", "symbol"});
 }
+constexpr auto enum_names(Buffer::Memory) {
+    return std::to_array<std::string_view>({"device", "mapped", "managed"});
+}
+constexpr auto enum_names(TextureObject::Kind) {
+    return std::to_array<std::string_view>({"linear", "pitched", "array", "surface"});
+}
+constexpr auto enum_names(TextureObject::Addressing) {
+    return std::to_array<std::string_view>({"wrap", "clamp", "mirror", "border"});
+}
 constexpr auto enum_names(Binding::Kind) {
     return std::to_array<std::string_view>({"forward", "wrapped", "computed", "texture", "scratch"});
 }

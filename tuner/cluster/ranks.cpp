@@ -28,7 +28,7 @@ nlohmann::json problem_identity(const Generator& generator, const SessionOptions
             {"source or compiler options", generator.source_hash()},
             {"arguments or input data", generator.call_hash()},
             {"params", hash_text(knobs.dump())},
-            {"--cache", to_string(options.cache)},
+            {"--cache", options.cache ? to_string(*options.cache) : "as the problem says"},
             {"--timeout", or_null(options.timeout_s)}};
 }
 

@@ -54,7 +54,7 @@ struct Request {
     bool fresh = false;          // reuses no stored measurement
     bool bit_identical = false;  // allows only variants with the original's very output
 
-    CacheMode cache = CacheMode::cold;
+    std::optional<CacheMode> cache;   // else as each problem says
     std::optional<double> timeout_s;  // of one launch
     std::optional<std::uint64_t> max_memory_bytes;
 

@@ -39,6 +39,10 @@ BuiltPlan build_plan(const Generator& generator, Compiler& compiler, std::vector
                              .cubin = binary.cubin,
                              .fill_source = fill_source(generator.call())}};
     Plan& plan = built.plan;
+    if (const std::optional<InProgram>& in_program = generator.problem().in_program) {
+        plan.program_symbol = in_program->symbol;
+        plan.program_code = in_program->code;
+    }
     plan.captured_lengths = captured_lengths(plan.call);
     if (std::ranges::all_of(variants, &Variant::lengths_known)) plan.lengths = generator.lengths();
     std::vector<CompiledLayout> layouts;

@@ -29,6 +29,13 @@ const std::string& Node::string() const {
     return value.as_string();
 }
 
+std::size_t Node::one_of(const std::vector<std::string>& choices) const {
+    const auto found = std::ranges::find(choices, string());
+    if (found == choices.end())
+        fail(fmt::format("'{}' must be one of {}, and is '{}'", key, fmt::join(choices, ", "), string()));
+    return static_cast<std::size_t>(found - choices.begin());
+}
+
 bool Node::boolean() const {
     if (kind != Kind::value || !value.is_bool()) fail(fmt::format("'{}' must be true or false", key));
     return value.truthy();

@@ -25,6 +25,8 @@ struct Node {
     const std::vector<Node>& table() const;
     const std::vector<Node>& list() const;
     const std::string& string() const;
+    // The place of its text among those.
+    std::size_t one_of(const std::vector<std::string>& choices) const;
     bool boolean() const;
     double number() const;  // or an expression without names
     // A number as it is, or a string parsed.

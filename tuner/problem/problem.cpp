@@ -189,9 +189,19 @@ void read_tolerance(const Node& root, const ProblemOptions& options, Problem& pr
 }
 
 InProgram read_in_program(const Node& table) {
-    table.allow_only({"device", "memory", "mean_us", "shortest_us", "longest_us"});
-    return {table.at("device").string(), table.at("memory").string(), table.at("mean_us").number(),
-            table.at("shortest_us").number(), table.at("longest_us").number()};
+    table.allow_only({"device", "memory", "mean_us", "shortest_us", "longest_us", "symbol", "code"});
+    InProgram program;
+    if (const Node* memory = table.find("memory")) program.memory = memory->string();
+    if (table.find("symbol") || table.find("code")) {
+        program.symbol = table.at("symbol").string();
+        program.code = table.at("code").string();
+        if (!table.find("mean_us")) return program;
+    }
+    program.device = table.at("device").string();
+    program.mean_us = table.at("mean_us").number();
+    program.shortest_us = table.at("shortest_us").number();
+    program.longest_us = table.at("longest_us").number();
+    return program;
 }
 
 }  // namespace
@@ -203,11 +213,12 @@ Scope Problem::first_values() const {
 }
 
 Problem make_problem(const Node& root, const std::filesystem::path& file, const ProblemOptions& options) {
-    root.allow_only({"source",           "kernel",        "name",         "description", "constraints",
-                     "size_constraints", "rewrite",       "include_dirs", "options",     "tolerance",
-                     "any_size",         "reorders_sums", "moved_bytes",  "input",       "sizes",
-                     "params",           "macros",        "launch",       "original",    "args",
-                     "symbols",          "inputs",        "layouts",      "varying",     "program"});
+    root.allow_only({"source",           "kernel",        "name",          "description", "constraints",
+                     "size_constraints", "rewrite",       "include_dirs",  "options",     "tolerance",
+                     "any_size",         "reorders_sums", "moved_bytes",   "input",       "sizes",
+                     "params",           "macros",        "launch",        "original",    "args",
+                     "symbols",          "inputs",        "layouts",       "varying",     "program",
+                     "regions",          "cache",         "other_launches"});
     Problem problem{.name = file.stem().string(), .file = file};
     if (const Node* name = root.find("name")) problem.name = name->string();
     if (problem.name.empty()) root.fail("'name' must not be empty");
@@ -241,6 +252,7 @@ Problem make_problem(const Node& root, const std::filesystem::path& file, const 
     problem.moved_bytes = optional_expression(root, "moved_bytes", sizes);
     read_tolerance(root, options, problem);
     if (const Node* varying = root.find("varying")) problem.varying = varying->list();
+    if (const Node* cache = root.find("cache")) problem.runs_warm = cache->one_of({"cold", "warm"}) == 1;
     // Other data takes another time.
     if (const Node* program = root.find("program"); program && problem.input == problem.inputs.front())
         problem.in_program = read_in_program(*program);

@@ -51,6 +51,8 @@ struct InProgram {
     double mean_us = 0;
     double shortest_us = 0;
     double longest_us = 0;
+    std::string symbol;  // as in Plan
+    std::string code;
 };
 
 struct Problem {
@@ -73,6 +75,7 @@ struct Problem {
 
     Node args;  // with the chosen input's contents
     Node symbols;
+    Node regions;
     std::vector<Node> varying;  // the names of scalar arguments
     // If set, `args` go to the parameters in their order, whatever their names.
     std::optional<std::vector<OrderedArgument>> ordered_arguments;
@@ -86,6 +89,8 @@ struct Problem {
     std::optional<Expression> moved_bytes;
     std::optional<double> tolerance;
     std::optional<InProgram> in_program;
+    bool runs_warm = false;               // which then is the default cache mode
+    std::vector<Problem> other_launches;  // of the same kernel, on which winners are verified too
 
     const KernelSpec& reference() const { return original ? *original : tuned; }
     Scope first_values() const;  // of the params

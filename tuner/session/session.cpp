@@ -17,6 +17,10 @@
 namespace warptune {
 namespace {
 
+CacheMode cache_mode(const Problem& problem, const SessionOptions& options) {
+    return options.cache.value_or(problem.runs_warm ? CacheMode::warm : CacheMode::cold);
+}
+
 RunInfo describe_run(const Tools& tools, const SessionOptions& options) {
     const Problem& problem = tools.generator.problem();
     const DeviceInfo& info = tools.bench.info();
@@ -28,7 +32,7 @@ RunInfo describe_run(const Tools& tools, const SessionOptions& options) {
             .subject = {.name = problem.name,
                         .sizes = problem.sizes,
                         .input = problem.input,
-                        .cache = options.cache,
+                        .cache = cache_mode(problem, options),
                         .source_hash = tools.generator.source_hash(),
                         .call_hash = tools.generator.call_hash(),
                         .path = built_in ? problem.file : std::filesystem::weakly_canonical(problem.file),
@@ -83,7 +87,7 @@ std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<SessionGpu
 
 BenchSetup describe_setup(const Tools& tools, const SessionOptions& options) {
     BenchSetup setup = make_setup(tools.generator, tools.builder);
-    setup.cache = options.cache;
+    setup.cache = cache_mode(tools.generator.problem(), options);
     setup.timeout_s = options.timeout_s;
     setup.max_memory_bytes = options.max_memory_bytes;
     return setup;

@@ -26,8 +26,8 @@ struct SessionOptions {
     Budget budget = default_budget;
     std::string strategy;
     std::uint64_t seed = 0;
-    bool fresh = false;  // reuses no stored measurement
-    CacheMode cache = CacheMode::cold;
+    bool fresh = false;              // reuses no stored measurement
+    std::optional<CacheMode> cache;  // else as the problem says
     std::optional<double> timeout_s;
     std::optional<std::uint64_t> max_memory_bytes;
 
