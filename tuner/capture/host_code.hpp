@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tuner/compile/compiler.hpp"
+#include "tuner/compile/tool_folder.hpp"
 #include "tuner/problem/problem.hpp"
 
 namespace warptune::capture {
@@ -14,5 +15,9 @@ struct HostCode {
 
 // Uses the problem's source and compiler options alone. Throws InputError.
 HostCode host_code_of(const Problem& problem, const CompilerInfo& info);
+
+// Runs nvcc on all of the problem's source, as program.cu in that folder.
+ToolResult compile_whole(const Problem& problem, const std::string& nvcc,
+                         const std::vector<std::string>& more_options, const ToolFolder& folder);
 
 }  // namespace warptune::capture

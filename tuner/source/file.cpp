@@ -165,6 +165,14 @@ void FileSet::load_all_includes() {
     }
 }
 
+std::vector<fs::path> FileSet::paths() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<fs::path> all;
+    all.reserve(by_path_.size());
+    for (const auto& [path, file] : by_path_) all.push_back(path);
+    return all;
+}
+
 const SourceFile* FileSet::find(const SourceFile& includer, const HeaderName& header) const {
     const std::lock_guard lock(mutex_);
     const std::tuple key(includer.folder.native(), header.name, header.angled);

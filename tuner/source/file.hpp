@@ -54,6 +54,7 @@ public:
 
     const SourceFile& main_file() const { return *main_; }
     const std::vector<std::string_view>& texts() const { return texts_; }
+    std::vector<std::filesystem::path> paths() const;
     const std::vector<std::string>& options() const { return options_; }
     const NvccMacros& nvcc() const { return nvcc_; }
     // The headers that some #include names, and that are not among these files.
