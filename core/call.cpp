@@ -160,6 +160,24 @@ std::vector<std::string> written_variables(const Call& call) {
     return names;
 }
 
+std::vector<const Buffer*> buffers_and_regions(const Call& call) {
+    std::vector<const Buffer*> all;
+    for (const std::vector<Buffer>* part : {&call.buffers, &call.regions})
+        for (const Buffer& buffer : *part) all.push_back(&buffer);
+    return all;
+}
+
+bool is_reached_indirectly(const Call& call, const Buffer& buffer) {
+    return (buffer.recorded_address != 0 &&
+            std::ranges::any_of(buffers_and_regions(call), &Buffer::holds_pointers)) ||
+           std::ranges::count(call.textures, buffer.name, &TextureObject::data) > 0;
+}
+
+bool has_indirect_memory(const Call& call) {
+    return !call.textures.empty() || !call.regions.empty() ||
+           std::ranges::any_of(call.buffers, &Buffer::holds_pointers);
+}
+
 std::int64_t length(const Buffer& buffer, const Scope& sizes) {
     std::int64_t product = 1;
     for (const Expression& dimension : buffer.shape) {

@@ -176,6 +176,15 @@ std::optional<std::string> built_for_other_sizes(const Call& call, const Scope& 
 // The __device__ variables that the original may write. The program's own must get their new contents.
 std::vector<std::string> written_variables(const Call& call);
 
+// All the memory that the call reaches, owners before their aliases.
+std::vector<const Buffer*> buffers_and_regions(const Call& call);
+
+// Whether a texture or another buffer leads into its memory too.
+bool is_reached_indirectly(const Call& call, const Buffer& buffer);
+
+// Whether a texture, or a pointer in a buffer, leads the kernel to memory.
+bool has_indirect_memory(const Call& call);
+
 // The product of the shape.
 std::int64_t length(const Buffer& buffer, const Scope& sizes);
 

@@ -68,6 +68,12 @@ WARPTUNE_ENTRY_POINT(create_texture, cuTexObjectCreate,
                      (cu::Texture*, const CUDA_RESOURCE_DESC_st*, const CUDA_TEXTURE_DESC_st*,
                       const CUDA_RESOURCE_VIEW_DESC_st*))
 WARPTUNE_ENTRY_POINT(destroy_texture, cuTexObjectDestroy, (cu::Texture))
+WARPTUNE_ENTRY_POINT(allocate_managed, cuMemAllocManaged, (cu::Address*, std::size_t, unsigned))
+WARPTUNE_ENTRY_POINT(create_array, cuArray3DCreate_v2, (CUarray_st**, const CUDA_ARRAY3D_DESCRIPTOR_st*))
+WARPTUNE_ENTRY_POINT(destroy_array, cuArrayDestroy, (CUarray_st*))
+WARPTUNE_ENTRY_POINT(queue_copy_3d, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D_st*, cu::Stream))
+WARPTUNE_ENTRY_POINT(create_surface, cuSurfObjectCreate, (cu::Texture*, const CUDA_RESOURCE_DESC_st*))
+WARPTUNE_ENTRY_POINT(destroy_surface, cuSurfObjectDestroy, (cu::Texture))
 
 // From CUDA 11.0.
 WARPTUNE_NEWER_ENTRY_POINT(module_of, cuFuncGetModule, (cu::Module*, cu::Function))

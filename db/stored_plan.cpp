@@ -84,13 +84,19 @@ std::string stored_plan_text(const Plan& plan) {
     out["original"].update(single_launch_keys(plan.original, plan.original));
     for (std::size_t k = 0; k < plan.routes.size(); k++)
         out["routes"][k].update(single_launch_keys(plan.routes[k], plan.original));
+    // No earlier release looks under this key. One would lose what the kernel writes to variables, or build a
+    // self-test that passes null handles and stale pointers.
+    if (has_indirect_memory(plan.call) || !written_variables(plan.call).empty())
+        return json{{"needs", "this winner needs a newer warptune"}, {"replayed_plan", out}}.dump();
     if (std::ranges::none_of(plan.call.buffers, &Buffer::lead_bytes)) return out.dump();
     // A reader of format 1 would skip `lead_bytes`, but it refuses this value of "needs", and quotes it.
     return json{{"needs", "this winner needs a newer warptune"}, {"plan", out}}.dump();
 }
 
 Plan read_stored_plan(const json& stored) {
-    json in = stored.contains("plan") ? stored["plan"] : stored;
+    json in = stored.contains("replayed_plan") ? stored["replayed_plan"]
+              : stored.contains("plan")        ? stored["plan"]
+                                               : stored;
     const json routes = in.value("routes", json::array());
     const json original = in.value("original", json::object());
     for (const char* key : {"routes", "original"}) in.erase(key);

@@ -209,6 +209,12 @@ warptune_status warptune_load(warptune_database* database, const warptune_query*
             require(kernel, "there is nowhere to put the kernel");
             if (const auto reason = built_for_other_sizes(plan.call, sizes_in(asked)))
                 throw Failure(WARPTUNE_ERROR_NOT_FOUND, *reason);
+            if (const auto written = written_variables(plan.call); !written.empty())
+                throw Failure(
+                    WARPTUNE_ERROR_NOT_FOUND,
+                    "the kernel writes the variable '" + written.front() +
+                        "', and stored code would write a copy of its own; use `warptune run`, or pass "
+                        "the variable as a pointer argument");
             const int device = choose_device(ordinal_in(asked));
             if (plan.arch > identify(device).arch)
                 throw Failure(WARPTUNE_ERROR_NOT_FOUND, "the stored code is for sm_" +

@@ -1,4 +1,4 @@
-// The entry points for allocations, copies and texture objects.
+// The entry points for allocations and copies.
 #include <cstring>
 #include <utility>
 
@@ -41,35 +41,6 @@ std::byte* corner(const CUDA_MEMCPY2D& copy, CUmemorytype type, const void* host
     return device_bytes(device + offset_bytes, (copy.Height - 1) * pitch_bytes + copy.WidthInBytes);
 }
 
-Texture texel_format(CUarray_format format) {
-    switch (format) {
-        case CU_AD_FORMAT_UNSIGNED_INT8: return {.channel_bits = 8};
-        case CU_AD_FORMAT_UNSIGNED_INT16: return {.channel_bits = 16};
-        case CU_AD_FORMAT_UNSIGNED_INT32: return {.channel_bits = 32};
-        case CU_AD_FORMAT_SIGNED_INT8: return {.channel_bits = 8, .is_signed = true};
-        case CU_AD_FORMAT_SIGNED_INT16: return {.channel_bits = 16, .is_signed = true};
-        case CU_AD_FORMAT_SIGNED_INT32: return {.channel_bits = 32, .is_signed = true};
-        case CU_AD_FORMAT_HALF: return {.channel_bits = 16, .is_float = true};
-        case CU_AD_FORMAT_FLOAT: return {.channel_bits = 32, .is_float = true};
-        default: throw Failure{CUDA_ERROR_INVALID_VALUE};
-    }
-}
-
-Texture linear_texture(const CUDA_RESOURCE_DESC& resource, const CUDA_TEXTURE_DESC& options) {
-    require(resource.resType == CU_RESOURCE_TYPE_LINEAR, CUDA_ERROR_NOT_SUPPORTED);
-    const auto& linear = resource.res.linear;
-    require(linear.numChannels == 1 || linear.numChannels == 2 || linear.numChannels == 4);
-    require(linear.devPtr % texture_alignment_bytes == 0 && device_bytes(linear.devPtr, linear.sizeInBytes));
-    Texture texture = texel_format(linear.format);
-    texture.base = linear.devPtr;
-    texture.channels = linear.numChannels;
-    texture.texels = linear.sizeInBytes / (texture.channels * texture.channel_bits / 8);
-    texture.normalised =
-        !texture.is_float && texture.channel_bits < 32 && !(options.flags & CU_TRSF_READ_AS_INTEGER);
-    require(texture.texels <= max_texels);
-    return texture;
-}
-
 }  // namespace
 
 WARPTUNE_ENTRY cuMemGetInfo_v2(std::size_t* free_bytes, std::size_t* total_bytes) {
@@ -80,6 +51,11 @@ WARPTUNE_ENTRY cuMemGetInfo_v2(std::size_t* free_bytes, std::size_t* total_bytes
 }
 
 WARPTUNE_ENTRY cuMemAlloc_v2(CUdeviceptr* address, std::size_t size_bytes) {
+    return enter(__func__, Needs::context,
+                 [&] { give(address, driver().memory.allocate(size_bytes, Memory::Use::device)); });
+}
+
+WARPTUNE_ENTRY cuMemAllocManaged(CUdeviceptr* address, std::size_t size_bytes, unsigned) {
     return enter(__func__, Needs::context,
                  [&] { give(address, driver().memory.allocate(size_bytes, Memory::Use::device)); });
 }
@@ -243,20 +219,6 @@ WARPTUNE_ENTRY cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t 
             driver().queue.spend({.sectors = size_bytes / sector_bytes});
         });
     });
-}
-
-WARPTUNE_ENTRY cuTexObjectCreate(CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
-                                 const CUDA_TEXTURE_DESC* options, const CUDA_RESOURCE_VIEW_DESC* view) {
-    return enter(__func__, Needs::context, [&] {
-        require(resource != nullptr && options != nullptr && view == nullptr);
-        const Texture texture = linear_texture(*resource, *options);
-        give(handle, driver().memory.allocate(sizeof texture, Memory::Use::texture));
-        std::memcpy(device_bytes(*handle, sizeof texture), &texture, sizeof texture);
-    });
-}
-
-WARPTUNE_ENTRY cuTexObjectDestroy(CUtexObject handle) {
-    return enter(__func__, Needs::context, [&] { free_when_idle(handle, Memory::Use::texture); });
 }
 
 }  // namespace warptune::sim

@@ -58,6 +58,12 @@ struct Stream {
 
 struct Pool {};
 
+// Of one or two dimensions.
+struct Array {
+    CUDA_ARRAY3D_DESCRIPTOR shape{};
+    Texture texels;
+};
+
 struct Event {
     Queue::Ticket ticket = 0;
     std::shared_ptr<std::uint64_t> time_ns;  // null until recorded; the queue may outlive the event
@@ -71,6 +77,7 @@ struct Driver {
     Handles<Stream> streams;
     Handles<Event> events;
     Handles<Pool> pools;
+    Handles<Array> arrays;
     std::vector<CUdeviceptr> freed_in_order;  // still allocated, until no kernel is running
 
     Stream check_stream(CUstream stream);

@@ -78,15 +78,19 @@ private:
     std::size_t used_bytes_ = 0;
 };
 
-// A texture object is the address of one of these.
+// A texture or surface object is the address of one of these.
 struct Texture {
     CUdeviceptr base = 0;
-    std::size_t texels = 0;
+    std::size_t texels = 0;  // in a row
+    std::size_t rows = 1;
+    std::size_t pitch_bytes = 0;
     std::size_t channels = 0;
     unsigned channel_bits = 0;
     bool is_signed = false;
     bool is_float = false;
     bool normalised = false;
+    bool is_filtered = false;
+    bool has_border = false;  // else it is clamped
 };
 
 }  // namespace warptune::sim

@@ -130,6 +130,8 @@ std::string tally_text(const RunResult& result) {
         "\n{} of {} configurations {} in {:.1f} s{}", search.tried.size(), count_text(search.space),
         result.run.device.replayed ? "replayed" : "tried", result.elapsed_s, ending_text(search.ending));
     if (search.reused > 0) text += fmt::format("; {} of them were in the database", search.reused);
+    if (search.screened > 0)
+        text += fmt::format("; {} more were screened on part of the launch", search.screened);
     Table table;
     for (const Status status : all_statuses) {
         const auto has_status = [&](const Tried& tried) { return tried.measurement.status == status; };

@@ -21,7 +21,17 @@ struct DeviceInfo {
     bool has_watchdog = false;
 };
 
+// From this time on, a launch's own overhead and the state of the cache are lost in it, and few samples tell
+// it. So every launch of such a kernel is both verified and timed.
+inline constexpr double slow_kernel_us = 20e3;
+
 struct BenchSetup {
+    enum class Role {
+        tuned,
+        second_call,   // it has other values, and may not be a valid call at all
+        other_launch,  // as it was recorded
+    };
+
     Call call;
     Runnable original;
     Helper harness;  // from harness_program
@@ -31,7 +41,7 @@ struct BenchSetup {
     std::optional<std::uint64_t> max_memory_bytes;
     bool has_recursion = false;
     OrderFacts order;
-    bool is_second_call = false;  // it has other values, and may not be a valid call at all
+    Role role = Role::tuned;
 };
 
 struct Baseline {
@@ -42,6 +52,8 @@ struct Baseline {
     double timeout_s = 0;              // in force for each launch
     std::map<std::string, Variation> variations;
     std::string racing_buffer;  // if the original alone shows that its threads race on one
+
+    bool is_slow() const { return time_us.value > slow_kernel_us; }
 };
 
 // Times in microseconds, a row for each kernel.
@@ -78,14 +90,18 @@ public:
     // From now on `measure` only verifies, and does so on this call, with other values in its buffers. False
     // if the original cannot be the reference for it: it may fault there, or leave its buffers.
     virtual bool use_second_call(const Call& call);
+    // The same for a call with its own data and fills. Gives why it cannot be used, if so.
+    virtual std::optional<std::string> use_other_launch(const Call& call, const Helper& fills);
     virtual void use_tuned_call() {}
 
     // Runs an instrumented original once. Nothing if this bench runs no kernels. See probe.hpp.
     virtual std::optional<Probed> probe(const Probe& request);
 };
 
-// Unless the user gives one, or the original takes over a tenth of it.
+// Unless the user gives one, or the original takes over a third of it.
 inline constexpr double default_timeout_s = 2;
+
+Helper build_fills(const Call& call, Builder& builder);
 
 // Compiles the kernels that fill, check and time.
 BenchSetup make_setup(const Generator& generator, Builder& builder);

@@ -40,12 +40,12 @@ Extent extent_of(const Buffer& buffer, const Scope& sizes) {
     return extent;
 }
 
-Contents::Contents(const Harness& harness, const Buffer& buffer, const Scope& sizes, CUfunction fill,
+Contents::Contents(const Harness& harness, const Buffer& buffer, const Scope& sizes, const Sources& sources,
                    std::uint64_t seed, bool redraws)
     : harness_(harness),
       buffer_(buffer),
       extent_(extent_of(buffer, sizes)),
-      fill_(fill),
+      sources_(sources),
       seed_(seed),
       redraws_(redraws) {
     for (const auto& [name, value] : sizes)
@@ -64,6 +64,8 @@ void Contents::write_poison(CUdeviceptr to, std::size_t size_bytes, Poison poiso
 }
 
 void Contents::write_plain(CUdeviceptr to, Poison poison) const {
+    if (sources_.initialiser)
+        return cuda().queue_copy(to, sources_.initialiser, extent_.size_bytes(), harness_.gpu().stream());
     if (!buffer_.has_contents()) return write_poison(to, extent_.size_bytes(), poison);
     if (extent_.pitch_bytes != extent_.row_bytes) write_poison(to, extent_.size_bytes(), Poison::usual);
     write_elements(to, 0, extent_);
@@ -100,13 +102,14 @@ void Contents::write_relaid(CUdeviceptr to, const Converter& conversion) const {
 }
 
 void Contents::write_elements(CUdeviceptr to, std::int64_t first, const Extent& piece) const {
-    if (fill_) {
+    if (sources_.fill) {
         const Gpu& gpu = harness_.gpu();
         FillSpan span{to, first, piece.rows * piece.row_length, piece.row_length,
                       static_cast<std::int64_t>(piece.pitch_bytes)};
         std::vector<std::uint64_t> sizes = sizes_;
         std::array<void*, 2> arguments{&span, sizes.data()};
-        gpu.launch(fill_, {.grid = {gpu.blocks_for((span.count + 255) / 256), 1, 1}, .block = {256, 1, 1}},
+        gpu.launch(sources_.fill,
+                   {.grid = {gpu.blocks_for((span.count + 255) / 256), 1, 1}, .block = {256, 1, 1}},
                    arguments.data());
     } else {
         read_file(buffer_.file, buffer_.file_offset_bytes + first * buffer_.element.size_bytes, to, piece);
@@ -140,7 +143,7 @@ void Contents::stir(CUdeviceptr data, std::int64_t first, const Extent& piece) c
 }
 
 void Contents::read_file(const std::string& path, std::uint64_t offset_bytes, CUdeviceptr to,
-                         const Extent& piece) {
+                         const Extent& piece) const {
     std::ifstream file(path, std::ios::binary);
     file.seekg(static_cast<std::streamoff>(offset_bytes));
     std::vector<char> bytes;
@@ -148,6 +151,7 @@ void Contents::read_file(const std::string& path, std::uint64_t offset_bytes, CU
         bytes.resize(count);
         if (!file.read(bytes.data(), static_cast<std::streamsize>(count)))
             throw InputError(fmt::format("{}: can no longer be read in full", path));
+        if (buffer_.holds_pointers) sources_.relocation.apply(bytes);
     };
     if (piece.rows == 1) {
         for (std::size_t done = 0; done < piece.row_bytes; done += bytes.size()) {

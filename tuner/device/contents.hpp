@@ -4,6 +4,7 @@
 
 #include "tuner/device/converter.hpp"
 #include "tuner/device/harness.hpp"
+#include "tuner/device/relocation.hpp"
 
 namespace warptune {
 
@@ -24,9 +25,16 @@ enum class Poison { usual, other };
 
 class Contents {
 public:
-    // `fill` is the buffer's fill kernel, if it has one. With `redraws`, generators draw other values, and
-    // floats change in their last digits. Integers from a file stay, since they may be indices.
-    Contents(const Harness& harness, const Buffer& buffer, const Scope& sizes, CUfunction fill,
+    // What a buffer's own description does not hold.
+    struct Sources {
+        CUfunction fill = nullptr;
+        CUdeviceptr initialiser = 0;   // of a variable that is tuned with that value
+        const Relocation& relocation;  // complete before anything is written
+    };
+
+    // With `redraws`, generators draw other values, and floats change in their last digits. Integers from a
+    // file stay, since they may be indices.
+    Contents(const Harness& harness, const Buffer& buffer, const Scope& sizes, const Sources& sources,
              std::uint64_t seed, bool redraws);
 
     const Extent& extent() const { return extent_; }
@@ -40,13 +48,13 @@ private:
     void write_poison(CUdeviceptr to, std::size_t size_bytes, Poison poison) const;
     void write_elements(CUdeviceptr to, std::int64_t first, const Extent& piece) const;
     void stir(CUdeviceptr data, std::int64_t first, const Extent& piece) const;
-    static void read_file(const std::string& path, std::uint64_t offset_bytes, CUdeviceptr to,
-                          const Extent& piece);
+    void read_file(const std::string& path, std::uint64_t offset_bytes, CUdeviceptr to,
+                   const Extent& piece) const;
 
     const Harness& harness_;
     const Buffer& buffer_;
     Extent extent_;
-    CUfunction fill_;
+    Sources sources_;
     std::uint64_t seed_;
     bool redraws_;
     std::vector<std::uint64_t> sizes_;  // as warptune_fill::Sizes has them

@@ -57,11 +57,15 @@ public:
     Baseline prepare(const BenchSetup& setup) override {
         if (!gpu_lock_) gpu_lock_.emplace(info().uuid, on_wait_);
         const std::lock_guard turn(*gpu_lock_);
+        // A worker that served the last problem to its end serves this one, unless it has given up its stack.
+        const bool keeps_worker = worker_ && baseline_ && !setup.has_recursion;
         setup_ = setup;
         baseline_.reset();
         second_call_.reset();
         times_.clear();
-        Reply reply = opened_.valid() ? opened_.get() : Reply{.outcome = Reply::Outcome::died};
+        Reply reply = opened_.valid()
+                          ? opened_.get()
+                          : Reply{.outcome = keeps_worker ? Reply::Outcome::answered : Reply::Outcome::died};
         if (reply.outcome == Reply::Outcome::answered) reply = send_setup();
         if (reply.outcome != Reply::Outcome::answered) reply = restart();
         const nlohmann::json answer = required_answer(reply);
@@ -69,17 +73,13 @@ public:
         return baseline_.emplace(answer.get<Baseline>());
     }
 
+    // The call is only a guess at a valid one, so the reason does not matter.
     bool use_second_call(const Call& call) override {
-        const std::lock_guard turn(*gpu_lock_);
-        second_call_ = call;
-        try {
-            if (is_prepared(worker_ ? send_setup() : restart())) return true;
-        } catch (const std::runtime_error&) {
-            // The call was only a guess at a valid one.
-        }
-        second_call_.reset();
-        worker_.reset();
-        return false;
+        return !use_call(call, setup_.fills, BenchSetup::Role::second_call);
+    }
+
+    std::optional<std::string> use_other_launch(const Call& call, const Helper& fills) override {
+        return use_call(call, fills, BenchSetup::Role::other_launch);
     }
 
     void use_tuned_call() override {
@@ -153,12 +153,32 @@ private:
     Reply open() { return worker_->call(RequestWriter("open").finish(ordinal_), start_deadline_s); }
 
     Reply send_setup() {
-        BenchSetup setup = setup_;
-        if (second_call_) setup.call = *second_call_;
-        setup.is_second_call = second_call_.has_value();
+        const BenchSetup& setup = second_call_ ? *second_call_ : setup_;
         RequestWriter request("prepare");
         const nlohmann::json body{{"setup", request.setup(setup)}, {"known", or_null(baseline_)}};
         return worker_->call(request.finish(body), prepare_deadline_s);
+    }
+
+    std::optional<std::string> use_call(const Call& call, const Helper& fills, BenchSetup::Role role) {
+        const std::lock_guard turn(*gpu_lock_);
+        BenchSetup& setup = second_call_.emplace(setup_);
+        setup.call = call;
+        setup.fills = fills;
+        setup.role = role;
+        std::string why_not;
+        try {
+            const nlohmann::json answer = required_answer(worker_ ? send_setup() : restart());
+            if (!answer.contains("overrun")) {
+                second_timeout_s_ = answer.get<Baseline>().timeout_s;
+                return std::nullopt;
+            }
+            why_not = "the original " + answer.at("overrun").get<std::string>();
+        } catch (const std::runtime_error& error) {
+            why_not = error.what();
+        }
+        second_call_.reset();
+        worker_.reset();
+        return why_not;
     }
 
     static bool is_prepared(const Reply& reply) {
@@ -210,8 +230,10 @@ private:
                 throw InputError("the original now " + answer.at("overrun").get<std::string>());
         // A change of layout may read a data file again, at no better than a slow disk's rate.
         const double refill_s = static_cast<double>(baseline_->device_bytes) / 20e6;
-        Reply reply = worker_->call(
-            request, spare_deadline_s + refill_s + static_cast<double>(launches) * baseline_->timeout_s);
+        Reply reply =
+            worker_->call(request, spare_deadline_s + refill_s +
+                                       static_cast<double>(launches) *
+                                           (second_call_ ? second_timeout_s_ : baseline_->timeout_s));
         if (reply.outcome != Reply::Outcome::answered || !reply.message.at(1).empty()) worker_.reset();
         return reply;
     }
@@ -236,7 +258,8 @@ private:
     std::optional<GpuLock> gpu_lock_;
     BenchSetup setup_;
     std::optional<Baseline> baseline_;
-    std::optional<Call> second_call_;
+    std::optional<BenchSetup> second_call_;
+    double second_timeout_s_ = 0;
     std::map<std::string, std::pair<Estimate, int>> times_;  // by code hash
 };
 

@@ -14,12 +14,19 @@ void wait_after_freeing(std::size_t size_bytes) {
 }
 
 GuardedMemory::GuardedMemory(const Harness& harness, std::size_t size_bytes, std::size_t page_offset_bytes,
-                             std::uint64_t seed)
-    : memory_(allocate(size_bytes + 2 * guard_bytes + page_bytes)),
-      data_(memory_.get() + guard_bytes + (page_offset_bytes - memory_.get()) % page_bytes),
-      size_bytes_(size_bytes),
-      seed_(seed) {
+                             std::uint64_t seed, Buffer::Memory kind)
+    : size_bytes_(size_bytes), seed_(seed) {
     static_assert(guard_bytes % page_bytes == 0);
+    const std::size_t total_bytes = size_bytes + 2 * guard_bytes + page_bytes;
+    if (kind == Buffer::Memory::device) memory_ = allocate(total_bytes);
+    if (kind == Buffer::Memory::managed)
+        cuda().allocate_managed(memory_.receiver(), total_bytes, unsigned{CU_MEM_ATTACH_GLOBAL});
+    CUdeviceptr start = memory_.get();
+    if (kind == Buffer::Memory::mapped) {
+        cuda().allocate_host(mapped_.receiver(), total_bytes, unsigned{CU_MEMHOSTALLOC_DEVICEMAP});
+        cuda().host_address(&start, mapped_.get(), 0u);
+    }
+    data_ = start + guard_bytes + (page_offset_bytes - start) % page_bytes;
     write_guards(harness);
 }
 

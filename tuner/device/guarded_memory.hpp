@@ -20,7 +20,7 @@ public:
     GuardedMemory() = default;
     // Each buffer has its own seed, so that copying one's guard over another's shows too.
     GuardedMemory(const Harness& harness, std::size_t size_bytes, std::size_t page_offset_bytes,
-                  std::uint64_t seed);
+                  std::uint64_t seed, Buffer::Memory kind = Buffer::Memory::device);
 
     CUdeviceptr data() const { return data_; }
     std::size_t size_bytes() const { return size_bytes_; }
@@ -39,6 +39,7 @@ private:
     std::array<Noise, 2> guards() const;
 
     DeviceMemory memory_;
+    HostMemory mapped_;  // in its place
     CUdeviceptr data_ = 0;
     std::size_t size_bytes_ = 0;
     std::uint64_t seed_ = 0;

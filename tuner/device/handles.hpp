@@ -40,6 +40,8 @@ using DeviceMemory = Owned<CUdeviceptr, &Driver::free>;
 using HostMemory = Owned<void*, &Driver::free_host>;
 using Event = Owned<CUevent, &Driver::destroy_event>;
 using Texture = Owned<CUtexObject, &Driver::destroy_texture>;
+using Surface = Owned<CUsurfObject, &Driver::destroy_surface>;
+using CudaArray = Owned<CUarray, &Driver::destroy_array>;
 
 // Rounded up to 16 bytes, which the harness reads at a time.
 inline DeviceMemory allocate(std::size_t size_bytes) {

@@ -21,6 +21,9 @@ std::string callers_argument(std::size_t parameter, const Workspace& workspace, 
         if (setting.parameter == parameter)
             put_bits(bytes, setting.offset_bytes, encode(setting.scalar, setting.value.evaluate(call.sizes)),
                      size_bytes(setting.scalar));
+    for (const TextureObject& texture : call.textures)
+        if (texture.parameter == parameter)
+            put_bits(bytes, texture.offset_bytes, workspace.textures().handle(texture.name));
     for (const Buffer& buffer : call.buffers) {
         if (buffer.place == Buffer::Place::symbol || buffer.parameter != parameter) continue;
         put_bits(bytes, buffer.offset_bytes, workspace.buffer(buffer.name).memory.data() + buffer.lead_bytes);
@@ -51,7 +54,11 @@ Texture linear_texture(CUdeviceptr data, std::size_t size_bytes, int texel_bytes
 
 Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route,
                        const Workspace& workspace, const Call& call)
-    : gpu_(gpu), scope_(workspace.scope_of(call)), scratch_(workspace, route, scope_), steps_(route.steps) {
+    : gpu_(gpu),
+      workspace_(workspace),
+      scope_(workspace.scope_of(call)),
+      scratch_(workspace, route, scope_),
+      steps_(route.steps) {
     for (const Step& step : steps_) {
         if (step.kind != Step::Kind::launch) continue;
         kernels_.push_back({module.function(step.entry.symbol), evaluate(step.launch, scope_)});
@@ -64,12 +71,35 @@ Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& 
     if (!route.scratch.empty() && !has_memory_pools(gpu.device()))
         over_limit =
             "scratch memory: launchers take it from a memory pool, which this device or driver lacks";
-    for (const auto& [name, entry] : route.symbols) {
-        const DeviceBuffer& buffer = workspace.buffer(name);
-        cuda().queue_copy(module.variable(entry.symbol),
-                          buffer.spec.keeps_initialiser ? buffer.initialiser : buffer.memory.data(),
-                          buffer.memory.size_bytes(), gpu.stream());
-    }
+    for (const auto& [name, entry] : route.symbols)
+        variables_.push_back({&workspace.buffer(name), module.variable(entry.symbol)});
+    queue_inward(true);
+}
+
+void Launchable::queue_inward(bool read_only) const {
+    for (const auto& [buffer, address] : variables_)
+        if (buffer->spec.read_only == read_only)
+            cuda().queue_copy(address, buffer->memory.data(), buffer->plain_bytes(), gpu_.stream());
+    for (const Buffer& region : workspace_.call().regions)
+        if (region.read_only == read_only) workspace_.textures().queue_to_array(region.name, gpu_.stream());
+}
+
+// A surface comes back even if the original only reads it, so that a variant's change to it shows.
+void Launchable::queue_outward() const {
+    for (const auto& [buffer, address] : variables_)
+        if (!buffer->spec.read_only)
+            cuda().queue_copy(buffer->memory.data(), address, buffer->plain_bytes(), gpu_.stream());
+    for (const TextureObject& texture : workspace_.call().textures)
+        if (texture.kind == TextureObject::Kind::surface)
+            workspace_.textures().queue_from_array(texture.data, gpu_.stream());
+}
+
+Timed Launchable::timed(std::function<void()> before) {
+    return {[this, before = std::move(before)] {
+                if (before) before();
+                queue_inward(false);
+            },
+            [this] { launch(); }, [this] { queue_outward(); }};
 }
 
 // Fills in what the driver knows of the kernel, and says why it cannot have its launch, if so.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tuner/device/scratch_memory.hpp"
+#include "tuner/device/timer.hpp"
 
 namespace warptune {
 
@@ -24,8 +25,9 @@ public:
     Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route, const Workspace& workspace,
                const Call& call);
 
-    // Queues all of the steps.
-    void launch();
+    // All of the steps. The variables and arrays that they may write come from the workspace after `before`,
+    // and go back to it afterwards.
+    Timed timed(std::function<void()> before = {});
 
     // That of the first launch, which stands for the route in reports.
     BoundKernel& first_kernel() { return kernels_.front(); }
@@ -35,16 +37,26 @@ public:
     std::optional<std::string> over_limit;  // then it cannot be launched
 
 private:
+    struct Variable {
+        const DeviceBuffer* buffer;
+        CUdeviceptr address;
+    };
+
+    void launch();
+    void queue_inward(bool read_only) const;
+    void queue_outward() const;
     std::optional<std::string> admit(BoundKernel& kernel) const;
     std::string argument(const Binding& binding, const Workspace& workspace, const Call& call);
     std::string texture_argument(const TextureBinding& binding, const Workspace& workspace);
 
     const Gpu& gpu_;
+    const Workspace& workspace_;
     Scope scope_;
     ScratchMemory scratch_;
     std::vector<Step> steps_;
     std::vector<BoundKernel> kernels_;  // one for each step that is a launch
     std::vector<Texture> textures_;
+    std::vector<Variable> variables_;
 };
 
 }  // namespace warptune

@@ -85,7 +85,7 @@ nlohmann::json RequestWriter::setup(const BenchSetup& setup) {
             {"max_memory_bytes", or_null(setup.max_memory_bytes)},
             {"has_recursion", setup.has_recursion},
             {"order", setup.order},
-            {"is_second_call", setup.is_second_call}};
+            {"role", setup.role}};
 }
 
 BenchSetup RequestReader::setup(const nlohmann::json& in) const {
@@ -98,7 +98,7 @@ BenchSetup RequestReader::setup(const nlohmann::json& in) const {
             .max_memory_bytes = unless_null<std::uint64_t>(in.at("max_memory_bytes")),
             .has_recursion = in.at("has_recursion"),
             .order = in.at("order"),
-            .is_second_call = in.at("is_second_call")};
+            .role = in.at("role")};
 }
 
 Message RequestWriter::finish(const nlohmann::json& body) {

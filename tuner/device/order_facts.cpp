@@ -60,12 +60,11 @@ OrderFacts order_facts(const Problem& problem, const Original& original) {
     bool loads_by_slot =
         std::ranges::any_of(facts.variables, [](const auto& one) { return one.second.loaded_by_slot; });
     std::map<const Buffer*, MemoryUse> uses;
-    for (const Buffer& buffer : call.buffers) {
-        if (buffer.place == Buffer::Place::symbol) continue;
-        const MemoryUse use = pointer_use(facts, buffer.parameter, buffer.offset_bytes);
+    for (const Buffer* buffer : buffers_and_regions(call)) {
+        const MemoryUse use = use_of(*buffer, call, original);
         loads_by_slot |= use.loaded_by_slot;
-        if (buffer.read_only) continue;
-        MemoryUse& all = uses[&owner_of(call, buffer)];
+        if (buffer->read_only) continue;
+        MemoryUse& all = uses[&owner_of(call, *buffer)];
         all.read |= use.read;
         all.ordered |= use.ordered;
         all.stored_by.merge(use.stored_by);
@@ -74,7 +73,7 @@ OrderFacts order_facts(const Problem& problem, const Original& original) {
     for (const auto& [buffer, use] : uses) {
         OrderFacts::Output& output = order.outputs[buffer->name];
         if (const ptx::Slot& slot = use.stored_by;
-            slot.step != 0 && buffer->place == Buffer::Place::pointer) {
+            slot.step != 0 && buffer->place != Buffer::Place::pitched) {
             output.record_bytes =
                 slot.step % buffer->element.size_bytes == 0 ? slot.step : buffer->element.size_bytes;
             output.atomics = slot.atomics;

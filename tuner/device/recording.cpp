@@ -60,6 +60,12 @@ public:
         return on_second_call_ = bench_->use_second_call(call);
     }
 
+    std::optional<std::string> use_other_launch(const Call& call, const Helper& fills) override {
+        std::optional<std::string> why_not = bench_->use_other_launch(call, fills);
+        on_second_call_ = !why_not;
+        return why_not;
+    }
+
     void use_tuned_call() override {
         on_second_call_ = false;
         bench_->use_tuned_call();

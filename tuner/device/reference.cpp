@@ -21,9 +21,9 @@ InputError unexpected(const std::string& how) {
 }
 
 struct Checks : Trial {
-    void run() const {
-        timer.run_once({.launch = [this] { original.launch(); }});
-    }
+    std::vector<double>& times_us;
+
+    void run() const { times_us.push_back(timer.run_once(original.timed())); }
 
     Judgement run_afresh() const {
         workspace.reset();
@@ -53,26 +53,35 @@ struct Checks : Trial {
         workspace.change_guards();  // back, since a checksum may cover their first bytes
     }
 
-    // The reference stands in for the expected contents meanwhile, and is then made again.
+    // The expected contents stand in for the reference meanwhile. Without room for both, that is made again.
     void require_expected() const {
-        std::vector<const DeviceBuffer*> checked;
-        for (const DeviceBuffer& buffer : workspace.buffers()) {
+        std::vector<DeviceBuffer*> checked;
+        std::uint64_t checked_bytes = 0;
+        for (DeviceBuffer& buffer : workspace.buffers()) {
             const Buffer& spec = buffer.spec;
             if (spec.expected_file.empty()) continue;
-            if (buffer.written())
+            if (buffer.written()) {
                 checked.push_back(&buffer);
-            else if (hash_file(spec.expected_file) != hash_file(spec.expected_from_file))
+                checked_bytes += buffer.plain_bytes();
+            } else if (hash_file(spec.expected_file) != hash_file(spec.expected_from_file)) {
                 throw unexpected(fmt::format("it leaves '{}' as it was", spec.name));
+            }
         }
         if (checked.empty()) return;
+        const bool sets_aside = times_us.front() > slow_kernel_us && workspace.has_room_for(checked_bytes);
+        std::vector<DeviceMemory> references;
         workspace.reset();
-        for (const DeviceBuffer* buffer : checked) {
+        for (DeviceBuffer* buffer : checked) {
+            if (sets_aside)
+                references.push_back(std::exchange(buffer->reference, allocate(buffer->plain_bytes())));
             buffer->contents.write_file(buffer->spec.expected_from_file, buffer->memory.data());
             buffer->contents.write_file(buffer->spec.expected_file, buffer->reference.get());
         }
         run();
         const Judgement verdict = verifier.check_outputs();
         if (verdict.status != Status::ok) throw unexpected(verdict.detail);
+        for (std::size_t k = 0; k < references.size(); k++) checked[k]->reference = std::move(references[k]);
+        if (sets_aside) return;
         workspace.reset();
         run();
         workspace.renew_reference();
@@ -129,22 +138,24 @@ struct Checks : Trial {
 
 }  // namespace
 
-void run_inside(const Trial& trial) {
+double run_inside(const Trial& trial) {
     try {
-        Checks{trial}.run();
+        const double time_us = trial.timer.run_once(trial.original.timed());
         if (const auto overrun = trial.verifier.overrun()) throw Overrun(*overrun, false);
+        return time_us;
     } catch (const CudaError& error) {
         if (error.code != CUDA_ERROR_ILLEGAL_ADDRESS) throw;
         throw Overrun(fmt::format("faults: {}", error.what()), true);
     }
 }
 
-void establish_reference(const Trial& trial, bool is_known, Baseline& baseline) {
+std::vector<double> establish_reference(const Trial& trial, bool is_known, Baseline& baseline) {
     if (trial.original.over_limit)
         throw InputError("the original cannot be launched: " + *trial.original.over_limit);
-    const Checks checks{trial};
+    std::vector<double> times_us;
+    const Checks checks{trial, times_us};
     try {
-        run_inside(trial);
+        times_us.push_back(run_inside(trial));
         baseline.written = trial.workspace.keep_reference();
         if (baseline.written.empty())
             throw InputError(
@@ -162,10 +173,15 @@ void establish_reference(const Trial& trial, bool is_known, Baseline& baseline) 
             baseline.racing_buffer = checks.racing_buffer();
         }
         trial.verifier.allow(baseline.variations);
-        checks.require_same_twice();
+        // The worker that this one replaces made the checks below, of this very call.
+        if (is_known && baseline.is_slow()) return times_us;
+        const bool is_second_call = trial.setup.role == BenchSetup::Role::second_call;
+        // The run with other guards repeats the first too.
+        if (!is_second_call || !baseline.is_slow()) checks.require_same_twice();
         checks.require_no_poison_read();
         checks.require_expected();
-        if (trial.setup.is_second_call) checks.require_no_guard_read();
+        if (is_second_call) checks.require_no_guard_read();
+        return times_us;
     } catch (const Hang& hang) {
         throw InputError(fmt::format("the original is {}", hang.what()));
     } catch (const CudaError& error) {

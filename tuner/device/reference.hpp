@@ -22,12 +22,13 @@ struct Trial {
     Timer& timer;
 };
 
-// Runs the original on what the buffers hold. Throws an Overrun.
-void run_inside(const Trial& trial);
+// Runs the original on what the buffers hold, and gives its time. Throws an Overrun.
+double run_inside(const Trial& trial);
 
 // Sets the baseline's written buffers, variations and racing buffer; with `is_known`, it has the last two of
 // this call already. Throws an Overrun, or InputError if the original hangs, writes nothing, differs from run
-// to run in a way that atomics do not explain, or reads memory that nothing has written.
-void establish_reference(const Trial& trial, bool is_known, Baseline& baseline);
+// to run in a way that atomics do not explain, or reads memory that nothing has written. Gives the times of
+// its launches, in microseconds, as Timer::run_once does.
+std::vector<double> establish_reference(const Trial& trial, bool is_known, Baseline& baseline);
 
 }  // namespace warptune

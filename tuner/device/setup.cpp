@@ -22,19 +22,26 @@ bool Bench::use_second_call(const Call& /*call*/) {
     return false;
 }
 
+std::optional<std::string> Bench::use_other_launch(const Call& /*call*/, const Helper& /*fills*/) {
+    return "this device runs no kernels";
+}
+
+Helper build_fills(const Call& call, Builder& builder) {
+    const std::vector<const Buffer*> buffers = buffers_and_regions(call);
+    std::vector<std::string> kernels;
+    for (std::size_t index = 0; index < buffers.size(); index++)
+        if (!buffers[index]->fills.empty()) kernels.push_back(fill_kernel_name(index));
+    return builder.build_helper(fill_source(call), kernels);
+}
+
 BenchSetup make_setup(const Generator& generator, Builder& builder) {
     const Call& call = generator.call();
-    std::vector<std::string> fill_kernels;
-    for (std::size_t index = 0; index < call.buffers.size(); index++)
-        if (!call.buffers[index].fills.empty()) fill_kernels.push_back(fill_kernel_name(index));
-    const std::string fills = fill_source(call);
-
     auto harness =
         std::async(std::launch::async, [&] { return builder.build_helper(harness_program(), {}); });
     BenchSetup setup{
         .call = call,
         .original = make_candidate(generator, generator.original(), generator.examined().kernel, {}).runnable,
-        .fills = builder.build_helper(fills, fill_kernels),
+        .fills = build_fills(call, builder),
         .has_recursion = generator.examined().facts.recursive,
         .order = order_facts(generator.problem(), generator.examined())};
     setup.harness = harness.get();

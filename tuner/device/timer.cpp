@@ -11,6 +11,7 @@ namespace {
 
 // Few enough that the driver's queue never fills while the gate is shut.
 constexpr std::size_t launches_per_gate = 8;
+constexpr std::size_t copies_per_gate = 256;
 
 // Spins at first, since most kernels end sooner than a sleeping thread wakes.
 bool wait_for(CUevent event, double deadline_s) {
@@ -40,6 +41,7 @@ void Timer::queue(const Timed& timed, const Pair& events) const {
     cuda().record_event(events.start.get(), harness_.gpu().stream());
     timed.launch();
     cuda().record_event(events.end.get(), harness_.gpu().stream());
+    if (timed.after) timed.after();
 }
 
 double Timer::finish(const Pair& events) const {
@@ -62,10 +64,12 @@ std::vector<double> Timer::sample(std::span<const Timed> launches) {
     const auto open_gate = [this](void* flag) {
         std::atomic_ref(*static_cast<unsigned*>(flag)).store(ticket_);
     };
+    const std::size_t most =
+        std::clamp<std::size_t>(copies_per_gate / (copies_per_launch + 1), 1, launches_per_gate);
     std::vector<double> times_us;
     while (times_us.size() < launches.size()) {
-        const auto batch = launches.subspan(times_us.size())
-                               .first(std::min(launches_per_gate, launches.size() - times_us.size()));
+        const auto batch =
+            launches.subspan(times_us.size()).first(std::min(most, launches.size() - times_us.size()));
         {
             const std::unique_ptr<void, decltype(open_gate)> gate(released_.get(), open_gate);
             harness_.queue_gate(released_address_, ++ticket_);

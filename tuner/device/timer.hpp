@@ -20,13 +20,15 @@ public:
 struct Timed {
     std::function<void()> before;  // queues what is not timed
     std::function<void()> launch;
+    std::function<void()> after;  // as `before`
 };
 
 class Timer {
 public:
     explicit Timer(const Harness& harness);
 
-    double timeout_s = 60;  // for each launch
+    double timeout_s = 60;              // for each launch
+    std::size_t copies_per_launch = 0;  // at most, in a `before` and an `after`
 
     // One time for each, in microseconds. Every kernel must have been launched before, since a first launch
     // may wait for the device to be idle, which it never is behind the gate.

@@ -18,12 +18,25 @@ constexpr double slow_launch_us = 500;
 constexpr double least_warm_up_s = 0.02;
 constexpr double most_warm_up_s = 0.5;
 
+// Ending a launch costs a new worker and another run of the original, so a variant that is only somewhat
+// slower is left to finish.
+double timeout_for(double original_us) {
+    return std::max(default_timeout_s, 3e-6 * original_us);
+}
+
+std::vector<Launchable*> pointers_to(std::deque<Launchable>& kernels) {
+    std::vector<Launchable*> pointers;
+    pointers.reserve(kernels.size());
+    for (Launchable& kernel : kernels) pointers.push_back(&kernel);
+    return pointers;
+}
+
 }  // namespace
 
 VariantRunner::VariantRunner(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
     : gpu_(gpu),
       setup_(std::move(setup)),
-      harness_(gpu, setup_.harness.module->image, 4 * setup_.call.buffers.size() + 2),
+      harness_(gpu, setup_.harness.module->image, 4 * buffers_and_regions(setup_.call).size() + 2),
       timer_(harness_),
       baseline_(known.value_or(Baseline{})),
       has_baseline_(known.has_value()) {
@@ -35,23 +48,29 @@ VariantRunner::VariantRunner(const Gpu& gpu, BenchSetup setup, const std::option
             measure_copy_gb_per_s(gpu, timer_, setup_.max_memory_bytes.value_or(UINT64_MAX));
 
     workspace_.emplace(harness_, setup_);
-    for (DeviceBuffer& buffer : workspace_->buffers()) {
-        if (!buffer.spec.keeps_initialiser) continue;
-        if (!initialisers_) initialisers_ = load(*setup_.original.module);
-        buffer.initialiser =
-            initialisers_->variable(setup_.original.route.symbols.at(buffer.spec.name).symbol);
-    }
     verifier_.emplace(harness_, *workspace_);
-    timer_.timeout_s =
-        setup_.is_second_call ? baseline_.timeout_s : setup_.timeout_s.value_or(timer_.timeout_s);
+    timer_.timeout_s = setup_.role == BenchSetup::Role::second_call
+                           ? baseline_.timeout_s
+                           : setup_.timeout_s.value_or(timer_.timeout_s);
 }
 
 void VariantRunner::prepare() {
     const auto module = load(*setup_.original.module);
     Launchable original(gpu_, *module, setup_.original.route, *workspace_);
-    establish_reference({setup_, original, *workspace_, *verifier_, timer_},
-                        has_baseline_ && !setup_.is_second_call, baseline_);
-    if (!has_baseline_) time_original(original);
+    const Estimate reference_us =
+        median(establish_reference({setup_, original, *workspace_, *verifier_, timer_},
+                                   has_baseline_ && setup_.role == BenchSetup::Role::tuned, baseline_));
+    // A warm sample restores each output twice.
+    timer_.copies_per_launch = 2 * baseline_.written.size();
+    if (!has_baseline_) {
+        baseline_.time_us = reference_us;
+        if (reference_us.low <= slow_kernel_us) time_original(original);
+        baseline_.device_bytes = workspace_->used_bytes();
+        baseline_.timeout_s = setup_.timeout_s.value_or(timeout_for(baseline_.time_us.value));
+    }
+    // That launch may be far larger than the tuned one.
+    if (setup_.role == BenchSetup::Role::other_launch && !setup_.timeout_s)
+        baseline_.timeout_s = std::max(baseline_.timeout_s, 10e-6 * reference_us.value);
     timer_.timeout_s = baseline_.timeout_s;
 }
 
@@ -82,9 +101,6 @@ void VariantRunner::time_original(Launchable& original) {
         steady = watch.elapsed_s() > least_warm_up_s && median(times_us).value > 0.99 * before_us;
     }
     baseline_.time_us = median(times_us);
-    baseline_.device_bytes = workspace_->used_bytes();
-    baseline_.timeout_s =
-        setup_.timeout_s.value_or(std::max(default_timeout_s, 10e-6 * baseline_.time_us.value));
 }
 
 std::shared_ptr<const LoadedModule> VariantRunner::load(const Module& module) {
@@ -99,23 +115,23 @@ std::shared_ptr<const LoadedModule> VariantRunner::load(const Module& module) {
 }
 
 Timed VariantRunner::timed(Launchable& kernel) {
-    const auto before = [this, &kernel] {
-        workspace_->reset_inputs();
+    const Timed launch = kernel.timed([this] { workspace_->reset_inputs(); });
+    const auto before = [this, launch] {
+        launch.before();
         if (setup_.cache == CacheMode::cold) return harness_.flush_l2();
         // Warm is as this kernel leaves the cache, not as its rival in a race does.
-        kernel.launch();
-        workspace_->reset_inputs();
+        launch.launch();
+        launch.before();
     };
-    return {before, [&kernel] { kernel.launch(); }};
+    return {before, launch.launch, launch.after};
 }
 
 Judgement VariantRunner::verify(Launchable& kernel, double& time_us) {
-    const auto before = [this, &kernel] {
+    time_us = timer_.run_once(kernel.timed([this, &kernel] {
         workspace_->reset();
         kernel.scratch().queue_noise();
         if (setup_.cache == CacheMode::cold) harness_.flush_l2();
-    };
-    time_us = timer_.run_once({before, [&kernel] { kernel.launch(); }});
+    }));
     return judge_latest(kernel);
 }
 
@@ -144,11 +160,12 @@ void VariantRunner::verify_and_time(const Runnable& variant, double best_us, boo
     double first_us = 0;
     Judgement verdict = verify(kernel, first_us);
     std::vector<double> times_us;
-    if (first_us > slow_launch_us && first_us > 1.5 * best_us) times_us = {first_us};
+    const bool is_slow = first_us > slow_kernel_us && baseline_.is_slow();
+    if (is_slow || (first_us > slow_launch_us && first_us > 1.5 * best_us)) times_us = {first_us};
     const std::size_t untimed = times_us.size();
     if (verdict.status == Status::ok && !known_time && untimed == 0) workspace_->reset();
     for (double spent_us = 0;
-         verdict.status == Status::ok && !known_time && times_us.size() < most_search_samples;) {
+         verdict.status == Status::ok && !known_time && !is_slow && times_us.size() < most_search_samples;) {
         if (!times_us.empty() &&
             (!could_win(times_us, best_us) || (times_us.size() > 1 && spent_us > most_search_time_us)))
             break;
@@ -209,13 +226,13 @@ Measurement VariantRunner::measure(const Runnable& variant, double best_us, bool
 }
 
 // Each turn starts one further on, so that no kernel always has the same place behind the gate.
-Samples VariantRunner::take_turns(std::deque<Launchable>& kernels, int count) {
+Samples VariantRunner::take_turns(const std::vector<Launchable*>& kernels, int count) {
     std::vector<Timed> launches;
     std::vector<std::size_t> order;
     for (int turn = 0; turn < count; turn++)
         for (std::size_t k = 0; k < kernels.size(); k++) {
             order.push_back((turn + k) % kernels.size());
-            launches.push_back(timed(kernels[order.back()]));
+            launches.push_back(timed(*kernels[order.back()]));
         }
     const std::vector<double> times_us = timer_.sample(launches);
     Samples samples(kernels.size());
@@ -229,13 +246,18 @@ std::optional<Samples> VariantRunner::time_smaller(const Call& call, const std::
     workspace_->reset();
     std::vector<std::shared_ptr<const LoadedModule>> modules;
     std::deque<Launchable> kernels;
+    Samples samples;
     for (const Runnable& variant : variants) {
         modules.push_back(load(*variant.module));
         Launchable& kernel = kernels.emplace_back(gpu_, *modules.back(), variant.route, *workspace_, call);
         if (kernel.over_limit) return std::nullopt;
-        timer_.run_once({.launch = [&kernel] { kernel.launch(); }});
+        samples.push_back({timer_.run_once(kernel.timed())});
     }
-    Samples samples = take_turns(kernels, count);
+    const auto is_slow = [](const std::vector<double>& first_us) {
+        return first_us.front() > slow_kernel_us;
+    };
+    if (!baseline_.is_slow() || !std::ranges::all_of(samples, is_slow))
+        samples = take_turns(pointers_to(kernels), count);
     spoiled_ = verifier_->check_inputs().spoiled;
     return spoiled_ ? std::nullopt : std::optional(std::move(samples));
 } catch (const std::runtime_error&) {
@@ -252,19 +274,34 @@ bool VariantRunner::race_in_layout(const std::vector<Runnable>& variants, const 
 
     std::vector<std::shared_ptr<const LoadedModule>> modules;
     std::deque<Launchable> kernels;
-    double unused_us = 0;
+    std::vector<Launchable*> quick;
+    std::vector<std::size_t> quick_rows;
+    std::vector<std::pair<Launchable*, std::size_t>> slow;
+    double time_us = 0;
     for (const std::size_t k : runners) {
         modules.push_back(load(*variants[k].module));
         Launchable& kernel = kernels.emplace_back(gpu_, *modules.back(), variants[k].route, *workspace_);
-        if (kernel.over_limit || verify(kernel, unused_us).status != Status::ok) return false;
+        if (kernel.over_limit || verify(kernel, time_us).status != Status::ok) return false;
+        if (time_us > slow_kernel_us && baseline_.is_slow()) {
+            samples[k].push_back(time_us);
+            slow.emplace_back(&kernel, k);
+        } else {
+            quick.push_back(&kernel);
+            quick_rows.push_back(k);
+        }
     }
-    const Samples times_us = take_turns(kernels, count);
-    for (std::size_t k = 0; k < runners.size(); k++)
-        std::ranges::copy(times_us[k], std::back_inserter(samples[runners[k]]));
+    for (int turn = 1; turn < count; turn++)
+        for (const auto& [kernel, row] : slow) {
+            if (verify(*kernel, time_us).status != Status::ok) return false;
+            samples[row].push_back(time_us);
+        }
+    const Samples times_us = take_turns(quick, count);
+    for (std::size_t k = 0; k < quick.size(); k++)
+        std::ranges::copy(times_us[k], std::back_inserter(samples[quick_rows[k]]));
     // More chances for a race between threads to show.
-    for (Launchable& kernel : kernels)
+    for (Launchable* kernel : quick)
         for (int turn = 0; turn < count / 4; turn++)
-            if (verify(kernel, unused_us).status != Status::ok) return false;
+            if (verify(*kernel, time_us).status != Status::ok) return false;
     return verifier_->check_inputs().status == Status::ok;
 }
 

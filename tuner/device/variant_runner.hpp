@@ -37,7 +37,7 @@ private:
     Judgement verify(Launchable& kernel, double& time_us);
     Judgement judge_latest(Launchable& kernel);
     void verify_and_time(const Runnable& variant, double best_us, bool known_time, Measurement& result);
-    Samples take_turns(std::deque<Launchable>& kernels, int count);
+    Samples take_turns(const std::vector<Launchable*>& kernels, int count);
     bool race_in_layout(const std::vector<Runnable>& variants, const std::string& layout_id, int count,
                         Samples& samples);
     Probed run_probe(const Probe& request);
@@ -50,7 +50,6 @@ private:
     Timer timer_;
     Baseline baseline_;
     const bool has_baseline_;
-    std::shared_ptr<const LoadedModule> initialisers_;  // the original, if variants take values from it
     std::optional<Workspace> workspace_;
     std::optional<Verifier> verifier_;
     std::list<std::pair<std::string, std::shared_ptr<const LoadedModule>>> modules_;  // the latest used first

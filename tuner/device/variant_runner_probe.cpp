@@ -53,7 +53,7 @@ Probed VariantRunner::run_probe(const Probe& request) {
             symbol == route.symbols.end() ? buffer.memory.data() : module.variable(symbol->second.symbol),
             buffer.memory.size_bytes()};
     }
-    const Timed launch{[this] { workspace_->reset(); }, [&kernel] { kernel.launch(); }};
+    const Timed launch = kernel.timed([this] { workspace_->reset(); });
     collect_log(
         harness_, module.variable(probe_plan_symbol), [&] { timer_.run_once(launch); }, result);
 

@@ -23,7 +23,7 @@ std::vector<ListParts> possible_lists(const OrderFacts& order, Workspace& worksp
     std::vector<ListParts> by_record, by_element;
     for (const DeviceBuffer& buffer : workspace.buffers()) {
         const auto output = order.outputs.find(buffer.spec.name);
-        if (!buffer.written() || output == order.outputs.end() || buffer.spec.place != Buffer::Place::pointer)
+        if (!buffer.written() || output == order.outputs.end() || buffer.spec.place == Buffer::Place::pitched)
             continue;
         const OrderFacts::Output& facts = output->second;
         // A record in the wrong one of many lists would pass.

@@ -18,18 +18,32 @@ Workspace::Workspace(Harness& harness, const BenchSetup& setup)
       fills_(setup.fills.module->image) {
     auto fill_symbol = setup.fills.symbols.begin();
     std::vector<bool> surely_written;
-    for (const Buffer& spec : setup.call.buffers) {
+    for (const Buffer* described : buffers_and_regions(setup.call)) {
+        const Buffer& spec = *described;
         if (!spec.same_as.empty()) continue;
         // Far enough apart that no two buffers share a stretch of noise.
         const std::uint64_t seed = (2 * buffers_.size() + 1) << 48;
-        CUfunction fill = spec.fills.empty() ? nullptr : fills_.function(*fill_symbol++);
-        buffers_.push_back({spec, Contents(harness, spec, setup.call.sizes, fill, seed, setup.is_second_call),
+        Contents::Sources sources{.relocation = relocation_};
+        if (!spec.fills.empty()) sources.fill = fills_.function(*fill_symbol++);
+        if (spec.keeps_initialiser) {
+            if (!initialisers_) initialisers_.emplace(setup.original.module->image);
+            sources.initialiser = initialisers_->variable(setup.original.route.symbols.at(spec.name).symbol);
+        }
+        buffers_.push_back({spec,
+                            Contents(harness, spec, setup.call.sizes, sources, seed,
+                                     setup.role == BenchSetup::Role::second_call),
                             seed + (std::uint64_t{1} << 48)});
         surely_written.push_back(!spec.has_contents() && !spec.read_only);
     }
     require_room(surely_written);
-    for (DeviceBuffer& owner : buffers_)
-        owner.memory = GuardedMemory(harness, owner.plain_bytes(), owner.spec.page_offset_bytes, owner.seed);
+    for (DeviceBuffer& owner : buffers_) {
+        const Buffer& spec = owner.spec;
+        owner.memory =
+            GuardedMemory(harness, owner.plain_bytes(), spec.page_offset_bytes, owner.seed, spec.memory);
+        if (spec.recorded_address != 0)
+            relocation_.add(spec.recorded_address, owner.plain_bytes(), owner.memory.data());
+    }
+    textures_ = Textures(setup.call, [&](const std::string& name) { return buffer(name).memory.data(); });
     for (const Buffer& spec : setup.call.buffers)
         if (spec.place == Buffer::Place::pitched)
             scope_[spec.name + ".pitch"] =
@@ -69,9 +83,9 @@ bool Workspace::has_room_for(std::uint64_t more_bytes) const {
 }
 
 const DeviceBuffer& Workspace::buffer(const std::string& name) const {
-    const std::string& owner = owner_of(setup_.call, buffer_named(setup_.call, name)).name;
-    return *std::ranges::find_if(buffers_,
-                                 [&](const DeviceBuffer& other) { return other.spec.name == owner; });
+    const auto own =
+        std::ranges::find_if(buffers_, [&](const DeviceBuffer& other) { return other.spec.name == name; });
+    return own != buffers_.end() ? *own : buffer(buffer_named(setup_.call, name).same_as);
 }
 
 Scope Workspace::scope_of(const Call& call) const {
@@ -156,7 +170,8 @@ void Workspace::change_layout(DeviceBuffer& owner, const CompiledLayout* layout)
     if (needs_copy) owner.converted_back = allocate(owner.plain_bytes());
     if (size_bytes != owner.memory.size_bytes()) {
         owner.memory = {};
-        owner.memory = GuardedMemory(harness_, size_bytes, owner.spec.page_offset_bytes, owner.seed);
+        owner.memory =
+            GuardedMemory(harness_, size_bytes, owner.spec.page_offset_bytes, owner.seed, owner.spec.memory);
         wait_after_freeing(size_bytes);
     }
     owner.conversion = std::move(conversion);
@@ -206,7 +221,7 @@ void Workspace::reset() {
 
 void Workspace::reset_inputs() {
     for (const DeviceBuffer& owner : buffers_)
-        if (owner.written() && owner.spec.has_contents()) restore(owner);
+        if (owner.written() && (owner.spec.has_contents() || owner.spec.keeps_initialiser)) restore(owner);
 }
 
 CUdeviceptr Workspace::plain_view(DeviceBuffer& owner) {

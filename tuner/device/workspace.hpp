@@ -1,4 +1,4 @@
-// A call's buffers on the device, in the layout that the next variant needs.
+// A call's buffers and regions on the device, in the layout that the next variant needs.
 #pragma once
 
 #include <deque>
@@ -6,6 +6,7 @@
 
 #include "tuner/device/contents.hpp"
 #include "tuner/device/guarded_memory.hpp"
+#include "tuner/device/textures.hpp"
 
 namespace warptune {
 
@@ -21,8 +22,7 @@ struct DeviceBuffer {
     DeviceMemory reference;
     DeviceMemory converted_back;
 
-    std::uint64_t checksum = 0;   // of one that it leaves alone
-    CUdeviceptr initialiser = 0;  // the original's own copy of a variable that is tuned with that value
+    std::uint64_t checksum = 0;  // of one that it leaves alone
 
     bool written() const { return initial.get() != 0; }
     std::size_t plain_bytes() const { return contents.extent().size_bytes(); }
@@ -42,6 +42,8 @@ public:
     Harness& harness() const { return harness_; }
     std::deque<DeviceBuffer>& buffers() { return buffers_; }
     const DeviceBuffer& buffer(const std::string& name) const;  // an alias gives its owner
+    const std::deque<DeviceBuffer>& buffers() const { return buffers_; }
+    const Textures& textures() const { return textures_; }
     const Call& call() const { return setup_.call; }
     // The launcher's variables, for that call or a smaller one on this memory.
     Scope scope_of(const Call& call) const;
@@ -78,7 +80,10 @@ private:
     Scope scope_;
     std::uint64_t room_bytes_;
     LoadedModule fills_;
+    std::optional<LoadedModule> initialisers_;  // a copy of the original that is never launched
+    Relocation relocation_;
     std::deque<DeviceBuffer> buffers_;
+    Textures textures_;
 };
 
 }  // namespace warptune

@@ -11,11 +11,11 @@ namespace {
 
 // An integer that comes from a float is compared exactly, so the float has to be exact too.
 bool must_round_alike(const Conduct& base, const Call& call) {
-    const auto takes_integers = [](const Buffer& buffer) {
-        return !buffer.read_only && !std::ranges::all_of(buffer.element.fields, is_float, &Field::scalar);
+    const auto takes_integers = [](const Buffer* buffer) {
+        return !buffer->read_only && !std::ranges::all_of(buffer->element.fields, is_float, &Field::scalar);
     };
     return call.tolerance == 0.0 ||
-           (base.decides_by_floats && std::ranges::any_of(call.buffers, takes_integers));
+           (base.decides_by_floats && std::ranges::any_of(buffers_and_regions(call), takes_integers));
 }
 
 }  // namespace

@@ -151,8 +151,9 @@ std::string fill_source(const Call& call) {
     for (const auto& [name, value] : call.sizes)
         code += fmt::format("    {} {};\n", value.is_float() ? "double" : "long long", name);
     code += "    long long warptune_redraw;\n};\n";
-    for (std::size_t index = 0; index < call.buffers.size(); index++) {
-        const Buffer& buffer = call.buffers[index];
+    const std::vector<const Buffer*> buffers = buffers_and_regions(call);
+    for (std::size_t index = 0; index < buffers.size(); index++) {
+        const Buffer& buffer = *buffers[index];
         if (buffer.fills.empty()) continue;
         code += fmt::format(
             "\n// {}\n__global__ void fill_{}(Span span, Sizes sizes) {{\n"

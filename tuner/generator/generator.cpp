@@ -67,6 +67,10 @@ Generator::Generator(Problem problem, const Target& target, Compiler& compiler,
                 original_.bound.call.built_in_sizes.push_back(size);
     for (const std::string& size : call().built_in_sizes) variable.erase(size);
     sizes_ = launcher_sizes(call(), variable);
+    for (std::size_t k = 0; k < original_.other_launches.size(); k++)
+        if (const auto reason = built_for_other_sizes(call(), original_.other_launches[k].sizes))
+            throw InputError(fmt::format("{}: cannot be another launch of this code: {}",
+                                         problem_.other_launches[k].file.string(), *reason));
 
     original_variant_ = {.source = original_.source, .needs = Needs::launch};
     Route& route = original_variant_.route;

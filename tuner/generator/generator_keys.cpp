@@ -50,10 +50,11 @@ std::string declared_as(const Unit& unit) {
 
 // A data file counts by its contents, not by its name.
 Call with_data_hashed(Call call) {
-    for (Buffer& buffer : call.buffers) {
-        if (!buffer.file.empty()) buffer.file = hash_file(buffer.file);
-        buffer.expected_file.clear();
-    }
+    for (std::vector<Buffer>* part : {&call.buffers, &call.regions})
+        for (Buffer& buffer : *part) {
+            if (!buffer.file.empty()) buffer.file = hash_file(buffer.file);
+            buffer.expected_file.clear();
+        }
     return call;
 }
 

@@ -21,14 +21,9 @@ std::string as_section(std::string text) {
     return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of('\n') - first + 2);
 }
 
-std::string file_text(const std::string& heading, const Answer& answer, const Launcher& launcher) {
+std::string selftest_text(const Answer& answer, const Launcher& launcher) {
     const Plan& plan = answer.winner.plan;
     std::vector<std::string> sections{
-        heading,
-        "#include <cuda_runtime.h>\n#include <math.h>\n#include <string.h>\n",
-        as_section(plan.source),
-        launcher.text(),
-        "#ifdef WARPTUNE_SELFTEST  // to the end of the file\n",
         plan.layouts.empty() ? "" : launcher.run_original.definition,
         as_section(plan.fill_source),
         as_section(compare_source("comparison.hpp")),
@@ -36,6 +31,28 @@ std::string file_text(const std::string& heading, const Answer& answer, const La
         std::string(*find_embedded(export_files(), "selftest_data.cuh")),
         std::string(*find_embedded(export_files(), "selftest_run.cuh")),
         selftest_main(answer, launcher),
+    };
+    std::erase(sections, "");
+    return fmt::format("{}", fmt::join(sections, "\n"));
+}
+
+std::string file_text(const std::string& heading, const Answer& answer, const Launcher& launcher) {
+    const Plan& plan = answer.winner.plan;
+    if (const auto written = written_variables(plan.call); !written.empty())
+        throw InputError(
+            fmt::format("'{}' cannot be exported: the kernel writes the variable '{}', and an export would "
+                        "write a copy of "
+                        "its own. Use `warptune run`, or pass the variable as a pointer argument",
+                        answer.run.subject.name, written.front()));
+    std::vector<std::string> sections{
+        heading,
+        "#include <cuda_runtime.h>\n#include <math.h>\n#include <string.h>\n",
+        as_section(plan.source),
+        launcher.text(),
+        "#ifdef WARPTUNE_SELFTEST  // to the end of the file\n",
+        has_indirect_memory(plan.call) ? "#error \"There is no self-test: it cannot rebuild this call's "
+                                         "textures or pointers in buffers\"\n"
+                                       : selftest_text(answer, launcher),
         "#endif  // WARPTUNE_SELFTEST\n",
     };
     std::erase(sections, "");

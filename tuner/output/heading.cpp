@@ -215,9 +215,19 @@ std::string building_part(const Answer& answer, const std::set<int>& archs, std:
     for (const auto& [name, value] : answer.sizes)
         if (carrier(answer.winner.plan.call, name)) sizes += fmt::format(" [{}=N]", name);
     const std::string file = shell_word(file_name);
-    return cpp_comment("Build it, or #include it in one of your .cu files:") +
-           cpp_commented_command(nvcc + " -c " + file) +
-           cpp_comment("Check it against the original, and time both:") +
+    const Call& call = answer.winner.plan.call;
+    const std::string building = cpp_comment("Build it, or #include it in one of your .cu files:") +
+                                 cpp_commented_command(nvcc + " -c " + file);
+    if (has_indirect_memory(call))
+        return building +
+               cpp_comment(
+                   "It has no self-test, which could not rebuild its textures or pointers in buffers.");
+    const bool is_on_device = std::ranges::all_of(
+        call.buffers, [](const Buffer& buffer) { return buffer.memory == Buffer::Memory::device; });
+    return building +
+           cpp_comment(is_on_device ? "Check it against the original, and time both:"
+                                    : "Check it against the original, and time both, in device memory and so "
+                                      "not as it was tuned:") +
            cpp_commented_command(nvcc + " -DWARPTUNE_SELFTEST " + file + " -o selftest") +
            cpp_commented_command("./selftest [--no-timing]" + sizes);
 }

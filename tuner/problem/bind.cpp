@@ -10,9 +10,13 @@
 #include "core/text.hpp"
 #include "tuner/problem/buffer_spec.hpp"
 #include "tuner/problem/t1_match.hpp"
+#include "tuner/problem/texture_spec.hpp"
 
 namespace warptune {
 namespace {
+
+// Each one that is written takes a copy before every launch.
+constexpr std::size_t most_regions = 256;
 
 // The entry for a field path such as "inner.count", if the problem has one.
 const Node* node_for_field(const Node& entry, std::string_view path) {
@@ -91,6 +95,10 @@ public:
         for (const Node& entry : problem_.symbols.children) bind_symbol(entry);
         mark_varying();
         resolve_aliases(call.buffers, bound_.where, problem_.sizes);
+        for (const Node& entry : problem_.regions.children) bind_region(entry);
+        require_distinct_addresses(call, bound_.where);
+        for (const auto& [entry, texture] : textures_)
+            call.textures.push_back(read_texture(*entry, call, texture));
         return std::move(bound_);
     }
 
@@ -182,6 +190,16 @@ private:
                 {.name = setting.name, .parameter = setting.parameter, .offset_bytes = setting.offset_bytes});
             return;
         }
+        if (describes_texture(entry)) {
+            if (size_bytes(setting.scalar) != 8 || is_float(setting.scalar))
+                entry.fail(fmt::format("'{}' is {}, and cannot hold a texture or surface object",
+                                       setting.name, cpp_name(setting.scalar)));
+            textures_.push_back({&entry,
+                                 {.name = setting.name,
+                                  .parameter = setting.parameter,
+                                  .offset_bytes = setting.offset_bytes}});
+            return;
+        }
         if (entry.kind != Node::Kind::value)
             entry.fail(fmt::format("'{}' is a scalar ({}); give a number, or an expression in quotes",
                                    setting.name, cpp_name(setting.scalar)));
@@ -223,12 +241,12 @@ private:
             entry.fail(fmt::format("'{}' is a pointer; give a buffer, such as {{ shape = [1024], fill = 0 }}",
                                    buffer.name));
         entry.allow_only({"shape", "fill", "file", "same_as", "offset_bytes", "page_offset_bytes", "expect",
-                          "type", "load", "texture_as", "align"});
+                          "type", "load", "texture_as", "align", "memory", "address", "holds_pointers"});
         if (entry.find("offset_bytes") && entry.find("load"))
             entry.fail(fmt::format("'{}' cannot have both offset_bytes and load", buffer.name));
         buffer.element = element_type(entry, buffer.name);
         bound_.access[buffer.name] = read_access(entry);
-        add_buffer(entry, std::move(buffer));
+        add_buffer(entry, std::move(buffer), bound_.call.buffers);
     }
 
     BufferAccess read_access(const Node& entry) const {
@@ -266,23 +284,42 @@ private:
             contents = {.key = entry.key, .where = entry.where, .children = {entry}};
             contents.children.front().key = "fill";
         }
-        contents.allow_only({"shape", "fill", "file"});
+        contents.allow_only({"shape", "fill", "file", "expect", "holds_pointers"});
         if (!contents.find("fill") && !contents.find("file"))
             entry.fail(fmt::format("symbol '{}' needs a fill or a file", entry.key));
         if (!contents.find("shape")) contents.set(value_node("shape", type.length, entry.where));
-        add_buffer(contents, {.name = entry.key, .place = Buffer::Place::symbol, .element = type.element});
+        add_buffer(contents, {.name = entry.key, .place = Buffer::Place::symbol, .element = type.element},
+                   bound_.call.buffers);
         if (length(bound_.call.buffers.back(), problem_.sizes) > type.length)
             entry.fail(fmt::format("symbol '{}' has only {} elements", entry.key, type.length));
     }
 
-    void add_buffer(const Node& entry, Buffer buffer) {
+    void bind_region(const Node& entry) {
+        entry.allow_only({"shape", "fill", "file", "expect", "type", "page_offset_bytes", "memory", "address",
+                          "holds_pointers"});
+        if (!is_identifier(entry.key) || bound_.where.contains(entry.key))
+            entry.fail(fmt::format(
+                "a region needs a name of its own, in letters, digits and underscores, unlike '{}'",
+                entry.key));
+        if (bound_.call.regions.size() == most_regions)
+            entry.fail(fmt::format("over {} regions; join those that lie next to each other", most_regions));
+        if (!entry.find("shape") && !entry.find("file"))
+            entry.fail(fmt::format("'{}' needs a shape or a file", entry.key));
+        const Node* type = entry.find("type");
+        add_buffer(entry,
+                   {.name = entry.key,
+                    .element = type ? signature_.named_types.at(type->string()) : scalar_type(Scalar::u8)},
+                   bound_.call.regions);
+    }
+
+    void add_buffer(const Node& entry, Buffer buffer, std::vector<Buffer>& to) {
         read_buffer(entry, problem_.sizes, buffer);
         // Other data gives other results.
         if (const Node* expected = entry.find("expect");
             expected && problem_.input == problem_.inputs.front())
             read_expectation(*expected, problem_.file.parent_path(), problem_.sizes, buffer);
         bound_.where[buffer.name] = entry.where;
-        bound_.call.buffers.push_back(std::move(buffer));
+        to.push_back(std::move(buffer));
     }
 
     const Problem& problem_;
@@ -290,6 +327,7 @@ private:
     Scope first_values_;
     std::vector<std::string> known_names_;
     BoundCall bound_;
+    std::vector<std::pair<const Node*, TextureObject>> textures_;  // read once all memory is known
 };
 
 void collect_types(const Node& table, std::vector<std::string>& types) {
@@ -340,6 +378,10 @@ std::vector<Slot> slots_of(const Parameter& parameter, std::size_t index) {
 std::vector<std::string> named_types(const Problem& problem) {
     std::vector<std::string> types;
     collect_types(problem.args, types);
+    collect_types(problem.regions, types);
+    for (const Problem& other : problem.other_launches)
+        for (const std::string& type : named_types(other))
+            if (std::ranges::count(types, type) == 0) types.push_back(type);
     return types;
 }
 

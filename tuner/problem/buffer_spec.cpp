@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "core/arguments.hpp"
@@ -128,6 +129,37 @@ void read_page_offset(const Node& entry, Buffer& buffer) {
     buffer.page_offset_bytes = static_cast<std::size_t>(bytes);
 }
 
+std::uint64_t read_address(const Node& entry) {
+    if (entry.value.is_int() && entry.value.as_int() > 0) return entry.value.as_int();
+    std::string_view text = entry.string();
+    const bool is_hexadecimal = text.starts_with("0x");
+    text.remove_prefix(is_hexadecimal ? 2 : 0);
+    std::uint64_t address = 0;
+    const auto parsed =
+        std::from_chars(text.data(), text.data() + text.size(), address, is_hexadecimal ? 16 : 10);
+    if (parsed.ptr != text.data() + text.size() || address == 0 || address >> 63)
+        entry.fail("'address' must be where the program had this memory, such as \"0x7f3a00200000\"");
+    return address;
+}
+
+void read_pointers(const Node& entry, Buffer& buffer) {
+    if (const Node* address = entry.find("address")) buffer.recorded_address = read_address(*address);
+    if (const Node* holds = entry.find("holds_pointers")) buffer.holds_pointers = holds->boolean();
+    if ((buffer.holds_pointers || buffer.recorded_address) && buffer.place == Buffer::Place::pitched)
+        entry.fail(fmt::format(
+            "'{}' gets a pitch of the driver's choice, so it can neither hold pointers nor have an "
+            "address; give it as a struct",
+            buffer.name));
+    if (buffer.holds_pointers && entry.find("fill"))
+        entry.fail(fmt::format("'{}' holds pointers, which no fill can supply; use a file", buffer.name));
+    if (!buffer.holds_pointers && !entry.find("same_as") &&
+        std::ranges::count(buffer.element.fields, Scalar::pointer, &Field::scalar) > 0)
+        entry.fail(
+            fmt::format("'{}' holds pointers; give it a file of recorded addresses and holds_pointers = "
+                        "true, or store offsets instead",
+                        buffer.name));
+}
+
 Buffer& memory_owner(Buffer& alias, std::vector<Buffer>& buffers, const std::string& where) {
     Buffer* owner = &alias;
     for (std::size_t steps = 0; !owner->same_as.empty(); steps++) {
@@ -152,10 +184,9 @@ void read_buffer(const Node& entry, const Scope& sizes, Buffer& buffer) {
     const Node* same_as = entry.find("same_as");
     if ((fill != nullptr) + (file != nullptr) + (same_as != nullptr) > 1)
         entry.fail(fmt::format("'{}' can have only one of fill, file and same_as", buffer.name));
-    for (const Field& field : buffer.element.fields)
-        if (field.scalar == Scalar::pointer)
-            entry.fail(fmt::format(
-                "'{}' holds pointers, which no fill or file can supply; store offsets instead", buffer.name));
+    read_pointers(entry, buffer);
+    if (const Node* memory = entry.find("memory"))
+        buffer.memory = static_cast<Buffer::Memory>(memory->one_of({"device", "mapped", "managed"}));
 
     if (const Node* shape = entry.find("shape"))
         read_shape(*shape, sizes, buffer);
@@ -181,11 +212,27 @@ void read_expectation(const Node& entry, const std::filesystem::path& folder, co
     buffer.expected_from_file = buffer.file;
 }
 
+void require_distinct_addresses(const Call& call, const std::map<std::string, std::string>& where) {
+    std::vector<const Buffer*> placed = buffers_and_regions(call);
+    std::erase_if(placed,
+                  [](const Buffer* one) { return one->recorded_address == 0 || !one->same_as.empty(); });
+    std::ranges::sort(placed, {}, &Buffer::recorded_address);
+    for (std::size_t k = 1; k < placed.size(); k++) {
+        const Buffer& lower = *placed[k - 1];
+        if (lower.recorded_address + length(lower, call.sizes) * lower.element.size_bytes >
+            placed[k]->recorded_address)
+            throw InputError(fmt::format("{}: the address of '{}' lies inside '{}'",
+                                         where.at(placed[k]->name), placed[k]->name, lower.name));
+    }
+}
+
 void resolve_aliases(std::vector<Buffer>& buffers, const std::map<std::string, std::string>& where,
                      const Scope& sizes) {
     for (Buffer& alias : buffers) {
         if (alias.same_as.empty()) continue;
-        const Buffer& owner = memory_owner(alias, buffers, where.at(alias.name));
+        Buffer& owner = memory_owner(alias, buffers, where.at(alias.name));
+        owner.holds_pointers |= alias.holds_pointers;
+        if (owner.recorded_address == 0) owner.recorded_address = alias.recorded_address;
         alias.same_as = owner.name;
         alias.shape = owner.shape;
         if (owner.element.size_bytes != alias.element.size_bytes)

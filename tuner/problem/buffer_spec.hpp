@@ -13,6 +13,9 @@ void read_buffer(const Node& entry, const Scope& sizes, Buffer& buffer);
 void read_expectation(const Node& entry, const std::filesystem::path& folder, const Scope& sizes,
                       Buffer& buffer);
 
+// A recorded pointer must lead to one place. `where` is as below.
+void require_distinct_addresses(const Call& call, const std::map<std::string, std::string>& where);
+
 // Makes each `same_as` name an earlier buffer that owns the memory and its contents, and gives the
 // aliases their shapes. `where` has each buffer's position in the problem file.
 void resolve_aliases(std::vector<Buffer>& buffers, const std::map<std::string, std::string>& where,

@@ -25,6 +25,7 @@ Node* find_nested(Node& table, std::string_view name) {
 void replace_contents(const Node& replacement, Problem& problem) {
     Node* buffer = find_nested(problem.args, replacement.key);
     if (!buffer) buffer = find_nested(problem.symbols, replacement.key);
+    if (!buffer) buffer = find_nested(problem.regions, replacement.key);
     if (!buffer || buffer->kind != Node::Kind::table) {
         std::vector<std::string> buffers;
         for (const Node& entry : problem.args.children)
@@ -91,9 +92,11 @@ std::filesystem::path existing_file(const Node& entry, const std::filesystem::pa
 void read_inputs(const Node& root, const ProblemOptions& options, Problem& problem) {
     problem.args = table_or_empty(root, "args");
     problem.symbols = table_or_empty(root, "symbols");
+    problem.regions = table_or_empty(root, "regions");
     choose_input(root, options.input, problem);
     make_files_absolute(problem.args, problem.file.parent_path());
     make_files_absolute(problem.symbols, problem.file.parent_path());
+    make_files_absolute(problem.regions, problem.file.parent_path());
 
     for (const auto& [name, file] : options.data) {
         Node replacement{.key = name, .where = "--data"};

@@ -30,6 +30,20 @@ void refuse_placeholders(const Node& entry) {
     for (const Node& child : entry.children) refuse_placeholders(child);
 }
 
+// Launches that those files name in turn are not followed.
+void read_other_launches(const Node& root, Problem& problem) {
+    const Node* files = root.find("other_launches");
+    if (!files) return;
+    for (const Node& entry : files->list()) {
+        const std::filesystem::path file = existing_file(entry, problem.file.parent_path());
+        Problem other = make_problem(read_toml(file), file, {});
+        if (other.reference().kernel != problem.reference().kernel)
+            entry.fail(fmt::format("{} is a launch of {}, not of {}", file.string(), other.reference().kernel,
+                                   problem.reference().kernel));
+        problem.other_launches.push_back(std::move(other));
+    }
+}
+
 }  // namespace
 
 std::vector<std::string> template_names() {
@@ -65,6 +79,8 @@ Problem load_problem(const std::string& name, const ProblemOptions& options) {
     // Only now, since --data may have replaced a fill.
     refuse_placeholders(problem.args);
     refuse_placeholders(problem.symbols);
+    refuse_placeholders(problem.regions);
+    read_other_launches(root, problem);
     return problem;
 }
 

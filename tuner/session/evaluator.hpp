@@ -30,6 +30,8 @@ struct Evaluation {
     Tried tried;
     std::string gpu;         // empty if the variant never reached one
     double original_us = 0;  // on that GPU
+    bool is_guess =
+        false;  // the variant was only screened: its time is no measurement, and it is not verified
 };
 
 struct LostGpu {

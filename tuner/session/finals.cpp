@@ -26,11 +26,22 @@ constexpr double last_race_us = 300e3;
 constexpr double sample_overhead_us = 50;
 constexpr int least_last_samples = 11;
 constexpr int most_last_races = 3;
+// A slow kernel gets fewer than the least above, as far as it must to keep within this time.
+constexpr double slow_race_us = 2e6;
+constexpr int least_slow_samples = 3;
+constexpr int samples_for_interval = 6;
 constexpr int most_overruled = 20;
 constexpr std::size_t most_screened = 512;
 
 int sample_count(double allowed_us, double turn_us, int least, int most) {
     return static_cast<int>(std::clamp(allowed_us / turn_us, 1.0 * least, 1.0 * most));
+}
+
+int last_samples(const Baseline& baseline, double turn_us) {
+    const int least = baseline.is_slow()
+                          ? sample_count(slow_race_us, turn_us, least_slow_samples, least_last_samples)
+                          : least_last_samples;
+    return sample_count(last_race_us, turn_us, least, 101);
 }
 
 struct Contender {
@@ -55,7 +66,7 @@ public:
           ranking_(std::move(tried)),
           overrule_(overrule),
           warnings_(warnings),
-          second_calls_(tools, original) {
+          second_calls_(tools, original, warnings) {
         std::erase_if(ranking_, [](const Tried& one) { return one.measurement.status != Status::ok; });
         std::ranges::stable_sort(ranking_, {},
                                  [](const Tried& one) { return one.measurement.time_us.value; });
@@ -71,7 +82,10 @@ public:
                 if (auto found = pick(WinnerKind::own_kernel)) picks.push_back(std::move(*found));
             if (const std::optional<Estimate> original_us = last_race(picks)) {
                 limit_to_large_calls(picks, original_us->value);
-                if (pass_second_calls(picks)) return winners_of(std::move(picks), *original_us);
+                if (pass_second_calls(picks)) {
+                    warn_of_few_samples();
+                    return winners_of(std::move(picks), *original_us);
+                }
                 tools_.bench.use_tuned_call();
                 if (++wrong_picks_ == most_overruled) give_up();
                 continue;
@@ -86,6 +100,13 @@ public:
     }
 
 private:
+    void warn_of_few_samples() {
+        if (last_samples_ >= samples_for_interval) return;
+        warnings_.push_back(fmt::format(
+            "the kernel is so slow that each time is from {} launches, and its interval is their range",
+            last_samples_));
+    }
+
     void give_up() {
         ranking_.clear();
         warnings_.emplace_back("too many of the fastest variants failed on a second call, so none is stored");
@@ -211,6 +232,10 @@ private:
         if (contenders.size() <= keep) return;
         double turn_us = 0;
         for (const Contender& contender : contenders) turn_us += contender.time_us + sample_overhead_us;
+        // Of slow kernels, the search's samples are as good as a heat's.
+        const auto is_slow = [](const Contender& one) { return one.time_us > slow_kernel_us; };
+        if (baseline_.is_slow() && std::ranges::all_of(contenders, is_slow))
+            return keep_fastest(contenders, keep);
         if (const auto samples = tools_.bench.race(runnables_of(contenders),
                                                    sample_count(heat_us, turn_us, 5, most_samples))) {
             for (std::size_t k = 0; k < contenders.size(); k++)
@@ -218,6 +243,10 @@ private:
         } else {
             drop_unsteady(contenders);
         }
+        keep_fastest(contenders, keep);
+    }
+
+    static void keep_fastest(std::vector<Contender>& contenders, std::size_t keep) {
         std::ranges::stable_sort(contenders, {}, &Contender::time_us);
         contenders.resize(std::min(contenders.size(), keep));
     }
@@ -286,13 +315,13 @@ private:
         // A disturbance widens the intervals, and could hide a real gain.
         std::optional<Samples> samples;
         for (int race = 0; race < most_last_races; race++) {
-            samples =
-                tools_.bench.race(runnables, sample_count(last_race_us, turn_us, least_last_samples, 101));
+            samples = tools_.bench.race(runnables, last_samples(baseline_, turn_us));
             if (!samples) return std::nullopt;
             if (std::ranges::all_of(*samples, is_steady)) break;
         }
 
         const std::vector<double>& original_us = samples->front();
+        last_samples_ = static_cast<int>(original_us.size());
         auto row = samples->begin();
         for (Pick& one : picks) {
             Winner& winner = one.winner;
@@ -395,6 +424,7 @@ private:
     std::vector<std::string>& warnings_;
     SecondCalls second_calls_;
     int wrong_picks_ = 0;  // rounds of picks that failed on a second call
+    int last_samples_ = 0;
     bool has_warned_ = false;
 };
 
@@ -414,6 +444,10 @@ double expected_finals_s(const Baseline& baseline, const Throughput& throughput)
     const double compiling_s = 0.3 + 8 * throughput.compile_s;
     // The second call makes its data anew, perhaps from files.
     const double other_calls_s = 0.1 + static_cast<double>(baseline.device_bytes) / 5e9;
+    // The best guesses, the pick as it is built, the last race, and the second call.
+    if (const double launch_us = baseline.time_us.value; baseline.is_slow())
+        return compiling_s + other_calls_s +
+               1e-6 * launch_us * (6 + 2 * last_samples(baseline, 2 * launch_us));
     return compiling_s + other_calls_s +
            1e-6 * (4 * heat_us + std::max(last_race_us, 2 * least_last_samples * baseline.time_us.value));
 }

@@ -52,9 +52,9 @@ std::int64_t odd_share(std::int64_t value, std::int64_t step = 1) {
     return value < 2 * step ? value : (value / step * 5 / 8 | 1) * step;
 }
 
-// Data from a file suits only its own sizes, and a symbol has one length.
+// Data from a file suits only its own sizes, and a symbol or a texture has one length.
 bool can_resize(const Call& tuned, const Call& other) {
-    return std::ranges::all_of(tuned.buffers, [&](const Buffer& buffer) {
+    return !has_indirect_memory(tuned) && std::ranges::all_of(tuned.buffers, [&](const Buffer& buffer) {
         return (buffer.file.empty() && buffer.place != Buffer::Place::symbol) ||
                length(buffer, tuned.sizes) == length(buffer, other.sizes);
     });
@@ -119,6 +119,7 @@ bool bounds_the_launch(std::int64_t value, const Geometry& geometry) {
 std::vector<Call> second_calls(const Generator& generator) {
     Call tuned = generator.call();
     for (Buffer& buffer : tuned.buffers) buffer.expected_file.clear();
+    for (Buffer& region : tuned.regions) region.expected_file.clear();
     std::vector<Call> shapes;
     for (const std::int64_t step : {1, 4, 32}) {
         Call call = tuned;
@@ -142,6 +143,36 @@ std::vector<Call> second_calls(const Generator& generator) {
         calls.push_back(std::move(shape));
     }
     return calls;
+}
+
+std::vector<Call> partial_calls(const Generator& generator, double share) {
+    const Call& tuned = generator.call();
+    const Geometry geometry = evaluate(tuned.launch, tuned.sizes);
+    const double wanted_blocks = share * block_count(geometry);
+    std::vector<Call> calls;
+    // A kernel that knows its grid may give fewer blocks more work each, and blocks may wait for each other.
+    const PtxFacts& facts = generator.examined().facts;
+    const bool knows_grid = std::ranges::any_of(
+        facts.special_registers, [](const std::string& name) { return name.starts_with("nctaid"); });
+    if (!knows_grid && !facts.uses_atomic_results) {
+        Geometry part = geometry;
+        for (std::size_t axis = 3; axis-- > 0;)
+            part.grid[axis] = static_cast<unsigned>(
+                std::ceil(part.grid[axis] * std::min(1.0, wanted_blocks / block_count(part))));
+        calls.push_back(with_grid(tuned, part.grid));
+    }
+    if (sizes_of_grid(tuned).empty()) return calls;
+    for (Call& call : launch_descent(tuned).calls)
+        if (is_sound(call, generator.problem()) &&
+            block_count(evaluate(call.launch, call.sizes)) < 2 * wanted_blocks) {
+            calls.push_back(std::move(call));
+            break;
+        }
+    return calls;
+}
+
+double block_count(const Geometry& geometry) {
+    return 1.0 * geometry.grid[0] * geometry.grid[1] * geometry.grid[2];
 }
 
 std::vector<Descent> descents(const Generator& generator) {
@@ -171,7 +202,17 @@ std::vector<Descent> descents(const Generator& generator) {
 }
 
 bool serves(const Route& route, const Call& call) try {
-    return serves(route, call, launcher_scope(call, call.sizes));
+    const auto holds_here = [&](const Check& check) {
+        if (check.kind != Check::Kind::aligned && !is_about_overlap(check)) return true;
+        const Buffer& buffer = buffer_named(call, check.buffer);
+        const Buffer& owner = owner_of(call, buffer);
+        if (check.kind == Check::Kind::aligned)
+            return (owner.page_offset_bytes + buffer.lead_bytes) % check.align_bytes == 0;
+        return (&owner == &owner_of(call, buffer_named(call, check.other))) ==
+               (check.kind == Check::Kind::same_start);
+    };
+    return serves(route, call, launcher_scope(call, call.sizes)) &&
+           std::ranges::all_of(checks_of(call, route), holds_here);
 } catch (const InputError&) {
     return false;
 }

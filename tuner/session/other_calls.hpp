@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/arguments.hpp"
 #include "tuner/generator/generator.hpp"
 
 namespace warptune {
@@ -22,7 +23,13 @@ struct Descent {
 // One of the launch, and one for each integer argument that it does not follow from.
 std::vector<Descent> descents(const Generator& generator);
 
-// Whether a launcher would take the route for that call, given buffers that suit it.
+// Calls that do about that share of the tuned one's work, on its memory: with part of the grid, and at
+// smaller sizes, as far as each is possible.
+std::vector<Call> partial_calls(const Generator& generator, double share);
+
+double block_count(const Geometry& geometry);
+
+// Whether a launcher would take the route for that call.
 bool serves(const Route& route, const Call& call);
 
 }  // namespace warptune

@@ -134,19 +134,24 @@ void Pipeline::measure_variants(SessionGpu& gpu, const BenchSetup& setup, const 
             layout = job->runnable.layout_id();
             double& to_beat_us = best_us[!layout.empty()];
             const Stopwatch watch;
-            Measurement measurement = gpu.bench->measure(job->runnable, to_beat_us);
+            const std::optional<double> guess_us = gpu.screening.guess_us(*gpu.bench, job->runnable);
+            Measurement measurement = guess_us ? Measurement{.time_us = {*guess_us, *guess_us, *guess_us}}
+                                               : gpu.bench->measure(job->runnable, to_beat_us);
             measurement.config = job->runnable.route.config;
             measurement.code_hash = job->runnable.code_hash;
             const Status status = measurement.status;
-            if (status == Status::ok) to_beat_us = std::min(to_beat_us, measurement.time_us.value);
+            if (status == Status::ok && !guess_us)
+                to_beat_us = std::min(to_beat_us, measurement.time_us.value);
             if (gpu.one_of_several && (status == Status::fault || status == Status::timeout))
                 require_working(gpu, setup.original);
 
             const std::lock_guard lock(mutex_);
             update_average(throughput_.measure_s, watch.elapsed_s(), 0.1);
             throughput_.measuring_s += watch.elapsed_s();
-            update_.evaluations.push_back(
-                {{job->config, std::move(measurement)}, gpu.name, gpu.baseline->time_us.value});
+            update_.evaluations.push_back({{job->config, std::move(measurement)},
+                                           gpu.name,
+                                           gpu.baseline->time_us.value,
+                                           guess_us.has_value()});
             finished_.notify_one();
         }
     } catch (const std::runtime_error& error) {

@@ -11,6 +11,7 @@
 #include "tuner/compile/pool.hpp"
 #include "tuner/device/bench.hpp"
 #include "tuner/session/evaluator.hpp"
+#include "tuner/session/screening.hpp"
 
 namespace warptune {
 
@@ -28,6 +29,7 @@ struct SessionGpu {
     std::string name;
     bool one_of_several = false;       // in this process or its job, so that others may take over its work
     std::optional<Baseline> baseline;  // once it is prepared, and until it is lost
+    Screening screening;
 };
 
 // Throws if the original fails. A GPU that dies takes a variant with it, which is no verdict on the variant.

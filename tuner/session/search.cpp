@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "tuner/session/finals.hpp"
 #include "tuner/session/turns.hpp"
@@ -10,6 +11,8 @@ namespace warptune {
 namespace {
 
 constexpr std::size_t most_hints = 32;
+// Of the best guesses. Failures among them do not count.
+constexpr std::size_t most_confirmed = 6;
 
 }  // namespace
 
@@ -76,10 +79,53 @@ void Search::take(Tried tried, double scale) {
     result_.tried.push_back(std::move(tried));
 }
 
+void Search::take_guess(Tried tried) {
+    Part& part = parts_[0];
+    part.strategy->tell(tried.config, tried.measurement.time_us.value);
+    part.dry = false;
+    guesses_.push_back(std::move(tried));
+}
+
+// Verifies and times the best guesses whole, for as long as one could be the fastest and there is time. The
+// first that passes is taken whatever the time.
+void Search::confirm_guesses(const Baseline& baseline) {
+    std::ranges::stable_sort(guesses_, {}, [](const Tried& one) { return one.measurement.time_us.value; });
+    result_.screened = guesses_.size();
+    const Stopwatch watch;
+    std::set<std::string> seen;
+    std::size_t passed = 0;
+    for (const Tried& guess : guesses_) {
+        const double guess_us = guess.measurement.time_us.value;
+        const double best_us = std::min(baseline.time_us.value, parts_[0].best_us.value_or(HUGE_VAL));
+        const double allowed_s = options_.budget.seconds.value_or(0) / (passed > 0 ? 8 : 1);
+        const bool is_late = !seen.empty() && watch.elapsed_s() + 1e-6 * guess_us > allowed_s;
+        if (passed == most_confirmed || guess_us > 1.05 * best_us || is_late) return;
+        const std::string& code_hash = guess.measurement.code_hash;
+        if (!code_hash.empty() && seen.contains(code_hash)) continue;
+        seen.insert(code_hash);
+        const Candidate candidate = make_candidates(tools_.generator, tools_.builder, {guess.config}).front();
+        Measurement measurement = candidate.status == Status::ok
+                                      ? tools_.bench.measure(candidate.runnable, best_us)
+                                      : candidate.failure();
+        measurement.config = guess.measurement.config;
+        measurement.code_hash = code_hash;
+        measurement.found_at_s = options_.since_start.elapsed_s();
+        store_.add(run_, measurement);
+        if (measurement.status == Status::ok) {
+            passed++;
+            parts_[0].best_us = std::min(measurement.time_us.value, parts_[0].best_us.value_or(HUGE_VAL));
+            measurement.config.clear();
+        }
+        result_.tried.push_back({guess.config, std::move(measurement)});
+        result_.screened--;
+    }
+}
+
 Search::Part* Search::next_part() {
     const auto standing = [&](const Part& part) -> Standing {
         if (!part.strategy || part.dry) return {Stage::over};
-        return {stage_of(part.strategy->converged(), part.best_us.has_value(), part.asked,
+        return {stage_of(part.strategy->converged(),
+                         part.best_us || (&part == parts_.data() && !guesses_.empty()), part.asked,
                          options_.budget.stop_early),
                 part.asked};
     };
@@ -104,21 +150,26 @@ void Search::top_up() {
     scheduler_.top_up([this](std::size_t count) { return ask(count); });
 }
 
-std::optional<Ending> Search::ending(double finals_s) {
+std::optional<Ending> Search::ending(const Baseline& baseline, double searched_s) {
     if (options_.stop_requested && options_.stop_requested()) return Ending::interrupted;
     const Budget& budget = options_.budget;
+    const std::size_t tried = result_.tried.size() + guesses_.size();
     if (parts_[0].outstanding + parts_[1].outstanding == 0) {
-        if (result_.space.exact && static_cast<double>(result_.tried.size()) >= result_.space.count)
+        if (result_.space.exact && static_cast<double>(tried) >= result_.space.count)
             return Ending::exhausted;
-        if (budget.count && result_.tried.size() >= *budget.count) return Ending::budget;
+        if (budget.count && tried >= *budget.count) return Ending::budget;
         const bool all_dry =
             std::ranges::all_of(parts_, [](const Part& part) { return !part.strategy || part.dry; });
         return all_dry ? Ending::exhausted : Ending::converged;
     }
-    // However short the budget, a run tries something.
-    if (budget.seconds && result_.tried.size() > result_.reused &&
-        options_.since_start.elapsed_s() > *budget.seconds - std::min(finals_s, *budget.seconds / 4))
-        return Ending::budget;
+    // However short the budget, a run tries something. Where a slow kernel's reference took most of it,
+    // stopping at once would waste that.
+    if (!budget.seconds || tried == result_.reused ||
+        (baseline.is_slow() && searched_s < *budget.seconds / 3))
+        return std::nullopt;
+    const double reserve_s = std::min(expected_finals_s(baseline, local_.throughput()),
+                                      *budget.seconds * (baseline.is_slow() ? 1 : 0.25));
+    if (options_.since_start.elapsed_s() > *budget.seconds - reserve_s) return Ending::budget;
     return std::nullopt;
 }
 
@@ -129,7 +180,7 @@ void Search::report(const Baseline& baseline) const {
     const double to_try = std::min(result_.space.count, static_cast<double>(budget.count.value_or(SIZE_MAX)));
     const double fraction = std::max(static_cast<double>(result_.tried.size()) / std::max(to_try, 1.0),
                                      budget.seconds ? elapsed_s / *budget.seconds : 0);
-    options_.on_progress({.tried = result_.tried.size(),
+    options_.on_progress({.tried = result_.tried.size() + guesses_.size(),
                           .failed = failed_,
                           .fraction = std::min(fraction, 1.0),
                           .elapsed_s = elapsed_s,
@@ -141,7 +192,12 @@ void Search::report(const Baseline& baseline) const {
 SearchResult Search::run(const std::string& gpu, const Baseline& baseline) {
     const Stopwatch watch;
     const auto collect = [&] {
-        for (auto& [tried, measured_on, original_us] : scheduler_.collect()) {
+        for (auto& [tried, measured_on, original_us, is_guess] : scheduler_.collect()) {
+            if (is_guess) {
+                parts_[0].outstanding--;
+                take_guess(std::move(tried));
+                continue;
+            }
             Measurement& measurement = tried.measurement;
             measurement.relaid = is_relaid(measurement.config);
             measurement.found_at_s = options_.since_start.elapsed_s();
@@ -154,12 +210,13 @@ SearchResult Search::run(const std::string& gpu, const Baseline& baseline) {
         report(baseline);
     };
     std::optional<Ending> end;
-    while (!(end = ending(expected_finals_s(baseline, local_.throughput())))) {
+    while (!(end = ending(baseline, watch.elapsed_s()))) {
         collect();
         top_up();
     }
     scheduler_.stop();
     while (!scheduler_.stopped()) collect();
+    confirm_guesses(baseline);
     result_.ending = *end;
     result_.search_s = watch.elapsed_s();
     result_.measuring_s = scheduler_.measuring_s();

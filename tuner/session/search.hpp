@@ -30,10 +30,12 @@ private:
     std::vector<Config> hints() const;
     bool still_holds(const Measurement& stored) const;
     void take(Tried tried, double scale = 1);
+    void take_guess(Tried tried);
+    void confirm_guesses(const Baseline& baseline);
     Part* next_part();
     std::vector<Config> ask(std::size_t count);
     void top_up();
-    std::optional<Ending> ending(double finals_s);
+    std::optional<Ending> ending(const Baseline& baseline, double searched_s);
     void report(const Baseline& baseline) const;
 
     Tools tools_;
@@ -43,6 +45,7 @@ private:
     Space space_;
     std::array<Part, 2> parts_;  // drop-in, re-laid
     SearchResult result_;
+    std::vector<Tried> guesses_;
     std::size_t failed_ = 0;
     const Evaluator& local_;
     Scheduler scheduler_;

@@ -21,27 +21,50 @@ std::string difference(const Call& call, const Call& tuned) {
 
 }  // namespace
 
-SecondCalls::SecondCalls(const Tools& tools, const Runnable& original)
-    : bench_(tools.bench),
+SecondCalls::SecondCalls(const Tools& tools, const Runnable& original, std::vector<std::string>& warnings)
+    : tools_(tools),
+      warnings_(warnings),
       original_(original),
       tuned_(tools.generator.call()),
       calls_(second_calls(tools.generator)),
-      is_invalid_(calls_.size()) {}
+      is_invalid_(calls_.size()),
+      is_launch_invalid_(tools.generator.examined().other_launches.size()) {}
 
-std::optional<std::vector<Measurement>> SecondCalls::verify_on(
-    const Call& call, const std::vector<const Runnable*>& variants) try {
-    if (!bench_.use_second_call(call)) return std::nullopt;
+std::optional<std::vector<Measurement>> SecondCalls::verify_here(const std::vector<const Runnable*>& variants,
+                                                                 const std::string& where) try {
     std::vector<Measurement> verdicts;
     for (const Runnable* variant : variants) {
-        Measurement& verdict = verdicts.emplace_back(bench_.measure(*variant, 0));
+        Measurement& verdict = verdicts.emplace_back(tools_.bench.measure(*variant, 0));
         if (verdict.status == Status::ok) continue;
-        if (bench_.measure(original_, 0).status != Status::ok) return std::nullopt;
-        verdict.detail =
-            fmt::format("on a second call, with {}: {}", difference(call, tuned_), verdict.detail);
+        if (tools_.bench.measure(original_, 0).status != Status::ok) return std::nullopt;
+        verdict.detail = fmt::format("on {}: {}", where, verdict.detail);
     }
     return verdicts;
 } catch (const InputError&) {
     return std::nullopt;  // from a worker that replaced a spoiled one
+}
+
+void SecondCalls::verify_on_other_launch(std::size_t index, const std::vector<Runnable>& variants,
+                                         std::vector<Measurement>& verdicts) {
+    const Call& call = tools_.generator.examined().other_launches[index];
+    const std::string file = tools_.generator.problem().other_launches[index].file.string();
+    std::vector<const Runnable*> served;
+    for (std::size_t k = 0; k < variants.size(); k++)
+        if (verdicts[k].status == Status::ok && serves(variants[k].route, call))
+            served.push_back(&variants[k]);
+    if (served.empty()) return;
+    const std::optional<std::string> why_not =
+        tools_.bench.use_other_launch(call, build_fills(call, tools_.builder));
+    const auto found = why_not ? std::nullopt : verify_here(served, "the launch in " + file);
+    if (!found) {
+        is_launch_invalid_[index] = true;
+        tools_.bench.use_tuned_call();
+        warnings_.push_back(fmt::format("the winner was not verified on the launch in {}: {}", file,
+                                        why_not.value_or("the original fails on it now and then")));
+        return;
+    }
+    for (std::size_t k = 0; k < served.size(); k++)
+        if ((*found)[k].status != Status::resource_limit) verdicts[served[k] - variants.data()] = (*found)[k];
 }
 
 std::vector<Measurement> SecondCalls::verify(const std::vector<Runnable>& variants) {
@@ -52,9 +75,12 @@ std::vector<Measurement> SecondCalls::verify(const std::vector<Runnable>& varian
         for (std::size_t k = 0; k < variants.size() && !is_invalid_[index]; k++)
             if (!is_done[k] && serves(variants[k].route, calls_[index])) served.push_back(&variants[k]);
         if (served.empty()) continue;
-        const std::optional<std::vector<Measurement>> found = verify_on(calls_[index], served);
+        const std::optional<std::vector<Measurement>> found =
+            tools_.bench.use_second_call(calls_[index])
+                ? verify_here(served, "a second call, with " + difference(calls_[index], tuned_))
+                : std::nullopt;
         is_invalid_[index] = !found;
-        if (!found) bench_.use_tuned_call();
+        if (!found) tools_.bench.use_tuned_call();
         for (std::size_t k = 0; found && k < served.size(); k++) {
             // No launcher would take it for a call that passes its limits.
             if ((*found)[k].status == Status::resource_limit) continue;
@@ -63,6 +89,8 @@ std::vector<Measurement> SecondCalls::verify(const std::vector<Runnable>& varian
             verdicts[place] = (*found)[k];
         }
     }
+    for (std::size_t index = 0; index < is_launch_invalid_.size(); index++)
+        if (!is_launch_invalid_[index]) verify_on_other_launch(index, variants, verdicts);
     return verdicts;
 }
 

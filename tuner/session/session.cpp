@@ -17,6 +17,11 @@
 namespace warptune {
 namespace {
 
+// How many launches of a slow kernel a budget must hold to afford an explanation, and a search of whole
+// launches.
+constexpr double launches_to_explain = 50;
+constexpr double launches_to_search = 500;
+
 CacheMode cache_mode(const Problem& problem, const SessionOptions& options) {
     return options.cache.value_or(problem.runs_warm ? CacheMode::warm : CacheMode::cold);
 }
@@ -47,7 +52,8 @@ double moved_bytes(const Generator& generator, const Baseline& baseline, const s
     const Call& call = generator.call();
     if (const auto& stated = generator.problem().moved_bytes) return stated->evaluate(call.sizes).as_float();
     double total = 0;
-    for (const Buffer& buffer : call.buffers) {
+    for (const Buffer* memory : buffers_and_regions(call)) {
+        const Buffer& buffer = *memory;
         const bool updated = buffer.has_contents() && std::ranges::count(baseline.written, buffer.name) > 0;
         if (buffer.same_as.empty())
             total += static_cast<double>(length(buffer, call.sizes) * buffer.element.size_bytes) *
@@ -110,7 +116,18 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
         Search search(tools, store, run, options, group.remote);
         for (SessionGpu& gpu : std::span(gpus).subspan(1)) pipeline.start_measuring(gpu, setup);
         gpus.front().baseline = result.baseline = tools.bench.prepare(setup);
-        observation = observe(tools.generator, tools.bench);
+        const double original_us = result.baseline.time_us.value;
+        const double budget_us = 1e6 * options.budget.seconds.value_or(HUGE_VAL);
+        const bool is_slow = result.baseline.is_slow() && !result.run.device.replayed;
+        if (!is_slow || budget_us > launches_to_explain * original_us)
+            observation = observe(tools.generator, tools.bench);
+        else
+            result.warnings.emplace_back(
+                "there is no explanation, since sampling so slow a kernel would take much of the budget");
+        // Several GPUs share a search by their whole launches' times.
+        if (is_slow && !gpus.front().one_of_several && budget_us < launches_to_search * original_us)
+            gpus.front().screening = Screening(tools.generator, tools.bench, setup.original, original_us,
+                                               std::min(slow_kernel_us / 4, budget_us / launches_to_search));
         pipeline.start_measuring(gpus.front(), setup);
         result.search = search.run(first_gpu, result.baseline);
     }
@@ -126,13 +143,14 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
     const double moved = moved_bytes(tools.generator, result.baseline, winners);
     const std::string& racing = result.baseline.racing_buffer;
     const std::string race = racing.empty() ? "" : race_text(setup.order, racing);
-    // These two are stored with the winners, since they hold wherever one is used.
+    // These are stored with the winners, since they hold wherever one is used.
     std::vector<std::string> lasting;
     if (!race.empty())
         lasting.push_back(fmt::format(
             "the original's {}. No output is the right one, and a winner may give another", race));
-    if (auto warning =
-            program_warning(tools.generator.problem(), result.run, winners.front().original_time_us.value))
+    if (auto warning = program_warning(tools.generator, result.run, winners.front().original_time_us.value))
+        lasting.push_back(std::move(*warning));
+    if (auto warning = texture_warning(tools.generator.problem(), tools.generator.call()))
         lasting.push_back(std::move(*warning));
     result.warnings.insert(result.warnings.begin(), lasting.begin(), lasting.end());
     for (Winner& winner : winners) {
@@ -149,6 +167,8 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
             drift_warning(result, tools.generator.space(), finals_gpu == first_gpu ? "" : finals_gpu))
         result.warnings.push_back(*warning);
     if (auto warning = short_search_warning(result.search, options.budget))
+        result.warnings.push_back(std::move(*warning));
+    if (auto warning = overtime_warning(result.baseline, options.since_start.elapsed_s(), options.budget))
         result.warnings.push_back(std::move(*warning));
     warn_of_gpus(result.search.gpus, result.baseline, result.warnings);
     result.explanation = explain(observation, tools.generator, winners, result.warnings);

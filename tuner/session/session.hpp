@@ -43,6 +43,7 @@ struct SearchResult {
     // `config`, since the values by name would be most of a long run's memory.
     std::vector<Tried> tried;
     std::size_t reused = 0;
+    std::size_t screened = 0;  // further variants, which ran on part of the launch only
     Space::Size space;
     Ending ending = Ending::exhausted;
     double search_s = 0;

@@ -29,7 +29,12 @@ public:
 
     void run() {
         const std::vector<Call>& calls = descent_.calls;
-        for (std::size_t k = 0; k < calls.size() && step(calls[k]);) {
+        // Each call has half the work of the one before, and a slow kernel cannot afford the first.
+        std::size_t k = 0;
+        for (double time_us = tuned_us_ / 2;
+             descent_.is_of_launch && time_us > slow_kernel_us && k + 1 < calls.size(); time_us /= 2)
+            k++;
+        while (k < calls.size() && step(calls[k])) {
             const double left_us = descent_us - spent_us_;
             if (left_us <= 0 && !descent_.is_of_launch) return;
             // Once the time is spent, each step is as long as all before it.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/units.hpp"
@@ -18,8 +19,13 @@ bool is_far(double time_us, double other_us) {
     return std::max(time_us, other_us) > 1.2 * std::min(time_us, other_us) + 6;
 }
 
-std::string program_cause(const InProgram& program, CacheMode cache, double original_us) {
-    if (program.memory != "device")
+std::string program_cause(const InProgram& program, const Call& call, CacheMode cache, double original_us) {
+    const auto has = [&](Buffer::Memory kind) {
+        return std::ranges::count(buffers_and_regions(call), kind, &Buffer::memory) > 0;
+    };
+    if (has(Buffer::Memory::managed) && program.mean_us > original_us)
+        return "Managed memory may have to migrate there, and here it is on the device already";
+    if (program.memory != "device" && !has(Buffer::Memory::mapped) && !has(Buffer::Memory::managed))
         return fmt::format("The program keeps data in {} memory, and here all is in device memory",
                            program.memory);
     if (is_far(program.shortest_us, program.longest_us))
@@ -74,24 +80,44 @@ void warn_of_gpus(const std::map<std::string, GpuShare>& gpus, const Baseline& b
     }
 }
 
-std::optional<std::string> program_warning(const Problem& problem, const RunInfo& run, double original_us) {
-    const std::optional<InProgram>& program = problem.in_program;
+std::optional<std::string> program_warning(const Generator& generator, const RunInfo& run,
+                                           double original_us) {
+    const std::optional<InProgram>& program = generator.problem().in_program;
     if (!program || program->device != run.device.name || !is_far(program->mean_us, original_us))
         return std::nullopt;
     return fmt::format(
         "the original took {} in the program and {} here, so the program may not get this gain. {}",
         time_text(program->mean_us), time_text(original_us),
-        program_cause(*program, run.subject.cache, original_us));
+        program_cause(*program, generator.call(), run.subject.cache, original_us));
+}
+
+// A derived variant keeps the order of each thread's reads and writes, and so needs no such promise.
+std::optional<std::string> texture_warning(const Problem& problem, const Call& call) {
+    if ((!problem.original && problem.params.empty()) || !has_indirect_memory(call)) return std::nullopt;
+    return "launchers cannot see the memory behind a texture or a pointer in a buffer, so they do not check "
+           "it for "
+           "overlap. The problem's own variants are verified only where it overlaps what it does in this "
+           "call";
+}
+
+std::optional<std::string> overtime_warning(const Baseline& baseline, double elapsed_s,
+                                            const Budget& budget) {
+    if (!baseline.is_slow() || !budget.seconds || elapsed_s < 1.1 * *budget.seconds) return std::nullopt;
+    return fmt::format(
+        "the run took {:.1f} s, over its budget of {:.3g} s: one launch takes {}, and it needs a dozen or "
+        "more whole "
+        "ones to make the reference, and to verify and time a winner",
+        elapsed_s, *budget.seconds, time_text(baseline.time_us.value));
 }
 
 std::optional<std::string> short_search_warning(const SearchResult& search, const Budget& budget) {
     const bool was_cut_short =
         search.ending == Ending::interrupted || (search.ending == Ending::budget && !budget.count);
-    if (!was_cut_short || search.tried.size() >= few_tries) return std::nullopt;
+    if (!was_cut_short || search.tried.size() + search.screened >= few_tries) return std::nullopt;
     return fmt::format(
         "the search had barely begun, with {} variant{} tried, so a much faster one may exist. "
         "Tune again with a larger --budget, which goes on from here",
-        search.tried.size(), search.tried.size() == 1 ? "" : "s");
+        search.tried.size() + search.screened, search.tried.size() + search.screened == 1 ? "" : "s");
 }
 
 }  // namespace warptune

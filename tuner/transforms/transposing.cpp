@@ -61,6 +61,8 @@ private:
         const std::int64_t columns = buffer.shape.empty() ? 1 : buffer.shape.back().evaluate_int(sizes);
         if (columns == 1 || columns == length(buffer, sizes)) return "its shape has one dimension";
         if (buffer.lead_bytes != 0) return "it points into the middle of its memory";
+        if (buffer.holds_pointers || is_reached_indirectly(kernel_.call, buffer))
+            return "it holds pointers, or a pointer or texture leads into it";
         if (16 % buffer.element.size_bytes != 0) return "its elements are not of 1, 2, 4, 8 or 16 bytes";
         return kernel_.facts.unknown.read ? "the kernel reads through pointers that could lead into it" : "";
     }

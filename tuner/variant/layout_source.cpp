@@ -75,7 +75,7 @@ LayoutSource layout_source(const LayoutSpec& spec, const Call& call, const Scope
     const auto found = std::ranges::find(call.buffers, spec.buffer, &Buffer::name);
     const bool aliased = std::ranges::find(call.buffers, spec.buffer, &Buffer::same_as) != call.buffers.end();
     if (found == call.buffers.end() || found->place != Buffer::Place::pointer || !found->same_as.empty() ||
-        aliased || found->lead_bytes != 0)
+        aliased || found->lead_bytes != 0 || found->holds_pointers || is_reached_indirectly(call, *found))
         throw InputError(fmt::format(
             "{}: '{}' must be a pointer argument that shares its memory with no other, and has no offset",
             spec.where, spec.buffer));
