@@ -122,7 +122,7 @@ TEST_F(Replay, AVariantThatFailsOnAnotherLaunchIsRuledOut) {
 __global__ void k(const int* rounds, int* out) {
     int value = 1;
     for (int i = 0; i < (MODE == 0 ? 20000 : MODE == 1 ? 1 : 5000); i++) value = (value * value + i) | 1;
-    out[threadIdx.x] = (MODE == 1 ? 3 : rounds[threadIdx.x]) + (value == 2 * rounds[0]);
+    out[threadIdx.x] = (MODE == 1 ? 3 : rounds[threadIdx.x]) + (value == rounds[0] + 1);
 })",
                   R"toml(
 other_launches = ["other.toml"]
