@@ -66,7 +66,8 @@ public:
 
     Explanation explained(const std::vector<Winner>& winners) {
         std::vector<std::string> warnings;
-        const auto explanation = explain(observe(generator, *this), generator, winners, warnings);
+        const auto explanation =
+            explain(observe(start_tracer(generator), *this), generator, winners, warnings);
         if (!explanation) throw std::runtime_error(warnings.at(0));
         return *explanation;
     }

@@ -72,7 +72,6 @@ void Contents::write_plain(CUdeviceptr to, Poison poison) const {
 }
 
 void Contents::write_file(const std::string& file, CUdeviceptr to) const {
-    harness_.gpu().synchronize();
     read_file(file, inspect_data_file(file, buffer_.element).offset_bytes, to, extent_);
 }
 
@@ -144,6 +143,8 @@ void Contents::stir(CUdeviceptr data, std::int64_t first, const Extent& piece) c
 
 void Contents::read_file(const std::string& path, std::uint64_t offset_bytes, CUdeviceptr to,
                          const Extent& piece) const {
+    // Queued work may still use the memory, and the host can write mapped memory at once.
+    harness_.gpu().synchronize();
     std::ifstream file(path, std::ios::binary);
     file.seekg(static_cast<std::streamoff>(offset_bytes));
     std::vector<char> bytes;

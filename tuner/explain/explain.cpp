@@ -77,9 +77,13 @@ std::vector<Diagnosis> rank_findings(const Evidence& evidence) {
 
 }  // namespace
 
-Observation observe(const Generator& generator, Bench& bench) {
+std::future<Tracer> start_tracer(const Generator& generator) {
+    return std::async(std::launch::async, build_tracer, std::cref(generator));
+}
+
+Observation observe(std::future<Tracer> tracer, Bench& bench) {
     try {
-        std::optional<Trace> trace = trace_original(generator, bench);
+        std::optional<Trace> trace = trace_original(tracer.get(), bench);
         if (!trace) return nullptr;
         return std::make_shared<Sampled>(Sampled{.device = bench.info().device, .trace = std::move(*trace)});
     } catch (const std::exception& error) {

@@ -5,7 +5,7 @@
 namespace warptune {
 
 std::map<std::string, std::int64_t> row_lengths(const Generator& generator, Bench& bench) {
-    const std::optional<Trace> trace = trace_original(generator, bench);
+    const std::optional<Trace> trace = trace_original(build_tracer(generator), bench);
     std::map<std::string, std::int64_t> lengths;
     for (const Buffer& buffer : generator.call().buffers)
         if (const auto transposing = trace ? best_transposing(*trace, buffer) : std::nullopt)

@@ -117,15 +117,19 @@ private:
 
 }  // namespace
 
-std::optional<Trace> trace_original(const Generator& generator, Bench& bench) {
+Tracer build_tracer(const Generator& generator) {
     const Original& original = generator.examined();
     const auto [x, y, z] = evaluate(generator.call().launch, generator.call().sizes).block;
-    const Instrumented code = instrument(original.facts.ptx, original.kernel.entry.symbol, x * y * z);
-    const std::optional<Probed> probed =
-        bench.probe({assemble(generator.compiler(), code.ptx, generator.target().arch)});
+    Tracer tracer{.code = instrument(original.facts.ptx, original.kernel.entry.symbol, x * y * z)};
+    tracer.probe.image = assemble(generator.compiler(), tracer.code.ptx, generator.target().arch);
+    return tracer;
+}
+
+std::optional<Trace> trace_original(const Tracer& tracer, Bench& bench) {
+    const std::optional<Probed> probed = bench.probe(tracer.probe);
     if (!probed) return std::nullopt;
     if (!probed->failure.empty()) throw std::runtime_error(probed->failure);
-    return TraceReader(code, *probed).read();
+    return TraceReader(tracer.code, *probed).read();
 }
 
 }  // namespace warptune

@@ -47,7 +47,15 @@ struct Trace {
     double scale() const { return launched_warps() / warps / kept_share; }
 };
 
-// Instruments the original and runs it. Nothing if the bench runs no kernels; throws if it fails.
-std::optional<Trace> trace_original(const Generator& generator, Bench& bench);
+// The original, made to log its accesses.
+struct Tracer {
+    Instrumented code;
+    Probe probe;
+};
+
+Tracer build_tracer(const Generator& generator);
+
+// Nothing if the bench runs no kernels; throws if it fails.
+std::optional<Trace> trace_original(const Tracer& tracer, Bench& bench);
 
 }  // namespace warptune

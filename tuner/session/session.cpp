@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <span>
 
 #include "core/text_file.hpp"
@@ -100,11 +101,15 @@ BenchSetup describe_setup(const Tools& tools, const SessionOptions& options) {
 }
 
 RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const SessionOptions& options) {
-    const BenchSetup setup = describe_setup(tools, options);
+    // These compile while the source and the data are hashed.
+    std::future<BenchSetup> described =
+        std::async(std::launch::async, [&] { return describe_setup(tools, options); });
+    std::future<Tracer> tracer = start_tracer(tools.generator);
     RunResult result{.run = describe_run(tools, options),
                      .knobs = tools.generator.space().knobs(),
                      .notes = tools.generator.notes(),
                      .states_moved_bytes = tools.generator.problem().moved_bytes.has_value()};
+    const BenchSetup setup = described.get();
     const RunId run = store.begin_run(result.run);
     std::vector<SessionGpu>& gpus = group.gpus;
     const std::string first_gpu = gpus.front().name;
@@ -120,7 +125,7 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
         const double budget_us = 1e6 * options.budget.seconds.value_or(HUGE_VAL);
         const bool is_slow = result.baseline.is_slow() && !result.run.device.replayed;
         if (!is_slow || budget_us > launches_to_explain * original_us)
-            observation = observe(tools.generator, tools.bench);
+            observation = observe(std::move(tracer), tools.bench);
         else
             result.warnings.emplace_back(
                 "there is no explanation, since sampling so slow a kernel would take much of the budget");
