@@ -1,17 +1,23 @@
 warptune_library(warptune_db
-    SOURCES catalog.cpp check.cpp database_file.cpp detail_text.cpp json.cpp known.cpp merge.cpp prune.cpp
-            records.cpp rows.cpp schema.cpp shortlist.cpp source_text.cpp sqlite.cpp store.cpp stored_plan.cpp succession.cpp
+    SOURCES catalog.cpp check.cpp database_file.cpp detail_text.cpp json.cpp known.cpp merge.cpp program_winners.cpp
+            prune.cpp records.cpp rows.cpp schema.cpp shortlist.cpp source_text.cpp sqlite.cpp store.cpp stored_plan.cpp
+            succession.cpp
     USES warptune_core)
 target_link_libraries(warptune_db PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json)
 
+# Launches a stored plan: for the library, and for `run`.
+warptune_library(warptune_launcher
+    SOURCES library/call_reader.cpp library/gpu.cpp library/loaded_route.cpp library/module.cpp library/router.cpp
+            library/scratch.cpp
+    USES warptune_db)
+target_include_directories(warptune_launcher PUBLIC include)
+
 # What applications link, as warptune::warptune. Shared, so that its C++20 insides stay hidden from them.
-add_library(warptune_lookup SHARED
-    library/api.cpp library/call_reader.cpp library/gpu.cpp library/loaded_plan.cpp library/loaded_route.cpp
-    library/lookup.cpp library/module.cpp library/scratch.cpp)
+add_library(warptune_lookup SHARED library/api.cpp library/loaded_plan.cpp library/lookup.cpp)
 add_library(warptune::warptune ALIAS warptune_lookup)
 target_include_directories(warptune_lookup PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(warptune_lookup PRIVATE warptune_db ${CMAKE_DL_LIBS})
+target_link_libraries(warptune_lookup PRIVATE warptune_launcher)
 if(WARPTUNE_STATIC)
     # Distributions' libsqlite3.a cannot go into a shared library, so this is linked ahead of it.
     find_library(WARPTUNE_SHARED_SQLITE libsqlite3.so REQUIRED)

@@ -15,20 +15,32 @@ namespace {
 
 constexpr std::array pitched_fields{".pitch", ".xsize", ".ysize"};
 
+std::set<std::string> names_in_conditions(const Route& route) {
+    std::set<std::string> names;
+    for (const Check& check : route.checks) names.merge(check.condition.names());
+    return names;
+}
+
+std::set<std::string> names_in_steps(const Route& route) {
+    std::set<std::string> names;
+    for (const ScratchBuffer& buffer : route.scratch) names.merge(buffer.size_bytes.names());
+    for (const Step& step : route.steps) {
+        for (const auto& sizes : {step.launch.grid, step.launch.block})
+            for (const Expression& size : sizes) names.merge(size.names());
+        names.merge(step.launch.shared_bytes.names());
+        for (const Binding& binding : step.bindings) names.merge(binding.value.names());
+    }
+    return names;
+}
+
 std::set<std::string> names_used(const Plan& plan) {
     std::set<std::string> names;
     const auto add = [&](const auto& expressions) {
         for (const Expression& expression : expressions) names.merge(expression.names());
     };
     const auto add_route = [&](const Route& route) {
-        for (const Check& check : route.checks) names.merge(check.condition.names());
-        for (const ScratchBuffer& buffer : route.scratch) names.merge(buffer.size_bytes.names());
-        for (const Step& step : route.steps) {
-            add(step.launch.grid);
-            add(step.launch.block);
-            names.merge(step.launch.shared_bytes.names());
-            for (const Binding& binding : step.bindings) names.merge(binding.value.names());
-        }
+        names.merge(names_in_conditions(route));
+        names.merge(names_in_steps(route));
     };
     std::ranges::for_each(plan.routes, add_route);
     add_route(plan.original);
@@ -47,10 +59,6 @@ std::uint64_t bits_at(const warptune_call& call, std::size_t parameter, std::siz
     std::uint64_t bits = 0;
     std::memcpy(&bits, static_cast<const char*>(call.arguments[parameter]) + offset_bytes, count);
     return bits;
-}
-
-std::uint64_t bits_of(const warptune_call& call, const Setting& setting) {
-    return bits_at(call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
 }
 
 std::string extent_name(const Buffer& buffer) {
@@ -80,9 +88,9 @@ bool is_told_length(const Plan& plan, const Buffer& buffer) {
 
 }  // namespace
 
-Place::Place(const Buffer& buffer, cu::Address address, bool asks_driver)
+Place::Place(const Buffer& buffer, cu::Address address, FindAllocation find)
     : pointer(address), start(address - buffer.lead_bytes) {
-    if (asks_driver) allocation = allocation_at(start);
+    if (find) allocation = find(start);
 }
 
 std::size_t Place::room_bytes() const {
@@ -90,22 +98,53 @@ std::size_t Place::room_bytes() const {
 }
 
 CallReader::CallReader(const Plan& plan, Scope stated) : plan_(plan), stated_(std::move(stated)) {
+    check_places();
     const std::set<std::string> used = names_used(plan);
-    for (const Setting& setting : plan.call.settings) {
-        check_within(plan.call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
+    for (const Setting& setting : plan.call.settings)
         if (!is_float(setting.scalar) || used.contains(setting.name)) settings_.push_back(&setting);
-    }
     for (const Route& route : plan.routes)
         std::ranges::move(checks_of(plan.call, route), std::back_inserter(checks_));
     for (const Buffer& buffer : plan.call.buffers) {
-        if (buffer.place != Buffer::Place::symbol)
-            check_within(plan.call, buffer.parameter, buffer.offset_bytes,
-                         buffer.place == Buffer::Place::pitched ? 32 : 8);
         const auto is_checked = [&](Check::Kind kind) { return has_check(checks_, kind, buffer.name); };
         asks_driver_.push_back(is_checked(Check::Kind::known_length) ||
                                ((is_checked(Check::Kind::apart) || is_checked(Check::Kind::texture)) &&
                                 !is_told_length(plan, buffer)));
     }
+}
+
+CallReader::CallReader(const Plan& plan, FindAllocation find)
+    : plan_(plan), find_(find), only_measures_(true) {
+    check_places();
+    std::set<std::string> in_steps, in_conditions;
+    for (const Route& route : plan.routes) {
+        in_steps.merge(names_in_steps(route));
+        in_conditions.merge(names_in_conditions(route));
+        std::ranges::move(checks_of(plan.call, route), std::back_inserter(checks_));
+    }
+    for (const Setting& setting : plan.call.settings) {
+        if (in_steps.contains(setting.name))
+            settings_.push_back(&setting);
+        else if (in_conditions.contains(setting.name))
+            guards_.push_back(&setting);
+    }
+    for (const Buffer& buffer : plan.call.buffers) {
+        const auto is_checked = [&](Check::Kind kind) { return has_check(checks_, kind, buffer.name); };
+        asks_driver_.push_back(is_checked(Check::Kind::known_length) || is_checked(Check::Kind::apart) ||
+                               is_checked(Check::Kind::texture) || in_steps.contains(extent_name(buffer)));
+    }
+}
+
+void CallReader::check_places() const {
+    for (const Setting& setting : plan_.call.settings)
+        check_within(plan_.call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
+    for (const Buffer& buffer : plan_.call.buffers)
+        if (buffer.place != Buffer::Place::symbol)
+            check_within(plan_.call, buffer.parameter, buffer.offset_bytes,
+                         buffer.place == Buffer::Place::pitched ? 32 : 8);
+}
+
+std::uint64_t CallReader::bits_of(const warptune_call& call, const Setting& setting) {
+    return bits_at(call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
 }
 
 void CallReader::check(const warptune_call& call) const {
@@ -145,7 +184,7 @@ void CallReader::read_places(const warptune_call& call, std::vector<Place>& plac
     places.resize(buffers.size());
     for (std::size_t k = 0; k < buffers.size(); k++)
         if (buffers[k].place != Buffer::Place::symbol)
-            places[k] = Place(buffers[k], field(call, buffers[k]), asks_driver_[k]);
+            places[k] = Place(buffers[k], field(call, buffers[k]), asks_driver_[k] ? find_ : nullptr);
 }
 
 void CallReader::read_numbers(const warptune_call& call, const std::vector<Place>& places,
@@ -157,8 +196,12 @@ void CallReader::read_numbers(const warptune_call& call, const std::vector<Place
         if (buffer.place == Buffer::Place::pitched)
             numbers.insert(numbers.end(),
                            {field(call, buffer, 1), field(call, buffer, 2), field(call, buffer, 3)});
-    for (const Place& place : places)
-        numbers.insert(numbers.end(), {place.pointer == 0, place.starts_allocation(), place.room_bytes()});
+    for (const Place& place : places) {
+        const bool starts = place.starts_allocation();
+        numbers.push_back(place.pointer == 0 ? 2 : starts);
+        // From within an allocation, the room only bounds a length that is known otherwise.
+        numbers.push_back(starts || !only_measures_ ? place.room_bytes() : 0);
+    }
     for (std::size_t k = 0; k < call.length_count; k++)
         numbers.insert(numbers.end(), {buffer_index(call.lengths[k].name),
                                        static_cast<std::uint64_t>(call.lengths[k].value)});
@@ -184,11 +227,11 @@ Scope CallReader::scope(const warptune_call& call, const std::vector<Place>& pla
     for (std::size_t k = 0; k < call.length_count; k++)
         scope.emplace(extent_name(buffers[buffer_index(call.lengths[k].name)]), call.lengths[k].value);
     for (const Buffer& buffer : buffers)
-        if (is_told_length(plan_, buffer))
+        if (!only_measures_ && is_told_length(plan_, buffer))
             where_possible([&] {
                 scope.emplace(extent_name(buffer), plan_.lengths.at(buffer.name).evaluate_int(scope));
             });
-    where_possible([&] { infer_lengths(scope); });
+    if (!only_measures_) where_possible([&] { infer_lengths(scope); });
     for (std::size_t k = 0; k < places.size(); k++)
         if (buffers[k].place != Buffer::Place::symbol) measure_length(buffers[k], places[k], scope);
     return scope;

@@ -10,6 +10,8 @@
 
 namespace warptune::library {
 
+using FindAllocation = Span (*)(cu::Address);
+
 // Where a buffer's memory is.
 struct Place {
     cu::Address pointer = 0;
@@ -17,7 +19,8 @@ struct Place {
     std::optional<Span> allocation;  // if the driver was asked
 
     Place() = default;
-    Place(const Buffer& buffer, cu::Address address, bool asks_driver);
+    // With no function, the allocation stays unknown.
+    Place(const Buffer& buffer, cu::Address address, FindAllocation find);
 
     bool starts_allocation() const { return allocation && room_bytes() > 0 && allocation->start == start; }
     // From the start to the end of the allocation.
@@ -28,6 +31,14 @@ class CallReader {
 public:
     // `stated` are the sizes that the caller gave when it loaded the plan, which must outlive this.
     CallReader(const Plan& plan, Scope stated);
+    // For a caller that knows nothing of the plan, and launches the original itself. Lengths come only from
+    // allocations.
+    CallReader(const Plan& plan, FindAllocation find);
+
+    // For such a caller, the scalars that only conditions use. They may change at each launch, so they are
+    // not among a call's numbers.
+    const std::vector<const Setting*>& guards() const { return guards_; }
+    static std::uint64_t bits_of(const warptune_call& call, const Setting& setting);
 
     // Throws a Failure unless the call has the original's arguments, and gives lengths only of its buffers.
     void check(const warptune_call& call) const;
@@ -48,11 +59,15 @@ public:
 
 private:
     std::size_t buffer_index(const char* name) const;
+    void check_places() const;
     void infer_lengths(Scope& scope) const;
     void measure_length(const Buffer& buffer, const Place& place, Scope& scope) const;
 
     const Plan& plan_;
     Scope stated_;
+    FindAllocation find_ = allocation_at;
+    bool only_measures_ = false;
+    std::vector<const Setting*> guards_;
     std::vector<const Setting*> settings_;  // all but the floats that no expression uses
     std::vector<Check> checks_;             // of all the routes
     std::vector<bool> asks_driver_;         // by buffer

@@ -11,8 +11,6 @@
 namespace warptune::library {
 namespace {
 
-constexpr std::size_t most_fits = 1024;
-
 Failure no_such_symbol(const Plan& plan, const std::string& name) {
     return {WARPTUNE_ERROR_ARGUMENT, fmt::format("{} was tuned with no symbol '{}'", plan.call.kernel, name)};
 }
@@ -20,24 +18,10 @@ Failure no_such_symbol(const Plan& plan, const std::string& name) {
 }  // namespace
 
 LoadedPlan::LoadedPlan(const Plan& plan, Scope stated, int device)
-    : plan_(plan), reader_(plan, std::move(stated)), module_(plan, device) {
-    const ContextScope scope(module_.context());
-    for (const Route& route : plan.routes) routes_.emplace_back(plan, route, module_);
-    if (plan.layouts.empty() || routes_.empty()) routes_.emplace_back(plan, plan.original, module_);
+    : plan_(plan), router_(plan, std::move(stated), device) {
     for (const LoadedRoute& loaded : routes_)
         for (const auto& symbol : loaded.route().symbols) unset_symbols_.insert(symbol.first);
     latest_ = &routes_.front();
-}
-
-const std::vector<Fit>& LoadedPlan::fits(const warptune_call& call) {
-    reader_.read_numbers(call, places_, numbers_);
-    if (const auto known = fits_.find(numbers_); known != fits_.end()) return known->second;
-    const Scope scope = reader_.scope(call, places_);
-    std::vector<Fit> made;
-    made.reserve(routes_.size());
-    for (const LoadedRoute& route : routes_) made.push_back(route.fit(scope));
-    if (fits_.size() >= most_fits) fits_.clear();
-    return fits_.emplace(numbers_, std::move(made)).first->second;
 }
 
 void LoadedPlan::launch(const warptune_call& call, Taken& taken) {
@@ -48,11 +32,10 @@ void LoadedPlan::launch(const warptune_call& call, Taken& taken) {
                       fmt::format("the stored {} has its own '{}', which you have not set", plan_.call.kernel,
                                   *unset_symbols_.begin()));
     const ContextScope scope(module_.context());
-    reader_.read_places(call, places_);
-    const std::vector<Fit>& fit = fits(call);
+    router_.read(call);
     const std::string* refusal = nullptr;
     for (std::size_t k = 0; k < routes_.size(); k++) {
-        refusal = routes_[k].try_launch(fit[k], call, places_);
+        refusal = routes_[k].try_launch(router_.fit(k), call, router_.places());
         if (!refusal) {
             latest_ = &routes_[k];
             taken.route = latest_->route().label;
@@ -124,7 +107,8 @@ void LoadedPlan::require_convertible(const warptune_call& call, const std::strin
     const std::vector<Check> checks = checks_of(plan_.call, route);
     if (!has_check(checks, Check::Kind::known_length, name)) return;
     std::vector<Place> places(plan_.call.buffers.size());
-    places[&buffer - plan_.call.buffers.data()] = Place(buffer, reinterpret_cast<cu::Address>(plain), true);
+    places[&buffer - plan_.call.buffers.data()] =
+        Place(buffer, reinterpret_cast<cu::Address>(plain), allocation_at);
     const Scope scope = reader_.scope(call, places);
     if (!scope.contains(name + ".length")) throw Failure(WARPTUNE_ERROR_UNSUITABLE, unknown_length(name));
     for (const Check& check : checks)

@@ -1,10 +1,9 @@
 // A stored winner that is ready to launch: its routes, its symbols and its conversions.
 #pragma once
 
-#include <deque>
 #include <mutex>
 
-#include "db/library/loaded_route.hpp"
+#include "db/library/router.hpp"
 
 namespace warptune::library {
 
@@ -33,19 +32,16 @@ public:
                  void* to);
 
 private:
-    const std::vector<Fit>& fits(const warptune_call& call);
     const Layout& layout_of(const std::string& buffer) const;
     void require_convertible(const warptune_call& call, const std::string& name, const void* plain) const;
 
     const Plan& plan_;
-    const CallReader reader_;
-    DeviceModule module_;
-    std::deque<LoadedRoute> routes_;  // the original is the last, unless the data is re-laid
+    Router router_;
+    const CallReader& reader_ = router_.reader();
+    DeviceModule& module_ = router_.module();
+    std::deque<LoadedRoute>& routes_ = router_.routes();
 
     std::mutex mutex_;
-    std::vector<Place> places_;
-    std::vector<std::uint64_t> numbers_;
-    std::map<std::vector<std::uint64_t>, std::vector<Fit>> fits_;  // by a call's numbers, one for each route
     std::set<std::string> unset_symbols_;
     std::set<std::string> captured_values_;  // of symbols, which graphs read at each replay
     // Routes may each have a copy of a variable. This one's copies have been launched on or set last.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/checks.hpp"
 #include "core/input_error.hpp"
 #include "core/steps.hpp"
@@ -23,11 +25,17 @@ bool are_apart(const std::optional<Span>& a, const std::optional<Span>& b) {
 
 }  // namespace
 
-LoadedRoute::LoadedRoute(const Plan& plan, const Route& route, DeviceModule& module)
+LoadedRoute::LoadedRoute(const Plan& plan, const Route& route, DeviceModule& module,
+                         const std::vector<const Setting*>& guards)
     : plan_(plan), route_(route), module_(module) {
-    for (const Check& check : checks_of(plan.call, route))
-        checks_.push_back({check, check.buffer.empty() ? 0 : index_of(check.buffer),
-                           check.other.empty() ? 0 : index_of(check.other)});
+    for (const Check& check : checks_of(plan.call, route)) {
+        const std::set<std::string> names = check.condition.names();
+        if (std::ranges::any_of(guards, [&](const Setting* guard) { return names.contains(guard->name); }))
+            guard_checks_.push_back(check);
+        else
+            checks_.push_back({check, check.buffer.empty() ? 0 : index_of(check.buffer),
+                               check.other.empty() ? 0 : index_of(check.other)});
+    }
     for (const Step& step : route.steps)
         functions_.push_back(step.kind == Step::Kind::launch ? module.function(step.entry) : nullptr);
 }
@@ -120,36 +128,52 @@ std::string LoadedRoute::refusal_of(const LoadedCheck& check, const Fit& fit) co
     }
 }
 
-void LoadedRoute::take_step(std::size_t index, const Fit& fit, const warptune_call& call,
-                            const std::vector<Place>& places, const Scratch& scratch) {
-    const Step& step = route_.steps[index];
-    if (step.kind == Step::Kind::clear) return scratch.queue_clear(step.scratch);
-    const Fit::Launch& launch = fit.launches[index];
-    arguments_.clear();
-    for (const Binding& binding : step.bindings) {
+const LoadedRoute::LoadedCheck* LoadedRoute::failed_check(const Fit& fit, const warptune_call& call,
+                                                          const std::vector<Place>& places,
+                                                          Scratch& scratch) {
+    for (const LoadedCheck& check : checks_)
+        if (!passes(check, fit, call, places, scratch)) return &check;
+    return nullptr;
+}
+
+void LoadedRoute::prepare(std::size_t step, const Fit& fit, const warptune_call& call,
+                          const std::vector<Place>& places, const Scratch& scratch, ReadyLaunch& ready) {
+    const Fit::Launch& launch = fit.launches[step];
+    ready.function = functions_[step];
+    if (!ready.function) return;
+    const std::vector<Binding>& bindings = route_.steps[step].bindings;
+    ready.geometry = launch.geometry;
+    ready.computed.assign(launch.computed.begin(), launch.computed.end());
+    ready.arguments.resize(bindings.size());
+    for (std::size_t k = 0; k < bindings.size(); k++) {
+        const Binding& binding = bindings[k];
         if (binding.kind == Binding::Kind::computed) {
-            arguments_.push_back(&launch.computed[arguments_.size()]);
+            ready.arguments[k] = &ready.computed[k];
         } else if (binding.kind == Binding::Kind::scratch) {
-            arguments_.push_back(&scratch.address(binding.scratch));
+            ready.arguments[k] = &scratch.address(binding.scratch);
         } else if (binding.kind == Binding::Kind::texture) {
             const std::size_t buffer = index_of(binding.texture.buffer);
-            arguments_.push_back(
-                module_.textures(binding.texture, places[buffer].pointer, *fit.buffer_bytes[buffer]));
+            ready.arguments[k] =
+                module_.textures(binding.texture, places[buffer].pointer, *fit.buffer_bytes[buffer]);
         } else {
-            arguments_.push_back(call.arguments[binding.parameter]);
+            ready.arguments[k] = call.arguments[binding.parameter];
         }
     }
-    queue_kernel(functions_[index], launch.geometry, call.stream, arguments_.data());
 }
 
 const std::string* LoadedRoute::try_launch(const Fit& fit, const warptune_call& call,
                                            const std::vector<Place>& places) {
     if (!fit.refusal.empty()) return &fit.refusal;
     Scratch scratch(call.stream);
-    for (const LoadedCheck& check : checks_)
-        if (!passes(check, fit, call, places, scratch)) return &(refusal_ = refusal_of(check, fit));
-    for (std::size_t step = 0; step < route_.steps.size(); step++)
-        take_step(step, fit, call, places, scratch);
+    if (const LoadedCheck* check = failed_check(fit, call, places, scratch))
+        return &(refusal_ = refusal_of(*check, fit));
+    for (std::size_t step = 0; step < route_.steps.size(); step++) {
+        prepare(step, fit, call, places, scratch, ready_);
+        if (ready_.function)
+            queue_kernel(ready_.function, ready_.geometry, call.stream, ready_.arguments.data());
+        else
+            scratch.queue_clear(route_.steps[step].scratch);
+    }
     return nullptr;
 }
 

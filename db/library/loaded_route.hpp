@@ -1,6 +1,7 @@
 // One route of a loaded plan: makes its checks on a call, and takes its steps.
 #pragma once
 
+#include <memory_resource>
 #include <string>
 #include <vector>
 
@@ -23,37 +24,57 @@ struct Fit {
     std::vector<std::size_t> scratch_bytes;
 };
 
+// A launch with its arguments, which stays good when the route has gone on to other calls.
+struct ReadyLaunch {
+    explicit ReadyLaunch(std::pmr::memory_resource* memory) : computed(memory), arguments(memory) {}
+
+    cu::Function function = nullptr;  // null for a step that is no launch
+    Geometry geometry;
+    std::pmr::vector<std::uint64_t> computed;
+    std::pmr::vector<const void*> arguments;
+};
+
 class LoadedRoute {
 public:
-    LoadedRoute(const Plan& plan, const Route& route, DeviceModule& module);
-
-    const Route& route() const { return route_; }
-    Fit fit(const Scope& scope) const;
-    // Null if it launched, else why the call does not suit it.
-    const std::string* try_launch(const Fit& fit, const warptune_call& call,
-                                  const std::vector<Place>& places);
-
-private:
     // A check with its buffers' places in the call.
     struct LoadedCheck : Check {
         std::size_t first = 0;
         std::size_t second = 0;
     };
 
+    // Conditions on the `guards` are left to the caller.
+    LoadedRoute(const Plan& plan, const Route& route, DeviceModule& module,
+                const std::vector<const Setting*>& guards);
+
+    const Route& route() const { return route_; }
+    const std::vector<Check>& guard_checks() const { return guard_checks_; }
+    Fit fit(const Scope& scope) const;
+
+    // The first check that these buffers fail, for a fit with no refusal. If there is none, `scratch` is
+    // taken.
+    const LoadedCheck* failed_check(const Fit& fit, const warptune_call& call,
+                                    const std::vector<Place>& places, Scratch& scratch);
+    std::string refusal_of(const LoadedCheck& check, const Fit& fit) const;
+    void prepare(std::size_t step, const Fit& fit, const warptune_call& call,
+                 const std::vector<Place>& places, const Scratch& scratch, ReadyLaunch& ready);
+
+    // All of the above. Null if it launched, else why the call does not suit it.
+    const std::string* try_launch(const Fit& fit, const warptune_call& call,
+                                  const std::vector<Place>& places);
+
+private:
     std::size_t index_of(const std::string& buffer) const;
     std::optional<std::string> add_to_fit(const LoadedCheck& check, const Scope& scope, Fit& fit) const;
     bool passes(const LoadedCheck& check, const Fit& fit, const warptune_call& call,
                 const std::vector<Place>& places, Scratch& scratch);
-    std::string refusal_of(const LoadedCheck& check, const Fit& fit) const;
-    void take_step(std::size_t index, const Fit& fit, const warptune_call& call,
-                   const std::vector<Place>& places, const Scratch& scratch);
 
     const Plan& plan_;
     const Route& route_;
     DeviceModule& module_;
     std::vector<LoadedCheck> checks_;
+    std::vector<Check> guard_checks_;
     std::vector<cu::Function> functions_;  // by step
-    std::vector<const void*> arguments_;
+    ReadyLaunch ready_{std::pmr::new_delete_resource()};
     std::string refusal_;
 };
 

@@ -39,6 +39,7 @@ int DeviceModule::load(const Plan& plan, int device) {
 }
 
 DeviceModule::~DeviceModule() {
+    if (!module_) return;
     try {
         const ContextScope scope(context_);
         driver().synchronize_context();

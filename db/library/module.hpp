@@ -28,6 +28,9 @@ public:
     // The binding's objects for this buffer, made on first use. Null if textures cannot cover it.
     const cu::Texture* textures(const TextureBinding& binding, cu::Address data, std::size_t size_bytes);
 
+    // For a context that has ended, and taken the module and its textures along.
+    void abandon() { module_ = nullptr; }
+
     ScratchPool& scratch_pool() { return scratch_pool_; }
 
 private:

@@ -37,6 +37,7 @@ public:
     bool take(ScratchPool& pool, const std::vector<std::size_t>& sizes_bytes);
 
     const cu::Address& address(std::size_t index) const { return buffers_.at(index).start; }
+    std::size_t size_bytes(std::size_t index) const { return buffers_.at(index).size_bytes; }
     void queue_clear(std::size_t index) const;
 
 private:
