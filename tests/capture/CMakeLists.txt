@@ -2,7 +2,9 @@ if(NOT TARGET warptune_injection)
     return()
 endif()
 
-add_library(warptune_test_runtime SHARED EXCLUDE_FROM_ALL cupti.cpp runtime.cpp runtime_memory.cpp)
+add_library(warptune_test_runtime SHARED EXCLUDE_FROM_ALL cupti.cpp runtime.cpp runtime_graphs.cpp
+            runtime_memory.cpp)
+target_compile_definitions(warptune_test_runtime PRIVATE WARPTUNE_TEST_DRIVER="$<TARGET_FILE:warptune_test_driver>")
 target_link_libraries(warptune_test_runtime PRIVATE warptune_settings warptune_cuda_headers ${CMAKE_DL_LIBS}
                       PUBLIC warptune_test_driver)
 target_include_directories(warptune_test_runtime SYSTEM PRIVATE ${WARPTUNE_CUPTI_INCLUDE_DIR})

@@ -12,24 +12,29 @@
 
 using namespace warptune::testing;
 
+extern "C" CUresult warptune_test_load_privately(CUmodule* module, const void* image);
+
 namespace {
 
 struct FatBinary {
-    const char* ptx = nullptr;
+    const void* wrapper = nullptr;
     std::string string_table;
-    CUmodule module = nullptr;  // loaded at its first use
+    // Each is loaded at its first use.
+    CUlibrary library = nullptr;
+    std::map<int, CUmodule> modules;  // by device, in an old runtime
 };
 
 struct Registered {
     FatBinary* binary = nullptr;
     const char* symbol = nullptr;
+    CUkernel kernel = nullptr;
 };
 
 struct Registry {
     std::recursive_mutex mutex;
     std::list<FatBinary> binaries;
     std::map<const void*, Registered> symbols;  // by the host's stub or variable
-    std::map<CUfunction, CUmodule> modules;
+    std::map<int, CUcontext> contexts;
 };
 
 struct CallConfiguration {
@@ -39,6 +44,7 @@ struct CallConfiguration {
 };
 
 thread_local CallConfiguration pushed;
+thread_local int current_device = 0;
 thread_local cudaError_t last_error = cudaSuccess;
 
 // The program registers its kernels before this file's own variables would be made.
@@ -51,28 +57,25 @@ const char* injected_library() {
     return std::getenv("CUDA_INJECTION64_PATH");
 }
 
-CUresult find_symbol(const void* host, CUmodule* module, const char** symbol) {
-    start_runtime();
-    const std::lock_guard lock(registry().mutex);
-    const auto found = registry().symbols.find(host);
-    if (found == registry().symbols.end()) return CUDA_ERROR_NOT_FOUND;
-    FatBinary& binary = *found->second.binary;
-    if (!binary.module) {
-        if (const CUresult result = cuModuleLoadData(&binary.module, binary.ptx)) return result;
-        announce_module(binary.string_table);
-    }
-    *module = binary.module;
-    *symbol = found->second.symbol;
-    return CUDA_SUCCESS;
+bool is_old_runtime() {
+    static const bool is_old = std::getenv("WARPTUNE_TEST_OLD_RUNTIME") != nullptr;
+    return is_old;
 }
 
-CUresult find_kernel(const void* stub, CUfunction* function, const char** symbol) {
-    CUmodule module = nullptr;
-    if (const CUresult result = find_symbol(stub, &module, symbol)) return result;
-    if (const CUresult result = cuModuleGetFunction(function, module, *symbol)) return result;
-    const std::lock_guard lock(registry().mutex);
-    registry().modules[*function] = module;
-    return CUDA_SUCCESS;
+// Loads its code if need be. The registry must be locked.
+CUresult find_symbol(const void* host, Registered** registered) {
+    start_runtime();
+    const auto found = registry().symbols.find(host);
+    if (found == registry().symbols.end()) return CUDA_ERROR_NOT_FOUND;
+    *registered = &found->second;
+    FatBinary& binary = *found->second.binary;
+    if (is_old_runtime() ? binary.modules[current_device] != nullptr : binary.library != nullptr)
+        return CUDA_SUCCESS;
+    announce_module(binary.string_table);
+    if (is_old_runtime())
+        return warptune_test_load_privately(&binary.modules[current_device], binary.wrapper);
+    return WARPTUNE_DRIVER(cuLibraryLoadData)(&binary.library, binary.wrapper, nullptr, nullptr, 0, nullptr,
+                                              nullptr, 0);
 }
 
 void register_symbol(void** handle, const void* host, const char* symbol) {
@@ -84,16 +87,41 @@ void register_symbol(void** handle, const void* host, const char* symbol) {
 
 }  // namespace
 
+void* warptune::testing::driver_function(const char* name, const char* symbol) {
+    static void* const driver = dlopen(WARPTUNE_TEST_DRIVER, RTLD_NOW);
+    if (is_old_runtime()) return dlsym(driver, symbol);
+    static const auto look_up =
+        reinterpret_cast<decltype(&cuGetProcAddress)>(dlsym(driver, "cuGetProcAddress_v2"));
+    void* address = nullptr;
+    look_up(name, &address, CUDA_VERSION, CU_GET_PROC_ADDRESS_DEFAULT, nullptr);
+    return address;
+}
+
 void warptune::testing::start_runtime() {
-    static CUcontext primary = [] {
+    [[maybe_unused]] static const CUresult started = [] {
         if (const char* library = injected_library())
             reinterpret_cast<int (*)()>(dlsym(dlopen(library, RTLD_NOW), "InitializeInjection"))();
-        CUcontext context = nullptr;
-        cuInit(0);
-        cuDevicePrimaryCtxRetain(&context, 0);
-        return context;
+        return WARPTUNE_DRIVER(cuInit)(0);
     }();
+    const std::lock_guard lock(registry().mutex);
+    CUcontext& primary = registry().contexts[current_device];
+    if (!primary) cuDevicePrimaryCtxRetain(&primary, current_device);
     cuCtxSetCurrent(primary);
+}
+
+CUresult warptune::testing::find_kernel(const void* stub, CUfunction* function, const char** symbol) {
+    const std::lock_guard lock(registry().mutex);
+    Registered* found = nullptr;
+    if (const CUresult result = find_symbol(stub, &found)) return result;
+    if (symbol) *symbol = found->symbol;
+    if (is_old_runtime())
+        return WARPTUNE_DRIVER(cuModuleGetFunction)(function, found->binary->modules[current_device],
+                                                    found->symbol);
+    const CUresult result = found->kernel ? CUDA_SUCCESS
+                                          : WARPTUNE_DRIVER(cuLibraryGetKernel)(
+                                                &found->kernel, found->binary->library, found->symbol);
+    *function = reinterpret_cast<CUfunction>(found->kernel);
+    return result;
 }
 
 cudaError_t warptune::testing::noted(CUresult result) {
@@ -103,22 +131,23 @@ cudaError_t warptune::testing::noted(CUresult result) {
 
 CUresult warptune::testing::find_variable(const void* variable, CUdeviceptr* address,
                                           std::size_t* size_bytes) {
-    CUmodule module = nullptr;
-    const char* symbol = nullptr;
-    if (const CUresult result = find_symbol(variable, &module, &symbol)) return result;
-    return cuModuleGetGlobal(address, size_bytes, module, symbol);
+    const std::lock_guard lock(registry().mutex);
+    Registered* found = nullptr;
+    if (const CUresult result = find_symbol(variable, &found)) return result;
+    CUmodule module = found->binary->modules[current_device];
+    if (const CUresult result =
+            module ? CUDA_SUCCESS : WARPTUNE_DRIVER(cuLibraryGetModule)(&module, found->binary->library))
+        return result;
+    return cuModuleGetGlobal(address, size_bytes, module, found->symbol);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
 // readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-// The fat binary holds the PTX as plain text, and its size in its second word.
 void** __cudaRegisterFatBinary(void** wrapper) {
-    const std::string_view image(static_cast<const char*>(wrapper[1]),
-                                 static_cast<const std::size_t*>(wrapper[1])[1]);
     const std::lock_guard lock(registry().mutex);
-    registry().binaries.push_back({.ptx = image.data() + image.find(".version")});
+    registry().binaries.push_back({.wrapper = wrapper});
     return reinterpret_cast<void**>(&registry().binaries.back());
 }
 void __cudaRegisterFatBinaryEnd(void**) {}
@@ -153,8 +182,24 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arg
     if (injected_library())
         return noted(watched_launch(symbol, {function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                              shared, stream, arguments}));
-    return noted(cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream,
-                                arguments, nullptr));
+    return noted(WARPTUNE_DRIVER(cuLaunchKernel)(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                                 shared, stream, arguments, nullptr));
+}
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* given, const void* stub, void** arguments) {
+    CUfunction function = nullptr;
+    if (const CUresult result = find_kernel(stub, &function)) return noted(result);
+    const dim3 grid = given->gridDim, block = given->blockDim;
+    const CUlaunchConfig config{grid.x,
+                                grid.y,
+                                grid.z,
+                                block.x,
+                                block.y,
+                                block.z,
+                                static_cast<unsigned>(given->dynamicSmemBytes),
+                                given->stream,
+                                reinterpret_cast<CUlaunchAttribute*>(given->attrs),
+                                given->numAttrs};
+    return noted(WARPTUNE_DRIVER(cuLaunchKernelEx)(&config, function, arguments, nullptr));
 }
 cudaError_t __cudaGetKernel(const void** kernel, const void* stub) {
     *kernel = stub;
@@ -167,8 +212,7 @@ cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void**
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* facts, const void* stub) {
     CUfunction function = nullptr;
-    const char* symbol = nullptr;
-    if (const CUresult result = find_kernel(stub, &function, &symbol)) return noted(result);
+    if (const CUresult result = find_kernel(stub, &function)) return noted(result);
     const auto attribute = [&](CUfunction_attribute which) {
         int value = 0;
         cuFuncGetAttribute(&value, which, function);
@@ -185,9 +229,9 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* facts, const void* stub) {
 }
 cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute which, int value) {
     CUfunction function = nullptr;
-    const char* symbol = nullptr;
-    if (const CUresult result = find_kernel(stub, &function, &symbol)) return noted(result);
-    return noted(cuFuncSetAttribute(function, static_cast<CUfunction_attribute>(which), value));
+    if (const CUresult result = find_kernel(stub, &function)) return noted(result);
+    return noted(
+        WARPTUNE_DRIVER(cuFuncSetAttribute)(function, static_cast<CUfunction_attribute>(which), value));
 }
 
 cudaError_t cudaGetLastError() {
@@ -205,6 +249,21 @@ cudaError_t cudaGetDevice(int* device) {
     start_runtime();
     return noted(cuCtxGetDevice(device));
 }
+cudaError_t cudaGetDeviceCount(int* count) {
+    start_runtime();
+    return noted(cuDeviceGetCount(count));
+}
+cudaError_t cudaSetDevice(int device) {
+    current_device = device;
+    start_runtime();
+    return cudaSuccess;
+}
+cudaError_t cudaDeviceReset() {
+    const std::lock_guard lock(registry().mutex);
+    registry().contexts.erase(current_device);
+    for (FatBinary& binary : registry().binaries) binary.modules.erase(current_device);
+    return noted(WARPTUNE_DRIVER(cuDevicePrimaryCtxReset)(current_device));
+}
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device) {
     start_runtime();
     return noted(cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(which), device));
@@ -217,6 +276,9 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
     start_runtime();
     return noted(cuStreamCreate(stream, flags));
+}
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+    return cudaStreamCreateWithFlags(stream, 0);
 }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     start_runtime();
@@ -248,13 +310,6 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 }
 cudaError_t cudaEventElapsedTime(float* time_ms, cudaEvent_t start, cudaEvent_t end) {
     return noted(cuEventElapsedTime(time_ms, start, end));
-}
-
-// The driver's entry point that only capturing uses.
-CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
-    const std::lock_guard lock(registry().mutex);
-    *module = registry().modules.at(function);
-    return CUDA_SUCCESS;
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,

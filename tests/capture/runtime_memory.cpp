@@ -75,7 +75,7 @@ cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t size_bytes, cudaM
     return noted(cuMemAllocFromPoolAsync(reinterpret_cast<CUdeviceptr*>(memory), size_bytes, pool, stream));
 }
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
-    return noted(cuMemFreeAsync(address_of(memory), stream));
+    return noted(WARPTUNE_DRIVER(cuMemFreeAsync)(address_of(memory), stream));
 }
 cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size_bytes, cudaStream_t stream) {
     return noted(cuMemsetD8Async(address_of(memory), static_cast<unsigned char>(value), size_bytes, stream));
@@ -86,7 +86,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent extent) {
 }
 cudaError_t cudaFree(void* memory) {
     start_runtime();
-    return noted(cuMemFree(address_of(memory)));
+    return noted(WARPTUNE_DRIVER(cuMemFree)(address_of(memory)));
 }
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* facts, const void* pointer) {
     start_runtime();

@@ -149,11 +149,9 @@ protected:
         EXPECT_EQ(runner.launch(captured.call), "original");
         EXPECT_EQ(runner.launch(beside.call), "tuned");
         call_driver("cuStreamEndCapture", captured.call.stream, &graph);
-        if (platform().on_gpu()) {
-            CUgraphExec replay = nullptr;
-            call_driver("cuGraphInstantiateWithFlags", &replay, graph, 0ULL);
-            call_driver("cuGraphLaunch", replay, captured.call.stream);
-        }
+        CUgraphExec replay = nullptr;
+        call_driver("cuGraphInstantiateWithFlags", &replay, graph, 0ULL);
+        call_driver("cuGraphLaunch", replay, captured.call.stream);
         cuda().synchronize_context();
         EXPECT_TRUE(captured.is_right());
         EXPECT_TRUE(beside.is_right());

@@ -152,6 +152,27 @@ WARPTUNE_ENTRY cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
     return enter_for(__func__, device, [&] {
         give(context, reinterpret_cast<CUcontext>(&contexts[device]));
         note_device_in_use(device);
+        driver().active_devices.insert(device);
+    });
+}
+
+// Someone is always taken to hold it still.
+WARPTUNE_ENTRY cuDevicePrimaryCtxRelease(CUdevice device) {
+    return enter_for(__func__, device, [] {});
+}
+
+WARPTUNE_ENTRY cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+    return enter_for(__func__, device, [&] {
+        give(flags, 0);
+        give(active, driver().active_devices.contains(device));
+    });
+}
+
+// Only its modules go.
+WARPTUNE_ENTRY cuDevicePrimaryCtxReset(CUdevice device) {
+    return enter_for(__func__, device, [&] {
+        unload_modules_of(reinterpret_cast<CUcontext>(&contexts[device]));
+        driver().active_devices.erase(device);
     });
 }
 

@@ -1,17 +1,19 @@
-// The entry points for modules, kernels, streams and events.
+// The entry points for kernels, streams and events.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "tests/driver/driver.hpp"
 
 namespace warptune::sim {
 namespace {
 
+using KernelWatcher = void (*)(const char* name, const unsigned* grid, const unsigned* block,
+                               unsigned shared_bytes, std::uint64_t start_ns, std::uint64_t end_ns);
+std::atomic<KernelWatcher> kernel_watcher = nullptr;
+
 Kernel& kernel_of(CUfunction function) {
-    for (LoadedModule& module : driver().modules.all())
-        for (auto& [name, kernel] : module.kernels)
-            if (reinterpret_cast<CUfunction>(&kernel) == function) return kernel;
-    throw Failure{CUDA_ERROR_INVALID_HANDLE};
+    return find_kernel(function).kernel;
 }
 
 std::size_t kernel_attribute(const Kernel& kernel, CUfunction_attribute attribute) {
@@ -38,8 +40,15 @@ void check_launch(const Launch& launch) {
     require(launch.dynamic_shared_bytes <= kernel.max_dynamic_shared_bytes);
 }
 
-std::vector<std::byte> packed_parameters(const Kernel& kernel, void** values) {
+std::vector<std::byte> packed_parameters(const Kernel& kernel, void** values, void** extra) {
     std::vector<std::byte> bytes(kernel.parameter_bytes);
+    if (extra) {
+        require(!values && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
+                extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE);
+        require(*static_cast<std::size_t*>(extra[3]) >= bytes.size());
+        std::memcpy(bytes.data(), extra[1], bytes.size());
+        return bytes;
+    }
     for (std::size_t i = 0; i < kernel.parameters.size(); i++) {
         require(values != nullptr && values[i] != nullptr);
         std::memcpy(bytes.data() + kernel.parameters[i].offset_bytes, values[i],
@@ -60,41 +69,43 @@ std::uint64_t recorded_time_ns(CUevent handle) {
     return *event.time_ns;
 }
 
+CUresult enter_launch(std::string_view entry_point, const NodeLaunch& launch, CUstream stream) {
+    return enter(entry_point, Needs::context, [&] { driver().submit(stream, kernel_node(launch)); });
+}
+
 }  // namespace
 
-WARPTUNE_ENTRY cuModuleLoadData(CUmodule* module, const void* image) {
-    return enter(__func__, Needs::context, [&] {
-        require(image != nullptr);
-        const std::string_view text = static_cast<const char*>(image);
-        require(!text.starts_with("\177ELF"), CUDA_ERROR_NO_BINARY_FOR_GPU);
-        driver().modules.create(module, text, driver().memory);
-    });
+Node kernel_node(const NodeLaunch& given) {
+    const FoundKernel found = find_kernel(given.function);
+    require(found.module.context == current_context(), CUDA_ERROR_INVALID_HANDLE);
+    Launch launch{.kernel = &found.kernel,
+                  .grid = {given.grid[0], given.grid[1], given.grid[2]},
+                  .block = {given.block[0], given.block[1], given.block[2]},
+                  .dynamic_shared_bytes = given.shared_bytes,
+                  .parameters = packed_parameters(found.kernel, given.arguments, given.extra)};
+    check_launch(launch);
+    const auto arguments = std::make_shared<Node::Arguments>(Node::Arguments{launch.parameters});
+    for (const Extent& parameter : found.kernel.parameters)
+        arguments->addresses.push_back(arguments->bytes.data() + parameter.offset_bytes);
+    const auto task = [launch, given, name = found.name.c_str()] {
+        const std::uint64_t start_ns = driver().queue.clock_ns();
+        Launch running = launch;
+        driver().queue.spend(run_kernel(running, driver().memory));
+        if (const KernelWatcher watcher = kernel_watcher)
+            watcher(name, given.grid.data(), given.block.data(), given.shared_bytes, start_ns,
+                    driver().queue.clock_ns());
+    };
+    return {CU_GRAPH_NODE_TYPE_KERNEL,
+            task,
+            {reinterpret_cast<CUfunction>(&found.kernel), given.grid, given.block, given.shared_bytes,
+             arguments->addresses.data()},
+            arguments,
+            static_cast<void*>(given.function) == &found.kernel ? nullptr : given.function};
 }
 
-WARPTUNE_ENTRY cuModuleUnload(CUmodule module) {
-    return enter(__func__, Needs::context, [&] {
-        driver().synchronise();
-        driver().modules.destroy(module);
-    });
-}
-
-WARPTUNE_ENTRY cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
-    return enter(__func__, Needs::context, [&] {
-        require(name != nullptr);
-        auto& kernels = driver().modules.at(module).kernels;
-        require(kernels.contains(name), CUDA_ERROR_NOT_FOUND);
-        give(function, reinterpret_cast<CUfunction>(&kernels.at(name)));
-    });
-}
-
-WARPTUNE_ENTRY cuModuleGetGlobal_v2(CUdeviceptr* address, std::size_t* size_bytes, CUmodule module,
-                                    const char* name) {
-    return enter(__func__, Needs::context, [&] {
-        require(name != nullptr);
-        const Symbol& symbol = driver().modules.at(module).symbols.at(name);
-        if (address) *address = symbol.address;
-        if (size_bytes) *size_bytes = symbol.size_bytes;
-    });
+// For the stand-in for CUPTI. It is told on the device's thread.
+extern "C" __attribute__((visibility("default"))) void warptune_test_watch_kernels(KernelWatcher watcher) {
+    kernel_watcher = watcher;
 }
 
 WARPTUNE_ENTRY cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
@@ -129,20 +140,26 @@ WARPTUNE_ENTRY cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfuncti
 WARPTUNE_ENTRY cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                               unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                               CUstream stream, void** parameters, void** extra) {
-    return enter(__func__, Needs::context, [&] {
-        require(extra == nullptr, CUDA_ERROR_NOT_SUPPORTED);
-        driver().check_stream(stream);
-        const Kernel& kernel = kernel_of(function);
-        Launch launch{.kernel = &kernel,
-                      .grid = {grid_x, grid_y, grid_z},
-                      .block = {block_x, block_y, block_z},
-                      .dynamic_shared_bytes = shared_bytes,
-                      .parameters = packed_parameters(kernel, parameters)};
-        check_launch(launch);
-        driver().queue.submit(
-            [launch]() mutable { driver().queue.spend(run_kernel(launch, driver().memory)); });
-    });
+    return enter_launch(
+        __func__,
+        {function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, parameters, extra},
+        stream);
 }
+
+#if CUDA_VERSION >= 11080
+// No attribute affects the simulation.
+WARPTUNE_ENTRY cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters,
+                                void** extra) {
+    return enter_launch(__func__,
+                        {function,
+                         {config->gridDimX, config->gridDimY, config->gridDimZ},
+                         {config->blockDimX, config->blockDimY, config->blockDimZ},
+                         config->sharedMemBytes,
+                         parameters,
+                         extra},
+                        config->hStream);
+}
+#endif
 
 WARPTUNE_ENTRY cuStreamCreate(CUstream* stream, unsigned) {
     return enter(__func__, Needs::context, [&] { driver().streams.create(stream); });
@@ -167,20 +184,21 @@ WARPTUNE_ENTRY cuStreamSynchronize(CUstream stream) {
 }
 
 WARPTUNE_ENTRY cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode) {
-    return enter(__func__, Needs::context, [&] { driver().streams.at(stream).is_capturing = true; });
+    return enter(__func__, Needs::context,
+                 [&] { driver().graphs.create(&driver().streams.at(stream).capture); });
 }
 
 WARPTUNE_ENTRY cuStreamEndCapture(CUstream stream, CUgraph* graph) {
     return enter(__func__, Needs::context, [&] {
-        driver().streams.at(stream).is_capturing = false;
-        give(graph, nullptr);
+        require(driver().streams.at(stream).capture != nullptr, CUDA_ERROR_ILLEGAL_STATE);
+        give(graph, reinterpret_cast<CUgraph>(std::exchange(driver().streams.at(stream).capture, nullptr)));
     });
 }
 
 WARPTUNE_ENTRY cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
     return enter(__func__, Needs::context, [&] {
-        give(status, driver().check_stream(stream).is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                                                                : CU_STREAM_CAPTURE_STATUS_NONE);
+        give(status, driver().check_stream(stream).capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                           : CU_STREAM_CAPTURE_STATUS_NONE);
     });
 }
 

@@ -17,10 +17,10 @@ void queue_copy(void* to, const void* from, std::size_t size_bytes, CUstream str
     driver().check_stream(stream);
     if (size_bytes == 0) return;
     require(to != nullptr && from != nullptr);
-    driver().queue.submit([to, from, size_bytes, keep] {
-        std::memmove(to, from, size_bytes);
-        driver().queue.spend({.sectors = 2 * size_bytes / sector_bytes});
-    });
+    driver().submit(stream, {CU_GRAPH_NODE_TYPE_MEMCPY, [to, from, size_bytes, keep] {
+                                 std::memmove(to, from, size_bytes);
+                                 driver().queue.spend({.sectors = 2 * size_bytes / sector_bytes});
+                             }});
 }
 
 void copy_now(void* to, const void* from, std::size_t size_bytes) {
@@ -213,11 +213,11 @@ WARPTUNE_ENTRY cuMemcpy2D_v2(const CUDA_MEMCPY2D* copy) {
 
 WARPTUNE_ENTRY cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t size_bytes, CUstream stream) {
     return enter(__func__, Needs::context, [&] {
-        driver().check_stream(stream);
-        driver().queue.submit([bytes = device_bytes(to, size_bytes), value, size_bytes] {
-            std::fill_n(bytes, size_bytes, std::byte{value});
-            driver().queue.spend({.sectors = size_bytes / sector_bytes});
-        });
+        driver().submit(
+            stream, {CU_GRAPH_NODE_TYPE_MEMSET, [bytes = device_bytes(to, size_bytes), value, size_bytes] {
+                         std::fill_n(bytes, size_bytes, std::byte{value});
+                         driver().queue.spend({.sectors = size_bytes / sector_bytes});
+                     }});
     });
 }
 

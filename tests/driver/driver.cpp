@@ -32,6 +32,13 @@ Stream Driver::check_stream(CUstream stream) {
     return is_default ? Stream() : streams.at(stream);
 }
 
+void Driver::submit(CUstream stream, Node work) {
+    Graph* const capture = check_stream(stream).capture;
+    if (!capture) return void(queue.submit(std::move(work.task)));
+    if (!capture->nodes.empty()) work.dependencies = {&capture->nodes.back()};
+    capture->nodes.push_back(std::move(work));
+}
+
 void Driver::wait_for(Queue::Ticket ticket) {
     queue.wait_for(ticket);
     require(queue.error() == CUDA_SUCCESS, queue.error());

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <list>
 #include <memory>
+#include <set>
 
+#include "tests/driver/graph.hpp"
 #include "tests/driver/loaded_module.hpp"
 #include "tests/driver/queue.hpp"
 #include "tests/driver/settings.hpp"
@@ -14,6 +16,14 @@
 // Newer headers turn these names into ones that older drivers lack.
 #undef cuDeviceGetUuid
 #undef cuEventElapsedTime
+#undef cuDevicePrimaryCtxRelease
+#undef cuDevicePrimaryCtxReset
+#undef cuGraphAddDependencies
+#undef cuGraphGetEdges
+#undef cuGraphKernelNodeGetParams
+#undef cuGraphKernelNodeSetParams
+#undef cuGraphExecKernelNodeSetParams
+#undef cuGraphNodeGetDependencies
 
 #define WARPTUNE_ENTRY extern "C" __attribute__((visibility("default"))) CUresult
 
@@ -51,9 +61,15 @@ private:
     std::list<Object> objects_;
 };
 
-// Its work runs at once all the same, and no graph is made.
 struct Stream {
-    bool is_capturing = false;
+    Graph* capture = nullptr;  // that its work goes into, each piece after the last
+};
+
+// Code that belongs to no context, and is loaded in each at its first use there.
+struct Library {
+    std::string ptx;
+    std::map<std::string, Library*> kernels;  // a CUkernel is the address of one of these pairs
+    std::map<CUcontext, CUmodule> modules;
 };
 
 struct Pool {};
@@ -74,6 +90,9 @@ struct Driver {
     Memory memory{settings().memory_bytes};
     Queue queue;
     Handles<LoadedModule> modules;
+    Handles<Library> libraries;
+    Handles<Graph> graphs;  // executable ones too
+    std::set<CUdevice> active_devices;
     Handles<Stream> streams;
     Handles<Event> events;
     Handles<Pool> pools;
@@ -81,6 +100,8 @@ struct Driver {
     std::vector<CUdeviceptr> freed_in_order;  // still allocated, until no kernel is running
 
     Stream check_stream(CUstream stream);
+    // Queues it, or adds it to the graph that the stream is being captured into.
+    void submit(CUstream stream, Node work);
     void wait_for(Queue::Ticket ticket);  // throws the sticky error, if there is one by then
     void synchronise() { wait_for(queue.last_ticket()); }
 };
@@ -91,6 +112,17 @@ enum class Needs { nothing, initialisation, context };
 Driver& driver();
 void initialise_driver();
 CUcontext& current_context();
+
+struct FoundKernel {
+    LoadedModule& module;
+    const std::string& name;
+    Kernel& kernel;
+};
+// Of a CUfunction, or of a CUkernel in the thread's context.
+FoundKernel find_kernel(CUfunction function);
+void unload_modules_of(CUcontext context);
+// Throws what the launch would fail with.
+Node kernel_node(const NodeLaunch& launch);
 
 // Runs an entry point's body, one at a time, and turns a Failure into its result.
 CUresult enter(std::string_view entry_point, Needs needs, const std::function<void()>& body);

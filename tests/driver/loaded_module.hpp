@@ -34,6 +34,7 @@ struct LoadedModule {
     // Throws std::runtime_error for text that is not PTX, or that this device cannot run.
     LoadedModule(std::string_view text, Memory& memory);
 
+    CUcontext context = nullptr;
     Symbols symbols;
     std::map<std::string, Kernel> kernels;
 };

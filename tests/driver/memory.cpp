@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tests/driver/settings.hpp"
+
 namespace warptune::sim {
 
 void fill_with_garbage(std::span<std::byte> bytes, std::uint64_t seed) {
@@ -38,6 +40,7 @@ bool Memory::free(CUdeviceptr address, Use use) {
     if (use == Use::device) used_bytes_ -= region.bytes.size();
     std::erase(pinned_regions_, index);
     region = {};
+    if (settings().reuses_addresses) next_region_ = index;
     return true;
 }
 

@@ -102,7 +102,8 @@ const Settings& settings() {
                                  .memory_bytes = number_from("WARPTUNE_TEST_MEMORY", std::size_t{256} << 20),
                                  .driver_version = number_from("WARPTUNE_TEST_DRIVER_VERSION", CUDA_VERSION),
                                  .noise = number_from("WARPTUNE_TEST_NOISE", 0.0),
-                                 .shuffles = number_from("WARPTUNE_TEST_SHUFFLE", false)};
+                                 .shuffles = number_from("WARPTUNE_TEST_SHUFFLE", false),
+                                 .reuses_addresses = number_from("WARPTUNE_TEST_REUSE", false)};
     return values;
 }
 

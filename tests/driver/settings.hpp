@@ -11,6 +11,7 @@
 //   WARPTUNE_TEST_DRIVER_VERSION  (the toolkit's)
 //   WARPTUNE_TEST_NOISE           the relative standard deviation of each time, from a fixed seed (0)
 //   WARPTUNE_TEST_SHUFFLE         with 1, each launch begins at another of its blocks, from a fixed seed (0)
+//   WARPTUNE_TEST_REUSE           with 1, an allocation gets the address that was freed last, as on a GPU (0)
 //   WARPTUNE_TEST_CUE             ENTRY:N:ACTION. The Nth call of that entry point in a process, counted from
 //                                 1, does `crash`, `hang` (for 30 s) or `error=CODE`. ENTRY needs no "_v2".
 //                                 An error that is sticky on a GPU is sticky here. With `lose=DEVICE`, only
@@ -40,6 +41,7 @@ struct Settings {
     int driver_version = 0;
     double noise = 0;
     bool shuffles = false;
+    bool reuses_addresses = false;
 };
 
 const Settings& settings();
