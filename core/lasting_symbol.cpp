@@ -32,7 +32,7 @@ std::string lasting_symbol(std::string_view text) {
     std::string lasting(text);
     replace_scopes(lasting, "_GLOBAL__N__", "12_GLOBAL__N_1");
     replace_scopes(lasting, "_INTERNAL_", "10_INTERNAL_");
-    // With -rdc, a static kernel has the same in front: __nv_static_25__a45e7efc_4_a_cu__Z1ff__Z2stPf.
+    // With -rdc, a static kernel has the same in front: __nv_static_22__a45e7efc_4_a_cu__Z1ff__Z2stPf.
     constexpr std::string_view prefix = "__nv_static_";
     for (std::size_t at = 0; (at = lasting.find(prefix, at)) != std::string::npos; at++)
         if (const std::size_t length = number_at(lasting, at + prefix.size()); length > 0)

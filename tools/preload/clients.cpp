@@ -1,4 +1,6 @@
 // The order of the library's clients.
-#include "tools/preload/hooks/entry_points.hpp"
+#include "tools/preload/run/run.hpp"
 
-void warptune::hooks::start_clients() {}
+void warptune::hooks::start_clients() {
+    run::start();
+}

@@ -15,6 +15,7 @@ struct Command {
 };
 
 Command tune_command();
+Command run_program_command();
 Command capture_command();
 Command init_command();
 Command check_command();

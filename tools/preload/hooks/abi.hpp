@@ -23,10 +23,10 @@ struct LaunchAttribute {
         access_policy_window = 1,
         cooperative = 2,
         cluster_size = 4,
+        overlaps_previous = 6,
         priority = 8,
         memory_domain_map = 9,
         memory_domain = 10,
-        preferred_cluster_size = 11,
         device_updatable = 13,
         shared_carveout = 14,
     };

@@ -71,10 +71,12 @@ public:
             return pair.second.owner == ended || pair.second.context == ended;
         };
         const std::unique_lock lock(mutex_);
-        for (const auto& pair : code_)
-            if (const auto& image = pair.second.meaning->image;
-                image && is_ended(pair) && pair.first == pair.second.owner)
-                image->release();
+        for (const auto& pair : code_) {
+            if (!is_ended(pair) || pair.first != pair.second.owner) continue;
+            const Loaded& loaded = *pair.second.meaning;
+            if (loaded.image) loaded.image->release();
+            for (const auto& [name, kernel] : loaded.kernels) kernel->is_unloaded = true;
+        }
         std::erase_if(code_, is_ended);
         std::erase_if(handles_, is_ended);
     }
@@ -187,6 +189,16 @@ std::optional<DeviceVariable> Kernel::variable(const std::string& name) const {
 const Kernel* kernel_of(cu::Function handle) {
     const Kernel* kernel = kernel_table().find(handle);
     return kernel || !handle ? kernel : ask_driver_about(handle);
+}
+
+const Kernel* kernel_of(const cu::KernelNode& node) {
+    if (!node.function) return kernel_of(reinterpret_cast<cu::Function>(node.kernel));
+    // A program can change the function in what it has read from a node, and leave the rest.
+    if (cu::Function function = nullptr;
+        node.kernel && !kernel_table().find(node.function) && kernel_table().find(node.kernel) &&
+        entry::cuKernelGetFunction.direct(&function, node.kernel) == cu::success)
+        kernel_table().add_function_of(node.kernel, function);
+    return kernel_of(node.function);
 }
 
 void watch_kernels() {

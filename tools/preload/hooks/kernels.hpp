@@ -45,6 +45,7 @@ public:
     // is private to its file. Nothing if there is none, or more than one.
     std::optional<DeviceVariable> variable(const std::string& name) const;
 
+    mutable std::atomic<bool> is_unloaded = false;
     // For `run`, which must find its own state at each launch.
     mutable std::atomic<void*> run_state = nullptr;
 
@@ -62,6 +63,9 @@ private:
 
 // For a CUfunction or a CUkernel. Null if neither the program's calls nor the driver tell its name.
 const Kernel* kernel_of(cu::Function handle);
+
+// The driver gives a node both handles, of which the program may have seen only the CUkernel.
+const Kernel* kernel_of(const cu::KernelNode& node);
 
 void watch_kernels();
 

@@ -110,7 +110,7 @@ int submit(const KernelLaunch& launch) {
 
 KernelLaunch launch_of(const cu::KernelNode& node) {
     cu::Function function = node.function ? node.function : reinterpret_cast<cu::Function>(node.kernel);
-    return {.kernel = kernel_of(function),
+    return {.kernel = kernel_of(node),
             .function = function,
             .geometry = {node.grid, node.block, node.shared_bytes},
             .arguments = node.arguments,

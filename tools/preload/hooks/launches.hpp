@@ -30,6 +30,7 @@ NextLaunch wrap_launches(LaunchChain::Layer layer);
 int submit(const KernelLaunch& launch);
 
 // A kernel node of a graph as a launch, with no stream. Its kernel is null if that is unknown.
+// The node's context should be current.
 KernelLaunch launch_of(const cu::KernelNode& node);
 
 // Whether the stream is being captured into a graph. The driver is asked only while some stream is.

@@ -1,0 +1,55 @@
+// What does and does not change a kernel's code, in nvcc's own fat binaries.
+#include "tests/support/command.hpp"
+#include "tools/preload/hooks/code_digest.hpp"
+
+namespace warptune::testing {
+namespace {
+
+using CodeIdentity = CommandTest;
+
+constexpr const char* kernels = R"(
+static __constant__ float gain[2] = {1, FIRST};
+namespace {
+__global__ void hidden(float* p) { for (int i = 0; i < p[0]; i++) p[i + 1] *= gain[i & 1]; }
+}
+static __global__ void edited(float* p) { p[0] *= FACTOR; }
+static void* both[] __attribute__((used)) = {(void*)hidden, (void*)edited};
+)";
+
+TEST_F(CodeIdentity, FollowsAKernelsOwnCodeAndItsFilesVariablesOnly) {
+    const auto codes = [&](const std::string& file, const std::string& before, Words options) {
+        scratch.write(file, before + kernels);
+        options.insert(options.end(), {"-fatbin", "-arch=sm_75", file, "-o", "out"});
+        const Finished built = run_program(WARPTUNE_NVCC, options);
+        EXPECT_EQ(built.status, 0) << built.err;
+        const hooks::CodeDigest digest = hooks::digest_of(read_bytes(scratch / "out"));
+        EXPECT_TRUE(digest.variables.contains("gain"));
+        EXPECT_TRUE(digest.kernels.contains("_ZN12_GLOBAL__N_16hiddenEPf"));
+        return std::pair(digest.code_of("_ZN12_GLOBAL__N_16hiddenEPf"), digest.code_of("_Z6editedPf"));
+    };
+    const auto first = codes("a.cu", "", {"-DFIRST=2", "-DFACTOR=2"});
+    const auto moved = codes("else/where.cu", "__global__ void added(int* p) { while (*p) *p++ = 1; }\n",
+                             {"-DFIRST=2", "-DFACTOR=3", "-Xfatbin", "-compress-all"});
+    EXPECT_EQ(moved.first, first.first);
+    EXPECT_NE(moved.second, first.second);
+    EXPECT_NE(codes("a.cu", "", {"-DFIRST=3", "-DFACTOR=2"}).first, first.first);
+
+    // Damaged code counts byte for byte.
+    const std::string image = read_bytes(scratch / "out");
+    for (std::size_t size_bytes = 1; size_bytes < image.size() / 4; size_bytes += 61)
+        EXPECT_NE(hooks::digest_of(image.substr(0, size_bytes)).code_of("_Z6editedPf"), first.second);
+}
+
+TEST(LastingSymbol, DropsWhatChangesWithEachBuild) {
+    EXPECT_EQ(lasting_symbol("_ZN3ns233_GLOBAL__N__a45e7efc_4_a_cu__Z1ff4anonEPi"),
+              "_ZN3ns212_GLOBAL__N_14anonEPi");
+    EXPECT_EQ(lasting_symbol("_ZN31_INTERNAL_a45e7efc_4_a_cu__Z1ff33_GLOBAL__N__a45e7efc_4_a_cu__Z1ff3cntE"),
+              "_ZN10_INTERNAL_12_GLOBAL__N_13cntE");
+    EXPECT_EQ(lasting_symbol("__nv_static_22__a45e7efc_4_a_cu__Z1ff__Z2stPf"), "_Z2stPf");
+    for (const char* lasting :
+         {"_ZN10_INTERNAL_12_GLOBAL__N_13cntE", "my_INTERNAL_kernel", "_GLOBAL__N__", ""})
+        EXPECT_EQ(lasting_symbol(lasting), lasting);
+}
+
+}  // namespace
+}  // namespace warptune::testing

@@ -1,0 +1,28 @@
+// What the environment asks of `run`.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace warptune::run {
+
+// A list of words with commas between them, one for each flag below, or "off".
+inline constexpr const char* options_variable = "WARPTUNE_RUN";
+inline constexpr const char* database_variable = "WARPTUNE_DB";
+
+struct RunOptions {
+    std::filesystem::path database;
+    bool is_off = false;
+    bool verify = false;
+    bool routes = false;
+    bool racing = false;
+    bool quiet = false;
+};
+
+// As they were when the library was loaded.
+const RunOptions& options();
+
+// One line on standard error, unless it is to be quiet.
+void say(const std::string& text);
+
+}  // namespace warptune::run

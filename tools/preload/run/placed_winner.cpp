@@ -1,0 +1,161 @@
+#include "tools/preload/run/placed_winner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tools/preload/run/allocations.hpp"
+
+namespace warptune::run {
+namespace {
+
+constinit std::atomic<std::uint64_t> attributes_epoch = 1;
+
+bool is_written(const VariablePair& pair) {
+    return !pair.buffer->read_only;
+}
+
+}  // namespace
+
+void** arguments_of(const hooks::KernelLaunch& launch, const Call& call, std::pmr::vector<void*>& unpacked) {
+    constexpr std::uintptr_t block_key = 1, size_key = 2;
+    if (!launch.extra && !call.parameters.empty()) return launch.arguments;
+    if (launch.extra && launch.arguments) return nullptr;
+    char* block = nullptr;
+    std::size_t block_bytes = 0;
+    for (void** pair = launch.extra; pair && pair[0]; pair += 2) {
+        const auto key = reinterpret_cast<std::uintptr_t>(pair[0]);
+        if (key != block_key && key != size_key) return nullptr;
+        if (key == block_key) block = static_cast<char*>(pair[1]);
+        if (key == size_key && pair[1]) block_bytes = *static_cast<std::size_t*>(pair[1]);
+    }
+    unpacked.assign(call.parameters.size() + 1, nullptr);
+    for (std::size_t k = 0, at = 0; k < call.parameters.size(); k++) {
+        const Type& type = call.parameters[k].type;
+        const std::size_t align_bytes = std::max<std::size_t>(type.align_bytes, 1);
+        at = (at + align_bytes - 1) / align_bytes * align_bytes;
+        if (!block || at + type.size_bytes > block_bytes) return nullptr;
+        unpacked[k] = block + at;
+        at += type.size_bytes;
+    }
+    return unpacked.data();
+}
+
+PlacedWinner::PlacedWinner(const Plan& plan, int device)
+    : plan_(plan), router_(plan, remembered_allocation_at, device) {}
+
+void PlacedWinner::bind(const hooks::Kernel& kernel) {
+    const library::BesideCapture beside;
+    bound_ = nullptr;
+    variables_.assign(plan_.routes.size(), {});
+    for (std::size_t k = 0; k < plan_.routes.size(); k++)
+        for (const auto& [name, entry] : plan_.routes[k].symbols) {
+            const std::optional<hooks::DeviceVariable> own = kernel.variable(name);
+            if (own)
+                variables_[k].pairs.push_back({&buffer_named(plan_.call, name), own->address,
+                                               router_.module().variable(entry, own->size_bytes),
+                                               own->size_bytes});
+            else
+                variables_[k].refusal = fmt::format("the program's variable '{}' cannot be found", name);
+        }
+    attributes_epoch_ = 0;
+    bound_ = &kernel;
+}
+
+void PlacedWinner::read_attributes(const hooks::Kernel& kernel) {
+    constexpr int required_cluster_width = 11;
+    const library::BesideCapture beside;
+    const std::uint64_t epoch = attributes_epoch;
+    cu::Function function = kernel.function();
+    const auto attribute = [&](int which) {
+        int value = 0;
+        cuda().function_attribute.unchecked(&value, which, function);
+        return static_cast<std::size_t>(value);
+    };
+    most_threads_ = attribute(cu::most_threads);
+    most_shared_bytes_ = attribute(cu::most_dynamic_shared_bytes);
+    needs_clusters_ = attribute(required_cluster_width) > 0;
+    attributes_epoch_ = epoch;
+}
+
+// The program may be counting on the error.
+bool PlacedWinner::original_would_run(const Geometry& geometry) const {
+    const auto& [grid, block, shared_bytes] = geometry;
+    const std::size_t threads = std::size_t{block[0]} * block[1] * block[2];
+    return launchable(geometry) && threads > 0 && threads <= most_threads_ && grid[0] > 0 && grid[1] > 0 &&
+           grid[2] > 0 && shared_bytes <= most_shared_bytes_;
+}
+
+const char* PlacedWinner::refusal_by_place(std::size_t route, const Limits& limits) const {
+    const auto& [pairs, refusal] = variables_[route];
+    if (!refusal.empty()) return refusal.c_str();
+    for (const VariablePair& pair : pairs)
+        for (std::size_t k = 0; k < router_.places().size(); k++)
+            if (router_.places()[k].pointer - pair.original <= pair.size_bytes - 1 &&
+                (is_written(pair) || !plan_.call.buffers[k].read_only))
+                return "an argument points into one of its variables";
+    if (!limits.is_in_graph) return nullptr;
+    if (plan_.routes[route].steps.size() > 1 || !plan_.routes[route].scratch.empty())
+        return "a graph's node cannot hold its several steps";
+    if (std::ranges::any_of(pairs, is_written)) return "it writes a variable, and is in a graph";
+    const auto is_copied = [&](const VariablePair& pair) {
+        return std::ranges::count(*limits.copies, pair) > 0;
+    };
+    if (limits.copies && !std::ranges::all_of(pairs, is_copied))
+        return "this graph cannot copy its variables";
+    return nullptr;
+}
+
+void PlacedWinner::choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice) {
+    if (bound_ != launch.kernel) bind(*launch.kernel);
+    if (attributes_epoch_ != attributes_epoch.load(std::memory_order_acquire))
+        read_attributes(*launch.kernel);
+    if (needs_clusters_) return choice.pass_over([] { return "it runs in clusters"; });
+    const auto& [grid, block, shared_bytes] = launch.geometry;
+    warptune_call call = WARPTUNE_CALL_INIT;
+    call.geometry = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes};
+    call.stream = launch.stream;
+    call.arguments = arguments_of(launch, plan_.call, choice.unpacked);
+    call.argument_count = plan_.call.parameters.size();
+    if (!call.arguments || !original_would_run(launch.geometry) ||
+        std::count(call.arguments, call.arguments + call.argument_count, nullptr) > 0)
+        return choice.pass_over([] { return "the program's launch is not valid"; });
+
+    router_.read(call);
+    for (std::size_t k = 0; k < plan_.routes.size(); k++) {
+        library::LoadedRoute& route = router_.routes()[k];
+        const library::Fit& fit = router_.fit(k);
+        library::Scratch& scratch = choice.scratch.emplace(launch.stream);
+        if (const Check* guard = router_.broken_guard(k)) {
+            choice.pass_over([&] { return "it needs " + guard->condition.text(); });
+        } else if (!fit.refusal.empty()) {
+            choice.pass_over([&] { return fit.refusal; });
+        } else if (const char* refusal = refusal_by_place(k, limits)) {
+            choice.pass_over([&] { return refusal; });
+        } else if (const auto* check = route.failed_check(fit, call, router_.places(), scratch)) {
+            choice.pass_over([&] { return route.refusal_of(*check, fit); });
+        } else {
+            const std::size_t steps = plan_.routes[k].steps.size();
+            choice.steps.reserve(steps);
+            for (std::size_t step = 0; step < steps; step++)
+                route.prepare(step, fit, call, router_.places(), scratch,
+                              choice.steps.emplace_back(choice.memory()));
+            choice.variables.assign(variables_[k].pairs.begin(), variables_[k].pairs.end());
+            choice.plan = &plan_;
+            choice.route = &plan_.routes[k];
+            return;
+        }
+    }
+}
+
+void watch_attributes() {
+    hooks::wrap_each(
+        [](auto next, auto... arguments) {
+            const int result = next(arguments...);
+            attributes_epoch++;
+            return result;
+        },
+        hooks::entry::cuFuncSetAttribute, hooks::entry::cuKernelSetAttribute);
+}
+
+}  // namespace warptune::run

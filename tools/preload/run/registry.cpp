@@ -1,0 +1,111 @@
+#include "tools/preload/run/registry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "tools/preload/run/options.hpp"
+#include "tuner/variant/symbol_names.hpp"
+
+namespace warptune::run {
+namespace {
+
+struct Registered {
+    std::unique_ptr<TunedKernel> tuned;
+    const hooks::Kernel* kernel = nullptr;  // the latest that it served
+};
+
+struct Registry {
+    std::mutex mutex;
+    bool has_read = false;
+    std::optional<ProgramIndex> index;
+    std::multimap<std::string, Registered> by_symbol;
+    std::set<std::string> said;
+
+    void say_once(const std::string& text) {
+        if (said.insert(text).second) say(text);
+    }
+};
+
+Registry& registry() {
+    static auto* const only = new Registry;
+    return *only;
+}
+
+std::unique_ptr<TunedKernel> look_up(Registry& all, const hooks::Kernel& kernel) {
+    const std::string name = function_name(kernel.symbol);
+    const auto untuned = [&](const std::string& why) {
+        return std::make_unique<TunedKernel>(name, std::vector<ProgramWinner>(), why);
+    };
+    try {
+        if (!std::exchange(all.has_read, true)) all.index.emplace(options().database);
+        if (!all.index) return untuned("the database cannot be read");
+        if (!all.index->has(kernel.symbol)) return untuned("it is not tuned");
+        if (kernel.code().empty()) {
+            all.say_once(name +
+                         " runs as built, since the code that the program loaded for it cannot be found");
+            return untuned("its code cannot be found");
+        }
+        std::vector<ProgramWinner> winners = all.index->winners(kernel.symbol, kernel.code(), true);
+        if (!winners.empty()) return std::make_unique<TunedKernel>(name, std::move(winners), "");
+        all.say_once(name + " is not the code that was tuned, and runs as built; tune it again");
+        return untuned("it is not the code that was tuned");
+    } catch (const std::exception& error) {
+        all.say_once(fmt::format("{}; {} runs as built", error.what(), all.index ? name : "the program"));
+        return untuned("the database cannot be read");
+    }
+}
+
+// A module that is loaded again takes over the winners of its last life, so that they do not pile up.
+TunedKernel& first_sight(const hooks::Kernel& kernel) {
+    Registry& all = registry();
+    const std::lock_guard lock(all.mutex);
+    if (void* known = kernel.run_state) return *static_cast<TunedKernel*>(known);
+    const bool is_tuned = all.index && all.index->has(kernel.symbol);
+    Registered* found = nullptr;
+    for (auto [at, end] = all.by_symbol.equal_range(kernel.symbol); at != end && !found; ++at)
+        if (at->second.kernel->is_unloaded && (!is_tuned || at->second.kernel->code() == kernel.code()))
+            found = &at->second;
+    if (!found) found = &all.by_symbol.emplace(kernel.symbol, Registered{look_up(all, kernel)})->second;
+    found->kernel = &kernel;
+    kernel.run_state = found->tuned.get();
+    return *found->tuned;
+}
+
+}  // namespace
+
+TunedKernel& tuned_kernel(const hooks::Kernel& kernel) {
+    void* known = kernel.run_state.load(std::memory_order_acquire);
+    return known ? *static_cast<TunedKernel*>(known) : first_sight(kernel);
+}
+
+void abandon_context(cu::Context context) {
+    const std::lock_guard lock(registry().mutex);
+    for (const auto& [symbol, registered] : registry().by_symbol) registered.tuned->abandon(context);
+}
+
+void print_report() {
+    if (!options().routes) return;
+    const std::lock_guard lock(registry().mutex);
+    std::map<std::array<std::string, 3>, std::uint64_t> rows;
+    std::size_t name_width = 6, route_width = 5;
+    for (const auto& [symbol, registered] : registry().by_symbol)
+        for (const auto& [fate, launches] : registered.tuned->counts()) {
+            rows[{registered.tuned->name(), fate.first, fate.second}] += launches;
+            name_width = std::clamp<std::size_t>(registered.tuned->name().size(), name_width, 48);
+            route_width = std::max(route_width, fate.first.size());
+        }
+    if (rows.empty()) return;
+    std::string text = "warptune: the routes that launches took\n";
+    const auto add_line = [&](const std::array<std::string, 3>& row, const auto& launches) {
+        text += fmt::format("  {:<{}}  {:<{}}  {:>8}{}{}\n", row[0], name_width, row[1], route_width,
+                            launches, row[2].empty() ? "" : "  ", row[2]);
+    };
+    add_line({"kernel", "route", "why not the first"}, "launches");
+    for (const auto& [row, launches] : rows) add_line(row, launches);
+    std::fputs(text.c_str(), stderr);
+}
+
+}  // namespace warptune::run

@@ -1,0 +1,31 @@
+// Puts stored winners in the place of a program's launches.
+#pragma once
+
+#include <string_view>
+
+#include "tools/preload/hooks/launches.hpp"
+
+namespace warptune::run {
+
+// Adds its layers, unless the environment turns it off. Only from start_clients.
+void start();
+
+// A node of a graph counts each time that a winner is set in it, and not each time that the graph runs.
+std::uint64_t launches_by_winners(const hooks::Kernel& kernel);
+
+// What the GPU is given for a winner.
+struct Work {
+    enum class Kind { kernel, set, copy };
+
+    Kind kind = Kind::kernel;
+    std::string_view symbol;  // of a kernel
+    Geometry geometry;
+    std::size_t size_bytes = 0;    // of the others
+    cu::GraphExec exec = nullptr;  // that it is now part of; null if it has just been queued by this thread
+};
+
+// Only from start_clients.
+void on_work(void (*listener)(const hooks::Kernel& original, const Work&));
+void announce(const hooks::Kernel& original, const Work& work);
+
+}  // namespace warptune::run

@@ -1,0 +1,73 @@
+#include "tools/preload/run/streams.hpp"
+
+#include <pthread.h>
+
+#include <map>
+
+#include "db/library/gpu.hpp"
+#include "tools/preload/hooks/contexts.hpp"
+#include "tools/preload/hooks/entry_points.hpp"
+
+namespace warptune::run {
+namespace {
+
+constexpr std::uintptr_t no_stream = 0, legacy_stream = 1, many_streams = UINTPTR_MAX;
+
+constinit std::atomic<std::uintptr_t> only_stream = no_stream;
+constinit std::mutex copies_mutex;
+
+// By context: when the latest variable has been copied back.
+std::map<cu::Context, cu::Event>& copy_ends() {
+    static auto* const all = new std::map<cu::Context, cu::Event>;
+    return *all;
+}
+
+std::uintptr_t stream_key(cu::Stream stream) {
+    if (stream == hooks::per_thread_stream()) return pthread_self();
+    return stream ? reinterpret_cast<std::uintptr_t>(stream) : legacy_stream;
+}
+
+void add_stream(std::uintptr_t key) {
+    static constinit hooks::Chain<int(cu::Event)> wait_for{"cuEventSynchronize", 2000};
+    const std::lock_guard lock(copies_mutex);
+    if (only_stream == no_stream || only_stream == key) {
+        only_stream = key;
+        return;
+    }
+    const library::BesideCapture beside;
+    for (const auto& [context, event] : copy_ends()) wait_for(event);
+    only_stream = many_streams;
+}
+
+}  // namespace
+
+void note_stream(cu::Stream stream) {
+    const std::uintptr_t only = only_stream.load(std::memory_order_acquire);
+    if (only != many_streams && only != stream_key(stream)) add_stream(stream_key(stream));
+}
+
+SoleStream::SoleStream() : lock_(copies_mutex) {
+    if (only_stream == many_streams) lock_.unlock();
+}
+
+void SoleStream::mark_end(cu::Context context, cu::Stream stream) const {
+    constexpr unsigned untimed = 2;
+    cu::Event& event = copy_ends()[context];
+    if (!event) cuda().create_event(&event, untimed);
+    cuda().record_event(event, stream);
+}
+
+void watch_streams() {
+    hooks::wrap_each(
+        [](auto next, cu::GraphExec exec, cu::Stream stream) {
+            hooks::quietly([&] { note_stream(next.stream(stream)); });
+            return next(exec, stream);
+        },
+        hooks::entry::cuGraphLaunch, hooks::entry::cuGraphLaunch_ptsz);
+    hooks::on_context_end([](cu::Context context) {
+        const std::lock_guard lock(copies_mutex);
+        copy_ends().erase(context);
+    });
+}
+
+}  // namespace warptune::run

@@ -1,0 +1,67 @@
+// One kernel of the program: its stored winners, which of them serves a launch, and what became of its
+// launches.
+#pragma once
+
+#include "db/program_winners.hpp"
+#include "tools/preload/run/placed_winner.hpp"
+
+namespace warptune::run {
+
+// Safe to share between threads, and never destroyed.
+class TunedKernel {
+public:
+    TunedKernel(std::string name, std::vector<ProgramWinner> winners, std::string why_none);
+
+    const std::string& name() const { return name_; }
+    bool has_winners() const { return !candidates_.empty(); }
+    const std::string& why_none() const { return why_none_; }
+
+    // For the thread's context. A winner that fails is given up there, with one line.
+    void choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice);
+    void give_up(const Choice& choice, const std::string& why);
+    void abandon(cu::Context context);
+
+    // Whether this is one of the chosen route's first launches.
+    bool is_due_for_verifying(const Choice& choice);
+
+    // For the report at exit.
+    void count(const std::string& route, const std::string& reason);
+    std::map<std::pair<std::string, std::string>, std::uint64_t> counts();
+
+    std::atomic<std::uint64_t> by_winners = 0;
+
+private:
+    struct Candidate {
+        ProgramWinner stored;
+        Geometry geometry;                                              // of the launch that was tuned
+        std::vector<std::pair<const Setting*, std::uint64_t>> scalars;  // its integers that do not vary
+    };
+
+    // A candidate in a context.
+    struct Slot {
+        const Candidate* candidate = nullptr;
+        std::unique_ptr<PlacedWinner> placed;
+        std::string refusal;
+    };
+
+    struct Site {
+        cu::Context context = nullptr;
+        int device = 0;
+        std::vector<Slot> slots;  // for those that were tuned on its kind of GPU
+    };
+
+    Site& site_in(cu::Context context);
+    static Slot& nearest(Site& site, const hooks::KernelLaunch& launch);
+    void refuse(Slot& slot, const std::string& why);
+
+    const std::string name_;
+    const std::string why_none_;
+    std::vector<Candidate> candidates_;
+
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Site>> sites_;
+    std::map<const Route*, int> verified_;
+    std::map<std::pair<std::string, std::string>, std::uint64_t> counts_;
+};
+
+}  // namespace warptune::run
