@@ -13,7 +13,7 @@
 namespace warptune::run {
 namespace {
 
-constinit void (*work_listener)(const hooks::Kernel&, const Work&) = nullptr;
+void (*work_listener)(const hooks::Kernel&, const Work&) = nullptr;
 constinit pid_t started_in = 0;
 
 // Before the program can change its folder or its environment.

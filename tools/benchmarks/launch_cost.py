@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""Measures what `warptune run` adds to the host's time for a launch, and to a program's start."""
+
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+
+from common import ROOT, Json, Warptune, output_of, parser, print_table
+
+ROUNDS = 5
+MOST_LAUNCH_US = 0.5
+MOST_START_MS = 50
+LAUNCHES = {
+    "untuned_us": "a kernel with no winner",
+    "steady_us": "a winner",
+    "stepping_us": "a winner, with a scalar that changes each time",
+    "constant_us": "a winner that reads a `__constant__` variable",
+}
+
+
+def measure(*command: str) -> Json:
+    """Adds `idle_ms`, the time of a whole process that does not start CUDA."""
+    result: Json = json.loads(output_of(*command))
+    start = time.perf_counter()
+    output_of(*command, "idle")
+    return result | {"idle_ms": 1000 * (time.perf_counter() - start)}
+
+
+def main() -> int:
+    warptune = Warptune(parser(__doc__).parse_args())
+    source = shutil.copy(ROOT / "tools/benchmarks/launch_cost.cu", warptune.folder)
+    program = str(warptune.folder / "launch_cost")
+    output_of("nvcc", "-O2", "-arch=native", str(source), "-o", program)
+    database = ["--db", str(warptune.folder / "launch_cost.db")]
+    for kernel in ["row_sums", "weighted_sums"]:
+        tune = ["tune", *database, "--budget", "40", "--kernel", kernel, "--name", kernel, str(source)]
+        subprocess.run([warptune.command, *tune, "--", program, "short"], cwd=warptune.folder, check=True)
+
+    run = [str(warptune.command), "run", *database]
+    routes = subprocess.run([*run, "--routes", "--", program], capture_output=True, text=True).stderr
+    if any("_sums" in line and line.split()[1] == "original" for line in routes.splitlines()):
+        raise RuntimeError(f"not every launch took a winner:\n{routes}")
+    rounds = [(measure(program), measure(*run, "--", program)) for _ in range(ROUNDS)]
+
+    def medians(key: str) -> tuple[float, float]:
+        return (
+            statistics.median(plain[key] for plain, _ in rounds),
+            statistics.median(tuned[key] for _, tuned in rounds),
+        )
+
+    rows, added = [], {}
+    for key, what in LAUNCHES.items():
+        plain_us, tuned_us = medians(key)
+        added[key] = tuned_us - plain_us
+        rows.append([what, f"{plain_us:.2f} us", f"{tuned_us:.2f} us", f"{added[key]:.2f} us"])
+    plain_ms, tuned_ms = (a + b / 1000 for a, b in zip(medians("idle_ms"), medians("first_us"), strict=True))
+    start_ms = tuned_ms - plain_ms
+    rows.append(["start and first launches", f"{plain_ms:.1f} ms", f"{tuned_ms:.1f} ms", f"{start_ms:.1f} ms"])
+    print_table(["Host time of", "As built", "Under `run`", "Added"], rows)
+    # A variable costs a copy, which is the driver's time and has no target.
+    launch_us = max(us for key, us in added.items() if key != "constant_us")
+    return 0 if launch_us < MOST_LAUNCH_US and start_ms < MOST_START_MS else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
