@@ -108,6 +108,19 @@ TEST_F(FormatTest, APlanWithALeadIsStoredSoThatTheFirstReleaseRefusesIt) {
     EXPECT_EQ(json_text(parse_json_plan(stored_plan_text(plan))), json_text(plan));
 }
 
+TEST_F(FormatTest, APlanWithATextureIsStoredSoThatEarlierReleasesRefuseIt) {
+    Plan plan = sample_winner(sample_run().subject.sizes).plan;
+    plan.program_code = "9f2c";
+    plan.call.textures = {
+        {.name = "lens", .data = "image", .addressing = {TextureObject::Addressing::mirror}}};
+    const nlohmann::json stored = nlohmann::json::parse(stored_plan_text(plan));
+    // This is how they read a plan.
+    EXPECT_THROW(stored.value("plan", stored).get<Plan>(), InputError);
+    const Plan read = parse_json_plan(stored.dump());
+    EXPECT_EQ(read.program_code, "9f2c");
+    EXPECT_EQ(read.call.textures.at(0).addressing[0], TextureObject::Addressing::mirror);
+}
+
 TEST_F(FormatTest, AReaderThatDoesNotKnowARoutesStepsPassesItOver) {
     Plan plan = sample_winner(sample_run().subject.sizes).plan;
     Route& route = plan.routes.front();

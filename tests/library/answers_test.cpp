@@ -68,6 +68,17 @@ TEST_F(LibraryAnswers, AReplayedWinnerIsNeverServed) {
         EXPECT_EQ(database.lookup(gather(2048).device(device)).status, WARPTUNE_ERROR_NOT_FOUND);
 }
 
+TEST_F(LibraryAnswers, AKernelThatWritesAVariableIsNotLoaded) {
+    const RunInfo info = sample_run(2048, 1024, simulated);
+    Winner winner = sample_winner(info.subject.sizes);
+    winner.plan.call.buffers.push_back(
+        {.name = "count", .place = Buffer::Place::symbol, .element = scalar_type(Scalar::i32)});
+    Store opened(file());
+    opened.finish_run(opened.begin_run(info), {winner}, 1);
+    EXPECT_EQ(Database(file()).load(gather(2048)).best().status, WARPTUNE_ERROR_NOT_FOUND);
+    EXPECT_THAT(warptune_error_message(), HasSubstr("writes the variable 'count'"));
+}
+
 TEST_F(LibraryAnswers, FailuresGiveAStatusAndTheFallback) {
     const auto expect_failure = [](const Best& best, warptune_status status, const char* message) {
         EXPECT_EQ(best.status, status);

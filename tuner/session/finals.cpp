@@ -232,12 +232,16 @@ private:
         if (contenders.size() <= keep) return;
         double turn_us = 0;
         for (const Contender& contender : contenders) turn_us += contender.time_us + sample_overhead_us;
-        // Of slow kernels, the search's samples are as good as a heat's.
-        const auto is_slow = [](const Contender& one) { return one.time_us > slow_kernel_us; };
-        if (baseline_.is_slow() && std::ranges::all_of(contenders, is_slow))
+        // One sample tells a slow kernel's time, and the search has it if it ran on this GPU and in this run.
+        const bool are_slow = baseline_.is_slow() &&
+                              std::ranges::min(contenders, {}, &Contender::time_us).time_us > slow_kernel_us;
+        const auto was_timed_here = [](const Contender& one) {
+            return !one.tried.reused && one.tried.measurement.other_gpu.empty();
+        };
+        if (are_slow && std::ranges::all_of(contenders, was_timed_here))
             return keep_fastest(contenders, keep);
-        if (const auto samples = tools_.bench.race(runnables_of(contenders),
-                                                   sample_count(heat_us, turn_us, 5, most_samples))) {
+        if (const auto samples = tools_.bench.race(
+                runnables_of(contenders), sample_count(heat_us, turn_us, are_slow ? 1 : 5, most_samples))) {
             for (std::size_t k = 0; k < contenders.size(); k++)
                 contenders[k].time_us = median((*samples)[k]).value;
         } else {
