@@ -1,3 +1,2 @@
 add_subdirectory(warptune)
-add_subdirectory(capture)
 add_subdirectory(preload)

@@ -1,4 +1,6 @@
-if(NOT TARGET warptune_injection)
+find_path(WARPTUNE_CUPTI_INCLUDE_DIR cupti_activity.h
+          HINTS ${WARPTUNE_CUDA_INCLUDE_DIR} ${WARPTUNE_CUDA_ROOT}/extras/CUPTI/include)
+if(NOT WARPTUNE_CUPTI_INCLUDE_DIR)
     return()
 endif()
 
@@ -32,3 +34,9 @@ target_compile_definitions(capture_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_
                            WARPTUNE_ARGUMENTS_PROGRAM="$<TARGET_FILE:arguments_program>")
 add_dependencies(capture_test captured_program arguments_program)
 target_sources(gpu_test PRIVATE arguments_test.cpp capture_test.cpp)
+
+warptune_captured_program(pipeline_program pipeline)
+warptune_command_test(record_test SOURCES record_test.cpp USES warptune_engine)
+target_compile_definitions(record_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_FILE:warptune_test_runtime>"
+                           WARPTUNE_PIPELINE_PROGRAM="$<TARGET_FILE:pipeline_program>")
+add_dependencies(record_test pipeline_program)

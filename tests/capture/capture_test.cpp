@@ -185,10 +185,11 @@ TEST_F(Capture, TakesManagedAndPoolMemoryWithASharedRuntime) {
                 AllOf(HasSubstr("in = { shape = [1024]"), HasSubstr("out = { shape = [1024]")));
 }
 
-TEST_F(Capture, NamesPointersInsideBuffers) {
-    EXPECT_THAT(refused({"--kernel", "follow"}, "pointers"),
-                AllOf(HasSubstr("'rows'"), HasSubstr("inside a buffer")));
-    EXPECT_THAT(refused({"--kernel", "follow_number"}, "pointers"), HasSubstr("stored inside a buffer"));
+TEST_F(Capture, FollowsPointersInsideBuffers) {
+    EXPECT_THAT(
+        capture({"--kernel", "follow"}, "pointers"),
+        AllOf(HasSubstr("holds_pointers = true"), ::testing::ContainsRegex("region_1 = .*8192.* expect")));
+    EXPECT_THAT(capture({"--kernel", "follow_number"}, "pointers"), HasSubstr("holds_pointers = true"));
 }
 
 TEST_F(Capture, CatchesASourceThatIsNotTheProgramsAndLeavesNothingBehind) {

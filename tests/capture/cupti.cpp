@@ -1,81 +1,53 @@
+// A stand-in for CUPTI's activity records, of the kernels that the test driver runs.
+#include <cupti.h>
+
 #include <cstring>
 #include <mutex>
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "tests/capture/runtime.hpp"
+extern "C" void warptune_test_watch_kernels(void (*watcher)(const char* name, const unsigned* grid,
+                                                            const unsigned* block, unsigned shared_bytes,
+                                                            std::uint64_t start_ns, std::uint64_t end_ns));
 
 namespace {
 
-CUpti_CallbackFunc subscriber_function = nullptr;
-void* subscriber_data = nullptr;
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 
-std::mutex records_mutex;
+struct Activities {
+    std::mutex mutex;
+    std::set<std::string> names;
+    std::vector<CUpti_ActivityKernel4> records;
+};
 
-std::vector<CUpti_ActivityKernel4>& records() {
-    static auto* const all = new std::vector<CUpti_ActivityKernel4>;
-    return *all;
+Activities& activities() {
+    static auto* const only = new Activities;
+    return *only;
 }
 
-void call_subscriber(CUpti_CallbackDomain domain, const void* data) {
-    if (subscriber_function) subscriber_function(subscriber_data, domain, 0, data);
+void add_activity(const char* name, const unsigned* grid, const unsigned* block, unsigned shared_bytes,
+                  std::uint64_t start_ns, std::uint64_t end_ns) {
+    const auto whole = [](unsigned number) { return static_cast<std::int32_t>(number); };
+    const std::lock_guard lock(activities().mutex);
+    activities().records.push_back({.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                    .start = start_ns,
+                                    .end = end_ns,
+                                    .gridX = whole(grid[0]),
+                                    .gridY = whole(grid[1]),
+                                    .gridZ = whole(grid[2]),
+                                    .blockX = whole(block[0]),
+                                    .blockY = whole(block[1]),
+                                    .blockZ = whole(block[2]),
+                                    .dynamicSharedMemory = whole(shared_bytes),
+                                    .name = activities().names.insert(name).first->c_str()});
 }
 
 }  // namespace
 
-void warptune::testing::announce_module(std::string_view image) {
-    CUpti_ModuleResourceData module{.cubinSize = image.size(), .pCubin = image.data()};
-    const CUpti_ResourceData resource{.resourceDescriptor = &module};
-    call_subscriber(CUPTI_CB_DOMAIN_RESOURCE, &resource);
-}
-
-CUresult warptune::testing::watched_launch(const char* symbol, const cuLaunchKernel_params& call) {
-    CUresult result = CUDA_SUCCESS;
-    CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
-                            .functionName = "cuLaunchKernel",
-                            .functionParams = &call,
-                            .functionReturnValue = &result,
-                            .symbolName = symbol};
-    call_subscriber(CUPTI_CB_DOMAIN_DRIVER_API, &data);
-    CUevent start = nullptr, stop = nullptr;
-    cuEventCreate(&start, 0);
-    cuEventCreate(&stop, 0);
-    cuEventRecord(start, nullptr);
-    result =
-        cuLaunchKernel(call.f, call.gridDimX, call.gridDimY, call.gridDimZ, call.blockDimX, call.blockDimY,
-                       call.blockDimZ, call.sharedMemBytes, nullptr, call.kernelParams, nullptr);
-    cuEventRecord(stop, nullptr);
-    data.callbackSite = CUPTI_API_EXIT;
-    call_subscriber(CUPTI_CB_DOMAIN_DRIVER_API, &data);
-    float simulated_ms = 0;
-    cuCtxSynchronize();
-    cuEventElapsedTime(&simulated_ms, start, stop);
-    const std::lock_guard lock(records_mutex);
-    records().push_back({.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                         .end = static_cast<std::uint64_t>(simulated_ms * 1e6),
-                         .name = symbol});
-    return result;
-}
-
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-CUptiResult cuptiGetResultString(CUptiResult, const char** text) {
-    *text = "a test error";
-    return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc function, void* data) {
-    subscriber_function = function;
-    subscriber_data = data;
-    return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiEnableCallback(std::uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain,
-                                CUpti_CallbackId) {
-    return CUPTI_SUCCESS;
-}
-
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete) {
     request_buffer = request;
@@ -83,7 +55,9 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind) {
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+    if (std::getenv("WARPTUNE_TEST_CUPTI_NEEDS_ROOT")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) warptune_test_watch_kernels(add_activity);
     return CUPTI_SUCCESS;
 }
 
@@ -96,13 +70,17 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_b
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t) {
-    const std::lock_guard lock(records_mutex);
-    for (const CUpti_ActivityKernel4& record : std::exchange(records(), {})) {
+    std::unique_lock lock(activities().mutex);
+    const std::vector<CUpti_ActivityKernel4> records = std::exchange(activities().records, {});
+    lock.unlock();
+    for (std::size_t done = 0; done < records.size();) {
         std::uint8_t* buffer = nullptr;
         std::size_t size_bytes = 0, most_records = 0;
         request_buffer(&buffer, &size_bytes, &most_records);
-        std::memcpy(buffer, &record, sizeof record);
-        complete_buffer(nullptr, 0, buffer, size_bytes, sizeof record);
+        const std::size_t count = std::min(records.size() - done, size_bytes / sizeof records[0]);
+        std::memcpy(buffer, &records[done], count * sizeof records[0]);
+        complete_buffer(nullptr, 0, buffer, size_bytes, count * sizeof records[0]);
+        done += count;
     }
     return CUPTI_SUCCESS;
 }

@@ -18,7 +18,6 @@ namespace {
 
 struct FatBinary {
     const void* wrapper = nullptr;
-    std::string string_table;
     // Each is loaded at its first use.
     CUlibrary library = nullptr;
     std::map<int, CUmodule> modules;  // by device, in an old runtime
@@ -53,10 +52,6 @@ Registry& registry() {
     return *only;
 }
 
-const char* injected_library() {
-    return std::getenv("CUDA_INJECTION64_PATH");
-}
-
 bool is_old_runtime() {
     static const bool is_old = std::getenv("WARPTUNE_TEST_OLD_RUNTIME") != nullptr;
     return is_old;
@@ -71,7 +66,6 @@ CUresult find_symbol(const void* host, Registered** registered) {
     FatBinary& binary = *found->second.binary;
     if (is_old_runtime() ? binary.modules[current_device] != nullptr : binary.library != nullptr)
         return CUDA_SUCCESS;
-    announce_module(binary.string_table);
     if (is_old_runtime())
         return warptune_test_load_privately(&binary.modules[current_device], binary.wrapper);
     return WARPTUNE_DRIVER(cuLibraryLoadData)(&binary.library, binary.wrapper, nullptr, nullptr, 0, nullptr,
@@ -81,7 +75,6 @@ CUresult find_symbol(const void* host, Registered** registered) {
 void register_symbol(void** handle, const void* host, const char* symbol) {
     const std::lock_guard lock(registry().mutex);
     auto* binary = reinterpret_cast<FatBinary*>(handle);
-    binary->string_table.append(1, '\0').append(symbol);
     registry().symbols[host] = {binary, symbol};
 }
 
@@ -98,22 +91,17 @@ void* warptune::testing::driver_function(const char* name, const char* symbol) {
 }
 
 void warptune::testing::start_runtime() {
-    [[maybe_unused]] static const CUresult started = [] {
-        if (const char* library = injected_library())
-            reinterpret_cast<int (*)()>(dlsym(dlopen(library, RTLD_NOW), "InitializeInjection"))();
-        return WARPTUNE_DRIVER(cuInit)(0);
-    }();
+    [[maybe_unused]] static const CUresult started = WARPTUNE_DRIVER(cuInit)(0);
     const std::lock_guard lock(registry().mutex);
     CUcontext& primary = registry().contexts[current_device];
     if (!primary) cuDevicePrimaryCtxRetain(&primary, current_device);
     cuCtxSetCurrent(primary);
 }
 
-CUresult warptune::testing::find_kernel(const void* stub, CUfunction* function, const char** symbol) {
+CUresult warptune::testing::find_kernel(const void* stub, CUfunction* function) {
     const std::lock_guard lock(registry().mutex);
     Registered* found = nullptr;
     if (const CUresult result = find_symbol(stub, &found)) return result;
-    if (symbol) *symbol = found->symbol;
     if (is_old_runtime())
         return WARPTUNE_DRIVER(cuModuleGetFunction)(function, found->binary->modules[current_device],
                                                     found->symbol);
@@ -176,12 +164,8 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* sha
 cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
                              std::size_t shared_bytes, cudaStream_t stream) {
     CUfunction function = nullptr;
-    const char* symbol = nullptr;
-    if (const CUresult result = find_kernel(stub, &function, &symbol)) return noted(result);
+    if (const CUresult result = find_kernel(stub, &function)) return noted(result);
     const auto shared = static_cast<unsigned>(shared_bytes);
-    if (injected_library())
-        return noted(watched_launch(symbol, {function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                             shared, stream, arguments}));
     return noted(WARPTUNE_DRIVER(cuLaunchKernel)(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                                  shared, stream, arguments, nullptr));
 }

@@ -1,11 +1,11 @@
-// Stand-ins for the CUDA runtime and CUPTI over the test driver: enough to run programs and exports built by
-// nvcc, from any thread, and to watch a program as the real ones do.
+// A stand-in for the CUDA runtime over the test driver: enough to run programs and exports built by nvcc,
+// from any thread.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
-#include <cupti.h>
 
-#include <string_view>
+#include <cstddef>
 
 // The test driver has the names that every driver has, and not those that this header maps them to.
 #undef cuDevicePrimaryCtxReset
@@ -17,7 +17,7 @@ extern "C" CUresult cuEventElapsedTime(float* time_ms, CUevent start, CUevent st
 
 namespace warptune::testing {
 
-// Gives the calling thread the primary context. The first call injects what the environment names.
+// Gives the calling thread the primary context.
 void start_runtime();
 // The real runtime is not linked to the driver. It asks dlsym for cuGetProcAddress, and that for the rest.
 // With WARPTUNE_TEST_OLD_RUNTIME set, this one is like CUDA 10's, which asks dlsym for each and loads code
@@ -32,14 +32,10 @@ void* driver_function(const char* name, const char* symbol);
     }())
 
 // What a launch is given for a kernel's stub: a CUkernel, unless the runtime is an old one.
-CUresult find_kernel(const void* stub, CUfunction* function, const char** symbol = nullptr);
+CUresult find_kernel(const void* stub, CUfunction* function);
 // The runtime's code for it, which is also kept for cudaGetLastError if it is a failure.
 cudaError_t noted(CUresult result);
 // Of a __constant__ or __device__ variable, by its stand-in on the host.
 CUresult find_variable(const void* variable, CUdeviceptr* address, std::size_t* size_bytes);
-
-void announce_module(std::string_view image);
-// Launches through the test driver, with the subscriber's callbacks around it and an activity record after.
-CUresult watched_launch(const char* symbol, const cuLaunchKernel_params& call);
 
 }  // namespace warptune::testing

@@ -14,10 +14,9 @@ target_compile_options(warptune_differential PRIVATE -O0)
 
 warptune_command_test(differential_test SOURCES main.cpp USES warptune_differential)
 target_compile_definitions(differential_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_FILE:warptune_test_runtime>")
-add_dependencies(differential_test warptune_test_runtime warptune_injection)
+add_dependencies(differential_test warptune_test_runtime)
 
 warptune_command_test(differential_gpu_test SOURCES main.cpp USES warptune_differential LABEL gpu)
 target_compile_definitions(differential_gpu_test PRIVATE WARPTUNE_ON_GPU)
-add_dependencies(differential_gpu_test warptune_injection)
 # On a board, it finds a copy of libwarptune.so.1 beside itself.
 set_target_properties(differential_gpu_test PROPERTIES BUILD_RPATH $ORIGIN)

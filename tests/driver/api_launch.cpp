@@ -108,6 +108,15 @@ extern "C" __attribute__((visibility("default"))) void warptune_test_watch_kerne
     kernel_watcher = watcher;
 }
 
+WARPTUNE_ENTRY cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset_bytes,
+                                  std::size_t* size_bytes) {
+    return enter(__func__, Needs::context, [&] {
+        require(index < kernel_of(function).parameters.size());
+        give(offset_bytes, kernel_of(function).parameters[index].offset_bytes);
+        give(size_bytes, kernel_of(function).parameters[index].size_bytes);
+    });
+}
+
 WARPTUNE_ENTRY cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
     return enter(__func__, Needs::context,
                  [&] { give(value, kernel_attribute(kernel_of(function), attribute)); });

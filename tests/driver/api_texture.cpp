@@ -1,5 +1,6 @@
 // The entry points for texture objects, surface objects and CUDA arrays.
 #include <cstring>
+#include <map>
 
 #include "tests/driver/driver.hpp"
 
@@ -60,6 +61,18 @@ void make_object(unsigned long long* handle, const Texture& texture) {
                 sizeof texture);
 }
 
+using Description = std::pair<CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC>;
+
+std::map<CUtexObject, Description>& descriptions() {
+    static auto* const all = new std::map<CUtexObject, Description>;
+    return *all;
+}
+
+const Description& description_of(CUtexObject handle) {
+    require(descriptions().contains(handle));
+    return descriptions().at(handle);
+}
+
 void release(CUdeviceptr address, Memory::Use use) {
     driver().synchronise();
     require(driver().memory.free(address, use));
@@ -78,7 +91,16 @@ WARPTUNE_ENTRY cuTexObjectCreate(CUtexObject* handle, const CUDA_RESOURCE_DESC* 
         texture.is_filtered = options->filterMode == CU_TR_FILTER_MODE_LINEAR;
         texture.has_border = options->addressMode[0] == CU_TR_ADDRESS_MODE_BORDER;
         make_object(handle, texture);
+        descriptions()[*handle] = {*resource, *options};
     });
+}
+
+WARPTUNE_ENTRY cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC* resource, CUtexObject handle) {
+    return enter(__func__, Needs::context, [&] { give(resource, description_of(handle).first); });
+}
+
+WARPTUNE_ENTRY cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC* options, CUtexObject handle) {
+    return enter(__func__, Needs::context, [&] { give(options, description_of(handle).second); });
 }
 
 WARPTUNE_ENTRY cuTexObjectDestroy(CUtexObject handle) {

@@ -9,12 +9,13 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
-#include <vector>
+#include <set>
 
 #include "core/atomic_file.hpp"
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/text_file.hpp"
+#include "tuner/capture/toml_text.hpp"
 
 namespace warptune::capture {
 namespace {
@@ -37,6 +38,10 @@ std::string unedited_text(const fs::path& file) {
     return text == first_line(rest) + rest ? rest : "";
 }
 
+bool names_file(const std::string& problem, const std::string& file) {
+    return problem.find(toml_string(file)) != std::string::npos;
+}
+
 // Unlike the time of its contents, this shows a file that was moved into place too.
 std::pair<std::int64_t, std::int64_t> changed_at(const fs::path& file) {
     struct stat status {};
@@ -53,10 +58,8 @@ void move_across(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-CaptureFolder::CaptureFolder(const fs::path& destination, const std::string& name)
-    : given_(destination),
-      destination_(fs::weakly_canonical(fs::absolute(destination / "."))),
-      problem_file_(name + ".toml") {
+CaptureFolder::CaptureFolder(const fs::path& destination)
+    : given_(destination), destination_(fs::weakly_canonical(fs::absolute(destination / "."))) {
     if (!destination_.has_filename()) destination_ = destination_.parent_path();
     require_replaceable();
     draft_ = destination_.string() + ".warptune-draft";
@@ -72,6 +75,9 @@ CaptureFolder::CaptureFolder(const fs::path& destination, const std::string& nam
         throw InputError(
             fmt::format("another warptune is capturing into {}; -o names another place", given_.string()));
     }
+    for (const auto& entry : fs::directory_iterator(draft_)) fs::remove_all(entry.path());
+    fs::create_directory(inbox());
+    fs::create_directory(draft_ / "data");
 }
 
 CaptureFolder::~CaptureFolder() {
@@ -83,17 +89,23 @@ CaptureFolder::~CaptureFolder() {
 void CaptureFolder::require_replaceable() const {
     if (!fs::exists(destination_)) return;
     if (!fs::is_directory(destination_)) throw InputError(fmt::format("{} is not a folder", given_.string()));
-    fs::path problem;
-    for (const auto& entry : fs::directory_iterator(destination_))
-        if (!unedited_text(entry.path()).empty()) problem = entry.path();
-    const std::string text = unedited_text(problem);
+    std::set<fs::path> problems;
+    std::string text;
+    std::pair<std::int64_t, std::int64_t> finished_at;
+    for (const auto& entry : fs::directory_iterator(destination_)) {
+        const std::string own = unedited_text(entry.path());
+        if (own.empty()) continue;
+        problems.insert(entry.path());
+        text += own;
+        finished_at = std::max(finished_at, changed_at(entry.path()));
+    }
     for (const auto& entry : fs::recursive_directory_iterator(destination_)) {
         const std::string name = entry.path().lexically_relative(destination_).string();
-        // The problem file is put in place last, so data that has changed since then is the user's.
-        const bool is_data = name.starts_with("data/") && text.find('"' + name + '"') != std::string::npos &&
-                             changed_at(entry.path()) <= changed_at(problem);
+        // The problem files are put in place last, so data that has changed since then is the user's.
+        const bool is_data =
+            name.starts_with("data/") && names_file(text, name) && changed_at(entry.path()) <= finished_at;
         const bool is_data_folder = name == "data" && fs::is_directory(entry.symlink_status());
-        if (entry.path() != problem && !is_data_folder && !is_data)
+        if (!problems.contains(entry.path()) && !is_data_folder && !is_data)
             throw InputError(
                 fmt::format("{} holds {}, which was edited or is no part of a capture; move it, or name "
                             "another folder with -o",
@@ -101,62 +113,84 @@ void CaptureFolder::require_replaceable() const {
     }
 }
 
-fs::path CaptureFolder::fresh_inbox() const {
-    fs::remove_all(inbox());
-    fs::create_directory(inbox());
-    return inbox();
+// The rest is for the buffers that are cut out of allocations, the database, and the program's own files.
+std::uint64_t CaptureFolder::room_bytes() const {
+    return fs::space(draft_).available / 10 * 9;
 }
 
 std::string CaptureFolder::spelling_of(const fs::path& path) const {
     return (path.is_absolute() ? path : fs::relative(path, destination_)).string();
 }
 
-void CaptureFolder::clear_data() const {
-    fs::remove_all(draft_ / "data");
-    fs::create_directory(draft_ / "data");
-}
-
-void CaptureFolder::take_data(const std::string& from, std::uint64_t first_byte, std::uint64_t size_bytes,
-                              const std::string& to) const {
-    if (size_bytes == fs::file_size(inbox() / from)) {
-        std::error_code no_links;
-        fs::create_hard_link(inbox() / from, draft_ / to, no_links);
-        if (!no_links) return;
-    }
-    std::ifstream in(inbox() / from, std::ios::binary);
-    std::ofstream out(draft_ / to, std::ios::binary);
-    in.seekg(static_cast<std::streamoff>(first_byte));
+void CaptureFolder::copy_parts(const DataFile& file) const {
+    std::ofstream out(draft_ / file.path, std::ios::binary);
     std::vector<char> piece;
-    for (std::uint64_t done = 0; in && out && done < size_bytes; done += piece.size()) {
-        piece.resize(std::min<std::uint64_t>(copy_piece_bytes, size_bytes - done));
-        in.read(piece.data(), std::ssize(piece));
-        out.write(piece.data(), std::ssize(piece));
+    for (const auto& [from, first_byte, size_bytes, at_byte] : file.parts) {
+        std::ifstream in(inbox() / from, std::ios::binary);
+        in.seekg(static_cast<std::streamoff>(first_byte));
+        out.seekp(static_cast<std::streamoff>(at_byte));
+        for (std::uint64_t done = 0; in && out && done < size_bytes; done += piece.size()) {
+            piece.resize(std::min<std::uint64_t>(copy_piece_bytes, size_bytes - done));
+            in.read(piece.data(), std::ssize(piece));
+            out.write(piece.data(), std::ssize(piece));
+        }
+        if (in && out.flush()) continue;
+        const std::string cause = std::strerror(errno);
+        fs::remove(draft_ / file.path);
+        throw std::runtime_error(fmt::format("cannot write {}: {}", (given_ / file.path).string(), cause));
     }
-    if (!in || !out.flush())
-        throw std::runtime_error(
-            fmt::format("cannot write {}: {}", (given_ / to).string(), std::strerror(errno)));
 }
 
-fs::path CaptureFolder::write_data(const std::string& to, const std::string& text) const {
-    fs::create_directory(draft_ / "data");
-    write_file_atomically(draft_ / to, text);
-    return draft_ / to;
+void CaptureFolder::take_data(const DataFile& file) {
+    const std::lock_guard lock(mutex_);
+    if (taken_[file.path] == file.parts) return;
+    taken_.erase(file.path);
+    fs::remove(draft_ / file.path);
+    // A second link would let an edit of one buffer's file change another's.
+    const fs::path whole = inbox() / file.parts.front().from;
+    const bool links = file.parts.size() == 1 && file.parts.front().size_bytes == fs::file_size(whole) &&
+                       fs::hard_link_count(whole) == 1;
+    std::error_code no_links;
+    if (links) fs::create_hard_link(whole, draft_ / file.path, no_links);
+    if (!links || no_links) copy_parts(file);
+    taken_[file.path] = file.parts;
 }
 
-fs::path CaptureFolder::write_problem(const std::string& text) const {
-    write_file_atomically(draft_ / problem_file_, first_line(text) + text);
-    return draft_ / problem_file_;
+fs::path CaptureFolder::write_source(const std::string& file, const std::string& text) const {
+    write_file_atomically(draft_ / file, text);
+    return draft_ / file;
 }
 
-fs::path CaptureFolder::finish() const {
+fs::path CaptureFolder::write_problem(const std::string& file, const std::string& text) {
+    write_file_atomically(draft_ / file, first_line(text) + text);
+    const std::lock_guard lock(mutex_);
+    problems_[file] = text;
+    return draft_ / file;
+}
+
+void CaptureFolder::drop_problem(const std::string& file) {
+    const std::lock_guard lock(mutex_);
+    problems_.erase(file);
+}
+
+std::uint64_t CaptureFolder::finish() {
+    if (problems_.empty()) return 0;
     fs::remove_all(inbox());
+    std::string text;
+    for (const auto& [file, own] : problems_) text += own;
+    std::uint64_t data_bytes = 0;
+    for (const auto& entry : fs::directory_iterator(draft_ / "data"))
+        if (names_file(text, "data/" + entry.path().filename().string()))
+            data_bytes += entry.file_size();
+        else
+            fs::remove(entry.path());
     require_replaceable();
     // Entry by entry, since the destination may be the current folder.
     fs::create_directory(destination_);
     for (const auto& entry : fs::directory_iterator(destination_)) fs::remove_all(entry.path());
-    for (const std::string& name : {std::string("data"), problem_file_})
-        move_across(draft_ / name, destination_ / name);
-    return given_ / problem_file_;
+    move_across(draft_ / "data", destination_ / "data");
+    for (const auto& [file, own] : problems_) move_across(draft_ / file, destination_ / file);
+    return data_bytes;
 }
 
 }  // namespace warptune::capture

@@ -15,17 +15,18 @@ struct Placed {
     std::uint64_t at_bytes;  // in the allocation
 };
 
-std::vector<Placed> pointers_into(std::size_t index, const CapturedLaunch& launch, const Request& request,
+std::vector<Placed> pointers_into(std::size_t index, const CapturedLaunch& launch, const WantedKernel& wanted,
                                   Reach reach) {
     const auto owner = [&](std::uint64_t address, std::uint64_t past_bytes) {
         return std::ranges::find_if(launch.allocations, [&](const Allocation& one) {
-            return address >= one.address && address - one.address < one.size_bytes + past_bytes;
+            return one.is_argument && address >= one.address &&
+                   address - one.address < one.size_bytes + past_bytes;
         });
     };
     std::vector<Placed> placed;
-    for (const WantedPointer& pointer : request.pointers) {
+    for (const WantedPointer& pointer : wanted.pointers) {
         if (!pointer.is_used && !pointer.is_compared && reach != Reach::whole_allocation) continue;
-        const std::uint64_t address = pointer_value(launch, pointer);
+        const std::uint64_t address = word_of(launch, pointer);
         // One allocation's end can be the next one's start. A pointer that is only compared marks the end.
         auto found = pointer.is_used ? owner(address, 0) : owner(address - 1, 0);
         if (found == launch.allocations.end()) found = owner(address, 1);
@@ -61,12 +62,13 @@ Piece make_piece(std::span<const Placed> placed, std::uint64_t first_byte, std::
 
 }  // namespace
 
-std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const Request& request,
+std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const WantedKernel& wanted,
                               const Signature& signature, Reach reach) {
     std::vector<Piece> pieces;
     for (std::size_t index = 0; index < launch.allocations.size(); index++) {
         const Allocation& allocation = launch.allocations[index];
-        const std::vector<Placed> placed = pointers_into(index, launch, request, reach);
+        if (!allocation.is_argument) continue;
+        const std::vector<Placed> placed = pointers_into(index, launch, wanted, reach);
         // Comparing pointers into two buffers would depend on where those happen to be allocated.
         const bool cuts = reach == Reach::to_next_pointer &&
                           std::ranges::none_of(placed, &WantedPointer::is_compared, &Placed::pointer);
@@ -89,6 +91,19 @@ std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const Request& reque
         }
     }
     return pieces;
+}
+
+bool has_stored_pointers(const CapturedLaunch& launch) {
+    return std::ranges::any_of(launch.allocations, &Contents::holds_pointers, &Allocation::contents) ||
+           std::ranges::any_of(launch.variables,
+                               [](const auto& entry) { return entry.second.holds_pointers; });
+}
+
+Reach first_reach(const CapturedLaunch& launch) {
+    const bool shares_texels = std::ranges::any_of(launch.objects, [&](const CapturedObject& object) {
+        return object.kind != "array" && launch.allocations[object.memory].is_argument;
+    });
+    return shares_texels || has_stored_pointers(launch) ? Reach::whole_allocation : Reach::to_next_pointer;
 }
 
 }  // namespace warptune::capture

@@ -34,7 +34,12 @@ enum class Reach {
     whole_allocation,  // for halos before a pointer, and overlapping ranges
 };
 
-std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const Request& request,
+std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const WantedKernel& wanted,
                               const Signature& signature, Reach reach);
+
+// Stored pointers and textures can lead anywhere in an allocation.
+Reach first_reach(const CapturedLaunch& launch);
+
+bool has_stored_pointers(const CapturedLaunch& launch);
 
 }  // namespace warptune::capture

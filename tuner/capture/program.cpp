@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "core/input_error.hpp"
+#include "core/stopwatch.hpp"
 
 namespace warptune::capture {
 namespace {
@@ -22,14 +23,17 @@ std::optional<std::filesystem::path> cupti_beside(const std::filesystem::path& n
     return std::nullopt;
 }
 
-std::vector<std::string> injecting_environment(const UsersProgram& program,
-                                               const std::filesystem::path& folder) {
+std::vector<std::string> recording_environment(const UsersProgram& program,
+                                               const std::filesystem::path& folder,
+                                               const std::optional<std::filesystem::path>& database) {
     std::map<std::string, std::string> values;
     if (const auto cupti = cupti_beside(program.nvrtc)) values[cupti_variable] = cupti->string();
     for (char** entry = environ; *entry; entry++)
         if (const char* equals = std::strchr(*entry, '='))
             values[{*entry, static_cast<std::size_t>(equals - *entry)}] = equals + 1;
-    values["CUDA_INJECTION64_PATH"] = program.library.string();
+    for (const auto& [name, value] : program.variables) values[name] = value;
+    values["WARPTUNE_RUN"] = database ? "quiet" : "off";
+    if (database) values["WARPTUNE_DB"] = std::filesystem::absolute(*database).string();
     values[folder_variable] = std::filesystem::absolute(folder).string();
     std::vector<std::string> entries;
     entries.reserve(values.size());
@@ -67,42 +71,136 @@ std::string run_to_its_end(const UsersProgram& program, std::vector<std::string>
     return WEXITSTATUS(status) == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(status));
 }
 
-void add_report(Report& all, Report one) {
-    if (all.failure.empty()) all.failure = one.failure;
-    if (all.namesake.empty()) all.namesake = one.namesake;
-    if (!one.captured.empty()) all.changed_bytes = std::move(one.changed_bytes);
-    if (all.captured.empty()) all.captured = std::move(one.captured);
-    for (const auto& [symbol, time] : one.times) all.times[symbol].add(time);
-    all.launches = std::max(all.launches, one.launches);
-    all.graph_launches += one.graph_launches;
+// Null if there is none.
+template <class Kernel>
+Kernel* same_kernel(std::vector<Kernel>& kernels, const Kernel& sought) {
+    const auto found = std::ranges::find_if(
+        kernels, [&](const Kernel& one) { return one.symbol == sought.symbol && one.code == sought.code; });
+    return found == kernels.end() ? nullptr : &*found;
 }
 
-}  // namespace
+// Each process counts its own launches, so a group's chosen ones stay those of the first that had it.
+void add_kernel(SurveyedKernel& all, const SurveyedKernel& one) {
+    all.launches = std::max(all.launches, one.launches);
+    all.time.add(one.time);
+    add_changes(all.changed_bytes, one.changed_bytes);
+    for (const LaunchGroup& group : one.groups) {
+        const auto known = std::ranges::find(all.groups, group.shape, &LaunchGroup::shape);
+        if (known == all.groups.end())
+            all.groups.push_back(group);
+        else
+            known->time.add(group.time);
+    }
+}
 
-ProgramRun run_injected(const UsersProgram& program, const std::optional<Request>& request,
-                        const std::filesystem::path& folder) {
-    if (request && !(std::ofstream(folder / request_file) << nlohmann::json(*request) << std::flush))
+void add_report(Report& all, const Report& one) {
+    if (all.failure.empty()) all.failure = one.failure;
+    if (all.untimed.empty()) all.untimed = one.untimed;
+    if (all.kernels.empty() && all.timed.empty()) {
+        all.clock = one.clock;
+        all.device = one.device;
+    }
+    all.was_stopped = all.was_stopped || one.was_stopped;
+    all.pauses_ns += one.pauses_ns;
+    all.taken.insert(all.taken.end(), one.taken.begin(), one.taken.end());
+    for (const SurveyedKernel& kernel : one.kernels)
+        if (SurveyedKernel* known = same_kernel(all.kernels, kernel))
+            add_kernel(*known, kernel);
+        else
+            all.kernels.push_back(kernel);
+    for (const TimedKernel& kernel : one.timed)
+        if (TimedKernel* known = same_kernel(all.timed, kernel)) {
+            known->launches += kernel.launches;
+            known->replaced_launches += kernel.replaced_launches;
+            known->total_ns += kernel.total_ns;
+        } else {
+            all.timed.push_back(kernel);
+        }
+}
+
+std::string with_ending(const ProgramRun& run) {
+    return run.ending.empty() ? "" : " with " + run.ending;
+}
+
+ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& program, const Request& request,
+                  const std::optional<std::filesystem::path>& database) {
+    if (!(std::ofstream(folder / request_file) << to_text(request) << std::flush))
         throw std::runtime_error(
             fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
-    ProgramRun run{.ending = run_to_its_end(program, injecting_environment(program, folder))};
+    const Stopwatch stopwatch;
+    ProgramRun run{.ending = run_to_its_end(program, recording_environment(program, folder, database))};
+    run.wall_s = stopwatch.elapsed_s();
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         if (entry.path().extension() != report_suffix) continue;
-        add_report(run.report, nlohmann::json::parse(std::ifstream(entry.path())));
+        std::ifstream file(entry.path());
+        add_report(run.report, read_report({std::istreambuf_iterator<char>(file), {}}));
         was_loaded = true;
     }
-    const std::string with_ending = run.ending.empty() ? "" : " with " + run.ending;
     if (!was_loaded)
         throw InputError(fmt::format(
             "{} ended{} before it had started CUDA; see that it runs by itself, and that there is a GPU",
-            program.words.front(), with_ending));
+            program.words.front(), with_ending(run)));
     if (!run.report.failure.empty())
         throw InputError(
             fmt::format("cannot capture from {}: {}", program.words.front(), run.report.failure));
-    if (run.report.captured.empty() && std::filesystem::exists(folder / claim_file))
-        throw InputError(fmt::format("{} ended{} while its launch was being captured", program.words.front(),
-                                     with_ending));
     return run;
+}
+
+class ReportFolder {
+public:
+    ReportFolder() : path((std::filesystem::temp_directory_path() / "warptune-XXXXXX").string()) {
+        if (!mkdtemp(path.data()))
+            throw std::runtime_error(fmt::format("cannot make {}: {}", path, std::strerror(errno)));
+    }
+    ReportFolder(const ReportFolder&) = delete;
+    ReportFolder& operator=(const ReportFolder&) = delete;
+    ~ReportFolder() {
+        std::error_code ignored;
+        std::filesystem::remove_all(path, ignored);
+    }
+
+    std::string path;
+};
+
+}  // namespace
+
+void add_changes(ChangedBytes& changed, const ChangedBytes& more) {
+    changed.resize(std::max(changed.size(), more.size()));
+    for (std::size_t k = 0; k < more.size(); k++) {
+        changed[k].resize(std::max(changed[k].size(), more[k].size()));
+        for (std::size_t at = 0; at < more[k].size(); at++) changed[k][at] |= more[k][at];
+    }
+}
+
+bool runs_warm(const SurveyedKernel& kernel, const Shape& shape) {
+    const auto group = std::ranges::find(kernel.groups, shape, &LaunchGroup::shape);
+    return group != kernel.groups.end() ? group->is_warm
+                                        : std::ranges::all_of(kernel.groups, &LaunchGroup::is_warm);
+}
+
+ProgramRun run_recorded(const UsersProgram& program, const Request& request,
+                        const std::filesystem::path& folder) {
+    ProgramRun run = run_in(folder, program, request, std::nullopt);
+    for (std::size_t kernel = 0; kernel < request.kernels.size(); kernel++)
+        for (std::size_t launch = 0; launch < request.kernels[kernel].launches.size(); launch++) {
+            const bool has_come = std::ranges::any_of(run.report.taken, [&](const TakenLaunch& one) {
+                return one.kernel == kernel && one.launch == launch;
+            });
+            if (has_come || !std::filesystem::exists(folder / claim_file(kernel, launch))) continue;
+            run.report.taken.push_back(
+                {.kernel = kernel,
+                 .launch = launch,
+                 .refusal = fmt::format("{} ended{} while its launch was being captured",
+                                        program.words.front(), with_ending(run))});
+        }
+    return run;
+}
+
+ProgramRun run_watched(const UsersProgram& program, const Request& request,
+                       const std::optional<std::filesystem::path>& database) {
+    const ReportFolder folder;
+    return run_in(folder.path, program, request, database);
 }
 
 }  // namespace warptune::capture

@@ -1,4 +1,4 @@
-// Runs a user's program with the capture library inside it.
+// Runs a user's program with the recorder inside it.
 #pragma once
 
 #include <filesystem>
@@ -10,21 +10,31 @@
 namespace warptune::capture {
 
 struct UsersProgram {
-    std::vector<std::string> words;        // its path, or a name on PATH, and its arguments
-    std::filesystem::path library;         // to inject
-    std::filesystem::path nvrtc;           // CUPTI is taken from the same toolkit
-    std::function<void(bool)> on_running;  // told when it starts, and when it has ended
+    std::vector<std::string> words;                // its path, or a name on PATH, and its arguments
+    std::map<std::string, std::string> variables;  // of its environment, that preload the recorder
+    std::filesystem::path nvrtc;                   // CUPTI is taken from the same toolkit
+    std::function<void(bool)> on_running;          // told when it starts, and when it has ended
 };
 
 struct ProgramRun {
     Report report;       // of all its processes together
     std::string ending;  // "exit status 3"; empty if it succeeded
+    double wall_s = 0;
 };
 
-// With no request, its kernels are timed. Its output goes to standard error.
-// `folder` must be empty. Throws InputError if it cannot start or never uses CUDA, or for a launch that
-// cannot be taken.
-ProgramRun run_injected(const UsersProgram& program, const std::optional<Request>& request,
+// The program's output goes to standard error. These throw InputError if it cannot start or never uses CUDA.
+
+// Leaves the wanted launches' data in `folder`, which must be empty. One that it died in comes back refused.
+ProgramRun run_recorded(const UsersProgram& program, const Request& request,
                         const std::filesystem::path& folder);
+// For a request that wants no launch.
+ProgramRun run_watched(const UsersProgram& program, const Request& request,
+                       const std::optional<std::filesystem::path>& database = std::nullopt);
+
+// Adds what another process, or another run, saw of the same kernel.
+void add_changes(ChangedBytes& changed, const ChangedBytes& more);
+
+// Whether its launches of that shape do.
+bool runs_warm(const SurveyedKernel& kernel, const Shape& shape);
 
 }  // namespace warptune::capture

@@ -1,5 +1,4 @@
-// What the command and the library that it injects into a program tell each other, through files in one
-// folder.
+// What the command and the recorder inside a program tell each other, through files in one folder.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <map>
-#include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,12 +17,34 @@ namespace warptune::capture {
 inline constexpr const char* folder_variable = "WARPTUNE_CAPTURE_FOLDER";
 inline constexpr const char* cupti_variable = "WARPTUNE_LIBCUPTI";
 
-// The library times every kernel. With this file, it also takes one launch.
 inline constexpr const char* request_file = "request.json";
-// Made by the process that gets to the wanted launch first.
-inline constexpr const char* claim_file = "claim";
-// Every process that loads the library writes Reports, named by its id: one of times, and one of the rest.
+// Made by a process that the recorder ends. Those that a script starts later are ended too.
+inline constexpr const char* stop_file = "stopped";
+// Every process that starts CUDA writes a Report, named by its id.
 inline constexpr const char* report_suffix = ".report";
+
+// Made by the process that gets to that wanted launch first.
+inline std::string claim_file(std::size_t kernel, std::size_t launch) {
+    return "claim-" + std::to_string(kernel) + "-" + std::to_string(launch);
+}
+
+struct Shape {
+    std::array<unsigned, 3> grid{};
+    std::array<unsigned, 3> block{};
+    unsigned shared_bytes = 0;
+
+    auto operator<=>(const Shape&) const = default;
+};
+
+// The first launch with this shape from that number on. An empty shape stands for any.
+struct ChosenLaunch {
+    std::uint64_t number = 1;  // among the kernel's launches, from 1
+    Shape shape;
+};
+
+using ArgumentBytes = std::vector<std::vector<std::uint8_t>>;  // by parameter
+// 1 for each byte that was not the same in all of a kernel's launches.
+using ChangedBytes = ArgumentBytes;
 
 struct WantedPointer {
     std::string name;
@@ -31,21 +52,62 @@ struct WantedPointer {
     std::size_t offset_bytes = 0;
     bool is_used = false;  // the kernel may read or write through it
     bool is_written = false;
-    bool is_compared = false;  // its value is read, and it is never followed; not sent to the library
+    bool is_compared = false;  // its value is read, and it is never followed; not sent to the recorder
+};
+
+// A texture or surface object among the arguments.
+struct WantedObject {
+    std::string name;
+    std::size_t parameter = 0;
+    std::size_t offset_bytes = 0;
+    bool is_surface = false;
+    bool is_certain = false;  // else it is one only if the driver knows its value
 };
 
 struct WantedVariable {
     std::string name;
     std::string symbol;
+    bool is_written = false;
 };
 
-struct Request {
+struct WantedKernel {
     std::string declaration;  // "scale(float const*, int)"
-    std::uint64_t launch = 1;
+    std::string symbol;       // if set, it and the code choose the kernel, and not the declaration
+    std::string code;
     std::vector<std::size_t> parameter_bytes;
     std::vector<std::size_t> parameter_aligns;
     std::vector<WantedPointer> pointers;
+    std::vector<WantedObject> objects;
     std::vector<WantedVariable> variables;
+    bool has_stored_pointers = false;  // its buffers and variables may hold addresses
+    bool writes_through_them = false;
+    std::vector<ChosenLaunch> launches;
+    std::uint64_t watched_launches = 0;  // the program is not stopped before it has made so many
+};
+
+enum class Purpose {
+    survey,  // times every launch, and takes the wanted ones
+    record,  // only takes them
+    time,    // adds up times by the program's kernels, whatever runs in their place
+};
+
+// A limit of 0 is none.
+struct Request {
+    Purpose purpose = Purpose::survey;
+    std::vector<WantedKernel> kernels;
+    std::uint64_t most_bytes = 0;
+    bool stop_when_recorded = false;
+    double limit_s = 0;  // from the first launch
+    std::uint64_t most_launches = 0;
+};
+
+// Memory around one launch. Files are named by their contents.
+struct Contents {
+    std::string before;
+    std::string after;  // empty if the kernel cannot write it
+    bool holds_pointers = false;
+
+    bool operator==(const Contents&) const = default;
 };
 
 struct Allocation {
@@ -53,18 +115,62 @@ struct Allocation {
     std::uint64_t size_bytes = 0;
     bool on_host = false;
     bool is_managed = false;
-    std::string before;  // the file of its contents
-    std::string after;   // empty if the kernel cannot write it
+    bool is_argument = false;  // else a texture or a stored pointer leads to it
+    Contents contents;
+
+    bool operator==(const Allocation&) const = default;
+};
+
+// A CUDA array, with its rows side by side.
+struct CapturedArray {
+    std::uint64_t handle = 0;
+    std::uint64_t size_bytes = 0;
+    Contents contents;
+
+    bool operator==(const CapturedArray&) const = default;
+};
+
+// Words are the problem file's.
+struct CapturedObject {
+    std::string name;
+    bool is_surface = false;
+    std::string kind;
+    std::size_t memory = 0;  // among the arrays, for that kind; else among the allocations
+    std::uint64_t offset_bytes = 0;
+    std::string format;
+    unsigned channels = 1;
+    std::vector<std::uint64_t> extent;
+    std::uint64_t pitch_bytes = 0;
+    bool is_layered = false;
+    std::string filter;
+    std::vector<std::string> addressing;
+    std::array<std::uint32_t, 4> border_bits{};
+    bool normalized_coordinates = false;
+    bool normalized_values = false;
+    bool srgb = false;
+
+    bool operator==(const CapturedObject&) const = default;
 };
 
 struct CapturedLaunch {
     int device = 0;
-    std::array<unsigned, 3> grid{};
-    std::array<unsigned, 3> block{};
-    unsigned shared_bytes = 0;
-    std::vector<std::vector<std::uint8_t>> arguments;
+    Shape shape;
+    ArgumentBytes arguments;
     std::vector<Allocation> allocations;
-    std::map<std::string, std::string> variables;  // the file of each one that the program has
+    std::vector<CapturedArray> arrays;
+    std::vector<CapturedObject> objects;
+    std::map<std::string, Contents> variables;  // those that the program has
+
+    bool operator==(const CapturedLaunch&) const = default;
+};
+
+struct TakenLaunch {
+    std::size_t kernel = 0;  // these two index the request
+    std::size_t launch = 0;
+    std::string symbol;
+    std::string code;
+    std::string refusal;
+    CapturedLaunch captured;  // unless it was refused
 };
 
 struct KernelTime {
@@ -81,38 +187,72 @@ struct KernelTime {
     }
 };
 
-struct Report {
-    std::string failure;
-    std::map<std::string, KernelTime> times;  // by symbol
-    std::uint64_t launches = 0;               // of the wanted kernel, up to the one that was taken
-    std::uint64_t graph_launches = 0;         // of it, that were only recorded into a graph
-    std::string namesake;                     // a kernel with its name and other parameters
-    std::vector<CapturedLaunch> captured;     // at most one
-    // By parameter: 1 for each byte that was not the same in all of that kernel's launches.
-    std::vector<std::vector<std::uint8_t>> changed_bytes;
+// Launches of one shape. Past a kernel's first few shapes, those within a factor of 2 are one group.
+struct LaunchGroup {
+    Shape shape;  // of its first launch
+    KernelTime time;
+    std::optional<ChosenLaunch> typical;  // near the median time; none if only the clock saw the launches
+    std::optional<ChosenLaunch> other;    // with other arguments if there is one; perhaps of another group
+    std::uint64_t buffer_bytes = 0;       // of the allocations that its arguments point into
+    bool is_warm = false;                 // those are probably in L2 when it starts
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WantedPointer, name, parameter, offset_bytes, is_used, is_written)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WantedVariable, name, symbol)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, declaration, launch, parameter_bytes, parameter_aligns, pointers,
-                                   variables)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocation, address, size_bytes, on_host, is_managed, before, after)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CapturedLaunch, device, grid, block, shared_bytes, arguments, allocations,
-                                   variables)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelTime, launches, total_ns, shortest_ns, longest_ns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, failure, times, launches, graph_launches, namesake, captured,
-                                   changed_bytes)
+struct SurveyedKernel {
+    std::string symbol;
+    std::string code;
+    std::string binary;          // the executable or library that holds it
+    std::string name;            // with its parameters only if the program launches an overload of it too
+    std::string declaration;     // with them
+    std::uint64_t launches = 0;  // timed or not
+    KernelTime time;
+    std::vector<LaunchGroup> groups;  // heaviest first
+    bool knows_parameters = false;    // else changed_bytes, buffer_bytes and is_warm say nothing
+    ChangedBytes changed_bytes;
+};
+
+// A winner's further steps, clears and copies count for the kernel that it stands in for.
+struct TimedKernel {
+    std::string symbol;
+    std::string code;
+    std::uint64_t launches = 0;
+    std::uint64_t replaced_launches = 0;
+    std::uint64_t total_ns = 0;
+};
+
+struct Report {
+    std::string failure;
+    std::string clock;  // "CUPTI" or "events"
+    int device = 0;     // of the first launch
+    bool was_stopped = false;
+    std::string untimed;  // why some launches have no time
+    std::vector<SurveyedKernel> kernels;
+    std::vector<TimedKernel> timed;
+    std::uint64_t pauses_ns = 0;
+    std::vector<TakenLaunch> taken;
+};
+
+// These throw std::exception for text that is not theirs.
+std::string to_text(const Request& request);
+std::string to_text(const Report& report);
+Request read_request(const std::string& text);
+Report read_report(const std::string& text);
 
 // The symbol of an extern "C" kernel is its bare name.
-inline bool is_requested(const std::string& symbol, const Request& request) {
-    return source_name(symbol) == request.declaration || symbol == function_name(request.declaration);
+inline bool has_declaration(const std::string& symbol, const std::string& declaration) {
+    return source_name(symbol) == declaration || symbol == function_name(declaration);
 }
 
-inline std::uint64_t pointer_value(const CapturedLaunch& launch, const WantedPointer& pointer) {
-    std::uint64_t address = 0;
-    std::memcpy(&address, launch.arguments.at(pointer.parameter).data() + pointer.offset_bytes,
-                sizeof address);
-    return address;
+inline bool is_wanted(const std::string& symbol, const std::string& code, const WantedKernel& wanted) {
+    return wanted.symbol.empty() ? has_declaration(symbol, wanted.declaration)
+                                 : symbol == wanted.symbol && code == wanted.code;
+}
+
+// Of a WantedPointer or a WantedObject.
+template <class Wanted>
+std::uint64_t word_of(const CapturedLaunch& launch, const Wanted& wanted) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, launch.arguments.at(wanted.parameter).data() + wanted.offset_bytes, sizeof word);
+    return word;
 }
 
 }  // namespace warptune::capture

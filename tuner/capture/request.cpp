@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "core/input_error.hpp"
-#include "tuner/ptx/module.hpp"
+#include "tuner/capture/object_arguments.hpp"
 #include "tuner/variant/symbol_names.hpp"
 
 namespace warptune::capture {
@@ -16,14 +16,8 @@ namespace {
         fmt::format("a launch of {} cannot be replayed: {}", function_name(facts.declaration), why));
 }
 
-void refuse_textures(const SourceFacts& facts, const ptx::Module& module) {
-    for (const ptx::Function& function : module.functions)
-        for (const ptx::Instruction& instruction : function.instructions)
-            if (instruction.is_any({"tex", "tld4", "txq", "suld", "sust", "sured", "suq"}))
-                refuse_kernel(
-                    facts,
-                    "it uses a texture or surface object. Read through a pointer instead; the tuner "
-                    "tries textures by itself");
+bool has_pointer_field(const Type& type) {
+    return std::ranges::count(type.fields, Scalar::pointer, &Field::scalar) > 0;
 }
 
 bool is_loaded(const ptx::Module& module, const Setting& slot) {
@@ -40,13 +34,7 @@ bool is_loaded(const ptx::Module& module, const Setting& slot) {
 
 WantedPointer wanted_pointer(const SourceFacts& facts, const ptx::Module& module, const Setting& slot) {
     const MemoryUse use = pointer_use(facts.ptx, slot.parameter, slot.offset_bytes);
-    const Type* element = facts.signature.pointee(slot.name);
     const bool is_used = use.read || use.written || use.ordered;
-    if (is_used && element && std::ranges::count(element->fields, Scalar::pointer, &Field::scalar) > 0)
-        refuse_kernel(facts,
-                      fmt::format("'{}' points to {}, and pointers that are stored inside a buffer cannot be "
-                                  "followed. Store offsets instead",
-                                  slot.name, element->spelling));
     return {slot.name, slot.parameter, slot.offset_bytes,
             is_used,   use.written,    !is_used && is_loaded(module, slot)};
 }
@@ -64,49 +52,68 @@ bool holds_initialiser(const ptx::Module& module, const std::string& symbol,
 
 }  // namespace
 
-Request make_request(const SourceFacts& facts, std::uint64_t launch) {
+WantedKernel wanted_kernel(const SourceFacts& facts) {
     const ptx::Module module = ptx::parse_module(facts.ptx.ptx);
-    refuse_textures(facts, module);
-    Request request{.declaration = facts.declaration, .launch = launch};
+    const MemoryUse& unknown = facts.ptx.unknown;
+    WantedKernel wanted{.declaration = facts.declaration,
+                        .has_stored_pointers = unknown.read || unknown.written,
+                        .writes_through_them = unknown.written};
+    try {
+        wanted.objects = object_arguments(module, facts.signature);
+    } catch (const InputError& error) {
+        refuse_kernel(facts, error.what());
+    }
     for (const Parameter& parameter : facts.signature.parameters) {
-        for (const Slot& slot : slots_of(parameter, request.parameter_bytes.size()))
-            if (slot.setting.scalar == Scalar::pointer)
-                request.pointers.push_back(wanted_pointer(facts, module, slot.setting));
-        request.parameter_bytes.push_back(parameter.type.size_bytes);
-        request.parameter_aligns.push_back(parameter.type.align_bytes);
+        for (const Slot& slot : slots_of(parameter, wanted.parameter_bytes.size())) {
+            if (slot.setting.scalar != Scalar::pointer) continue;
+            wanted.pointers.push_back(wanted_pointer(facts, module, slot.setting));
+            const Type* element = facts.signature.pointee(slot.setting.name);
+            if (element && has_pointer_field(*element)) wanted.has_stored_pointers = true;
+        }
+        wanted.parameter_bytes.push_back(parameter.type.size_bytes);
+        wanted.parameter_aligns.push_back(parameter.type.align_bytes);
     }
-    for (const auto& [symbol, use] : facts.ptx.variables) {
-        const std::string name = source_name(symbol);
-        if (use.written)
-            refuse_kernel(
-                facts,
-                fmt::format("it writes the variable '{}'; pass that as a pointer argument instead", name));
-        const auto type = facts.signature.symbols.find(name);
-        if (type != facts.signature.symbols.end() &&
-            std::ranges::count(type->second.element.fields, Scalar::pointer, &Field::scalar) > 0)
-            refuse_kernel(
-                facts, fmt::format("the variable '{}' holds pointers; pass them as arguments instead", name));
-        if (use.read) request.variables.push_back({name, symbol});
-    }
-    return request;
+    for (const auto& [symbol, use] : facts.ptx.variables)
+        if (use.read || use.written) wanted.variables.push_back({source_name(symbol), symbol, use.written});
+    for (const auto& [name, type] : facts.signature.symbols)
+        if (has_pointer_field(type.element)) wanted.has_stored_pointers = true;
+    return wanted;
 }
 
-std::vector<std::string> variables_to_set(const SourceFacts& facts, const Request& request,
+std::vector<std::string> variables_to_set(const SourceFacts& facts, const WantedKernel& wanted,
                                           const CapturedLaunch& launch, const std::filesystem::path& inbox) {
     const ptx::Module module = ptx::parse_module(facts.ptx.ptx);
     std::vector<std::string> names;
-    for (const WantedVariable& variable : request.variables) {
-        const auto file = launch.variables.find(variable.name);
+    for (const WantedVariable& variable : wanted.variables) {
+        const auto found = launch.variables.find(variable.name);
         const bool needs_setting = facts.signature.symbols.contains(variable.name);
-        if (file == launch.variables.end() && needs_setting)
+        if (found == launch.variables.end()) {
+            if (!needs_setting) continue;
             refuse_kernel(
                 facts, fmt::format("the program has no variable '{}'; see that it was built from this source",
                                    variable.name));
-        if (file != launch.variables.end() &&
-            (needs_setting || !holds_initialiser(module, variable.symbol, inbox / file->second)))
+        }
+        const Contents& contents = found->second;
+        const bool has_changed = variable.is_written && contents.after != contents.before;
+        // Through an unknown address, the kernel might write any variable at all.
+        const bool is_written = variable.is_written && !wanted.writes_through_them;
+        if (needs_setting || has_changed || is_written ||
+            !holds_initialiser(module, variable.symbol, inbox / contents.before))
             names.push_back(variable.name);
     }
     return names;
+}
+
+std::string likely_cause(const SourceFacts& facts) {
+    const ptx::Module module = ptx::parse_module(facts.ptx.ptx);
+    for (const ptx::Function& function : module.functions)
+        for (const ptx::Instruction& instruction : function.instructions)
+            if (instruction.opcode == "call" &&
+                ptx::call_parts(instruction).callee.kind == ptx::Operand::Kind::reg)
+                return "\nIt calls through a function pointer or a virtual function, whose address means "
+                       "nothing "
+                       "outside the program.";
+    return "";
 }
 
 }  // namespace warptune::capture

@@ -8,11 +8,15 @@
 
 namespace warptune::capture {
 
-// Throws InputError, naming it, for what no problem file can replay.
-Request make_request(const SourceFacts& facts, std::uint64_t launch);
+// With no launches yet. Throws InputError, naming it, for what no problem file can replay.
+WantedKernel wanted_kernel(const SourceFacts& facts);
 
-// Of those that the kernel reads, all but the ones that still hold their initialiser.
-std::vector<std::string> variables_to_set(const SourceFacts& facts, const Request& request,
+// Of those that the kernel uses, all but the ones that it only reads and that still hold their initialiser.
+std::vector<std::string> variables_to_set(const SourceFacts& facts, const WantedKernel& wanted,
                                           const CapturedLaunch& launch, const std::filesystem::path& inbox);
+
+// What the kernel does that may be why its launch failed to be taken or replayed, as a further line. Or
+// nothing.
+std::string likely_cause(const SourceFacts& facts);
 
 }  // namespace warptune::capture

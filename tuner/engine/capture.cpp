@@ -4,23 +4,16 @@
 
 #include "core/input_error.hpp"
 #include "tuner/engine/compilers.hpp"
-#include "tuner/worker/worker_program.hpp"
+#include "tuner/engine/preload.hpp"
 
 namespace warptune {
-namespace {
 
-// Beside the command where it was built, and in the libraries' folder where it is installed.
-std::filesystem::path capture_library() {
-    const std::filesystem::path home = std::filesystem::canonical(worker_program()).parent_path();
-    for (const char* place : {".", WARPTUNE_MODULES_FROM_COMMAND})
-        if (const auto file = home / place / "libwarptune_capture.so"; std::filesystem::exists(file))
-            return file.lexically_normal();
-    throw std::runtime_error(
-        "this warptune has no libwarptune_capture.so, which is built only where the toolkit has CUPTI; "
-        "`warptune init` writes a problem file instead");
+capture::UsersProgram users_program(std::vector<std::string> words, CompilePool& pool, Observer& observer) {
+    return {.words = std::move(words),
+            .variables = preloading_variables(preload_library()),
+            .nvrtc = pool.info().library,
+            .on_running = [&observer](bool running) { observer.on_program_running(running); }};
 }
-
-}  // namespace
 
 capture::Capture capture_program(const CaptureRequest& request, const CompileLimits& limits,
                                  Observer& observer) {
@@ -40,10 +33,7 @@ capture::Capture capture_program(const CaptureRequest& request, const CompileLim
          .linked_sources = request.linked_sources,
          .kernel = request.kernel,
          .launch = request.launch,
-         .program = {.words = request.program,
-                     .library = capture_library(),
-                     .nvrtc = pool->info().library,
-                     .on_running = [&](bool running) { observer.on_program_running(running); }},
+         .program = users_program(request.program, *pool, observer),
          .compiler_options = request.compiler_options,
          .tolerance = request.tolerance,
          .folder = request.folder.value_or(name + ".capture"),

@@ -6,6 +6,9 @@
 
 namespace warptune {
 
+// Throws if the library that goes into it is missing.
+capture::UsersProgram users_program(std::vector<std::string> words, CompilePool& pool, Observer& observer);
+
 capture::Capture capture_program(const CaptureRequest& request, const CompileLimits& limits,
                                  Observer& observer);
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "tuner/engine/workers.hpp"
+#include "tuner/worker/worker_program.hpp"
 
 namespace warptune {
 namespace {

@@ -127,3 +127,38 @@ WARPTUNE_HOOKED(cuGraphExecKernelNodeSetParams_v2, 12000,
 WARPTUNE_HOOKED(cuGraphExecDestroy, 10000, (cu::GraphExec exec), (exec))
 WARPTUNE_HOOKED(cuGraphLaunch, 10000, (cu::GraphExec exec, cu::Stream stream), (exec, stream))
 WARPTUNE_HOOKED(cuGraphLaunch_ptsz, 10000, (cu::GraphExec exec, cu::Stream stream), (exec, stream))
+
+WARPTUNE_HOOKED(cuInit, 2000, (unsigned flags), (flags))
+WARPTUNE_HOOKED(cuGraphExecMemcpyNodeSetParams, 10020,
+                (cu::GraphExec exec, cu::Node node, const void* given, cu::Context context),
+                (exec, node, given, context))
+WARPTUNE_HOOKED(cuGraphExecMemsetNodeSetParams, 10020,
+                (cu::GraphExec exec, cu::Node node, const void* given, cu::Context context),
+                (exec, node, given, context))
+WARPTUNE_HOOKED(cuGraphExecHostNodeSetParams, 10020,
+                (cu::GraphExec exec, cu::Node node, const void* given),
+                (exec, node, given))
+WARPTUNE_HOOKED(cuGraphExecChildGraphNodeSetParams, 11010,
+                (cu::GraphExec exec, cu::Node node, const void* given),
+                (exec, node, given))
+WARPTUNE_HOOKED(cuGraphExecEventRecordNodeSetEvent, 11010,
+                (cu::GraphExec exec, cu::Node node, const void* given),
+                (exec, node, given))
+WARPTUNE_HOOKED(cuGraphExecEventWaitNodeSetEvent, 11010,
+                (cu::GraphExec exec, cu::Node node, const void* given),
+                (exec, node, given))
+WARPTUNE_HOOKED(cuGraphExecExternalSemaphoresSignalNodeSetParams, 11020,
+                (cu::GraphExec exec, cu::Node node, const void* given),
+                (exec, node, given))
+WARPTUNE_HOOKED(cuGraphExecExternalSemaphoresWaitNodeSetParams, 11020,
+                (cu::GraphExec exec, cu::Node node, const void* given),
+                (exec, node, given))
+WARPTUNE_HOOKED(cuGraphExecBatchMemOpNodeSetParams, 11070,
+                (cu::GraphExec exec, cu::Node node, const void* given),
+                (exec, node, given))
+WARPTUNE_HOOKED(cuGraphExecNodeSetParams, 12020,
+                (cu::GraphExec exec, cu::Node node, const void* given),
+                (exec, node, given))
+WARPTUNE_HOOKED(cuGraphNodeSetEnabled, 11060,
+                (cu::GraphExec exec, cu::Node node, unsigned is_enabled),
+                (exec, node, is_enabled))

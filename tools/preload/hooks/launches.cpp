@@ -117,8 +117,12 @@ KernelLaunch launch_of(const cu::KernelNode& node) {
             .extra = node.extra};
 }
 
+bool any_stream_is_captured() {
+    return open_captures.load(std::memory_order_relaxed) != 0;
+}
+
 bool is_being_captured(cu::Stream stream) {
-    return open_captures.load(std::memory_order_relaxed) != 0 && driver_captures(stream);
+    return any_stream_is_captured() && driver_captures(stream);
 }
 
 }  // namespace warptune::hooks

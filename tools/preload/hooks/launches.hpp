@@ -35,5 +35,6 @@ KernelLaunch launch_of(const cu::KernelNode& node);
 
 // Whether the stream is being captured into a graph. The driver is asked only while some stream is.
 bool is_being_captured(cu::Stream stream);
+bool any_stream_is_captured();
 
 }  // namespace warptune::hooks

@@ -1,0 +1,75 @@
+#include "tools/preload/record/winner_times.hpp"
+
+#include <utility>
+
+#include "core/lasting_symbol.hpp"
+
+namespace warptune::record {
+
+WinnerTimes::Owner& WinnerTimes::owner_of(const hooks::Kernel& kernel) {
+    if (const auto known = by_kernel_.find(&kernel); known != by_kernel_.end()) return *known->second;
+    Owner& owner = owners_[{kernel.symbol, kernel.code()}];
+    owner.summary.symbol = kernel.symbol;
+    owner.summary.code = kernel.code();
+    by_symbol_.try_emplace(kernel.loaded_symbol, Claim{&owner, false});
+    return *(by_kernel_[&kernel] = &owner);
+}
+
+void WinnerTimes::add_launch(const hooks::Kernel& kernel) {
+    Owner& owner = owner_of(kernel);
+    owner.summary.launches++;
+    owner.is_being_replaced = false;
+}
+
+void WinnerTimes::add_winners_work(const hooks::Kernel& original, const GpuWork& work) {
+    Owner& owner = owner_of(original);
+    if (!std::exchange(owner.is_being_replaced, true)) owner.summary.replaced_launches++;
+    if (work.kind == GpuWork::Kind::kernel) {
+        owner.winner_kernels++;
+        by_symbol_[work.symbol] = {&owner, true};
+    } else {
+        owner.sets_and_copies[work]++;
+    }
+}
+
+void WinnerTimes::add_time(const GpuWork& work, std::uint64_t start_ns, std::uint64_t time_ns) {
+    constexpr std::uint64_t longest_pause_ns = 2000;  // beyond it, the GPU is waiting for the host
+    if (start_ns > latest_end_ns_) pauses_ns_ += std::min(start_ns - latest_end_ns_, longest_pause_ns);
+    latest_end_ns_ = start_ns + time_ns;
+    if (work.kind != GpuWork::Kind::kernel) return sets_and_copies_[work].add({1, time_ns, time_ns, time_ns});
+    Claim& claim = by_symbol_[work.symbol];
+    if (!claim.owner) {
+        const std::string symbol = lasting_symbol(work.symbol);
+        claim.owner = &owners_[{symbol, ""}];
+        claim.owner->summary.symbol = symbol;
+    }
+    claim.owner->summary.total_ns += time_ns;
+    (claim.is_winners ? claim.owner->winner_records : claim.owner->own_records)++;
+}
+
+void WinnerTimes::add_time(const hooks::Kernel& kernel, std::uint64_t time_ns) {
+    owner_of(kernel).summary.total_ns += time_ns;
+}
+
+// A record of a set or a copy does not say who made it, so each of a winner's is charged the mean time of all
+// of its size. Graphs repeat them as often as they repeat the winner's kernels.
+std::vector<capture::TimedKernel> WinnerTimes::kernels() const {
+    std::vector<capture::TimedKernel> kernels;
+    for (const auto& [identity, owner] : owners_) {
+        capture::TimedKernel& kernel = kernels.emplace_back(owner.summary);
+        kernel.launches = std::max(kernel.launches, owner.own_records);
+        kernel.replaced_launches = std::min(kernel.replaced_launches, kernel.launches - owner.own_records);
+        if (owner.winner_records == 0) continue;
+        kernel.replaced_launches = std::min(kernel.launches - owner.own_records, owner.winner_records);
+        const double repeats =
+            static_cast<double>(owner.winner_records) / static_cast<double>(owner.winner_kernels);
+        for (const auto& [work, count] : owner.sets_and_copies)
+            if (const auto all = sets_and_copies_.find(work); all != sets_and_copies_.end())
+                kernel.total_ns += static_cast<std::uint64_t>(repeats * static_cast<double>(count) *
+                                                              static_cast<double>(all->second.total_ns) /
+                                                              static_cast<double>(all->second.launches));
+    }
+    return kernels;
+}
+
+}  // namespace warptune::record
