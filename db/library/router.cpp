@@ -46,12 +46,14 @@ Router::Router(const Plan& plan, FindAllocation find, int device)
 }
 
 void Router::read(const warptune_call& call) {
+    calls_++;
     reader_.read_places(call, places_);
     reader_.read_numbers(call, places_, numbers_);
     if (!latest_ || latest_->first != numbers_) {
         latest_ = nullptr;
         auto found = known_.find(numbers_);
         if (found == known_.end()) {
+            new_calls_++;
             Known made;
             Scope scope = reader_.scope(call, places_);
             for (const LoadedRoute& route : routes_) made.fits.push_back(route.fit(scope));

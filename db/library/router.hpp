@@ -19,6 +19,9 @@ public:
     DeviceModule& module() { return module_; }
     std::deque<LoadedRoute>& routes() { return routes_; }
 
+    // Whether the numbers of most calls have been new, which takes some microseconds each time.
+    bool is_mostly_new() const { return new_calls_ > 64 && 2 * new_calls_ > calls_; }
+
     // The rest are of the call that this was given last. The module's context must be current.
     void read(const warptune_call& call);
     const std::vector<Place>& places() const { return places_; }
@@ -52,6 +55,8 @@ private:
     std::vector<Place> places_;
     std::vector<std::uint64_t> numbers_;
     std::vector<char> changed_;  // by guard
+    std::uint64_t calls_ = 0;
+    std::uint64_t new_calls_ = 0;
     KnownByNumbers known_;
     KnownByNumbers::value_type* latest_ = nullptr;
 };

@@ -13,7 +13,8 @@ void* own_function(const std::string& symbol) {
         dladdr(reinterpret_cast<void*>(&own_function), &place);
         return dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     }();
-    static const auto look_up = reinterpret_cast<void* (*)(void*, const char*)>(dlsym(dlopen("libdl.so.2", RTLD_LAZY), "dlsym"));
+    static const auto look_up =
+        reinterpret_cast<void* (*)(void*, const char*)>(dlsym(dlopen("libdl.so.2", RTLD_LAZY), "dlsym"));
     return look_up(library, symbol.c_str());
 }
 

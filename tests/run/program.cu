@@ -115,6 +115,17 @@ void checks() {
     std::printf("refused=%d ", cudaGetLastError() != cudaSuccess);
 }
 
+void changing() {
+    Scaling s;
+    for (s.step = -200; s.step < 0; s.step++) s.launch();
+    s.launch_and_show("steps");
+    Scaling t;
+    for (int turn = 0; turn < 300; turn++, t.launch()) t.n = 2 + turn % 128 * 2;
+    s.launch_and_show("mostly_known");
+    for (int turn = 0; turn < 600; turn++, t.launch(nullptr, 3 + turn / 128)) t.n = 2 + turn % 128 * 2;
+    s.launch_and_show("mostly_new");
+}
+
 void variables() {
     int* out = fives(1);
     int value = 40;
@@ -253,9 +264,9 @@ int main(int count, char** words) {
     const struct {
         const char* name;
         void (*run)();
-    } parts[] = {{"plain", plain},           {"checks", checks}, {"variables", variables},
-                 {"attributes", attributes}, {"graphs", graphs}, {"driver_api", driver_api},
-                 {"processes", processes}};
+    } parts[] = {{"plain", plain},           {"changing", changing},     {"checks", checks},
+                 {"variables", variables},   {"attributes", attributes}, {"graphs", graphs},
+                 {"driver_api", driver_api}, {"processes", processes}};
     for (int k = 1; k < count; k++)
         for (const auto& part : parts)
             if (std::strcmp(words[k], part.name) == 0) part.run();

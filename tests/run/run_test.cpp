@@ -146,6 +146,11 @@ TEST_F(RunProgram, EachCallIsCheckedAndTakesTheNearestWinner) {
     EXPECT_THROW(withdraw_winner(scratch / "warptune.db", {1}, ""), InputError);
 }
 
+TEST_F(RunProgram, ASmallGainIsGivenUpWhereMostLaunchesNeedANewDecision) {
+    store(scale_plan(1000));
+    EXPECT_EQ(run_app({"changing"}).out, "steps=1000 mostly_known=1000 mostly_new=0 ");
+}
+
 TEST_F(RunProgram, EveryWayOfLaunchingGetsTheWinner) {
     store(scale_plan(1000));
     store(count_plan(500));

@@ -58,7 +58,9 @@ def main() -> int:
         rows.append([what, f"{plain_us:.2f} us", f"{tuned_us:.2f} us", f"{added[key]:.2f} us"])
     plain_ms, tuned_ms = (a + b / 1000 for a, b in zip(medians("idle_ms"), medians("first_us"), strict=True))
     start_ms = tuned_ms - plain_ms
-    rows.append(["start and first launches", f"{plain_ms:.1f} ms", f"{tuned_ms:.1f} ms", f"{start_ms:.1f} ms"])
+    rows.append(
+        ["start and first launches", f"{plain_ms:.1f} ms", f"{tuned_ms:.1f} ms", f"{start_ms:.1f} ms"]
+    )
     print_table(["Host time of", "As built", "Under `run`", "Added"], rows)
     # A variable costs a copy, which is the driver's time and has no target.
     launch_us = max(us for key, us in added.items() if key != "constant_us")

@@ -9,6 +9,9 @@
 namespace warptune::run {
 namespace {
 
+// About what it takes to decide on a launch with new numbers.
+constexpr double deciding_us = 5;
+
 constinit std::atomic<std::uint64_t> attributes_epoch = 1;
 
 bool is_written(const VariablePair& pair) {
@@ -41,8 +44,10 @@ void** arguments_of(const hooks::KernelLaunch& launch, const Call& call, std::pm
     return unpacked.data();
 }
 
-PlacedWinner::PlacedWinner(const Plan& plan, int device)
-    : plan_(plan), router_(plan, remembered_allocation_at, device) {}
+PlacedWinner::PlacedWinner(const Winner& winner, int device)
+    : plan_(winner.plan),
+      saving_us_(winner.original_time_us.value - winner.time_us.value),
+      router_(plan_, remembered_allocation_at, device) {}
 
 void PlacedWinner::bind(const hooks::Kernel& kernel) {
     const library::BesideCapture beside;
@@ -111,6 +116,8 @@ void PlacedWinner::choose(const hooks::KernelLaunch& launch, const Limits& limit
     if (attributes_epoch_ != attributes_epoch.load(std::memory_order_acquire))
         read_attributes(*launch.kernel);
     if (needs_clusters_) return choice.pass_over([] { return "it runs in clusters"; });
+    if (saving_us_ < deciding_us && !limits.is_in_graph && router_.is_mostly_new())
+        return choice.pass_over([] { return "its launch changes too often for so small a gain"; });
     const auto& [grid, block, shared_bytes] = launch.geometry;
     warptune_call call = WARPTUNE_CALL_INIT;
     call.geometry = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes};

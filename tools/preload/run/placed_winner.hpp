@@ -44,7 +44,8 @@ public:
     const Plan* plan = nullptr;
     const Route* route = nullptr;  // null if the program's own kernel is to run
     cu::Context context = nullptr;
-    std::pmr::vector<void*> unpacked{&memory_};  // the arguments, where the program gave them in one block
+    std::pmr::vector<void*> unpacked =
+        std::pmr::vector<void*>(&memory_);  // the arguments, where the program gave them in one block
     std::pmr::vector<library::ReadyLaunch> steps{&memory_};
     std::pmr::vector<VariablePair> variables{&memory_};
     std::optional<library::Scratch> scratch;
@@ -53,8 +54,8 @@ public:
 // For one thread at a time, whose context is the one that it was made in.
 class PlacedWinner {
 public:
-    // Throws if the winner cannot be loaded. The plan must outlive this.
-    PlacedWinner(const Plan& plan, int device);
+    // Throws if it cannot be loaded. It must outlive this.
+    PlacedWinner(const Winner& winner, int device);
 
     void choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice);
     void abandon() { router_.module().abandon(); }
@@ -71,6 +72,7 @@ private:
     const char* refusal_by_place(std::size_t route, const Limits& limits) const;
 
     const Plan& plan_;
+    const double saving_us_;
     library::Router router_;
     const hooks::Kernel* bound_ = nullptr;
     std::vector<RouteVariables> variables_;  // by route

@@ -131,7 +131,7 @@ void TunedKernel::choose(const hooks::KernelLaunch& launch, const Limits& limits
     try {
         if (slot.refusal.empty() && !slot.placed) {
             const library::BesideCapture beside;
-            slot.placed = std::make_unique<PlacedWinner>(slot.candidate->stored.winner.plan, site.device);
+            slot.placed = std::make_unique<PlacedWinner>(slot.candidate->stored.winner, site.device);
         }
         if (slot.refusal.empty()) return slot.placed->choose(launch, limits, choice);
     } catch (const std::exception& error) {
