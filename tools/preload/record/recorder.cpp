@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/driver.hpp"
+#include "tools/preload/run/run.hpp"
 
 namespace warptune::record {
 namespace {
@@ -98,10 +99,12 @@ int Recorder::queue_timed(const hooks::KernelLaunch& launch, const std::function
     if (!queue) return cu::success;
 
     if (clock_ == Clock::events) {
-        // The driver loads a kernel when it is first needed, which must not be between the events.
-        int unused = 0;
-        hooks::quietly(
-            [&] { cuda().function_attribute(&unused, cu::most_threads, launch.kernel->function()); });
+        // A kernel or a winner is loaded when it is first needed, which must not be between the events.
+        hooks::quietly([&] {
+            int unused = 0;
+            cuda().function_attribute(&unused, cu::most_threads, launch.kernel->function());
+            run::prepare_for(launch);
+        });
         return events_.time(
             launch.stream, queue, [this, ticket, kernel = launch.kernel](std::uint64_t time_ns) {
                 const std::lock_guard held(report_mutex_);

@@ -49,7 +49,7 @@ private:
     std::unordered_map<const hooks::Kernel*, Owner*> by_kernel_;
     std::map<std::string, Claim> by_symbol_;
     std::map<GpuWork, capture::KernelTime> sets_and_copies_;  // the program's and the winners'
-    std::uint64_t latest_end_ns_ = UINT64_MAX;
+    std::uint64_t latest_end_ns_ = 0;
     std::uint64_t pauses_ns_ = 0;
 };
 

@@ -54,6 +54,13 @@ std::uint64_t launches_by_winners(const hooks::Kernel& kernel) {
     return tuned ? tuned->by_winners.load() : 0;
 }
 
+void prepare_for(const hooks::KernelLaunch& launch) {
+    if (options().is_off) return;
+    TunedKernel& tuned = tuned_kernel(*launch.kernel);
+    Choice choice(false);
+    if (tuned.has_winners()) tuned.choose(launch, {}, choice);
+}
+
 void on_work(void (*listener)(const hooks::Kernel&, const Work&)) {
     work_listener = listener;
 }

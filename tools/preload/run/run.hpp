@@ -13,6 +13,9 @@ void start();
 // A node of a graph counts each time that a winner is set in it, and not each time that the graph runs.
 std::uint64_t launches_by_winners(const hooks::Kernel& kernel);
 
+// Reads and loads now what that launch will need, for a caller that is about to time it.
+void prepare_for(const hooks::KernelLaunch& launch);
+
 // What the GPU is given for a winner.
 struct Work {
     enum class Kind { kernel, set, copy };
