@@ -113,14 +113,15 @@ TEST_F(Record, TakesAllKernelsOfAGraphInOneRunAndTimesTheirWinners) {
     EXPECT_EQ(time_program(program("direct", "1000000000"), {.most_launches = 12}).total_ns,
               survey.total_ns / 2);
 
-    ASSERT_GT(json({"tune", "all/amplify.toml", "--budget", "8"})["speedup"], 1);
+    ASSERT_GT(json({"tune", "all/amplify.toml", "--budget", "8"})["best"]["speedup"], 1);
     for (const char* cupti : {WARPTUNE_TEST_RUNTIME, "off"}) {
         const UsersProgram timed = program("graph", "4", {{"WARPTUNE_LIBCUPTI", cupti}});
         const ProgramTimes tuned = time_program(timed, {.database = scratch / "warptune.db"});
         EXPECT_EQ(tuned.ending, "");
         ASSERT_EQ(tuned.kernels.size(), 3) << "a winner's time is its original's";
         for (const TimedKernel& one : tuned.kernels)
-            EXPECT_EQ(one.replaced_launches >= 12, one.symbol == kernel(survey, "amplify<2>").symbol) << cupti;
+            EXPECT_EQ(one.replaced_launches >= 12, one.symbol == kernel(survey, "amplify<2>").symbol)
+                << cupti;
         EXPECT_LT(tuned.total_ns, time_program(timed, {}).total_ns) << cupti;
     }
 }

@@ -169,20 +169,38 @@ private:
         return draft;
     }
 
-    void replay(Job& job) {
-        if (!job.outcome.refusal.empty()) return;
-        const TakenLaunch* typical = taken(job, job.typical);
-        if (!typical)
+    Draft replay_first(Job& job, const TakenLaunch* launch) {
+        if (!launch)
             throw InputError(fmt::format("{} did not make the chosen launch again in its second run{}",
                                          program_name(),
                                          run_.ending.empty() ? "" : ", which ended with " + run_.ending));
-        Draft draft = draft_of(job, *typical);
+        Draft draft = draft_of(job, *launch);
         const std::string file = job.stem + ".toml";
         job.notes.push_back(replayer_.replay(draft, examined_[job.outcome.kernel], file));
         job.outcome.problem_file = options_.folder / file;
         job.outcome.is_warm = draft.is_warm;
+        return draft;
+    }
+
+    void replay(Job& job) {
+        if (!job.outcome.refusal.empty()) return;
+        const TakenLaunch* typical = taken(job, job.typical);
         const TakenLaunch* other = job.other ? taken(job, *job.other) : nullptr;
-        if (other && other->captured != typical->captured) add_other(job, *other, draft);
+        if (typical && other && other->refusal.empty() && other->captured == typical->captured)
+            other = nullptr;
+        Draft draft;
+        try {
+            draft = replay_first(job, typical);
+        } catch (const InputError& error) {
+            // A kernel that is repeated in place can reach data that it leaves alone, or that is all NaN.
+            const Shape& shape = request_.kernels[job.wanted].launches[job.typical].shape;
+            if (!other || other->captured.shape != shape) throw;
+            draft = replay_first(job, other);
+            job.notes.push_back(fmt::format("{} is tuned on another launch than its typical one: {}",
+                                            draft.kernel, error.what()));
+            return;
+        }
+        if (other) add_other(job, *other, draft);
     }
 
     void add_other(Job& job, const TakenLaunch& other, Draft& first) {

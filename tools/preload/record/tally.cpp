@@ -74,12 +74,14 @@ Tally::Ticket Tally::add_launch(const hooks::KernelLaunch& launch, int device) {
     Group& group = entry.group_of(shape);
     group.launches++;
     Ticket ticket{&group, {.launch = {++entry.summary.launches, shape}}};
-    if (!entry.places || !read_arguments(launch, *entry.places, arguments_)) return ticket;
-    entry.note_changes(arguments_);
-    ticket.sample.arguments_hash = hash_of(arguments_);
-    const Footprint footprint = caches_.try_emplace(device, device).first->second.touch(arguments_);
-    group.warm_launches += footprint.is_warm ? 1 : 0;
-    group.summary.buffer_bytes = std::max(group.summary.buffer_bytes, footprint.size_bytes);
+    if (entry.places && read_arguments(launch, *entry.places, arguments_)) {
+        entry.note_changes(arguments_);
+        ticket.sample.arguments_hash = hash_of(arguments_);
+        const Footprint footprint = caches_.try_emplace(device, device).first->second.touch(arguments_);
+        group.warm_launches += footprint.is_warm ? 1 : 0;
+        group.summary.buffer_bytes = std::max(group.summary.buffer_bytes, footprint.size_bytes);
+    }
+    if (group.launches == 1) group.first = ticket.sample;
     return ticket;
 }
 
@@ -103,7 +105,8 @@ void Tally::add_stray_time(const std::string& symbol, const capture::Shape& shap
 }
 
 // Early launches are preferred, so that a long program can be stopped soon. The very first is often unlike
-// the rest: its counters are 0 and its buffers empty.
+// the rest, with its counters at 0 and its buffers fresh, which makes it a poor typical one and a good other
+// one.
 capture::LaunchGroup Tally::summary_of(const Group& group) {
     capture::LaunchGroup summary = group.summary;
     summary.is_warm = 2 * group.warm_launches > group.launches;
@@ -111,16 +114,18 @@ capture::LaunchGroup Tally::summary_of(const Group& group) {
     std::vector<Sample> samples = group.samples;
     std::ranges::sort(samples, {}, &Sample::time_ns);
     const std::uint64_t median_ns = samples[samples.size() / 2].time_ns;
-    std::ranges::sort(samples, {}, [](const Sample& one) {
-        return one.launch.number == 1 ? UINT64_MAX : one.launch.number;
-    });
+    const auto is_first = [&](const Sample& one) { return one.launch.number == group.first.launch.number; };
+    std::ranges::sort(samples, {},
+                      [&](const Sample& one) { return std::pair(is_first(one), one.launch.number); });
     const auto typical = std::ranges::find_if(samples, [&](const Sample& one) {
         return std::max(one.time_ns, median_ns) - std::min(one.time_ns, median_ns) <=
                median_ns / typical_part;
     });
     summary.typical = typical->launch;
     const std::size_t typical_hash = typical->arguments_hash;
+    const bool is_first_taken = is_first(*typical);
     samples.erase(typical);
+    if (!is_first_taken) samples.insert(samples.begin(), group.first);
     auto other =
         std::ranges::find_if(samples, [&](const Sample& one) { return one.arguments_hash != typical_hash; });
     if (other == samples.end()) other = samples.begin();

@@ -19,6 +19,7 @@ class Tally {
         capture::LaunchGroup summary;
         std::uint64_t launches = 0;
         std::uint64_t warm_launches = 0;
+        Sample first;
         std::vector<Sample> samples;  // drawn evenly from the timed launches
     };
 

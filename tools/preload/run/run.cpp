@@ -49,11 +49,6 @@ void start() {
     watch_graphs();
 }
 
-std::uint64_t launches_by_winners(const hooks::Kernel& kernel) {
-    const auto* tuned = static_cast<const TunedKernel*>(kernel.run_state.load());
-    return tuned ? tuned->by_winners.load() : 0;
-}
-
 void prepare_for(const hooks::KernelLaunch& launch) {
     if (options().is_off) return;
     TunedKernel& tuned = tuned_kernel(*launch.kernel);

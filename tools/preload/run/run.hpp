@@ -10,9 +10,6 @@ namespace warptune::run {
 // Adds its layers, unless the environment turns it off. Only from start_clients.
 void start();
 
-// A node of a graph counts each time that a winner is set in it, and not each time that the graph runs.
-std::uint64_t launches_by_winners(const hooks::Kernel& kernel);
-
 // Reads and loads now what that launch will need, for a caller that is about to time it.
 void prepare_for(const hooks::KernelLaunch& launch);
 
