@@ -203,20 +203,17 @@ private:
         if (other) add_other(job, *other, draft);
     }
 
-    void add_other(Job& job, const TakenLaunch& other, Draft& first) {
+    void add_other(Job& job, const TakenLaunch& other, const Draft& first) {
         const std::string file = job.stem + ".other.toml";
         try {
             Draft draft = draft_of(job, other);
             draft.time = {};
             draft.row_lengths = first.row_lengths;
             replayer_.replay(draft, examined_[job.outcome.kernel], file);
-            first.other_launches = {file};
-            load_problem(replayer_.write(first, job.stem + ".toml").string());
+            replayer_.add_other_launch(first, job.stem + ".toml", file);
             job.outcome.other_file = options_.folder / file;
         } catch (const std::exception& error) {
             folder_.drop_problem(file);
-            first.other_launches.clear();
-            replayer_.write(first, job.stem + ".toml");
             job.notes.push_back(
                 fmt::format("winners of {} are verified on one launch only: {}", first.kernel, error.what()));
         }

@@ -48,12 +48,28 @@ std::filesystem::path Replayer::write(const Draft& draft, const std::string& fil
     return folder_.write_problem(file, problem.text);
 }
 
+Problem Replayer::write_and_load(const Draft& draft, const std::string& file) {
+    Problem problem = load_problem(write(draft, file).string());
+    problem.rewrite = false;
+    return problem;
+}
+
+void Replayer::add_other_launch(const Draft& draft, const std::string& file, const std::string& other_file) {
+    Draft both = draft;
+    both.other_launches.push_back(other_file);
+    try {
+        const Generator bound(write_and_load(both, file), gpu_of(draft.launch.device).info.target, compiler_);
+    } catch (...) {
+        write(draft, file);
+        throw;
+    }
+}
+
 // Preparing a bench checks the original against `expect`. The shapes come from watching it run.
 std::string Replayer::replay_pieces(Draft& draft, const std::string& file) {
     Gpu& gpu = gpu_of(draft.launch.device);
     draft.device = gpu.info.device.name;
-    Problem problem = load_problem(write(draft, file).string());
-    problem.rewrite = false;
+    const Problem problem = write_and_load(draft, file);
     const Generator generator(problem, gpu.info.target, compiler_);
     Builder builder(compiler_, cache_, gpu.info.device.arch, problem.options);
     const BenchSetup setup = make_setup(generator, builder);

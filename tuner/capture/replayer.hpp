@@ -22,7 +22,9 @@ public:
     // `file`. Returns a note for the user, or nothing. Throws InputError, and then leaves no such file.
     std::string replay(Draft& draft, const ExaminedKernel& kernel, const std::string& file);
 
-    std::filesystem::path write(const Draft& draft, const std::string& file);
+    // Has a replayed draft name another of its kernel. Throws InputError, and leaves it as it was, if one
+    // winner could not serve both.
+    void add_other_launch(const Draft& draft, const std::string& file, const std::string& other_file);
 
 private:
     struct Gpu {
@@ -31,6 +33,8 @@ private:
     };
 
     Gpu& gpu_of(int ordinal);
+    std::filesystem::path write(const Draft& draft, const std::string& file);
+    Problem write_and_load(const Draft& draft, const std::string& file);
     std::string replay_pieces(Draft& draft, const std::string& file);
 
     CaptureFolder& folder_;
