@@ -33,7 +33,7 @@ struct Shape {
     std::array<unsigned, 3> block{};
     unsigned shared_bytes = 0;
 
-    auto operator<=>(const Shape&) const = default;
+    auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // The first launch with this shape from that number on. An empty shape stands for any.

@@ -93,12 +93,8 @@ std::vector<std::string> variables_to_set(const SourceFacts& facts, const Wanted
                 facts, fmt::format("the program has no variable '{}'; see that it was built from this source",
                                    variable.name));
         }
-        const Contents& contents = found->second;
-        const bool has_changed = variable.is_written && contents.after != contents.before;
-        // Through an unknown address, the kernel might write any variable at all.
-        const bool is_written = variable.is_written && !wanted.writes_through_them;
-        if (needs_setting || has_changed || is_written ||
-            !holds_initialiser(module, variable.symbol, inbox / contents.before))
+        if (needs_setting || variable.is_written ||
+            !holds_initialiser(module, variable.symbol, inbox / found->second.before))
             names.push_back(variable.name);
     }
     return names;

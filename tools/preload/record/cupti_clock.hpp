@@ -17,7 +17,7 @@ struct GpuWork {
     std::array<unsigned, 3> block{};
     std::uint64_t size_bytes = 0;  // of a set, or of a copy within the device
 
-    auto operator<=>(const GpuWork&) const = default;
+    auto operator<=>(const GpuWork&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // It is called on any thread, and must not throw.
