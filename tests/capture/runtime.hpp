@@ -26,9 +26,9 @@ void* driver_function(const char* name, const char* symbol);
 #define WARPTUNE_SYMBOL_OF(function) #function
 #define WARPTUNE_DRIVER(function)                                                        \
     ([] {                                                                                \
-        static void* const found =                                                       \
+        static void* const asked =                                                       \
             warptune::testing::driver_function(#function, WARPTUNE_SYMBOL_OF(function)); \
-        return reinterpret_cast<decltype(&(function))>(found);                           \
+        return reinterpret_cast<decltype(&(function))>(asked);                           \
     }())
 
 // What a launch is given for a kernel's stub: a CUkernel, unless the runtime is an old one.
