@@ -27,7 +27,7 @@ std::optional<AddressRange> AllocationFinder::find(std::uint64_t address) {
 AddressFilter::AddressFilter(const std::vector<capture::Allocation>& known)
     : steps_(std::size_t{1} << (49 - step_bits)) {
     // A Jetson's GPU has addresses of its own, which the process has not mapped.
-    constexpr std::uint64_t near_bytes = std::uint64_t{64} << 30;
+    constexpr std::uint64_t near_bytes = std::uint64_t{1} << 40;
     for (const capture::Allocation& one : known)
         pass(one.address - std::min(one.address, near_bytes), one.address + one.size_bytes + near_bytes);
     std::ifstream maps("/proc/self/maps");
