@@ -37,7 +37,6 @@ bool serve(TunedKernel& tuned, hooks::NextLaunch next, const hooks::KernelLaunch
             if (!pair.buffer->read_only) queue_variable(launch, pair.original, pair.copy, pair.size_bytes);
         result = cu::success;
         if (sole) hooks::quietly([&] { sole->mark_end(choice.context, launch.stream); });
-        tuned.by_winners.fetch_add(1, std::memory_order_relaxed);
         return true;
     } catch (const CudaError& error) {
         if (has_begun) result = error.code;
