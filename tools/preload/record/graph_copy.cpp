@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/driver.hpp"
+#include "tools/preload/hooks/contexts.hpp"
 #include "tools/preload/record/driver_calls.hpp"
 
 namespace warptune::record {
@@ -94,7 +95,7 @@ void GraphCopy::Step::forget_instance() {
     if (alone) hooks::entry::cuGraphExecDestroy.direct(std::exchange(alone, nullptr));
 }
 
-GraphCopy::GraphCopy(cu::Graph graph) {
+GraphCopy::GraphCopy(cu::Graph graph) : context_(hooks::current_context()) {
     const bool is_copied = call::clone_graph(&copy_, graph) == cu::success;
     if (!is_copied) copy_ = nullptr;
     try {
@@ -133,6 +134,13 @@ void GraphCopy::obstruct(std::string_view why) {
 
 void GraphCopy::lose_track() {
     obstruct("the program changes it after instantiating it, in a way that is not followed");
+}
+
+void GraphCopy::abandon(cu::Context ended) {
+    if (ended != context_) return;
+    steps_.clear();
+    copy_ = nullptr;
+    obstruct("its context has ended");
 }
 
 std::vector<const hooks::KernelLaunch*> GraphCopy::launches() const {

@@ -25,6 +25,8 @@ public:
     void change_node(cu::Node original, const std::function<int(cu::Node)>& change);
     void enable_node(cu::Node original, bool is_enabled);
     void lose_track();
+    // If it was made in that context, its handles mean nothing now.
+    void abandon(cu::Context ended);
 
     // Queues each node in turn, and kernels through `launch`. Returns the driver's first error. Nothing if
     // there turns out to be an obstacle, and then no node is queued.
@@ -48,6 +50,7 @@ private:
     Step* step_of(cu::Node original);
     void obstruct(std::string_view why);
 
+    cu::Context context_;
     cu::Graph copy_ = nullptr;
     std::deque<Step> steps_;
     std::string obstacle_;

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "tools/preload/hooks/contexts.hpp"
 #include "tools/preload/record/driver_calls.hpp"
 #include "tools/preload/record/recorder.hpp"
 #include "tools/preload/run/run.hpp"
@@ -115,6 +116,7 @@ void start() {
         },
         entry::cuCtxDestroy_v2, entry::cuDevicePrimaryCtxRelease, entry::cuDevicePrimaryCtxRelease_v2,
         entry::cuDevicePrimaryCtxReset, entry::cuDevicePrimaryCtxReset_v2);
+    hooks::on_context_end([](cu::Context context) { recorder->after_context_ends(context); });
     watch_graphs();
     run::on_work([](const hooks::Kernel& original, const run::Work& work) {
         using Given = run::Work::Kind;

@@ -194,9 +194,15 @@ void Recorder::change_graph(cu::GraphExec exec, const std::function<void(GraphCo
 
 void Recorder::before_context_ends() {
     const std::lock_guard lock(launch_mutex_);
-    if (has_ended_ || clock_ != Clock::events) return;
+    if (has_ended_ || !has_begun_) return;
     const RelaxedCapture relaxed;
     events_.drain();
+    collect_times(false);
+}
+
+void Recorder::after_context_ends(cu::Context context) {
+    const std::lock_guard lock(launch_mutex_);
+    for (auto& [exec, graph] : graphs_) graph.abandon(context);
 }
 
 // Launches of one kernel and shape are taken to finish in the order that they were made.

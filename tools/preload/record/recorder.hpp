@@ -29,6 +29,7 @@ public:
     void set_graph(cu::GraphExec exec, cu::Graph graph);
     void change_graph(cu::GraphExec exec, const std::function<void(GraphCopy&)>& change);
     void before_context_ends();
+    void after_context_ends(cu::Context context);
 
     void add_record(const GpuWork& work, std::uint64_t start_ns, std::uint64_t time_ns);
     void add_winners_work(const hooks::Kernel& original, const GpuWork& work);

@@ -118,7 +118,8 @@ void describe_memory(Resource& resource, capture::CapturedObject& object) {
 
 void describe_sampling(std::uint64_t handle, capture::CapturedObject& object) {
     std::array<std::uint64_t, 16> view{};  // CUDA_RESOURCE_VIEW_DESC, which starts with its format
-    if (call::texture_view(view.data(), handle) == cu::success && static_cast<std::uint32_t>(view[0]) != 0)
+    if (object.kind == "array" && call::texture_view(view.data(), handle) == cu::success &&
+        static_cast<std::uint32_t>(view[0]) != 0)
         refuse_object(object, "a texture with a resource view");
     Sampling sampling;
     check_cuda(call::texture_sampling(&sampling, handle), "reading a texture's description");
