@@ -40,3 +40,5 @@ warptune_command_test(record_test SOURCES record_test.cpp USES warptune_engine)
 target_compile_definitions(record_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_FILE:warptune_test_runtime>"
                            WARPTUNE_PIPELINE_PROGRAM="$<TARGET_FILE:pipeline_program>")
 add_dependencies(record_test pipeline_program)
+
+add_subdirectory(whole)

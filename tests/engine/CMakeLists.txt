@@ -1,1 +1,1 @@
-warptune_command_test(engine_test SOURCES source_test.cpp tune_test.cpp USES warptune_engine)
+warptune_command_test(engine_test SOURCES program_test.cpp source_test.cpp tune_test.cpp USES warptune_engine)

@@ -120,7 +120,7 @@ TEST_F(ReportPage, HostileTextStaysText) {
     EXPECT_THAT(page().texts(".log"), ElementsAre(log + shown));
     EXPECT_THAT(page().texts(".winner li"), Contains("__proto__=1"));
     EXPECT_EQ(page().evaluate("[typeof ran, document.scripts.length, document.images.length].join()"),
-              "undefined,2,0");
+              "undefined,3,0");
     page().emulate(360, false);
     EXPECT_TRUE(fits_window());
 }

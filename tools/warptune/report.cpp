@@ -1,5 +1,5 @@
 // `warptune report`
-#include "tuner/report/report.hpp"
+#include "tools/warptune/report.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,6 +14,7 @@
 #include "tools/warptune/lookup_options.hpp"
 #include "tools/warptune/output_option.hpp"
 #include "tools/warptune/text.hpp"
+#include "tuner/report/report.hpp"
 
 namespace warptune {
 namespace {
@@ -85,6 +86,19 @@ void write_report(const CommandLine& line) {
 }
 
 }  // namespace
+
+std::string program_report(const program::ProgramResult& result, const std::filesystem::path& database) {
+    const Catalog catalog(database);
+    Report report;
+    for (const program::KernelResult& kernel : result.kernels)
+        for (const RunResult& tuned : kernel.runs) {
+            const Run run{.device = tuned.run.device, .subject = tuned.run.subject};
+            for (const CatalogEntry& entry : catalog.list(run.subject.name))
+                if (same_subject(entry.run, run)) report.add(read_subject(catalog, entry));
+        }
+    report.open_on(result);
+    return report.page();
+}
 
 Command report_command() {
     return {"report",

@@ -80,7 +80,7 @@ void add_tally(const SearchResult& search, nlohmann::json& out) {
     out["measured"] = search.tried.size() - search.reused;
     out["reused"] = search.reused;
     out["screened"] = search.screened;
-    out["ended"] = std::array{"exhausted", "budget", "converged", "interrupted"}.at(
+    out["ended"] = std::array{"exhausted", "budget", "converged", "interrupted", "stored"}.at(
         static_cast<std::size_t>(search.ending));
     out["search_s"] = search.search_s;
     out["measuring_s"] = search.measuring_s;

@@ -116,7 +116,8 @@ std::string worths_text(const std::vector<KnobWorth>& knobs) {
 
 const char* ending_text(Ending ending) {
     switch (ending) {
-        case Ending::budget: return "";
+        case Ending::budget:
+        case Ending::stored: return "";
         case Ending::exhausted: return ", the whole space";
         case Ending::converged: return ", stopping once further gain was unlikely";
         case Ending::interrupted: return ", until interrupted";

@@ -51,6 +51,11 @@ void TerminalObserver::on_run_end(const RunResult& /*result*/) {
     display_.reset();
 }
 
+void TerminalObserver::on_run_failed(const std::string& why) {
+    display_.reset();
+    fmt::print(stderr, "  failed: {}\n", why);
+}
+
 void TerminalObserver::on_capture_note(const std::string& text) {
     fmt::print(stderr, "warptune: {}\n", text);
 }

@@ -20,6 +20,7 @@ public:
     void on_run_start(const RunStart& start) override;
     void on_progress(const Progress& progress) override;
     void on_run_end(const RunResult& result) override;
+    void on_run_failed(const std::string& why) override;
 
     void on_capture_note(const std::string& text) override;
     void on_program_running(bool running) override;

@@ -13,6 +13,7 @@
 #include "tools/warptune/interrupt.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/terminal.hpp"
+#include "tools/warptune/tune_program.hpp"
 #include "tools/warptune/tuning_options.hpp"
 #include "tuner/cluster/job.hpp"
 #include "tuner/cluster/launcher.hpp"
@@ -61,6 +62,9 @@ decltype(Request::subject) read_subject(const CommandLine& line) {
 }
 
 void run_tune(const CommandLine& line) {
+    if (asks_for_whole_program(line)) return run_tune_program(line);
+    refuse_options(line, {"coverage", "source", "compile-commands", "stop-after", "report"},
+                   "goes with a whole program, as in: warptune tune -- ./app");
     auto subject = read_subject(line);
     const double rank_timeout_s = line.seconds("rank-timeout").value_or(60);
     // Inside a job, a wrong option gets one message and not one from each rank.
@@ -81,9 +85,10 @@ void run_tune(const CommandLine& line) {
 }  // namespace
 
 Command tune_command() {
-    return {"tune", "PROBLEM | SOURCE -- PROGRAM",
-            "Find and store the fastest variant of a template, a problem file or a program's kernel",
-            tuning_options() + problem_options() + capture_options() + Options{database_option, json_option},
+    return {"tune", "PROBLEM | [SOURCE] -- PROGRAM",
+            "Find and store the fastest variants of a program's kernels, a problem file or a template",
+            tuning_options() + problem_options() + whole_program_options() + capture_options() +
+                Options{database_option, json_option},
             run_tune};
 }
 

@@ -38,23 +38,23 @@ std::optional<std::uint64_t> read_max_memory(const CommandLine& line) {
 }  // namespace
 
 Options tuning_options() {
-    return {
-        {"budget", "B",
-         "a time (30s), a number of configurations (500), or all; default: up to 30s, stopping once further "
-         "gain is unlikely"},
-        {"strategy", "S", fmt::format("{}; default: the first", fmt::join(strategy_names(), ", "))},
-        {"seed", "N", "of the search; default: 0"},
-        {"fresh", "", "measure again what the database has"},
-        {"timeout", "TIME", "for one launch; default: 2s, or ten times the original's time"},
-        {"cache", "MODE", "cold (the default) flushes L2 before each timed launch; warm does not"},
-        {"device", "N",
-         "as `warptune devices` numbers them, or all; default: 0, or under MPI one for each rank"},
-        {"no-mpi", "", "under mpirun or srun, tune alone and not with the other ranks"},
-        {"rank-timeout", "TIME", "end an MPI job if a rank is silent for this long; default: 60s"},
-        {"max-memory", "BYTES", "the most device memory that buffers may take, such as 2.5GiB"},
-        {"replay", "", "need no GPU: replay the recording that comes with the template"},
-        {"record", "FILE", "also write the GPU's answers to a file"},
-        {"recording", "FILE", "need no GPU: replay that file"}};
+    return {{"budget", "B",
+             "a time (30s), a number of configurations (500), or all; default: up to 30s, or 60s for all of "
+             "a program, stopping once further "
+             "gain is unlikely"},
+            {"strategy", "S", fmt::format("{}; default: the first", fmt::join(strategy_names(), ", "))},
+            {"seed", "N", "of the search; default: 0"},
+            {"fresh", "", "measure again what the database has"},
+            {"timeout", "TIME", "for one launch; default: 2s, or ten times the original's time"},
+            {"cache", "MODE", "cold (the default) flushes L2 before each timed launch; warm does not"},
+            {"device", "N",
+             "as `warptune devices` numbers them, or all; default: 0, or under MPI one for each rank"},
+            {"no-mpi", "", "under mpirun or srun, tune alone and not with the other ranks"},
+            {"rank-timeout", "TIME", "end an MPI job if a rank is silent for this long; default: 60s"},
+            {"max-memory", "BYTES", "the most device memory that buffers may take, such as 2.5GiB"},
+            {"replay", "", "need no GPU: replay the recording that comes with the template"},
+            {"record", "FILE", "also write the GPU's answers to a file"},
+            {"recording", "FILE", "need no GPU: replay that file"}};
 }
 
 Request read_request(const CommandLine& line) {

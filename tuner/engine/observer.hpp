@@ -37,6 +37,8 @@ public:
     virtual void on_run_start(const RunStart& /*start*/) {}
     virtual void on_progress(const Progress& /*progress*/) {}
     virtual void on_run_end(const RunResult& /*result*/) {}
+    // In place of on_run_end, for a kernel of a program. The others go on.
+    virtual void on_run_failed(const std::string& /*why*/) {}
 
     virtual void on_capture_note(const std::string& /*text*/) {}
     // Before and after each run of the user's program, whose output goes to standard error.

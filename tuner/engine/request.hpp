@@ -10,6 +10,7 @@
 
 #include "db/records.hpp"
 #include "tuner/problem/problem.hpp"
+#include "tuner/program/source_search.hpp"
 #include "tuner/session/budget.hpp"
 
 namespace warptune {
@@ -32,6 +33,19 @@ struct CaptureRequest {
     std::optional<double> tolerance;
 };
 
+// All of a program's kernels that matter.
+struct ProgramRequest {
+    std::vector<std::string> program;  // its path, or a name on PATH, and its arguments
+    program::SourceSearch sources;
+    double coverage = 0.95;                       // the share of its GPU time that they are to make up
+    std::optional<double> stop_after_s = 10;      // from its first launch; nothing lets it run to its end
+    std::optional<std::filesystem::path> folder;  // for the launches; by default PROGRAM.kernels.capture
+    std::optional<double> tolerance;
+};
+
+// The command's default for a ProgramRequest.
+inline constexpr Budget default_program_budget{.seconds = 60, .stop_early = true};
+
 // With neither set, GPU 0; in an MPI job, one for each rank of a host.
 struct GpuChoice {
     bool all = false;
@@ -44,8 +58,8 @@ struct Replay {
 };
 
 struct Request {
-    // Problems are tuned in turn, each with the whole budget.
-    std::variant<std::vector<Problem>, CaptureRequest> subject;
+    // Problems are tuned in turn, each with the whole budget. A program's kernels share it.
+    std::variant<std::vector<Problem>, CaptureRequest, ProgramRequest> subject;
     std::filesystem::path database = "warptune.db";
 
     Budget budget = default_budget;

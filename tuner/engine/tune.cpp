@@ -8,30 +8,18 @@
 
 #include "core/input_error.hpp"
 #include "core/jetson.hpp"
-#include "search/strategy.hpp"
 #include "tuner/cluster/ranks.hpp"
 #include "tuner/device/compatibility.hpp"
 #include "tuner/device/recording.hpp"
 #include "tuner/engine/capture.hpp"
 #include "tuner/engine/compilers.hpp"
 #include "tuner/engine/gpus.hpp"
+#include "tuner/engine/program.hpp"
+#include "tuner/engine/session_options.hpp"
 #include "tuner/engine/validate.hpp"
 
 namespace warptune {
 namespace {
-
-SessionOptions session_options(const Request& request) {
-    // A model has nothing to choose when all is to be tried.
-    const Budget& budget = request.budget;
-    const bool tries_all = !budget.seconds && !budget.count && !budget.stop_early;
-    return {.budget = budget,
-            .strategy = request.strategy.value_or(tries_all ? "exhaustive" : strategy_names().front()),
-            .seed = request.seed,
-            .fresh = request.fresh,
-            .cache = request.cache,
-            .timeout_s = request.timeout_s,
-            .max_memory_bytes = request.max_memory_bytes};
-}
 
 // One call's runs: each problem on each kind of GPU.
 class Tuning {
@@ -196,6 +184,8 @@ Outcome tune_subject(const Request& request, Observer& observer, Job* job) {
     validate(request, job ? job->size() : 1);
     if (const auto* problems = std::get_if<std::vector<Problem>>(&request.subject))
         return Tuning(request, *problems, observer, job).run();
+    if (const auto* program = std::get_if<ProgramRequest>(&request.subject))
+        return {.program = tune_program(request, *program, observer)};
 
     capture::Capture captured =
         capture_program(std::get<CaptureRequest>(request.subject), request.compiling, observer);

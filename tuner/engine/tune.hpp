@@ -10,6 +10,7 @@
 
 #include "tuner/engine/observer.hpp"
 #include "tuner/engine/request.hpp"
+#include "tuner/program/result.hpp"
 
 namespace warptune {
 
@@ -19,7 +20,8 @@ struct Outcome {
     std::vector<RunResult> runs;   // by kind of GPU, and then by problem
     std::size_t planned_runs = 0;  // more than were made, after a stop or where a GPU was left out
     std::optional<capture::Capture> captured;
-    std::string recording;  // a file's text, for Replay
+    std::optional<program::ProgramResult> program;  // for a ProgramRequest; it holds the runs
+    std::string recording;                          // a file's text, for Replay
 };
 
 Outcome tune(const Request& request, Observer& observer);

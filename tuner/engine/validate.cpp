@@ -5,6 +5,7 @@
 #include "core/input_error.hpp"
 #include "search/strategy.hpp"
 #include "tuner/cluster/launcher.hpp"
+#include "tuner/program/sources.hpp"
 
 namespace warptune {
 namespace {
@@ -26,6 +27,20 @@ void validate_fields(const Request& request) {
     if (request.strategy) make_strategy(*request.strategy, Space({}), {});  // refuses an unknown name
 }
 
+void validate_program(const Request& request, const ProgramRequest& wanted) {
+    if (wanted.program.empty()) throw InputError("the request has no program to run");
+    if (!(wanted.coverage > 0 && wanted.coverage <= 1))
+        throw InputError(fmt::format("the coverage must be above 0 and at most 1, not {}", wanted.coverage));
+    if (!(wanted.stop_after_s.value_or(1) > 0))
+        throw InputError("the time after which the program is stopped must be above 0");
+    if (request.gpus.all || request.gpus.ordinal)
+        throw InputError(
+            "--device does not go with a whole program, which is tuned on the GPU that it uses; set "
+            "CUDA_VISIBLE_DEVICES");
+    if (request.record) throw InputError("--record takes one kernel, and not a whole program");
+    program::validate(wanted.sources);
+}
+
 }  // namespace
 
 void validate(const Request& request, int ranks) {
@@ -39,6 +54,8 @@ void validate(const Request& request, int ranks) {
             "several ranks cannot each run the program; run `warptune capture` once, and tune its problem "
             "file");
     validate_fields(request);
+    if (const auto* wanted = std::get_if<ProgramRequest>(&request.subject))
+        validate_program(request, *wanted);
     if (request.record &&
         ((problems && problems->size() > 1) || request.replay || in_job || request.gpus.all))
         throw InputError("--record takes one size, on one real GPU");

@@ -173,6 +173,9 @@ void Generator::make_space() {
         notes_.insert(notes_.end(), derived.notes.begin(), derived.notes.end());
         is_relaid_ = either(is_relaid_, derived.is_relaid);
     }
+    if (options_.drop_in_only && !is_relaid_.constant())
+        constraints.push_back(
+            Expression::parse("not a").replace({{"a", std::exchange(is_relaid_, Expression(Value(false)))}}));
     Scope known = problem_.sizes;
     known["arch"] = target_.arch;
     space_.emplace(params, constraints, known);

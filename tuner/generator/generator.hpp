@@ -15,6 +15,7 @@ namespace warptune {
 struct GeneratorOptions {
     bool bit_identical = false;  // leaves out the variants that reorder sums, and compares floats exactly
     bool for_host = false;       // leaves __CUDA_ARCH__ undefined in variants, to build them as host C++
+    bool drop_in_only = false;   // leaves out the variants that need data stored differently
 };
 
 // Safe to share between threads if the compiler is.

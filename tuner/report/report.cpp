@@ -88,6 +88,20 @@ nlohmann::json subject_json(ReportedSubject subject) {
     return out;
 }
 
+nlohmann::json times_json(const std::optional<program::Comparison>& times) {
+    if (!times) return nullptr;
+    return {
+        {"original_us", times->original_us}, {"tuned_us", times->tuned_us}, {"speedup", times->speedup()}};
+}
+
+// Whatever could end or disturb a <script> element begins with '<', which JSON has only in strings.
+std::string script_text(const nlohmann::json& value) {
+    std::string text;
+    for (const char c : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace))
+        text += c == '<' ? "\\u003c" : std::string_view(&c, 1);
+    return text;
+}
+
 void fill_in(std::string& page, std::string_view mark, std::string_view text) {
     page.replace(page.find(mark), mark.size(), text);
 }
@@ -95,11 +109,28 @@ void fill_in(std::string& page, std::string_view mark, std::string_view text) {
 }  // namespace
 
 void Report::add(ReportedSubject subject) {
-    const std::string text =
-        subject_json(std::move(subject)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     if (!subjects_json_.empty()) subjects_json_ += ",\n";
-    // Whatever could end or disturb a <script> element begins with '<', which JSON has only in strings.
-    for (const char c : text) subjects_json_ += c == '<' ? "\\u003c" : std::string_view(&c, 1);
+    subjects_json_ += script_text(subject_json(std::move(subject)));
+}
+
+void Report::open_on(const program::ProgramResult& result) {
+    nlohmann::json out{{"command", result.command},
+                       {"device", result.device},
+                       {"origin", origin_of_times(result.device)},
+                       {"total", times_json(result.total)},
+                       {"runs", result.timed_runs},
+                       {"cut_short", result.was_cut_short},
+                       {"warnings", result.warnings},
+                       {"kernels", nlohmann::json::array()}};
+    for (const program::KernelResult& kernel : result.kernels)
+        out["kernels"].push_back({{"name", kernel.name},
+                                  {"kernel", kernel.kernel},
+                                  {"share", kernel.share},
+                                  {"times", times_json(kernel.in_program)},
+                                  {"replaced", kernel.is_replaced},
+                                  {"cause", program::main_cause(kernel)},
+                                  {"why_as_built", program::why_as_built(kernel)}});
+    program_json_ = script_text(out);
 }
 
 std::string Report::page() const {
@@ -110,7 +141,8 @@ std::string Report::page() const {
     fill_in(page, "@VERSION@", WARPTUNE_VERSION);
     fill_in(page, "@STYLE@", *find_embedded(report_files(), "page/style.css"));
     fill_in(page, "@SCRIPT@", script);
-    // Last, since users' text may hold any of the marks.
+    // Last, and the later one first, since users' text may hold any of the marks.
+    fill_in(page, "@PROGRAM@", program_json_);
     fill_in(page, "@SUBJECTS@", subjects_json_);
     return page;
 }

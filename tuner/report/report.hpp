@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/catalog.hpp"
+#include "tuner/program/result.hpp"
 
 namespace warptune {
 
@@ -21,10 +22,13 @@ class Report {
 public:
     // The page opens on the first subject. Each is packed at once, so only one is ever in memory whole.
     void add(ReportedSubject subject);
+    // The page then opens on the program's table, whose rows lead to the subjects of their names.
+    void open_on(const program::ProgramResult& result);
     std::string page() const;
 
 private:
     std::string subjects_json_;
+    std::string program_json_ = "null";
 };
 
 }  // namespace warptune

@@ -36,7 +36,8 @@ struct SessionOptions {
     std::function<void(const Progress&)> on_progress;
 };
 
-enum class Ending { exhausted, budget, converged, interrupted };
+// `stored`: there was no search, and the result is an earlier one.
+enum class Ending { exhausted, budget, converged, interrupted, stored };
 
 struct SearchResult {
     // In the order that they finished, those from earlier runs first. Only a failure's measurement has its

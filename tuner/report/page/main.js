@@ -1,33 +1,53 @@
-// Shows the subject that the address names, as in report.html#2, or else the first.
+// Shows the subject that the address names, as in report.html#2, or else the program's table, or else the first.
 
 const subjects = JSON.parse(document.getElementById("subjects").textContent);
-const subjectMenu = subjects.length > 1 &&
-    menu("Device and size", subjectLabels(subjects), 0, (place) => (location.hash = place + 1));
+const program = JSON.parse(document.getElementById("program").textContent);
+const pages = program ? [program, ...subjects] : subjects;
+const pageMenu = pages.length > 1 &&
+    menu(program ? "Kernel" : "Device and size", program ? kernelLabels() : subjectLabels(subjects), 0,
+         (place) => (location.hash = subjects.indexOf(pages[place]) + 1));
 const navigationBadge = html("span");
+
+function namesakesOf(subject) {
+    return subjects.filter((other) => other.name === subject.name);
+}
+
+function kernelLabels() {
+    return ["All kernels", ...subjects.map((subject) => {
+        const namesakes = namesakesOf(subject);
+        const text = caseTexts(namesakes)[namesakes.indexOf(subject)];
+        return text === "" ? subject.name : `${subject.name} · ${text}`;
+    })];
+}
 
 function pair(...sections) {
     return sections.some(isPresent) && html("div.pair", {}, sections);
 }
 
-function showSubject() {
-    const subject = subjects[Number(location.hash.slice(1)) - 1] ?? subjects[0];
-    document.title = `${subject.name} on ${subject.device.name} · warptune`;
-    if (subjectMenu) subjectMenu.selectedIndex = subjects.indexOf(subject);
-    fill(navigationBadge, originBadge(subject));
-    fill(document.querySelector("main"),
-         subjectHeader(subject),
-         resultSection(subject),
-         pair(findingsSection(subject), trafficSection(subject)),
-         pair(progressSection(subject), heatSection(subject)),
-         knobsSection(subject),
-         sideBySideSection(subjects, subject),
-         variantsSection(subject),
-         codeSection(subject));
+function subjectPage(subject) {
+    return [
+        subjectHeader(subject),
+        resultSection(subject),
+        pair(findingsSection(subject), trafficSection(subject)),
+        pair(progressSection(subject), heatSection(subject)),
+        knobsSection(subject),
+        sideBySideSection(namesakesOf(subject), subject, (other) => `#${subjects.indexOf(other) + 1}`),
+        variantsSection(subject),
+        codeSection(subject),
+    ];
 }
 
-fill(document.querySelector("nav"), html("div", {}, html("b", {}, "warptune"), navigationBadge, subjectMenu));
-showSubject();
+function showPage() {
+    const shown = subjects[Number(location.hash.slice(1)) - 1] ?? pages[0];
+    document.title = `${shown === program ? shown.command[0] : shown.name} on ${shown.device.name} · warptune`;
+    if (pageMenu) pageMenu.selectedIndex = pages.indexOf(shown);
+    fill(navigationBadge, originBadge(shown));
+    fill(document.querySelector("main"), shown === program ? programPage(program, subjects) : subjectPage(shown));
+}
+
+fill(document.querySelector("nav"), html("div", {}, html("b", {}, "warptune"), navigationBadge, pageMenu));
+showPage();
 addEventListener("hashchange", () => {
-    showSubject();
+    showPage();
     scrollTo(0, 0);
 });

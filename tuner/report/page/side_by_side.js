@@ -30,7 +30,7 @@ function gainCell(winner, mostGain) {
         html("b.number", {}, winner.is_original ? "none" : ratioText(gain))));
 }
 
-function sideBySideSection(subjects, shown) {
+function sideBySideSection(subjects, shown, addressOf) {
     if (subjects.length < 2) return null;
     const cases = caseTexts(subjects);
     const hasCases = cases.some((text) => text !== "");
@@ -44,7 +44,7 @@ function sideBySideSection(subjects, shown) {
         const subject = subjects[place];
         const best = winnerOf(subject, "drop_in");
         return html("tr", {"aria-current": subject === shown && "true"},
-            html("td", {}, html("a", {href: `#${place + 1}`}, subject.device.name), originBadge(subject),
+            html("td", {}, html("a", {href: addressOf(subject)}, subject.device.name), originBadge(subject),
                  staleReason(subject) && html("span.badge", {}, "stale")),
             hasCases && html("td.case", {}, cases[place]),
             best ? html("td.number", {}, timeText(best.original_us.value))

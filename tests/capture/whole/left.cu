@@ -1,0 +1,12 @@
+// right.cu has a kernel of the same name and parameters, which gives the same output on the program's data.
+static __global__ void step(const int* in, int* out, int n) {
+    const int row = blockIdx.x * blockDim.x + threadIdx.x;
+    if (row >= n) return;
+    int sum = 0;
+    for (int k = 0; k < 64; k++) sum += in[row * 64 + k] / (n / 128);
+    out[row] = sum;
+}
+
+void left_step(const int* in, int* out, int n) {
+    step<<<(n + 63) / 64, 64>>>(in, out, n);
+}

@@ -1,0 +1,150 @@
+// The parts of tuning a whole program that need no program: its build's record, names, choices and the trial.
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "core/input_error.hpp"
+#include "tests/support/scratch.hpp"
+#include "tuner/program/candidate.hpp"
+#include "tuner/program/choice.hpp"
+#include "tuner/program/compile_commands.hpp"
+#include "tuner/program/names.hpp"
+#include "tuner/program/trial.hpp"
+
+namespace warptune::program {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Pair;
+using ::testing::StartsWith;
+
+TEST(CompileCommands, GiveEachCudaFileItsOwnOptions) {
+    const testing::Scratch scratch;
+    std::filesystem::create_directory(scratch / "out");
+    scratch.write("out/includes.rsp", "-I../include -isystem \"../other place\"\n");
+    scratch.write("compile_commands.json", R"json([
+{"directory": "out", "file": "../a.cu", "output": "elsewhere/a.o", "command":
+ "ccache /opt/bin/nvcc -DTEXT=\\\"x\\\" '-DSUM=1 + 2' --options-file includes.rsp --use_fast_math -x cu -c ../a.cu -o a.o && touch b"},
+{"directory": "out", "file": "b.cpp", "arguments": ["g++", "-c", "b.cpp"]},
+{"directory": "out", "file": "c.cpp", "arguments": ["clang++", "-x", "cuda", "--cuda-gpu-arch=sm_90", "-D", "N=1", "c.cpp"]}
+])json");
+    const std::vector<BuildUnit> units = read_compile_commands(scratch.folder());
+    ASSERT_EQ(units.size(), 2);
+    EXPECT_EQ(units[0].source, scratch / "a.cu");
+    EXPECT_EQ(units[0].object, scratch / "out/a.o");
+    EXPECT_THAT(Candidate(units[0], {"-DSUM=3"}).options(),
+                ElementsAre("--use_fast_math", "-I" + (scratch / "include").string(),
+                            "-I" + (scratch / "other place").string(), "-DTEXT=\"x\"", "-DSUM=3"));
+    EXPECT_THAT(Candidate(units[1], {}).options(), ElementsAre("-DN=1"));
+
+    for (const char* text : {"{}", "[3]", "[{\"file\": 1}]", "["}) {
+        scratch.write("compile_commands.json", text);
+        EXPECT_THROW(read_compile_commands(scratch.folder()), InputError) << text;
+    }
+}
+
+TEST(KernelNames, AreShortAndSetApart) {
+    const std::vector<KernelToName> kernels{{"vision::box<3, unsigned char>"},
+                                            {"a::sum"},
+                                            {"b::sum"},
+                                            {"step", "step(int*)", "1", "/src/left.cu"},
+                                            {"step", "step(int*)", "2", "/src/right.cu"},
+                                            {"twice(int*)"},
+                                            {"twice(float*)"},
+                                            {"gather"},
+                                            {"same", "same()", "1"},
+                                            {"same", "same()", "2"}};
+    const std::vector<std::string> names =
+        name_kernels(kernels, "my app", [](const std::string& name) { return name == "gather"; });
+    EXPECT_THAT(names,
+                ElementsAre("box_3_unsigned_char", "a_sum", "b_sum", "left.step", "right.step", "twice_int",
+                            "twice_float", "my_app.gather", StartsWith("same_"), StartsWith("same_")));
+    EXPECT_NE(names[8], names[9]);
+}
+
+TEST(KernelChoice, CoversTheTimeAndFavoursWhatCouldGain) {
+    capture::Survey survey;
+    for (const int total_ns : {80, 16, 3, 1}) survey.kernels.emplace_back().time.total_ns = total_ns;
+    survey.total_ns = 100;
+    EXPECT_EQ(kernels_covering(survey, 0.95), 2);
+    EXPECT_EQ(kernels_covering(survey, 1), 4);
+
+    capture::SurveyedKernel& kernel = survey.kernels.front();
+    for (const int total_ns : {40, 25, 10, 5}) kernel.groups.emplace_back().time.total_ns = total_ns;
+    for (const int recordable : {1, 2, 3}) kernel.groups[recordable].typical.emplace();
+    EXPECT_THAT(groups_that_matter(kernel), ElementsAre(1, 2));
+
+    capture::LaunchGroup group;
+    group.time.launches = 2;
+    group.time.total_ns = 100'000;
+    group.buffer_bytes = 10'000'000;
+    EXPECT_DOUBLE_EQ(possible_gain_us(group, 1000), 80);
+    EXPECT_DOUBLE_EQ(possible_gain_us(group, 200), 15);
+    EXPECT_DOUBLE_EQ(first_share({400, 100}), 2.0 / 3);
+}
+
+// Kernel "0" takes 100 us as built, and so do the others.
+struct MadeUpProgram {
+    std::vector<std::uint64_t> tuned_us;  // by kernel; 0 if no launch passes its winner's checks
+    std::uint64_t neighbour_loses_us = 0;
+    std::string ending_with_winners;
+    int runs_until_interrupt = 100;
+    std::map<std::size_t, std::string> withdrawn;
+    std::string order;
+
+    capture::ProgramTimes run(bool with_winners) const {
+        capture::ProgramTimes times;
+        bool any = false;
+        for (std::size_t index = 0; index < tuned_us.size(); index++) {
+            const bool replaced = with_winners && !withdrawn.contains(index) && tuned_us[index] != 0;
+            times.kernels.push_back(
+                {std::to_string(index), "", 1, replaced, 1000 * (replaced ? tuned_us[index] : 100)});
+            any = any || replaced;
+        }
+        times.kernels.push_back({"neighbour", "", 1, 0, 1000 * (100 + (any ? neighbour_loses_us : 0))});
+        if (any) times.ending = ending_with_winners;
+        return times;
+    }
+
+    Verdict verdict() {
+        Trial trial{.rounds = 2,
+                    .withdraw = [&](std::size_t index, const std::string& why) { withdrawn[index] = why; }};
+        for (std::size_t index = 0; index < tuned_us.size(); index++)
+            trial.kernels.push_back({std::to_string(index), "", true});
+        trial.run = [&](bool with_winners) {
+            order += with_winners ? 'w' : 'o';
+            return runs_until_interrupt-- > 0 ? std::optional(run(with_winners)) : std::nullopt;
+        };
+        return hold_trial(trial);
+    }
+};
+
+TEST(ProgramTrial, WithdrawsWhatDoesNotHelpAndTimesTheRestAgain) {
+    MadeUpProgram program{.tuned_us = {50, 120, 0}};
+    const Verdict verdict = program.verdict();
+    EXPECT_EQ(program.order, "owowww");
+    EXPECT_THAT(program.withdrawn, ElementsAre(Pair(1, HasSubstr("120")), Pair(2, HasSubstr("none of"))));
+    EXPECT_EQ(verdict.total.value().original_us, 400);
+    EXPECT_EQ(verdict.total.value().tuned_us, 350);
+    EXPECT_TRUE(verdict.kernels[0].is_replaced && !verdict.kernels[1].is_replaced);
+}
+
+TEST(ProgramTrial, WithdrawsAllIfTheProgramFailsOrLoses) {
+    for (MadeUpProgram program : {MadeUpProgram{.tuned_us = {50, 50}, .ending_with_winners = "exit status 1"},
+                                  MadeUpProgram{.tuned_us = {50, 50}, .neighbour_loses_us = 110}}) {
+        EXPECT_EQ(program.verdict().total.value().speedup(), 1);
+        EXPECT_EQ(program.withdrawn.size(), 2);
+    }
+}
+
+TEST(ProgramTrial, ReportsNoTimeThatItDidNotMeasure) {
+    MadeUpProgram before_any{.tuned_us = {50}, .runs_until_interrupt = 1};
+    EXPECT_FALSE(before_any.verdict().total);
+    MadeUpProgram after_a_withdrawal{.tuned_us = {50, 120}, .runs_until_interrupt = 2};
+    EXPECT_FALSE(after_a_withdrawal.verdict().total);
+    EXPECT_EQ(after_a_withdrawal.withdrawn.size(), 1);
+}
+
+}  // namespace
+}  // namespace warptune::program

@@ -1,0 +1,129 @@
+// The table and the JSON of `tune -- PROGRAM`.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/units.hpp"
+#include "tools/warptune/summary.hpp"
+#include "tools/warptune/text.hpp"
+#include "tuner/device/messages.hpp"
+
+namespace warptune {
+namespace {
+
+// Past these, a skipped kernel is only counted.
+constexpr std::size_t most_skipped_rows = 12;
+
+std::string share_text(double share) {
+    return fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string gain_text(const program::Comparison& times) {
+    return fmt::format("{:.2f}x", times.speedup());
+}
+
+std::vector<std::string> kernel_row(const program::KernelResult& kernel) {
+    const auto& times = kernel.in_program;
+    std::string gain = kernel.skipped ? "skipped" : kernel.withdrawn ? "withdrawn" : times ? "none" : "";
+    if (kernel.is_replaced && times) gain = gain_text(*times);
+    return {kernel.name,
+            share_text(kernel.share),
+            times ? time_text(times->original_us) : "",
+            times ? time_text(times->tuned_us) : "",
+            gain,
+            program::main_cause(kernel)};
+}
+
+nlohmann::json comparison_json(const std::optional<program::Comparison>& times) {
+    if (!times) return {{"original_gpu_us", nullptr}, {"tuned_gpu_us", nullptr}, {"speedup", nullptr}};
+    return {{"original_gpu_us", times->original_us},
+            {"tuned_gpu_us", times->tuned_us},
+            {"speedup", times->speedup()}};
+}
+
+nlohmann::json kernel_json(const program::KernelResult& kernel) {
+    nlohmann::json out = summary_json(kernel.runs.empty() ? RunResult{} : kernel.runs.front());
+    if (kernel.runs.empty())
+        for (nlohmann::json& value : out) value = nullptr;
+    const auto text_or_null = [](const std::string& text) {
+        return text.empty() ? nlohmann::json() : nlohmann::json(text);
+    };
+    out.update({{"name", kernel.name},
+                {"kernel", kernel.kernel},
+                {"source", text_or_null(kernel.source)},
+                {"share", kernel.share},
+                {"launches", kernel.launches},
+                {"skipped", or_null(kernel.skipped)},
+                {"unchanged", kernel.is_unchanged},
+                {"withdrawn", or_null(kernel.withdrawn)},
+                {"replaced", kernel.is_replaced},
+                {"main_cause", text_or_null(program::main_cause(kernel))},
+                {"in_program", comparison_json(kernel.in_program)},
+                {"other_shapes", nlohmann::json::array()}});
+    for (std::size_t index = 1; index < kernel.runs.size(); index++)
+        out["other_shapes"].push_back(summary_json(kernel.runs[index]));
+    return out;
+}
+
+}  // namespace
+
+std::string summary_text(const program::ProgramResult& result) {
+    Table table{{"kernel", "share", "before", "after", "gain", "main cause"}};
+    // The kernels that each remark is about, in the order of the table.
+    std::vector<std::pair<std::string, std::vector<std::string>>> remarks;
+    const auto remark = [&](const std::string& text, const program::KernelResult& kernel) {
+        const auto same = std::ranges::find_if(remarks, [&](const auto& one) { return one.first == text; });
+        (same == remarks.end() ? remarks.emplace_back(text, std::vector<std::string>()) : *same)
+            .second.push_back(kernel.name);
+    };
+    std::size_t skipped = 0;
+    double unlisted_share = 0;
+    for (const program::KernelResult& kernel : result.kernels) {
+        if (kernel.skipped && ++skipped > most_skipped_rows) {
+            unlisted_share += kernel.share;
+            continue;
+        }
+        table.push_back(kernel_row(kernel));
+        if (const std::string why = program::why_as_built(kernel); !why.empty()) remark(why, kernel);
+        if (kernel.is_unchanged) remark("unchanged, so not tuned again; --fresh does that", kernel);
+        if (kernel.is_replaced && std::ranges::any_of(kernel.runs, [](const RunResult& run) {
+                return !run.best.is_original && (!run.best.bit_identical || run.best.plan.reorders_sums);
+            }))
+            remark("its output is within the tolerance, not bit-identical; --bit-identical rules that out",
+                   kernel);
+    }
+    if (skipped > most_skipped_rows)
+        table.push_back({fmt::format("{} more", skipped - most_skipped_rows), share_text(unlisted_share), "",
+                         "", "skipped"});
+    if (const auto& total = result.total)
+        table.push_back({"the program", "", time_text(total->original_us), time_text(total->tuned_us),
+                         gain_text(*total)});
+
+    std::string text = fmt::format("{} on {}\n", fmt::join(result.command, " "), device_text(result.device));
+    if (result.total)
+        text += fmt::format("GPU time in {} program, {}\n",
+                            result.was_cut_short ? "the first part of the" : "the",
+                            result.timed_runs == 1 ? "from one run"
+                                                   : fmt::format("the median of {} runs", result.timed_runs));
+    text += "\n" + table_text(table) + (remarks.empty() ? "" : "\n");
+    for (const auto& [what, names] : remarks)
+        text += fmt::format("  {}\n", paragraph(fmt::format("{}: {}", fmt::join(names, ", "), what), 4));
+    for (const std::string& warning : result.warnings) text += fmt::format("warning: {}\n", warning);
+    const bool gains = std::ranges::any_of(result.kernels, &program::KernelResult::is_replaced);
+    return text + fmt::format("\nThis took {:.0f} s.{}\n", result.elapsed_s,
+                              gains ? " `warptune run -- PROGRAM` runs it with the winners." : "");
+}
+
+nlohmann::json summary_json(const program::ProgramResult& result) {
+    nlohmann::json out{{"device", json_device_name(result.device)}, {"elapsed_s", result.elapsed_s},
+                       {"program", comparison_json(result.total)},  {"kernels", nlohmann::json::array()},
+                       {"recorded_bytes", result.recorded_bytes},   {"warnings", result.warnings}};
+    out["program"].update(
+        {{"command", result.command}, {"runs", result.timed_runs}, {"cut_short", result.was_cut_short}});
+    for (const program::KernelResult& kernel : result.kernels) out["kernels"].push_back(kernel_json(kernel));
+    return out;
+}
+
+}  // namespace warptune

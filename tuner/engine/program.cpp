@@ -1,0 +1,386 @@
+#include "tuner/engine/program.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <mutex>
+
+#include "core/input_error.hpp"
+#include "core/jetson.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "tuner/capture/record.hpp"
+#include "tuner/device/compatibility.hpp"
+#include "tuner/device/gpu_bench.hpp"
+#include "tuner/device/gpu_lock.hpp"
+#include "tuner/engine/capture.hpp"
+#include "tuner/engine/compilers.hpp"
+#include "tuner/engine/program_searches.hpp"
+#include "tuner/program/choice.hpp"
+#include "tuner/program/names.hpp"
+#include "tuner/program/sources.hpp"
+#include "tuner/program/stored.hpp"
+#include "tuner/program/trial.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr double most_trial_rounds = 5;
+constexpr double trial_share_of_budget = 0.15;
+// Running and recording the program may not take the searches' time below this.
+constexpr double least_search_share_of_budget = 0.5;
+
+bool was_interrupted(const std::string& ending) {
+    return ending.starts_with(fmt::format("signal {} ", SIGINT));
+}
+
+class ProgramTuning {
+public:
+    ProgramTuning(const Request& request, const ProgramRequest& wanted, Observer& observer)
+        : request_(request),
+          wanted_(wanted),
+          observer_(observer),
+          name_(std::filesystem::path(wanted.program.front()).filename()),
+          folder_(wanted.folder.value_or(name_ + ".kernels.capture")),
+          pool_(open_pool(request.compiling)),
+          program_(users_program(wanted.program, *pool_, observer)) {}
+
+    program::ProgramResult run() {
+        survey();
+        // It is made or brought up to date here, since all that follows reads it.
+        static_cast<void>(Store(request_.database));
+        index_.emplace(request_.database);
+        pool_->warm_up();
+        choose();
+        find_sources();
+        name_kernels();
+        std::vector<LaunchToTune> launches = record();
+        if (!launches.empty()) tune(launches);
+        pool_.reset();
+        index_.emplace(request_.database);
+        for (Kernel& kernel : kernels_) conclude(kernel);
+        try_in_program();
+
+        for (Kernel& kernel : kernels_) result_.kernels.push_back(std::move(kernel.result));
+        result_.elapsed_s = watch_.elapsed_s();
+        warn_of_overrun();
+        return std::move(result_);
+    }
+
+private:
+    struct Kernel {
+        const capture::SurveyedKernel& surveyed;
+        program::KernelResult result;
+        std::vector<std::size_t> groups_to_tune;
+        program::FoundSource source;
+        std::map<std::size_t, RunResult> runs;  // by group
+        std::string failure;                    // the first, of any group
+    };
+
+    std::vector<ProgramWinner> winners_of(const Kernel& kernel) const {
+        return program::stored_winners(index_.value(), kernel.surveyed, device_.device);
+    }
+
+    static void fail(Kernel& kernel, const std::string& why) {
+        if (kernel.failure.empty()) kernel.failure = why;
+    }
+
+    void survey() {
+        observer_.on_capture_note(fmt::format("running {} to time its kernels", wanted_.program.front()));
+        survey_ = capture::survey_program(program_, wanted_.stop_after_s);
+        const std::string with_ending = survey_.ending.empty() ? "" : ", and ended with " + survey_.ending;
+        if (survey_.kernels.empty())
+            throw InputError(fmt::format("{} launched no kernel{}", wanted_.program.front(), with_ending));
+        result_.command = wanted_.program;
+        result_.was_cut_short = survey_.was_stopped || was_interrupted(survey_.ending);
+        if (survey_.was_stopped)
+            observer_.on_capture_note(
+                fmt::format("stopped it {:g} s after its first launch, so only that part is tuned; "
+                            "--stop-after changes that",
+                            wanted_.stop_after_s.value_or(0)));
+        else if (!result_.was_cut_short && !survey_.ending.empty())
+            result_.warnings.push_back(
+                fmt::format("as it was built, the program ends with {}", survey_.ending));
+        if (!survey_.untimed.empty())
+            result_.warnings.push_back("some launches have no time: " + survey_.untimed);
+
+        const DeviceList list = list_devices();
+        if (survey_.device < 0 || survey_.device >= std::ssize(list.devices))
+            throw std::runtime_error(fmt::format("the program used GPU {}, which warptune cannot find{}{}",
+                                                 survey_.device, list.why_none.empty() ? "" : ": ",
+                                                 list.why_none));
+        device_ = list.devices[survey_.device];
+        result_.device = device_.device;
+        require_compatible(pool_->info(), device_);
+        for (const std::string& note : device_notes(device_, jetson_board())) observer_.on_note(note);
+    }
+
+    std::optional<double> asked_tolerance() const { return request_.bit_identical ? 0 : wanted_.tolerance; }
+
+    // Whether it was held to less than this request asks for.
+    bool is_too_loose(const Winner& winner) const {
+        const std::optional<double> held_to = winner.plan.call.tolerance, asked = asked_tolerance();
+        return !winner.is_original && (asked ? !held_to || *held_to > *asked : held_to.value_or(0) > 0);
+    }
+
+    bool still_serves(const ProgramWinner& stored) const {
+        const CacheMode cache = stored.run.subject.cache;
+        return !request_.fresh && request_.cache.value_or(cache) == cache && !is_too_loose(stored.winner);
+    }
+
+    void choose() {
+        const Catalog catalog(request_.database);
+        const std::size_t covering = program::kernels_covering(survey_, wanted_.coverage);
+        for (const capture::SurveyedKernel& surveyed : survey_.kernels) {
+            Kernel& kernel = kernels_.emplace_back(
+                Kernel{.surveyed = surveyed,
+                       .result = {.kernel = surveyed.name,
+                                  .share = static_cast<double>(surveyed.time.total_ns) /
+                                           std::max(static_cast<double>(survey_.total_ns), 1.0),
+                                  .launches = surveyed.time.launches}});
+            const std::vector<ProgramWinner> winners = winners_of(kernel);
+            const std::vector<std::size_t> groups = program::groups_that_matter(surveyed);
+            for (const std::size_t group : groups) {
+                const ProgramWinner* stored = program::winner_at(winners, surveyed.groups[group]);
+                if (stored && still_serves(*stored))
+                    kernel.runs.emplace(group, program::stored_result(catalog, *stored));
+                else if (kernels_.size() <= covering)
+                    kernel.groups_to_tune.push_back(group);
+            }
+            kernel.result.is_unchanged = !kernel.runs.empty();
+            if (!winners.empty()) kernel.result.name = winners.front().run.subject.name;
+            if (kernels_.size() > covering && kernel.runs.empty())
+                fail(kernel, fmt::format("others make up {:g}% of the GPU time (--coverage)",
+                                         100 * wanted_.coverage));
+            if (groups.empty()) fail(kernel, "none of its launches can be recorded");
+        }
+    }
+
+    std::vector<Kernel*> kernels_to_tune() {
+        std::vector<Kernel*> chosen;
+        for (Kernel& kernel : kernels_)
+            if (!kernel.groups_to_tune.empty()) chosen.push_back(&kernel);
+        return chosen;
+    }
+
+    void find_sources() {
+        const std::vector<Kernel*> chosen = kernels_to_tune();
+        std::vector<capture::SurveyedKernel> sought;
+        sought.reserve(chosen.size());
+        for (const Kernel* kernel : chosen) sought.push_back(kernel->surveyed);
+        program::FoundSources found =
+            program::find_sources(sought, wanted_.sources, device_.device.arch, *pool_);
+        for (const std::string& note : found.notes) observer_.on_note(note);
+        for (std::size_t index = 0; index < chosen.size(); index++) {
+            Kernel& kernel = *chosen[index];
+            kernel.source = std::move(found.kernels[index]);
+            kernel.result.source = kernel.source.file;
+            if (!kernel.source.file.empty()) continue;
+            fail(kernel, kernel.source.why_not);
+            kernel.groups_to_tune.clear();
+        }
+    }
+
+    // A kernel that has results keeps their name. Any other avoids those, and the names of other programs.
+    void name_kernels() {
+        const std::filesystem::path folder =
+            std::filesystem::weakly_canonical(std::filesystem::absolute(folder_));
+        std::set<std::string> taken;
+        for (const CatalogEntry& entry : Catalog(request_.database).list())
+            if (std::filesystem::path(entry.run.subject.path).parent_path() != folder)
+                taken.insert(entry.run.subject.name);
+        std::vector<program::KernelToName> all;
+        for (const Kernel& kernel : kernels_) {
+            taken.insert(kernel.result.name);
+            all.push_back({kernel.surveyed.name, kernel.surveyed.declaration, kernel.surveyed.code,
+                           kernel.source.file});
+        }
+        const std::vector<std::string> names =
+            program::name_kernels(all, name_, [&](const std::string& name) { return taken.contains(name); });
+        std::set<std::string> used;
+        for (std::size_t index = 0; index < kernels_.size(); index++) {
+            std::string& name = kernels_[index].result.name;
+            if (name.empty() || used.contains(name)) name = names[index];
+            used.insert(name);
+        }
+    }
+
+    std::vector<LaunchToTune> record() {
+        const std::vector<Kernel*> chosen = kernels_to_tune();
+        if (chosen.empty()) return {};
+        capture::RecordOptions options{
+            .program = program_,
+            .folder = folder_,
+            .tolerance = wanted_.tolerance,
+            .stop_when_recorded = result_.was_cut_short,
+            .on_note = [&](const std::string& note) { observer_.on_capture_note(note); }};
+        if (result_.was_cut_short) options.limit_s = 2 * survey_.wall_s + 30;
+        for (const Kernel* kernel : chosen)
+            options.kernels.push_back({.kernel = kernel->surveyed,
+                                       .groups = kernel->groups_to_tune,
+                                       .name = kernel->result.name,
+                                       .source = kernel->source.file,
+                                       .compiler_options = kernel->source.compiler_options});
+        const capture::Recording recording = capture::record_launches(options, *pool_);
+
+        std::vector<LaunchToTune> launches;
+        for (const capture::RecordedLaunch& recorded : recording.launches) {
+            Kernel& kernel = *chosen[recorded.kernel];
+            const std::size_t group = recorded.group;
+            try {
+                launches.push_back(
+                    {.problem = load_recorded(recorded, kernel), .group = kernel.surveyed.groups[group]});
+                tuned_for_.emplace_back(&kernel, group);
+            } catch (const InputError& error) {
+                fail(kernel, error.what());
+            }
+        }
+        if (launches.empty()) return {};
+        result_.folder = folder_;
+        result_.recorded_bytes = recording.data_bytes;
+        observer_.on_capture_note(
+            fmt::format("kept the launches in {}, which takes {} and can be deleted afterwards",
+                        folder_.string(), bytes_text(recording.data_bytes)));
+        return launches;
+    }
+
+    Problem load_recorded(const capture::RecordedLaunch& recorded, const Kernel& kernel) const {
+        if (!recorded.refusal.empty())
+            throw InputError(recorded.refusal +
+                             (kernel.source.options_are_guessed && !kernel.source.is_proved
+                                  ? " (no compile_commands.json gave its options; -D, -I and --nvcc can)"
+                                  : ""));
+        Problem problem = load_problem(recorded.problem_file.string());
+        if (kernel.source.is_proved) return problem;
+        const std::string why = program::why_outdated(problem, kernel.surveyed.binary, folder_);
+        if (!why.empty()) throw InputError(why);
+        return problem;
+    }
+
+    std::size_t trial_rounds() const {
+        if (is_stopping_) return 1;
+        const double allowed_s =
+            trial_share_of_budget * request_.budget.seconds.value_or(*default_program_budget.seconds);
+        return static_cast<std::size_t>(
+            std::clamp(allowed_s / std::max(2 * survey_.wall_s, 1e-3), 1.0, most_trial_rounds));
+    }
+
+    void tune(std::vector<LaunchToTune>& launches) {
+        Budget budget = request_.budget;
+        if (budget.seconds) {
+            // A withdrawal takes one more run for each round.
+            const double trial_s = 3 * survey_.wall_s * static_cast<double>(trial_rounds());
+            budget.seconds = std::max(*budget.seconds - watch_.elapsed_s() - trial_s,
+                                      least_search_share_of_budget * *budget.seconds);
+        }
+        const Stopwatch searching;
+        is_stopping_ =
+            tune_launches({request_, budget, survey_.device, device_, *pool_, observer_}, launches);
+        searching_s_ = searching.elapsed_s();
+        for (std::size_t index = 0; index < launches.size(); index++) {
+            const auto [kernel, group] = tuned_for_[index];
+            if (std::optional<RunResult>& run = launches[index].result) {
+                kernel->runs.emplace(group, std::move(*run));
+                kernel->result.is_unchanged = false;
+            } else {
+                fail(*kernel, launches[index].failure);
+            }
+        }
+    }
+
+    void conclude(Kernel& kernel) {
+        for (auto& [group, run] : kernel.runs) kernel.result.runs.push_back(std::move(run));
+        if (kernel.runs.empty())
+            kernel.result.skipped = kernel.failure;
+        else if (!kernel.failure.empty())
+            result_.warnings.push_back(
+                fmt::format("{} was not tuned at all its shapes: {}", kernel.result.name, kernel.failure));
+        for (const ProgramWinner& stored : winners_of(kernel))
+            if (!stored.withdrawn && asked_tolerance() && is_too_loose(stored.winner))
+                withdraw_winner(request_.database, stored.run.id, "it was verified with a wider tolerance");
+    }
+
+    std::optional<capture::ProgramTimes> time_program(bool with_winners) const try {
+        capture::TimingOptions options;
+        if (with_winners) options.database = request_.database;
+        if (result_.was_cut_short) options.most_launches = survey_.launches;
+        capture::ProgramTimes times = capture::time_program(program_, options);
+        if (was_interrupted(times.ending)) return std::nullopt;
+        return times;
+    } catch (const InputError& error) {
+        // It has just run without them, so the winners are to blame.
+        if (!with_winners) throw;
+        return capture::ProgramTimes{.ending = fmt::format("a failure ({})", error.what())};
+    }
+
+    // All that `run` would use count, also those that another command stored.
+    void try_in_program() {
+        program::Trial trial{.rounds = trial_rounds()};
+        for (Kernel& kernel : kernels_) {
+            bool has_winner = false;
+            for (const ProgramWinner& stored : winners_of(kernel)) {
+                if (stored.winner.is_original || stored.winner.plan.races) continue;
+                has_winner = has_winner || !stored.withdrawn;
+                if (!kernel.result.withdrawn) kernel.result.withdrawn = stored.withdrawn;
+            }
+            if (has_winner) kernel.result.withdrawn.reset();
+            trial.kernels.push_back({kernel.surveyed.symbol, kernel.surveyed.code, has_winner});
+        }
+        trial.run = [this](bool with_winners) { return time_program(with_winners); };
+        trial.withdraw = [&](std::size_t index, const std::string& why) {
+            for (const ProgramWinner& stored : winners_of(kernels_[index]))
+                if (!stored.winner.is_original) withdraw_winner(request_.database, stored.run.id, why);
+            kernels_[index].result.withdrawn = why;
+        };
+        observer_.on_capture_note(
+            fmt::format("running {} to time it with and without the winners", wanted_.program.front()));
+        GpuLock lock(device_.uuid, [&] { observer_.on_gpu_busy(); });
+        const std::lock_guard turn(lock);
+        const program::Verdict verdict = program::hold_trial(trial);
+
+        for (std::size_t index = 0; index < kernels_.size(); index++) {
+            kernels_[index].result.in_program = verdict.kernels[index].times;
+            kernels_[index].result.is_replaced = verdict.kernels[index].is_replaced;
+        }
+        result_.total = verdict.total;
+        result_.timed_runs = verdict.rounds;
+        result_.warnings.insert(result_.warnings.end(), verdict.warnings.begin(), verdict.warnings.end());
+    }
+
+    void warn_of_overrun() {
+        const std::optional<double>& budget_s = request_.budget.seconds;
+        if (budget_s && result_.elapsed_s > 1.1 * *budget_s + 1)
+            result_.warnings.push_back(
+                fmt::format("this took {:.0f} s, with a budget of {:g} s: the searches took {:.0f} s, and "
+                            "running and recording "
+                            "the program the rest",
+                            result_.elapsed_s, *budget_s, searching_s_));
+    }
+
+    const Request& request_;
+    const ProgramRequest& wanted_;
+    Observer& observer_;
+    Stopwatch watch_;
+    std::string name_;
+    std::filesystem::path folder_;
+    std::unique_ptr<CompilePool> pool_;
+    capture::UsersProgram program_;
+    capture::Survey survey_;
+    DeviceInfo device_;
+    std::optional<ProgramIndex> index_;
+    std::vector<Kernel> kernels_;                             // as the survey lists them
+    std::vector<std::pair<Kernel*, std::size_t>> tuned_for_;  // each recorded launch's kernel and group
+    bool is_stopping_ = false;
+    double searching_s_ = 0;
+    program::ProgramResult result_;
+};
+
+}  // namespace
+
+program::ProgramResult tune_program(const Request& request, const ProgramRequest& wanted,
+                                    Observer& observer) {
+    return ProgramTuning(request, wanted, observer).run();
+}
+
+}  // namespace warptune

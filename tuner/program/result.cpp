@@ -1,0 +1,35 @@
+#include "tuner/program/result.hpp"
+
+#include <algorithm>
+
+namespace warptune::program {
+
+bool has_winner(const KernelResult& kernel) {
+    return std::ranges::any_of(kernel.runs, [](const RunResult& run) { return !run.best.is_original; });
+}
+
+bool races(const KernelResult& kernel) {
+    return std::ranges::any_of(kernel.runs, [](const RunResult& run) { return run.best.plan.races; });
+}
+
+std::string main_cause(const KernelResult& kernel) {
+    if (kernel.runs.empty()) return "";
+    const std::optional<Explanation>& explanation = kernel.runs.front().explanation;
+    if (!explanation || explanation->findings.empty()) return "";
+    const Diagnosis& finding = explanation->findings.front();
+    if (finding.kind == "no_cause") return "none found";
+    if (finding.kind == "near_floor") return "near the copy rate";
+    std::string words = finding.kind;
+    std::ranges::replace(words, '_', ' ');
+    return finding.subject.empty() ? words : words + " (" + finding.subject + ")";
+}
+
+std::string why_as_built(const KernelResult& kernel) {
+    if (kernel.is_replaced) return "";
+    if (kernel.skipped) return "skipped: " + *kernel.skipped;
+    if (!has_winner(kernel)) return "nothing beat the original";
+    if (kernel.withdrawn) return "withdrawn: " + *kernel.withdrawn;
+    return races(kernel) ? "its threads race, so `warptune run` leaves it alone unless asked" : "";
+}
+
+}  // namespace warptune::program

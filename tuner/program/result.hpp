@@ -1,0 +1,60 @@
+// What tuning a whole program came to.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/session/session.hpp"
+
+namespace warptune::program {
+
+// The GPU time of all launches in one run of the program: the median of the runs.
+struct Comparison {
+    double original_us = 0;
+    double tuned_us = 0;  // with the winners in place
+
+    double speedup() const { return tuned_us > 0 ? original_us / tuned_us : 1; }
+};
+
+struct KernelResult {
+    std::string name;    // that its results are stored under
+    std::string kernel;  // as C++ names it
+    std::filesystem::path source;
+    double share = 0;  // of the program's GPU time, from 0 to 1
+    std::uint64_t launches = 0;
+
+    std::optional<std::string> skipped;  // why it has no runs
+    std::vector<RunResult> runs;         // one for each group of shapes, heaviest first
+    bool is_unchanged = false;           // all of them are from the database
+
+    std::optional<std::string> withdrawn;  // why `run` leaves its winners out
+    bool is_replaced = false;              // `run` gives some of its launches to a winner
+    std::optional<Comparison> in_program;
+};
+
+struct ProgramResult {
+    std::vector<std::string> command;
+    Device device;
+    std::vector<KernelResult> kernels;  // heaviest first
+    std::optional<Comparison> total;    // with the pauses between launches; nothing if it was not timed
+    std::size_t timed_runs = 0;         // behind each time
+    bool was_cut_short = false;         // so all figures are of the program's first part
+    std::filesystem::path folder;       // of the recorded launches; empty if none was needed
+    std::uint64_t recorded_bytes = 0;
+    double elapsed_s = 0;
+    std::vector<std::string> warnings;
+};
+
+// Whether any of its runs found something faster than the original.
+bool has_winner(const KernelResult& kernel);
+// Whether its threads race, so that `run` leaves it alone unless asked.
+bool races(const KernelResult& kernel);
+
+// A few words on why the original is slow: "uncoalesced (volume)". Empty if nothing is known.
+std::string main_cause(const KernelResult& kernel);
+// Why it runs as built. Empty if it does not, or if that was not found out.
+std::string why_as_built(const KernelResult& kernel);
+
+}  // namespace warptune::program

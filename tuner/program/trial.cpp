@@ -1,0 +1,188 @@
+#include "tuner/program/trial.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/units.hpp"
+
+namespace warptune::program {
+namespace {
+
+using Runs = std::vector<capture::ProgramTimes>;
+
+constexpr double least_speedup = 1.01;
+constexpr double most_slowdown = 1.02;
+
+struct Tally {
+    double launches = 0;
+    double replaced_launches = 0;
+    double time_us = 0;
+};
+
+// Of one kernel, or of all.
+std::vector<Tally> tallies_of(const Runs& runs, const KernelOnTrial* kernel) {
+    std::vector<Tally> tallies;
+    for (const capture::ProgramTimes& run : runs) {
+        Tally& tally = tallies.emplace_back();
+        for (const capture::TimedKernel& timed : run.kernels) {
+            if (kernel && (timed.symbol != kernel->symbol || timed.code != kernel->code)) continue;
+            tally.launches += static_cast<double>(timed.launches);
+            tally.replaced_launches += static_cast<double>(timed.replaced_launches);
+            tally.time_us += static_cast<double>(timed.total_ns) / 1000;
+        }
+        if (!kernel) tally.time_us += static_cast<double>(run.pauses_ns) / 1000;
+    }
+    return tallies;
+}
+
+template <class Figure>
+Estimate median_of(const std::vector<Tally>& tallies, Figure figure) {
+    std::vector<double> values(tallies.size());
+    std::ranges::transform(tallies, values.begin(), figure);
+    return median(values);
+}
+
+struct Weighed {
+    Estimate original_us, tuned_us;
+    bool is_replaced = false;
+    bool launches_differ = false;
+
+    Comparison times() const { return {original_us.value, tuned_us.value}; }
+};
+
+std::string ending_text(const capture::ProgramTimes& run) {
+    return run.ending.empty() ? "success" : run.ending;
+}
+
+class Judge {
+public:
+    explicit Judge(const Trial& trial) : trial_(trial), kernels_(trial.kernels) {}
+
+    Verdict run() {
+        do measure();
+        while (!tuned_.empty() && withdraw_some() && !is_interrupted_);
+        Verdict verdict{.kernels = std::vector<KernelVerdict>(kernels_.size()), .warnings = warnings_};
+        if (!any_winner()) tuned_ = original_;
+        if (tuned_.empty()) {
+            verdict.warnings.emplace_back(
+                "the program was interrupted before it had been timed with its winners; tune again to do "
+                "that");
+            return verdict;
+        }
+        verdict.rounds = tuned_.size();
+        for (std::size_t index = 0; index < kernels_.size(); index++)
+            if (const auto weighed = weigh(&kernels_[index]))
+                verdict.kernels[index] = {weighed->times(), weighed->is_replaced};
+        const std::optional<Weighed> total = weigh(nullptr);
+        if (total) verdict.total = total->times();
+        if (total && total->launches_differ)
+            verdict.warnings.emplace_back(
+                "the number of launches differs from run to run, so each time is scaled to the same number");
+        return verdict;
+    }
+
+private:
+    bool any_winner() const { return std::ranges::any_of(kernels_, &KernelOnTrial::has_winner); }
+
+    void run_once(bool with_winners) {
+        if (is_interrupted_) return;
+        std::optional<capture::ProgramTimes> times = trial_.run(with_winners);
+        is_interrupted_ = !times;
+        if (times) (with_winners ? tuned_ : original_).push_back(std::move(*times));
+    }
+
+    void measure() {
+        if (!any_winner() && original_.empty()) run_once(false);
+        for (std::size_t round = 0; round < trial_.rounds && any_winner() && !odd_ending(); round++) {
+            if (original_.size() <= round) run_once(false);
+            run_once(true);
+        }
+    }
+
+    // A run with winners that failed as none did without.
+    const capture::ProgramTimes* odd_ending() const {
+        const auto odd = std::ranges::find_if(tuned_, [&](const capture::ProgramTimes& run) {
+            return !run.ending.empty() &&
+                   std::ranges::count(original_, run.ending, &capture::ProgramTimes::ending) == 0;
+        });
+        return odd == tuned_.end() ? nullptr : &*odd;
+    }
+
+    std::optional<Weighed> weigh(const KernelOnTrial* kernel) const {
+        std::vector<Tally> original = tallies_of(original_, kernel), tuned = tallies_of(tuned_, kernel);
+        for (std::vector<Tally>* side : {&original, &tuned})
+            if (std::erase_if(*side, [](const Tally& one) { return one.launches == 0; }); side->empty())
+                return std::nullopt;
+        const double launches = median_of(original, &Tally::launches).value;
+        const auto scaled = [&](const Tally& one) { return one.time_us * launches / one.launches; };
+        const auto differs = [&](const Tally& one) { return std::abs(one.launches / launches - 1) > 0.001; };
+        return Weighed{
+            .original_us = median_of(original, scaled),
+            .tuned_us = median_of(tuned, scaled),
+            .is_replaced =
+                std::ranges::any_of(tuned, [](const Tally& one) { return one.replaced_launches > 0; }),
+            .launches_differ = std::ranges::any_of(original, differs) || std::ranges::any_of(tuned, differs)};
+    }
+
+    std::string objection_to(const KernelOnTrial& kernel) const {
+        const std::optional<Weighed> weighed = weigh(&kernel);
+        if (!weighed) return "";
+        if (!weighed->is_replaced) return "none of the program's launches went to its winner";
+        if (weighed->times().speedup() >= least_speedup) return "";
+        return fmt::format("in the program it took {} with its winner, and {} without",
+                           time_text(weighed->tuned_us.value), time_text(weighed->original_us.value));
+    }
+
+    // Winners that each gain can still slow their neighbours, by what they leave in the cache.
+    std::string objection_to_all() const {
+        const std::optional<Weighed> total = weigh(nullptr);
+        if (!total || total->tuned_us.value <= most_slowdown * total->original_us.value ||
+            total->tuned_us.low <= total->original_us.high)
+            return "";
+        return fmt::format("the whole program took {} with the winners, and {} without",
+                           time_text(total->tuned_us.value), time_text(total->original_us.value));
+    }
+
+    // Whether it withdrew any, after which the runs with winners no longer count.
+    bool withdraw_some() {
+        const auto withdraw_where = [&](const auto& objection) {
+            bool any = false;
+            for (std::size_t index = 0; index < kernels_.size(); index++) {
+                if (!kernels_[index].has_winner) continue;
+                const std::string why = objection(kernels_[index]);
+                if (why.empty()) continue;
+                trial_.withdraw(index, why);
+                kernels_[index].has_winner = false;
+                any = true;
+            }
+            return any;
+        };
+        bool any = false;
+        if (const capture::ProgramTimes* odd = odd_ending()) {
+            warnings_.push_back(fmt::format("the program ended with {} with the winners, and with {} without",
+                                            odd->ending, ending_text(original_.front())));
+            any = withdraw_where([&](const KernelOnTrial&) { return warnings_.back(); });
+        } else {
+            any = withdraw_where([&](const KernelOnTrial& kernel) { return objection_to(kernel); }) ||
+                  withdraw_where([why = objection_to_all()](const KernelOnTrial&) { return why; });
+        }
+        if (any) tuned_.clear();
+        return any;
+    }
+
+    const Trial& trial_;
+    std::vector<KernelOnTrial> kernels_;
+    Runs original_, tuned_;
+    bool is_interrupted_ = false;
+    std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+Verdict hold_trial(const Trial& trial) {
+    return Judge(trial).run();
+}
+
+}  // namespace warptune::program

@@ -1,0 +1,45 @@
+// The last word on winners: the program's own GPU time with and without them.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/capture/program_times.hpp"
+#include "tuner/program/result.hpp"
+
+namespace warptune::program {
+
+struct KernelOnTrial {
+    std::string symbol;
+    std::string code;
+    bool has_winner = false;  // that `run` is to use
+};
+
+struct Trial {
+    std::vector<KernelOnTrial> kernels;
+    std::size_t rounds = 1;
+    // One run of the program. Nothing if the user interrupted it.
+    std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run;
+    // Takes that kernel's winners out of the runs that follow.
+    std::function<void(std::size_t kernel, const std::string& why)> withdraw;
+};
+
+struct KernelVerdict {
+    std::optional<Comparison> times;
+    bool is_replaced = false;
+};
+
+// Its times are from runs with just the winners that remain.
+struct Verdict {
+    std::vector<KernelVerdict> kernels;
+    std::optional<Comparison> total;
+    std::size_t rounds = 0;
+    std::vector<std::string> warnings;
+};
+
+// Runs the program with and without the winners in turn, and again after withdrawing any.
+Verdict hold_trial(const Trial& trial);
+
+}  // namespace warptune::program
