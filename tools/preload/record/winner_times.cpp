@@ -6,12 +6,34 @@
 
 namespace warptune::record {
 
+void WinnerTimes::Claims::add(const Claim& claim) {
+    if (claim.is_winners || !latest.is_winners) latest = claim;
+    if (!waiting.empty() && waiting.back().owner == claim.owner &&
+        waiting.back().is_winners == claim.is_winners)
+        waiting.back().launches++;
+    else
+        waiting.push_back(claim);
+}
+
+void WinnerTimes::Claims::take_back(const Owner& owner) {
+    if (!waiting.empty() && waiting.back().owner == &owner && !waiting.back().is_winners &&
+        --waiting.back().launches == 0)
+        waiting.pop_back();
+}
+
+// Where one kernel alone has the symbol, the order says nothing more: a graph's nodes are announced once.
+WinnerTimes::Claim WinnerTimes::Claims::next() {
+    if (waiting.empty()) return latest;
+    const Claim first = waiting.front();
+    if (--waiting.front().launches == 0) waiting.pop_front();
+    return first.owner == latest.owner ? latest : first;
+}
+
 WinnerTimes::Owner& WinnerTimes::owner_of(const hooks::Kernel& kernel) {
     if (const auto known = by_kernel_.find(&kernel); known != by_kernel_.end()) return *known->second;
     Owner& owner = owners_[{kernel.symbol, kernel.code()}];
     owner.summary.symbol = kernel.symbol;
     owner.summary.code = kernel.code();
-    by_symbol_.try_emplace(kernel.loaded_symbol, Claim{&owner, false});
     return *(by_kernel_[&kernel] = &owner);
 }
 
@@ -19,14 +41,18 @@ void WinnerTimes::add_launch(const hooks::Kernel& kernel) {
     Owner& owner = owner_of(kernel);
     owner.summary.launches++;
     owner.is_being_replaced = false;
+    by_symbol_[kernel.loaded_symbol].add({&owner, false});
 }
 
 void WinnerTimes::add_winners_work(const hooks::Kernel& original, const GpuWork& work) {
     Owner& owner = owner_of(original);
-    if (!std::exchange(owner.is_being_replaced, true)) owner.summary.replaced_launches++;
+    if (!std::exchange(owner.is_being_replaced, true)) {
+        owner.summary.replaced_launches++;
+        by_symbol_[original.loaded_symbol].take_back(owner);
+    }
     if (work.kind == GpuWork::Kind::kernel) {
         owner.winner_kernels++;
-        by_symbol_[work.symbol] = {&owner, true};
+        by_symbol_[work.symbol].add({&owner, true});
     } else {
         owner.sets_and_copies[work]++;
     }
@@ -38,7 +64,7 @@ void WinnerTimes::add_time(const GpuWork& work, std::uint64_t start_ns, std::uin
         pauses_ns_ += std::min(start_ns - latest_end_ns_, longest_pause_ns);
     latest_end_ns_ = std::max(latest_end_ns_, start_ns + time_ns);
     if (work.kind != GpuWork::Kind::kernel) return sets_and_copies_[work].add({1, time_ns, time_ns, time_ns});
-    Claim& claim = by_symbol_[work.symbol];
+    Claim claim = by_symbol_[work.symbol].next();
     if (!claim.owner) {
         const std::string symbol = lasting_symbol(work.symbol);
         claim.owner = &owners_[{symbol, ""}];

@@ -1,6 +1,7 @@
 // Adds up GPU time by the program's own kernels, whatever ran in their place.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "tools/preload/hooks/launches.hpp"
@@ -41,13 +42,24 @@ private:
     struct Claim {
         Owner* owner = nullptr;
         bool is_winners = false;
+        std::uint64_t launches = 1;  // in a row
+    };
+    // Two files' private kernels, and their winners, can have one symbol. Their records come in the order of
+    // their launches.
+    struct Claims {
+        Claim latest;               // it gets the records that no launch announced, such as a graph's repeats
+        std::deque<Claim> waiting;  // for their records
+
+        void add(const Claim& claim);
+        void take_back(const Owner& owner);  // its own launch, which a winner has replaced
+        Claim next();
     };
 
     Owner& owner_of(const hooks::Kernel& kernel);
 
     std::map<std::pair<std::string, std::string>, Owner> owners_;  // by symbol and code
     std::unordered_map<const hooks::Kernel*, Owner*> by_kernel_;
-    std::map<std::string, Claim> by_symbol_;
+    std::map<std::string, Claims> by_symbol_;
     std::map<GpuWork, capture::KernelTime> sets_and_copies_;  // the program's and the winners'
     std::uint64_t latest_end_ns_ = 0;
     std::uint64_t pauses_ns_ = 0;
