@@ -86,7 +86,8 @@ private:
             if (tried_ >= *share.count) return std::nullopt;
             const std::size_t left = *share.count - tried_;
             const auto count = static_cast<std::size_t>(std::ceil(part * static_cast<double>(left)));
-            share.count = std::min(std::max(count, least_share_count), left);
+            const std::size_t others = std::min(least_share_count * (waiting_.size() - 1), left);
+            share.count = std::min(std::max(std::min(count, left - others), least_share_count), left);
         }
         return share;
     }

@@ -63,7 +63,7 @@ protected:
 
 TEST_F(WholeProgram, TunesEachKernelFromItsOwnSourceAndRunGivesTheSameOutput) {
     write_compile_commands();
-    auto kernels = tune_program({"--budget", "24", "--coverage", "100", "--bit-identical"});
+    auto kernels = tune_program({"--budget", "18", "--coverage", "100", "--bit-identical"});
     ASSERT_EQ(kernels.size(), 4);
     double shares = 0;
     int tried = 0;
@@ -77,10 +77,14 @@ TEST_F(WholeProgram, TunesEachKernelFromItsOwnSourceAndRunGivesTheSameOutput) {
         tried += kernel["measured"].get<int>();
     }
     EXPECT_NEAR(shares, 1, 1e-9);
-    EXPECT_LE(tried, 24);
+    EXPECT_LE(tried, 18);
     EXPECT_EQ(kernels["left.step"]["launches"], 2);
     EXPECT_EQ(kernels["scale_3"]["other_shapes"].size(), 1);
-    EXPECT_EQ(kernels["left.step"]["replaced"], true);
+    for (const char* name : {"left.step", "right.step"}) {
+        const double alone = kernels[name]["best"]["speedup"];
+        EXPECT_EQ(kernels[name]["replaced"], true) << name;
+        EXPECT_NEAR(kernels[name]["in_program"]["speedup"].get<double>(), alone, 0.05 * alone) << name;
+    }
     EXPECT_GT(kernels[""]["speedup"], 1.01);
 
     for (const char* size : {"256", "400"}) {
@@ -113,7 +117,7 @@ TEST_F(WholeProgram, TakesANewerSourceOnlyIfItCompilesToTheSameCode) {
     // The program's data cannot tell this one from the old.
     replace_in("src/right.cu", "LEAST)", "LEAST - 1)");
     fs::remove(scratch / "src/library.cu");
-    auto kernels = tune_program({"--budget", "2", "--coverage", "100"});
+    auto kernels = tune_program({"--budget", "1", "--coverage", "100"});
     EXPECT_EQ(kernels.at("left.step")["skipped"], nullptr);
     std::vector<std::string> reasons;
     for (auto& [name, kernel] : kernels)
@@ -126,7 +130,7 @@ TEST_F(WholeProgram, TakesANewerSourceOnlyIfItCompilesToTheSameCode) {
 }
 
 TEST_F(WholeProgram, WithNoRecordOfTheBuildItFindsHeadersAndConfusesNoNamesakes) {
-    auto kernels = tune_program({"--budget", "4", "--coverage", "100", "-DLEAST=-1"});
+    auto kernels = tune_program({"--budget", "1", "--coverage", "100", "-DLEAST=-1"});
     EXPECT_EQ(kernels.at("scale_3")["skipped"], nullptr);
     int rivals = 0;
     for (auto& [name, kernel] : kernels)
