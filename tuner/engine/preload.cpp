@@ -18,7 +18,7 @@ std::filesystem::path preload_library() {
     const std::filesystem::path home = std::filesystem::canonical(worker_program()).parent_path();
     const std::filesystem::path installed = (home / WARPTUNE_MODULES_FROM_COMMAND).lexically_normal();
     for (const auto& folder : {home, installed})
-        if (const auto file = folder / "libwarptune_preload.so"; std::filesystem::exists(file)) return file;
+        if (auto file = folder / "libwarptune_preload.so"; std::filesystem::exists(file)) return file;
     throw std::runtime_error(
         fmt::format("libwarptune_preload.so is neither in {} nor in {}", home.string(), installed.string()));
 }
