@@ -1,8 +1,8 @@
 // The driver's functions that can be wrapped: the exported symbol, the version in its PFN_ type of
-// cudaTypedefs.h, its parameters with int for each enum, and their names. Whoever includes this defines the macro.
+// cudaTypedefs.h, its parameters with int for each enum, and their names. Whoever includes this defines the
+// macro.
 
-WARPTUNE_HOOKED(cuGetProcAddress, 11030,
-                (const char* name, void** address, int version, std::uint64_t flags),
+WARPTUNE_HOOKED(cuGetProcAddress, 11030, (const char* name, void** address, int version, std::uint64_t flags),
                 (name, address, version, flags))
 WARPTUNE_HOOKED(cuGetProcAddress_v2, 12000,
                 (const char* name, void** address, int version, std::uint64_t flags, int* status),
@@ -14,35 +14,31 @@ WARPTUNE_HOOKED(cuDevicePrimaryCtxRelease_v2, 11000, (int device), (device))
 WARPTUNE_HOOKED(cuDevicePrimaryCtxReset, 7000, (int device), (device))
 WARPTUNE_HOOKED(cuDevicePrimaryCtxReset_v2, 11000, (int device), (device))
 
-WARPTUNE_HOOKED(cuModuleLoad, 2000, (cu::Module* module, const char* file), (module, file))
-WARPTUNE_HOOKED(cuModuleLoadData, 2000, (cu::Module* module, const void* image), (module, image))
+WARPTUNE_HOOKED(cuModuleLoad, 2000, (cu::Module * module, const char* file), (module, file))
+WARPTUNE_HOOKED(cuModuleLoadData, 2000, (cu::Module * module, const void* image), (module, image))
 WARPTUNE_HOOKED(cuModuleLoadDataEx, 2010,
-                (cu::Module* module, const void* image, unsigned count, int* options, void** values),
+                (cu::Module * module, const void* image, unsigned count, int* options, void** values),
                 (module, image, count, options, values))
-WARPTUNE_HOOKED(cuModuleLoadFatBinary, 2000, (cu::Module* module, const void* image), (module, image))
+WARPTUNE_HOOKED(cuModuleLoadFatBinary, 2000, (cu::Module * module, const void* image), (module, image))
 WARPTUNE_HOOKED(cuModuleUnload, 2000, (cu::Module module), (module))
-WARPTUNE_HOOKED(cuModuleGetFunction, 2000,
-                (cu::Function* function, cu::Module module, const char* name),
+WARPTUNE_HOOKED(cuModuleGetFunction, 2000, (cu::Function * function, cu::Module module, const char* name),
                 (function, module, name))
 WARPTUNE_HOOKED(cuLibraryLoadData, 12000,
-                (cu::Library* library, const void* image, int* options, void** values, unsigned count,
+                (cu::Library * library, const void* image, int* options, void** values, unsigned count,
                  int* more_options, void** more_values, unsigned more_count),
                 (library, image, options, values, count, more_options, more_values, more_count))
 WARPTUNE_HOOKED(cuLibraryLoadFromFile, 12000,
-                (cu::Library* library, const char* file, int* options, void** values, unsigned count,
+                (cu::Library * library, const char* file, int* options, void** values, unsigned count,
                  int* more_options, void** more_values, unsigned more_count),
                 (library, file, options, values, count, more_options, more_values, more_count))
 WARPTUNE_HOOKED(cuLibraryUnload, 12000, (cu::Library library), (library))
-WARPTUNE_HOOKED(cuLibraryGetKernel, 12000,
-                (cu::Kernel* kernel, cu::Library library, const char* name),
+WARPTUNE_HOOKED(cuLibraryGetKernel, 12000, (cu::Kernel * kernel, cu::Library library, const char* name),
                 (kernel, library, name))
-WARPTUNE_HOOKED(cuLibraryGetModule, 12000, (cu::Module* module, cu::Library library), (module, library))
-WARPTUNE_HOOKED(cuKernelGetFunction, 12000, (cu::Function* function, cu::Kernel kernel), (function, kernel))
-WARPTUNE_HOOKED(cuFuncSetAttribute, 9000,
-                (cu::Function function, int which, int value),
+WARPTUNE_HOOKED(cuLibraryGetModule, 12000, (cu::Module * module, cu::Library library), (module, library))
+WARPTUNE_HOOKED(cuKernelGetFunction, 12000, (cu::Function * function, cu::Kernel kernel), (function, kernel))
+WARPTUNE_HOOKED(cuFuncSetAttribute, 9000, (cu::Function function, int which, int value),
                 (function, which, value))
-WARPTUNE_HOOKED(cuKernelSetAttribute, 12000,
-                (int which, int value, cu::Kernel kernel, int device),
+WARPTUNE_HOOKED(cuKernelSetAttribute, 12000, (int which, int value, cu::Kernel kernel, int device),
                 (which, value, kernel, device))
 
 WARPTUNE_HOOKED(cuLaunchKernel, 4000,
@@ -76,11 +72,9 @@ WARPTUNE_HOOKED(cuMemHostUnregister, 4000, (void* memory), (memory))
 WARPTUNE_HOOKED(cuMemUnmap, 10020, (cu::Address address, std::size_t size_bytes), (address, size_bytes))
 WARPTUNE_HOOKED(cuMemAddressFree, 10020, (cu::Address address, std::size_t size_bytes), (address, size_bytes))
 WARPTUNE_HOOKED(cuIpcCloseMemHandle, 4010, (cu::Address address), (address))
-WARPTUNE_HOOKED(cuGraphicsUnmapResources, 3000,
-                (unsigned count, void** resources, cu::Stream stream),
+WARPTUNE_HOOKED(cuGraphicsUnmapResources, 3000, (unsigned count, void** resources, cu::Stream stream),
                 (count, resources, stream))
-WARPTUNE_HOOKED(cuGraphicsUnmapResources_ptsz, 7000,
-                (unsigned count, void** resources, cu::Stream stream),
+WARPTUNE_HOOKED(cuGraphicsUnmapResources_ptsz, 7000, (unsigned count, void** resources, cu::Stream stream),
                 (count, resources, stream))
 
 WARPTUNE_HOOKED(cuStreamBeginCapture, 10000, (cu::Stream stream), (stream))
@@ -98,32 +92,26 @@ WARPTUNE_HOOKED(cuStreamBeginCaptureToGraph_ptsz, 12030,
 WARPTUNE_HOOKED(cuStreamEndCapture, 10000, (cu::Stream stream, cu::Graph* graph), (stream, graph))
 WARPTUNE_HOOKED(cuStreamEndCapture_ptsz, 10000, (cu::Stream stream, cu::Graph* graph), (stream, graph))
 WARPTUNE_HOOKED(cuGraphInstantiate, 10000,
-                (cu::GraphExec* exec, cu::Graph graph, cu::Node* failed, char* log, std::size_t log_bytes),
+                (cu::GraphExec * exec, cu::Graph graph, cu::Node* failed, char* log, std::size_t log_bytes),
                 (exec, graph, failed, log, log_bytes))
 WARPTUNE_HOOKED(cuGraphInstantiate_v2, 11000,
-                (cu::GraphExec* exec, cu::Graph graph, cu::Node* failed, char* log, std::size_t log_bytes),
+                (cu::GraphExec * exec, cu::Graph graph, cu::Node* failed, char* log, std::size_t log_bytes),
                 (exec, graph, failed, log, log_bytes))
 WARPTUNE_HOOKED(cuGraphInstantiateWithFlags, 11040,
-                (cu::GraphExec* exec, cu::Graph graph, unsigned long long flags),
-                (exec, graph, flags))
+                (cu::GraphExec * exec, cu::Graph graph, unsigned long long flags), (exec, graph, flags))
 WARPTUNE_HOOKED(cuGraphInstantiateWithParams, 12000,
-                (cu::GraphExec* exec, cu::Graph graph, void* parameters),
-                (exec, graph, parameters))
+                (cu::GraphExec * exec, cu::Graph graph, void* parameters), (exec, graph, parameters))
 WARPTUNE_HOOKED(cuGraphInstantiateWithParams_ptsz, 12000,
-                (cu::GraphExec* exec, cu::Graph graph, void* parameters),
-                (exec, graph, parameters))
+                (cu::GraphExec * exec, cu::Graph graph, void* parameters), (exec, graph, parameters))
 WARPTUNE_HOOKED(cuGraphExecUpdate, 10020,
                 (cu::GraphExec exec, cu::Graph graph, cu::Node* failed, int* outcome),
                 (exec, graph, failed, outcome))
-WARPTUNE_HOOKED(cuGraphExecUpdate_v2, 12000,
-                (cu::GraphExec exec, cu::Graph graph, void* outcome),
+WARPTUNE_HOOKED(cuGraphExecUpdate_v2, 12000, (cu::GraphExec exec, cu::Graph graph, void* outcome),
                 (exec, graph, outcome))
 WARPTUNE_HOOKED(cuGraphExecKernelNodeSetParams, 10010,
-                (cu::GraphExec exec, cu::Node node, const cu::KernelNodeV1* launch),
-                (exec, node, launch))
+                (cu::GraphExec exec, cu::Node node, const cu::KernelNodeV1* launch), (exec, node, launch))
 WARPTUNE_HOOKED(cuGraphExecKernelNodeSetParams_v2, 12000,
-                (cu::GraphExec exec, cu::Node node, const cu::KernelNode* launch),
-                (exec, node, launch))
+                (cu::GraphExec exec, cu::Node node, const cu::KernelNode* launch), (exec, node, launch))
 WARPTUNE_HOOKED(cuGraphExecDestroy, 10000, (cu::GraphExec exec), (exec))
 WARPTUNE_HOOKED(cuGraphLaunch, 10000, (cu::GraphExec exec, cu::Stream stream), (exec, stream))
 WARPTUNE_HOOKED(cuGraphLaunch_ptsz, 10000, (cu::GraphExec exec, cu::Stream stream), (exec, stream))
@@ -135,30 +123,21 @@ WARPTUNE_HOOKED(cuGraphExecMemcpyNodeSetParams, 10020,
 WARPTUNE_HOOKED(cuGraphExecMemsetNodeSetParams, 10020,
                 (cu::GraphExec exec, cu::Node node, const void* given, cu::Context context),
                 (exec, node, given, context))
-WARPTUNE_HOOKED(cuGraphExecHostNodeSetParams, 10020,
-                (cu::GraphExec exec, cu::Node node, const void* given),
+WARPTUNE_HOOKED(cuGraphExecHostNodeSetParams, 10020, (cu::GraphExec exec, cu::Node node, const void* given),
                 (exec, node, given))
 WARPTUNE_HOOKED(cuGraphExecChildGraphNodeSetParams, 11010,
-                (cu::GraphExec exec, cu::Node node, const void* given),
-                (exec, node, given))
+                (cu::GraphExec exec, cu::Node node, const void* given), (exec, node, given))
 WARPTUNE_HOOKED(cuGraphExecEventRecordNodeSetEvent, 11010,
-                (cu::GraphExec exec, cu::Node node, const void* given),
-                (exec, node, given))
+                (cu::GraphExec exec, cu::Node node, const void* given), (exec, node, given))
 WARPTUNE_HOOKED(cuGraphExecEventWaitNodeSetEvent, 11010,
-                (cu::GraphExec exec, cu::Node node, const void* given),
-                (exec, node, given))
+                (cu::GraphExec exec, cu::Node node, const void* given), (exec, node, given))
 WARPTUNE_HOOKED(cuGraphExecExternalSemaphoresSignalNodeSetParams, 11020,
-                (cu::GraphExec exec, cu::Node node, const void* given),
-                (exec, node, given))
+                (cu::GraphExec exec, cu::Node node, const void* given), (exec, node, given))
 WARPTUNE_HOOKED(cuGraphExecExternalSemaphoresWaitNodeSetParams, 11020,
-                (cu::GraphExec exec, cu::Node node, const void* given),
-                (exec, node, given))
+                (cu::GraphExec exec, cu::Node node, const void* given), (exec, node, given))
 WARPTUNE_HOOKED(cuGraphExecBatchMemOpNodeSetParams, 11070,
-                (cu::GraphExec exec, cu::Node node, const void* given),
+                (cu::GraphExec exec, cu::Node node, const void* given), (exec, node, given))
+WARPTUNE_HOOKED(cuGraphExecNodeSetParams, 12020, (cu::GraphExec exec, cu::Node node, const void* given),
                 (exec, node, given))
-WARPTUNE_HOOKED(cuGraphExecNodeSetParams, 12020,
-                (cu::GraphExec exec, cu::Node node, const void* given),
-                (exec, node, given))
-WARPTUNE_HOOKED(cuGraphNodeSetEnabled, 11060,
-                (cu::GraphExec exec, cu::Node node, unsigned is_enabled),
+WARPTUNE_HOOKED(cuGraphNodeSetEnabled, 11060, (cu::GraphExec exec, cu::Node node, unsigned is_enabled),
                 (exec, node, is_enabled))
