@@ -19,7 +19,7 @@ protected:
         if (IsSkipped()) return;
 #ifdef WARPTUNE_ON_GPU
         static const Scratch built;
-        const std::filesystem::path inputs = built.folder();
+        const std::filesystem::path& inputs = built.folder();
         if (!std::filesystem::exists(inputs / "winners.ptx")) build_inputs(inputs);
 #else
         const std::filesystem::path inputs = WARPTUNE_RUN_INPUTS;
