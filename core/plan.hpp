@@ -151,6 +151,9 @@ struct Plan {
     std::set<std::string> captured_lengths;
     Needs needs = Needs::generated_kernel;
     bool reorders_sums = false;
+    bool narrows_doubles = false;  // it computes in float what the original does in double
+    // By buffer, where one of those two needs it: the tolerance that the original's own rounding error gives.
+    std::map<std::string, double> rounding_tolerances;
     std::map<std::string, Variation> variations;  // by buffer
     bool races = false;                           // the original's threads do, so no output is the right one
     std::vector<std::string> warnings;            // why its output or its gain may not hold in the program

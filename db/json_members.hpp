@@ -135,7 +135,8 @@ void members(Is<Plan> auto& r, auto& visit) {
     visit("lengths", r.lengths)("needs", r.needs)("reorders_sums", r.reorders_sums)("source", r.source);
     visit("options", r.options)("arch", r.arch)("ptx", r.ptx).bytes("cubin", r.cubin);
     visit("fill_source", r.fill_source)("variations", r.variations)("races", r.races)("warnings", r.warnings);
-    visit("captured_lengths", r.captured_lengths);
+    visit("captured_lengths", r.captured_lengths)("narrows_doubles", r.narrows_doubles);
+    visit("rounding_tolerances", r.rounding_tolerances);
     visit("program_symbol", r.program_symbol)("program_code", r.program_code);
 }
 

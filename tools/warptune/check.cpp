@@ -39,7 +39,8 @@ std::optional<int> read_arch(const CommandLine& line) {
 }
 
 CheckRequest read_check_request(const CommandLine& line, const Problem& problem) {
-    return {problem, read_arch(line), line.has("bit-identical"), read_compile_limits(line)};
+    return {problem, read_arch(line), line.has("bit-identical"), read_compile_limits(line),
+            line.has("float-math")};
 }
 
 std::ptrdiff_t count_of(const CheckResult& checked, Status status) {

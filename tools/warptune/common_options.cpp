@@ -70,6 +70,7 @@ Options problem_options() {
             {"input", "NAME", "one of the problem's named inputs"},
             {"data", "ARG=FILE", "a buffer's contents, from a .npy or raw file"},
             {"bit-identical", "", "allow only variants whose output equals the original's bit for bit"},
+            {"float-math", "", "allow float arithmetic where constants such as 0.5 make it double"},
             {"tolerance", "X", "the relative tolerance for floats"},
             {"include,I", "FOLDER", "look for headers here too"},
             {"define,D", "NAME[=V]", "define a macro"},

@@ -64,6 +64,7 @@ Request read_request(const CommandLine& line) {
                     .seed = line.number("seed", 0, INT64_MAX).value_or(0),
                     .fresh = line.has("fresh"),
                     .bit_identical = line.has("bit-identical"),
+                    .float_math = line.has("float-math"),
                     .cache = cache_mode(line),
                     .timeout_s = line.seconds("timeout"),
                     .max_memory_bytes = read_max_memory(line),

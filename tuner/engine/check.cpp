@@ -47,7 +47,8 @@ struct WithoutGpu {
         : pool(open_pool(request.compiling)),
           arch(request.arch.value_or(default_arch(pool->info()))),
           compiler(*pool, arch),
-          generator(request.problem, target_for(arch), compiler, {.bit_identical = request.bit_identical}) {}
+          generator(request.problem, target_for(arch), compiler,
+                    {.bit_identical = request.bit_identical, .float_math = request.float_math}) {}
 
     std::unique_ptr<CompilePool> pool;
     int arch;

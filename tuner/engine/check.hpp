@@ -17,6 +17,7 @@ struct CheckRequest {
     std::optional<int> arch;  // whose variants and limits to use: 62 for sm_62. By default, 90
     bool bit_identical = false;
     CompileLimits compiling;
+    bool float_math = false;
 };
 
 struct CheckedVariant {

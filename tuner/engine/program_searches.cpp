@@ -55,9 +55,10 @@ private:
     void make_generators() {
         for_each_in_parallel(launches_.size(), given_.pool.size(), [&](std::size_t index) {
             try {
-                generators_[index].emplace(
-                    launches_[index].problem, given_.device.target, given_.pool,
-                    GeneratorOptions{.bit_identical = given_.request.bit_identical, .drop_in_only = true});
+                generators_[index].emplace(launches_[index].problem, given_.device.target, given_.pool,
+                                           GeneratorOptions{.bit_identical = given_.request.bit_identical,
+                                                            .float_math = given_.request.float_math,
+                                                            .drop_in_only = true});
             } catch (const std::runtime_error& error) {
                 launches_[index].failure = error.what();
             }

@@ -67,6 +67,7 @@ struct Request {
     std::uint64_t seed = 0;
     bool fresh = false;          // reuses no stored measurement
     bool bit_identical = false;  // allows only variants with the original's very output
+    bool float_math = false;     // allows floats in place of the doubles in a kernel whose data is float
 
     std::optional<CacheMode> cache;   // else as each problem says
     std::optional<double> timeout_s;  // of one launch

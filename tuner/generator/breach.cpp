@@ -2,23 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/steps.hpp"
+#include "tuner/variant/assumptions.hpp"
 
 namespace warptune {
-namespace {
-
-// An integer that comes from a float is compared exactly, so the float has to be exact too.
-bool must_round_alike(const Conduct& base, const Call& call) {
-    const auto takes_integers = [](const Buffer* buffer) {
-        return !buffer->read_only && !std::ranges::all_of(buffer->element.fields, is_float, &Field::scalar);
-    };
-    return call.tolerance == 0.0 ||
-           (base.decides_by_floats && std::ranges::any_of(buffers_and_regions(call), takes_integers));
-}
-
-}  // namespace
 
 std::optional<std::string> find_breach(const Variant& variant, const Step& step, const Conduct& conduct,
                                        const Call& call) {

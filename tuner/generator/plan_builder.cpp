@@ -32,6 +32,7 @@ BuiltPlan build_plan(const Generator& generator, Compiler& compiler, std::vector
     BuiltPlan built{.plan = {.call = generator.call(),
                              .needs = first.needs,
                              .reorders_sums = std::ranges::any_of(variants, &Variant::reorders_sums),
+                             .narrows_doubles = std::ranges::any_of(variants, &Variant::narrows_doubles),
                              .source = program.text(),
                              .options = generator.problem().options,
                              .arch = generator.target().arch,

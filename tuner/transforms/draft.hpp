@@ -33,6 +33,11 @@ struct VariantDraft {
     // Whether the pointer is read otherwise than by plain loads.
     bool has_strategy(const KnownPointer& pointer) const;
 
+    // Says that floats are added or multiplied in another order, or that floats stand in for doubles. The
+    // variant is then judged by the original's own rounding error, and is labelled wherever it is shown.
+    void reorder_sums() { variant.reorders_sums = true; }
+    void narrow_doubles() { variant.narrows_doubles = true; }
+
     // Either of these ends the draft.
     KernelSource write();
     // Nothing if there is no change.

@@ -12,14 +12,16 @@
 namespace warptune {
 
 Rewriter::Rewriter(const Problem& problem, const Original& original, const Target& target, Compiler& compiler,
-                   const Variant& first, bool bit_identical)
+                   const Variant& first, bool bit_identical, bool float_math)
     : problem_(problem), original_(original), target_(target), compiler_(compiler) {
     offer_.users = {replaced(problem.tuned.launch, as_replacements(original.bound.call.sizes)),
                     problem.first_values()};
     for (const LayoutSpec& layout : problem.layouts) offer_.users.relaid_buffers.insert(layout.buffer);
     offer_.bit_identical = bit_identical;
+    offer_.float_math = float_math;
     const Survey& survey = survey_of(first);
     if (!offer_.allows("all derived knobs", survey.why_not_at_all)) return;
+    offer_.must_round_alike = must_round_alike(*survey.conduct, original.bound.call);
     for (const auto& transform : survey.transforms) transform->offer(offer_);
     offer_.allows("the knobs that need the kernel's syntax tree", survey.kernel->why_no_graph);
 }

@@ -16,7 +16,7 @@ class Rewriter {
 public:
     // `first` has the first values of the user's knobs. The problem and the original must outlive this.
     Rewriter(const Problem& problem, const Original& original, const Target& target, Compiler& compiler,
-             const Variant& first, bool bit_identical);
+             const Variant& first, bool bit_identical, bool float_math);
 
     const Offer& offer() const { return offer_; }
 

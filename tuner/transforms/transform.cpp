@@ -19,6 +19,23 @@ bool Offer::allows(const std::string& what, const std::string& why_not) {
     return why_not.empty();
 }
 
+bool Offer::allows_reordering(const std::string& what) {
+    return allows(what, bit_identical ? "it changes how floats round, which --bit-identical rules out"
+                        : must_round_alike
+                            ? "it changes how floats round, and an output that depends on them "
+                              "must match exactly"
+                            : "");
+}
+
+bool Offer::allows_narrowing(const std::string& what) {
+    return allows_reordering(what) &&
+           allows(what, float_math ? "" : "it rounds more coarsely; --float-math allows that");
+}
+
+void Offer::propose(std::vector<Bottleneck> removes, Scope values) {
+    proposals.push_back({std::move(removes), std::move(values)});
+}
+
 void Offer::add(const std::string& name, std::vector<Value> values) {
     if (values.size() > 1) knobs.push_back({name, std::move(values)});
 }

@@ -6,6 +6,7 @@
 #include "search/space.hpp"
 #include "tuner/transforms/draft.hpp"
 #include "tuner/transforms/knob_names.hpp"
+#include "tuner/transforms/proposal.hpp"
 
 namespace warptune {
 
@@ -20,14 +21,22 @@ struct Offer {
 
     Users users;
     bool bit_identical = false;
+    bool float_math = false;        // the user allows floats in place of doubles
+    bool must_round_alike = false;  // some output is compared exactly, and depends on floats
 
     std::vector<Knob> knobs;  // each one's first value leaves the kernel as it is
     std::vector<Expression> constraints;
     Expression is_relaid{Value(false)};
     std::vector<std::string> notes;
+    std::vector<Proposal> proposals;
 
     // Notes the reason, if there is one.
     bool allows(const std::string& what, const std::string& why_not);
+    // The same for knobs, or values, that call VariantDraft::reorder_sums or narrow_doubles.
+    bool allows_reordering(const std::string& what);
+    bool allows_narrowing(const std::string& what);
+    // Where the search may start, the best guess first. One that the space lacks is passed over.
+    void propose(std::vector<Bottleneck> removes, Scope values);
     // Unless it has only one value.
     void add(const std::string& name, std::vector<Value> values);
     const Knob* find(const std::string& name) const;

@@ -73,4 +73,12 @@ void assume_the_problems_call(Route& route, const Call& call, const Expression::
         assume_equal(route, Expression::parse(fmt::format("gridDim.{}", "xyz"[axis])), launch.grid[axis]);
 }
 
+bool must_round_alike(const Conduct& base, const Call& call) {
+    const auto takes_integers = [](const Buffer* buffer) {
+        return !buffer->read_only && !std::ranges::all_of(buffer->element.fields, is_float, &Field::scalar);
+    };
+    return call.tolerance == 0.0 ||
+           (base.decides_by_floats && std::ranges::any_of(buffers_and_regions(call), takes_integers));
+}
+
 }  // namespace warptune

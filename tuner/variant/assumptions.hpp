@@ -7,6 +7,7 @@
 
 #include "core/arguments.hpp"
 #include "core/steps.hpp"
+#include "tuner/ptx/conduct.hpp"
 
 namespace warptune {
 
@@ -35,5 +36,8 @@ void assume_tuned_floats(Route& route, const Call& call, const Scope& tuned,
 // Assumes that the launch and the integer arguments are the problem's, at the sizes that the arguments
 // carry. A variant's geometry may rest on any of them without naming it.
 void assume_the_problems_call(Route& route, const Call& call, const Expression::Replacements& sizes);
+
+// An integer that comes from a float is compared exactly, so the float has to be exact too.
+bool must_round_alike(const Conduct& base, const Call& call);
 
 }  // namespace warptune

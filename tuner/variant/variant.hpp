@@ -26,8 +26,9 @@ struct Variant {
     std::vector<LayoutSource> layouts;
     Needs needs = Needs::generated_kernel;
     bool reorders_sums = false;
-    bool fixes_scalars = false;  // its code holds the value of some scalar argument
-    bool lengths_known = true;   // wherever its checks pass, the problem's shapes give the lengths
+    bool narrows_doubles = false;  // it computes in float what the original does in double
+    bool fixes_scalars = false;    // its code holds the value of some scalar argument
+    bool lengths_known = true;     // wherever its checks pass, the problem's shapes give the lengths
     std::shared_ptr<const Conduct> base_conduct;  // of the kernel that it was rewritten from, if it was
     std::string over_limit;  // why the device cannot run it, if that shows without compiling
 };
