@@ -1,5 +1,6 @@
 warptune_library(warptune_syntax
-    SOURCES calls.cpp libclang.cpp memory_model.cpp parse.cpp pointer_flow.cpp read_tree.cpp tree_worker.cpp
+    SOURCES calls.cpp counted_loop.cpp libclang.cpp memory_model.cpp parse.cpp pointer_flow.cpp polynomial.cpp
+            read_tree.cpp tree_worker.cpp variables.cpp
     USES warptune_source warptune_worker)
 target_link_libraries(warptune_syntax PRIVATE nlohmann_json::nlohmann_json)
 # Where ./run puts it on a system that has none.

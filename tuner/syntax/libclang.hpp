@@ -71,9 +71,18 @@ enum CursorKind : int {
     size_expression = 136,
     lambda_expression = 144,
     unexposed_statement = 200,
+    label_statement = 201,
     compound_statement = 202,
+    case_statement = 203,
+    default_statement = 204,
+    if_statement = 205,
+    switch_statement = 206,
     while_statement = 207,
+    do_statement = 208,
     for_statement = 209,
+    goto_statement = 210,
+    indirect_goto_statement = 211,
+    continue_statement = 212,
     break_statement = 213,
     return_statement = 214,
     range_for_statement = 225,
@@ -83,6 +92,8 @@ enum CursorKind : int {
 
 enum TypeKind : int {
     bool_type = 3,
+    last_unsigned_type = 12,
+    last_signed_type = 20,
     double_type = 22,
     pointer_type = 101,
     lvalue_reference_type = 103,
@@ -94,6 +105,7 @@ enum TypeKind : int {
 };
 
 inline constexpr int error_severity = 3;
+inline constexpr int integer_result = 1;
 
 // Each entry point: its result, its name after `clang_`, and its parameters.
 // clang-format off
@@ -125,6 +137,10 @@ inline constexpr int error_severity = 3;
     entry(Cursor, Cursor_getArgument, Cursor, unsigned) \
     entry(Cursor, Cursor_getVarDeclInitializer, Cursor) \
     entry(int, Cursor_hasVarDeclGlobalStorage, Cursor) \
+    entry(void*, Cursor_Evaluate, Cursor) \
+    entry(int, EvalResult_getKind, void*) \
+    entry(long long, EvalResult_getAsLongLong, void*) \
+    entry(void, EvalResult_dispose, void*) \
     entry(unsigned, Cursor_isBitField, Cursor) \
     entry(long long, Cursor_getOffsetOfField, Cursor) \
     entry(unsigned, CXXMethod_isDefaulted, Cursor) \

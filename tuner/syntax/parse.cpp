@@ -54,6 +54,34 @@ Kind kind_of(int kind) {
     }
 }
 
+Node::Form form_of(int kind) {
+    using Form = Node::Form;
+    switch (kind) {
+        case clang::compound_statement: return Form::block;
+        case clang::declaration_statement: return Form::declarations;
+        case clang::if_statement: return Form::branch;
+        case clang::for_statement: return Form::for_loop;
+        case clang::while_statement: return Form::while_loop;
+        case clang::do_statement: return Form::do_loop;
+        case clang::switch_statement: return Form::switches;
+        case clang::label_statement:
+        case clang::case_statement:
+        case clang::default_statement: return Form::label;
+        case clang::break_statement: return Form::breaks;
+        case clang::continue_statement: return Form::continues;
+        case clang::goto_statement:
+        case clang::indirect_goto_statement: return Form::jumps;
+        default: return Form::other;
+    }
+}
+
+Type::Number number_of(clang::Type type) {
+    if (type.kind < clang::bool_type || type.kind > clang::double_type) return Type::Number::other;
+    if (type.kind == clang::bool_type) return Type::Number::boolean;
+    if (type.kind <= clang::last_unsigned_type) return Type::Number::unsigned_integer;
+    return type.kind <= clang::last_signed_type ? Type::Number::signed_integer : Type::Number::floating;
+}
+
 std::size_t least_children(Kind kind) {
     if (kind == Kind::conditional) return 3;
     if (kind == Kind::binary || kind == Kind::subscript) return 2;
@@ -154,6 +182,7 @@ private:
         tree_.types.push_back({.bare = index});
         if (type.kind == 0) return index;
         Type made{.kind = kind_of(type),
+                  .number = number_of(type),
                   .spelling = clang_.text(clang_.getTypeSpelling(type)),
                   .bare = add_type(clang_.getUnqualifiedType(type)),
                   .is_const = clang_.isConstQualifiedType(type) != 0,
@@ -218,6 +247,7 @@ private:
         const clang::Location begin = clang_.getRangeStart(extent);
         const clang::Location end = clang_.getRangeEnd(extent);
         Node made{.kind = kind_of(cursor.kind),
+                  .form = form_of(cursor.kind),
                   .type = type_of(cursor),
                   .begin = offset(begin),
                   .end = offset(end),
@@ -228,6 +258,7 @@ private:
         if (made.kind == Kind::other && clang_.isDeclaration(cursor.kind)) made.kind = Kind::inert;
         if (made.kind == Kind::variable) return variable(cursor, std::move(made));
         if (made.kind == Kind::call) return call(cursor, std::move(made));
+        if (made.kind == Kind::inert || made.kind == Kind::name) evaluate(cursor, made);
         if (made.kind == Kind::inert || made.kind == Kind::opaque) return made;
         if (made.kind == Kind::name) return reference(cursor, std::move(made));
 
@@ -248,6 +279,15 @@ private:
         if ((made.kind == Kind::implicit && !wraps_one) || below.size() < least_children(made.kind))
             made.kind = Kind::other;
         return made;
+    }
+
+    void evaluate(Cursor cursor, Node& made) const {
+        if (!clang_.isExpression(cursor.kind) || tree_.type_of(made).kind != Type::Kind::number) return;
+        void* result = clang_.Cursor_Evaluate(cursor);
+        if (!result) return;
+        made.has_value = clang_.EvalResult_getKind(result) == clang::integer_result;
+        if (made.has_value) made.value = clang_.EvalResult_getAsLongLong(result);
+        clang_.EvalResult_dispose(result);
     }
 
     Node variable(Cursor cursor, Node made) {

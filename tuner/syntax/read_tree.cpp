@@ -37,6 +37,33 @@ bool is_plain_lambda(TokenSpan tokens) {
     return id_at(tokens, captures_end) != "<"_id && !contains_token(head, "auto"_id);
 }
 
+// libclang leaves out the parts that a head lacks, and shows its declarations among the others. Returns
+// whether the children could be put as the statement's form promises.
+bool arrange_head(Node& node, TokenSpan tokens) {
+    if (!node.is_written || id_at(tokens, node.begin + 1) != "("_id || node.children.empty()) return false;
+    const std::size_t body = skip_group(tokens, node.begin + 1);
+    if (std::ranges::any_of(node.children, [](const Node& child) {
+            return child.kind == Node::Kind::variable || child.begin == child.end;
+        }))
+        return false;
+    std::vector<std::size_t> ends;
+    for (std::size_t at = node.begin + 2; at < body;) {
+        if (tokens[at]->id == ";"_id) ends.push_back(at);
+        at = opens_group(tokens[at]->id) ? skip_group(tokens, at) : at + 1;
+    }
+    if (node.form != Node::Form::for_loop) return ends.empty() && node.children.size() >= 2;
+    if (ends.size() != 2) return false;
+    ends.push_back(body - 1);
+    for (std::size_t part = 0; part < ends.size(); part++) {
+        if (part == node.children.size()) return false;
+        if (node.children[part].begin < ends[part]) continue;
+        node.children.insert(
+            node.children.begin() + static_cast<std::ptrdiff_t>(part),
+            Node{.kind = Node::Kind::inert, .type = node.type, .begin = ends[part], .end = ends[part]});
+    }
+    return node.children.size() == 4;
+}
+
 class TreeReader {
 public:
     explicit TreeReader(const TreeRequest& request) : request_(request), unit_(request.unit) {}
@@ -157,6 +184,9 @@ private:
             node.children.clear();
         }
         for (Node& child : node.children) locate(child, declaration);
+        const bool has_head = node.form == Node::Form::for_loop || node.form == Node::Form::while_loop ||
+                              node.form == Node::Form::branch;
+        if (has_head && !arrange_head(node, tokens)) node.form = Node::Form::other;
     }
 
     const TreeRequest& request_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,10 @@ struct Field {
 // Types are canonical, and are named by their index in Tree::types.
 struct Type {
     enum class Kind { other, number, pointer, reference, array, record };  // an enumeration is a number
+    enum class Number { other, boolean, signed_integer, unsigned_integer, floating };
 
     Kind kind = Kind::other;
+    Number number = Number::other;  // as an enumeration's is
     std::string spelling;
     std::size_t bare = none;     // the same without const and volatile
     std::size_t element = none;  // of a pointer, reference or array
@@ -54,8 +57,24 @@ struct Node {
         list,  // {a, b}
         lambda,
     };
+    // Of a statement. A loop or a branch that declares in its condition, or is a system macro's, is `other`.
+    enum class Form {
+        other,
+        block,
+        declarations,
+        branch,      // `if`: the condition, and one or two statements
+        for_loop,    // always four children, the body last; a part that is left out is inert
+        while_loop,  // the condition and the body
+        do_loop,     // the body and the condition
+        switches,
+        label,  // also `case` and `default`
+        breaks,
+        continues,
+        jumps,  // `goto`
+    };
 
     Kind kind = Kind::other;
+    Form form = Form::other;
     std::string text;
     std::size_t type = none;
     // Tokens of the function's declaration: all of the node's, and the name of a variable, member or callee.
@@ -70,6 +89,9 @@ struct Node {
     bool has_object = false;  // a call whose first child is the object
     bool is_bound = false;    // an argument that the callee takes by reference
     bool is_loop = false;
+    // An integer that is known: a literal, sizeof, or the name of a constant or of a template's parameter.
+    bool has_value = false;
+    std::int64_t value = 0;
     std::vector<Node> children;
 };
 
@@ -108,6 +130,10 @@ inline bool is_assignment(const Node& node) {
 
 inline bool is_increment(const Node& node) {
     return node.kind == Node::Kind::unary && (node.text == "++" || node.text == "--");
+}
+
+inline bool is_integer(const Type& type) {
+    return type.number == Type::Number::signed_integer || type.number == Type::Number::unsigned_integer;
 }
 
 // Without parentheses, and without what the compiler adds.
