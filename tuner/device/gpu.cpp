@@ -58,7 +58,8 @@ DeviceInfo describe_device(CUdevice device) {
                        .shared_bytes_per_block = static_cast<std::size_t>(shared_bytes),
                        .texture_texels = attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH),
                        .texture_align_bytes =
-                           static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT))},
+                           static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)),
+                       .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)},
             .driver = driver,
             .power_mode = jetson_power_mode(),
             .uuid = fmt::format("{:02x}", fmt::join(uuid_bytes, "")),

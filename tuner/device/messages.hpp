@@ -11,7 +11,7 @@
 namespace warptune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, arch, registers_per_block, shared_bytes_per_block, texture_texels,
-                                   texture_align_bytes)
+                                   texture_align_bytes, multiprocessors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, device, target, driver, power_mode, uuid, integrated,
                                    has_watchdog)
 void to_json(nlohmann::json& out, const Baseline& baseline);

@@ -166,7 +166,7 @@ void Generator::make_space() {
     std::vector<Knob> params = problem_.params;
     if (problem_.rewrite) {
         rewriter_.emplace(problem_, original_, target_, compiler_, rewrite_base(problem_.first_values()),
-                          options_.bit_identical, options_.float_math);
+                          options_.bit_identical, options_.float_math || problem_.float_math);
         const Offer& derived = rewriter_->offer();
         params.insert(params.end(), derived.knobs.begin(), derived.knobs.end());
         constraints.insert(constraints.end(), derived.constraints.begin(), derived.constraints.end());

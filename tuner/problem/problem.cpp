@@ -213,12 +213,12 @@ Scope Problem::first_values() const {
 }
 
 Problem make_problem(const Node& root, const std::filesystem::path& file, const ProblemOptions& options) {
-    root.allow_only({"source",           "kernel",        "name",          "description", "constraints",
-                     "size_constraints", "rewrite",       "include_dirs",  "options",     "tolerance",
-                     "any_size",         "reorders_sums", "moved_bytes",   "input",       "sizes",
-                     "params",           "macros",        "launch",        "original",    "args",
-                     "symbols",          "inputs",        "layouts",       "varying",     "program",
-                     "regions",          "cache",         "other_launches"});
+    root.allow_only({"source",           "kernel",        "name",           "description", "constraints",
+                     "size_constraints", "rewrite",       "include_dirs",   "options",     "tolerance",
+                     "any_size",         "reorders_sums", "moved_bytes",    "input",       "sizes",
+                     "params",           "macros",        "launch",         "original",    "args",
+                     "symbols",          "inputs",        "layouts",        "varying",     "program",
+                     "regions",          "cache",         "other_launches", "float_math"});
     Problem problem{.name = file.stem().string(), .file = file};
     if (const Node* name = root.find("name")) problem.name = name->string();
     if (problem.name.empty()) root.fail("'name' must not be empty");
@@ -248,6 +248,7 @@ Problem make_problem(const Node& root, const std::filesystem::path& file, const 
     const Node* rewrite = root.find("rewrite");
     problem.rewrite = rewrite ? rewrite->boolean() : !problem.original;
     if (const Node* any_size = root.find("any_size")) problem.any_size = any_size->boolean();
+    if (const Node* float_math = root.find("float_math")) problem.float_math = float_math->boolean();
     if (auto reorders = optional_expression(root, "reorders_sums", params)) problem.reorders_sums = *reorders;
     problem.moved_bytes = optional_expression(root, "moved_bytes", sizes);
     read_tolerance(root, options, problem);

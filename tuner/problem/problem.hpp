@@ -85,6 +85,7 @@ struct Problem {
 
     bool rewrite = true;
     bool any_size = false;
+    bool float_math = false;
     Expression reorders_sums{Value(false)};
     std::optional<Expression> moved_bytes;
     std::optional<double> tolerance;

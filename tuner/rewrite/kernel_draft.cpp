@@ -92,10 +92,13 @@ private:
 
         Statements out(std::move(function), std::move(arguments));
         for (const std::string& statement : draft_.opening) out.line(1, statement);
-        if (draft_.run)
+        if (!draft_.run)
+            out.call_body(1);
+        else if (draft_.closing.empty())
             draft_.run(draft_, out);
         else
-            out.call_body(1);
+            out.in_lambda([&] { draft_.run(draft_, out); });
+        for (const std::string& statement : draft_.closing) out.line(1, statement);
         return out.text();
     }
 
@@ -119,7 +122,15 @@ private:
 }  // namespace
 
 void Statements::line(std::size_t depth, const std::string& text) {
-    text_ += std::string(4 * depth, ' ') + text + "\n";
+    text_ += std::string(depth == 0 ? 0 : 4 * (depth + lambdas_), ' ') + text + "\n";
+}
+
+void Statements::in_lambda(const std::function<void()>& write) {
+    line(1, "[&] {");
+    lambdas_++;
+    write();
+    lambdas_--;
+    line(1, "}();");
 }
 
 void Statements::call_body(std::size_t depth) {
@@ -141,7 +152,7 @@ bool KernelDraft::needs_wrapper() const {
     const auto is_passed_differently = [](const ParameterDraft& one) {
         return !one.in_body.empty() || !one.argument.empty();
     };
-    return run || !handed.empty() || !opening.empty() ||
+    return run || !handed.empty() || !opening.empty() || !closing.empty() ||
            std::ranges::any_of(parameters, is_passed_differently);
 }
 

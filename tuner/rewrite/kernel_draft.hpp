@@ -16,12 +16,15 @@ public:
 
     void line(std::size_t depth, const std::string& text);
     void call_body(std::size_t depth);
+    // What `write` adds can return without leaving the kernel.
+    void in_lambda(const std::function<void()>& write);
     const std::string& text() const { return text_; }
 
 private:
     std::string function_;
     std::vector<std::string> arguments_;
     std::string text_;
+    std::size_t lambdas_ = 0;
 };
 
 // One of the kernel's own. What is empty stays as written.
@@ -41,6 +44,7 @@ struct KernelDraft {
     std::vector<std::string> opening;  // statements that every physical thread runs first
     // Writes those that follow, once all changes are made. Without it, the body is called once.
     std::function<void(const KernelDraft&, Statements&)> run;
+    std::vector<std::string> closing;             // and those that every one runs last, even if `run` returns
     std::map<std::string, std::string> literals;  // what the body sees for these scalars, by their code
     std::optional<std::string> launch_bounds;     // the arguments in place of the user's; empty for none
 

@@ -104,7 +104,7 @@ KernelSource VariantDraft::write() {
 }
 
 std::optional<Variant> VariantDraft::finish() {
-    if (accessors.empty() && !code.changes()) return std::nullopt;
+    if (accessors.empty() && !code.changes() && !is_regridded) return std::nullopt;
     if (needs_distinct_buffers) assume_known_memory(variant.route, kernel.call);
     variant.source = write();
     variant.needs = Needs::generated_kernel;

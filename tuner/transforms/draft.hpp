@@ -46,7 +46,9 @@ struct VariantDraft {
     const KnownKernel& kernel;
     Variant variant;
     KernelDraft code;
-    const Geometry written;                     // the base's launch
+    Geometry written;                           // the launch that the body sees
+    bool is_regridded = false;                  // that is not the base's
+    bool runs_grid_loop_once = false;           // it gives each thread one turn of its grid-stride loop
     Extents block;                              // the physical block's threads along each of the base's axes
     std::map<std::string, Accessor> accessors;  // by buffer
     bool needs_distinct_buffers;

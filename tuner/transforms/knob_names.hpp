@@ -7,6 +7,9 @@
 namespace warptune::knob {
 
 inline constexpr std::array<const char*, 3> block{"block.x", "block.y", "block.z"};
+inline constexpr const char* grid = "grid.blocks";
+inline constexpr const char* multiply = "divide.multiply";
+inline constexpr const char* float_math = "math.float";
 inline constexpr const char* order = "block.order";
 inline constexpr const char* items = "items.count";
 inline constexpr const char* item_axis = "items.axis";
@@ -20,6 +23,9 @@ inline bool moves_threads(std::string_view name) {
     return name.starts_with("block.") || name.starts_with("items.");
 }
 
+inline std::string atomics(const std::string& place) {
+    return "atomics." + place;
+}
 inline std::string load(const std::string& buffer) {
     return "load." + buffer;
 }

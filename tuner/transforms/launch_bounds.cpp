@@ -1,17 +1,10 @@
 // Tells the compiler the block's size, and how many blocks should fit. The launcher checks the block.
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "tuner/transforms/transform.hpp"
 
 namespace warptune {
 namespace {
-
-unsigned most_resident_blocks(int arch, unsigned block_threads) {
-    const unsigned threads = arch == 75 ? 1024 : (arch > 80 && arch < 90) || arch >= 110 ? 1536 : 2048;
-    return std::clamp(threads / block_threads, 1U, 16U);
-}
 
 class BoundLaunch final : public Transform {
 public:

@@ -49,6 +49,13 @@ void Offer::require(const std::string& condition) {
     constraints.push_back(Expression::parse(condition));
 }
 
+void Offer::require_holds() {
+    for (const auto& [condition, name] : std::exchange(holds, {}))
+        for (const Knob& one : knobs)
+            if (name.ends_with('.') ? one.name.starts_with(name) : one.name == name)
+                require(fmt::format("not ({}) or {} == {}", condition, one.name, one.values.front().repr()));
+}
+
 void Offer::add_promise(const std::string& name, const std::vector<const KnownPointer*>& pointers) {
     if (pointers.empty()) return;
     add(name, {false, true});

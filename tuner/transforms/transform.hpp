@@ -29,6 +29,7 @@ struct Offer {
     Expression is_relaid{Value(false)};
     std::vector<std::string> notes;
     std::vector<Proposal> proposals;
+    std::vector<std::pair<std::string, std::string>> holds;
 
     // Notes the reason, if there is one.
     bool allows(const std::string& what, const std::string& why_not);
@@ -41,6 +42,11 @@ struct Offer {
     void add(const std::string& name, std::vector<Value> values);
     const Knob* find(const std::string& name) const;
     void require(const std::string& condition);
+    // While the condition is true, the knob stays at its first value, though it may be offered only later. A
+    // name that ends in a dot stands for all that begin so.
+    void hold(const std::string& condition, const std::string& name) { holds.emplace_back(condition, name); }
+    // Makes constraints of those, once all knobs are there.
+    void require_holds();
     // A knob that promises something of these pointers, which does nothing for one that has a load strategy.
     void add_promise(const std::string& name, const std::vector<const KnownPointer*>& pointers);
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace warptune {
 namespace {
 
@@ -25,6 +27,11 @@ Target target_for(int arch) {
             .registers_per_block = arch == 53 || arch == 62 ? 32768 : 65536,
             .shared_bytes_per_block = shared_kibibytes(arch) << 10,
             .texture_texels = std::int64_t{1} << (arch == 60 || arch >= 70 ? 28 : 27)};
+}
+
+unsigned most_resident_blocks(int arch, unsigned block_threads) {
+    const unsigned threads = arch == 75 ? 1024 : (arch > 80 && arch < 90) || arch >= 110 ? 1536 : 2048;
+    return std::clamp(threads / block_threads, 1U, 16U);
 }
 
 std::optional<std::string> exceeded_limit(const Target& target, const Geometry& geometry) {
