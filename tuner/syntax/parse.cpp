@@ -194,6 +194,14 @@ private:
             made.is_pod = clang_.isPODType(type) != 0;
             made.size_bytes = static_cast<std::size_t>(std::max(clang_.Type_getSizeOf(type), 0LL));
         }
+        // Clang declares the x of threadIdx.x as a property, which has no type of its own.
+        if (made.spelling == "<pseudo-object type>")
+            made = {.kind = Type::Kind::number,
+                    .number = Type::Number::unsigned_integer,
+                    .spelling = "unsigned int",
+                    .bare = index,
+                    .is_pod = true,
+                    .size_bytes = 4};
         if (made.kind == Type::Kind::record) {
             made.is_union = clang_.getTypeDeclaration(type).kind == clang::union_declaration;
             std::vector<Cursor> fields;
