@@ -1,4 +1,6 @@
 warptune_library(warptune_transforms
     SOURCES alignment.cpp constants.cpp draft.cpp launch_bounds.cpp likely_winners.cpp loads.cpp restrict.cpp rewriter.cpp
             known_kernel.cpp thread_mapping.cpp thread_mapping_code.cpp transform.cpp transposing.cpp trials.cpp unrolling.cpp
+            atomic_call.cpp atomics.cpp buffer_uses.cpp divide.cpp grid.cpp grid_loop.cpp grid_turns.cpp kernel_tree.cpp
+            launch_value.cpp math.cpp
     USES warptune_rewrite warptune_variant)

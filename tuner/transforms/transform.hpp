@@ -81,6 +81,10 @@ using Transforms = std::vector<std::unique_ptr<Transform>>;
 // In the order in which they offer and apply. The kernel must outlive them.
 Transforms all_transforms(KnownKernel& kernel);
 
+std::unique_ptr<Transform> make_grid(KnownKernel& kernel);
+std::unique_ptr<Transform> make_atomics(KnownKernel& kernel);
+std::unique_ptr<Transform> make_division(KnownKernel& kernel);
+std::unique_ptr<Transform> make_float_math(KnownKernel& kernel);
 std::unique_ptr<Transform> make_thread_mapping(KnownKernel& kernel);
 std::unique_ptr<Transform> make_loads(KnownKernel& kernel);
 std::unique_ptr<Transform> make_transposing(KnownKernel& kernel);

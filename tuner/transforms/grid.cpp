@@ -1,0 +1,190 @@
+// Runs a grid-stride loop on another grid: one that gives each thread one turn, or one that fills the device.
+// The transformations that follow take that for the launch that was written.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/arguments.hpp"
+#include "core/input_error.hpp"
+#include "tuner/rewrite/hazards.hpp"
+#include "tuner/rewrite/loops.hpp"
+#include "tuner/transforms/grid_loop.hpp"
+#include "tuner/transforms/transform.hpp"
+#include "tuner/variant/assumptions.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr const char* another_grid = "another grid";
+
+bool may_stride_by_grid(const Unit& unit) {
+    const TokenSpan body = unit.kernel_parts().body;
+    return contains_token(body, "gridDim"_id) &&
+           (contains_token(body, "for"_id) || contains_token(body, "while"_id));
+}
+
+class ChooseGrid final : public Transform {
+public:
+    explicit ChooseGrid(KnownKernel& kernel) : kernel_(kernel) {
+        if (!may_stride_by_grid(kernel.unit())) return;
+        found_.why_not = why_threads_are_tied(kernel.unit(), kernel.facts, false);
+        if (found_.why_not.empty() && kernel.read_graph()) {
+            tree_.emplace(kernel);
+            found_ = find_grid_loop(*tree_);
+        }
+    }
+
+    std::vector<TrialEdit> trials() override {
+        if (!found_.loop) return {};
+        return {{[this](VariantDraft& draft) { run_once(draft); },
+                 [this] {
+                     found_ = {.why_not = "its loop does not compile in another form"};
+                     return false;
+                 }}};
+    }
+
+    void offer(Offer& offer) const override {
+        if (!offer.allows(another_grid, found_.why_not) || !found_.loop ||
+            (found_.loop->adds_floats && !offer.allows_reordering(another_grid)))
+            return;
+        const Launch launch = replaced(offer.users.launch, as_replacements(offer.users.first_values));
+        const Geometry written = evaluate(launch, launcher_scope(kernel_.call, kernel_.call.sizes));
+        std::vector<Value> values{"as_written"};
+        std::set<unsigned> tried{written.grid[found_.loop->axis]};
+        for (const char* how : {"1_wave", "4_waves", "one_pass"}) {
+            const std::optional<NewGrid> grid = new_grid(how, launch, written);
+            // Even on the written grid, a loop that is known to run once is faster.
+            if (grid &&
+                (how == std::string_view("one_pass") || (grid->is_short && tried.insert(grid->tuned).second)))
+                values.emplace_back(how);
+        }
+        if (!offer.allows(another_grid, values.size() > 1 ? "" : "its loop's counter might overflow")) return;
+        offer.add(knob::grid, values);
+        offer.hold(fmt::format("{} == 'one_pass'", knob::grid), unroll_knob());
+
+        const std::vector<Bottleneck> removes{Bottleneck::small_grid, Bottleneck::small_blocks};
+        offer.propose(
+            removes,
+            {{knob::grid, "one_pass"}, {knob::block[0], 256}, {knob::items, 4}, {knob::restricted, true}});
+        offer.propose(removes, {{knob::grid, "4_waves"}});
+        offer.propose(removes, {{knob::grid, "one_pass"},
+                                {knob::items, 4},
+                                {knob::adjacent, true},
+                                {knob::restricted, true},
+                                {knob::aligned, true}});
+        offer.propose(removes, {{knob::grid, "1_wave"}});
+        offer.propose(removes, {{knob::grid, "one_pass"}});
+    }
+
+    void apply(const Scope& values, VariantDraft& draft) const override {
+        const std::string how = chosen(values, knob::grid, "as_written").as_string();
+        if (how == "as_written" || !found_.loop) return;
+        const std::optional<NewGrid> grid = new_grid(how, draft.step().launch, draft.written);
+        if (!grid) return;
+        for (const Expression& condition : grid->conditions) assume(draft.variant.route, condition);
+        draft.step().launch.grid[found_.loop->axis] = grid->blocks;
+        draft.written.grid[found_.loop->axis] = grid->tuned;
+        draft.is_regridded = draft.needs_distinct_buffers = true;
+        if (found_.loop->adds_floats) draft.reorder_sums();
+        if (how == "one_pass") run_once(draft);
+    }
+
+private:
+    struct NewGrid {
+        Expression blocks;
+        std::vector<Expression> conditions;
+        unsigned tuned = 0;     // the blocks in the call that is tuned
+        bool is_short = false;  // which give some thread several turns
+    };
+
+    // The loop's `first` or `step` on that many blocks, in the first or the last thread.
+    Expression on_grid(const Expression& value, const Launch& launch, const Expression& blocks,
+                       bool is_last) const {
+        Expression::Replacements built_ins;
+        for (std::size_t axis = 0; axis < 3; axis++) {
+            const auto add = [&](const char* size, const char* index, const Expression& count) {
+                built_ins[fmt::format("{}.{}", size, "xyz"[axis])] = count;
+                built_ins[fmt::format("{}.{}", index, "xyz"[axis])] =
+                    formula(is_last ? "count - 1" : "0", {{"count", count}});
+            };
+            add("gridDim", "blockIdx", axis == found_.loop->axis ? blocks : launch.grid[axis]);
+            add("blockDim", "threadIdx", launch.block[axis]);
+        }
+        return value.replace(built_ins);
+    }
+
+    // The blocks along the loop's axis that the device holds at once.
+    std::int64_t wave_blocks(const Geometry& written) const {
+        const Target& target = kernel_.target;
+        const unsigned threads = written.block[0] * written.block[1] * written.block[2];
+        // Small blocks do not fill a multiprocessor until the block's shape is changed too.
+        const unsigned resident = std::max(most_resident_blocks(target.arch, threads),
+                                           most_resident_blocks(target.arch, 256) * 256 / threads);
+        std::int64_t blocks = std::int64_t{target.multiprocessors} * resident;
+        for (std::size_t axis = 0; axis < 3; axis++)
+            if (axis != found_.loop->axis) blocks /= written.grid[axis];
+        return std::max<std::int64_t>(blocks, 1);
+    }
+
+    // Nothing if the call that is tuned would not pass its checks.
+    std::optional<NewGrid> new_grid(std::string_view how, const Launch& launch, const Geometry& written) const
+        try {
+        const GridLoop& loop = found_.loop.value();
+        const Expression per_block = on_grid(loop.step, launch, Expression(1), false);
+        const Expression needed = formula("ceil_div(max(end - first, 1), per_block)",
+                                          {{"end", loop.end},
+                                           {"first", on_grid(loop.first, launch, Expression(1), false)},
+                                           {"per_block", per_block}});
+        const Expression waves(wave_blocks(written) * (how == "4_waves" ? 4 : 1));
+        NewGrid grid{how == "one_pass"
+                         ? needed
+                         : formula("min(needed, waves)", {{"needed", needed}, {"waves", waves}}),
+                     loop.conditions};
+        grid.conditions.push_back(formula("per_block > 0", {{"per_block", per_block}}));
+
+        // Nothing may wrap on either grid. The counter passes the end by less than a step.
+        const Expression larger =
+            formula("max(new, old)", {{"new", grid.blocks}, {"old", launch.grid[loop.axis]}});
+        const Expression::Replacements parts{{"first", on_grid(loop.first, launch, larger, true)},
+                                             {"step", on_grid(loop.step, launch, larger, true)},
+                                             {"end", loop.end}};
+        grid.conditions.push_back(formula("max(first, step) <= 2147483647", parts));
+        if (tree_->type_of(*loop.loop.counter->declaration).size_bytes < 8)
+            grid.conditions.push_back(formula("end + step <= 2147483648", parts));
+        if (!hold_when_tuned(grid.conditions, kernel_.call)) return std::nullopt;
+        const Scope tuned = launcher_scope(kernel_.call, kernel_.call.sizes);
+        grid.tuned = static_cast<unsigned>(grid.blocks.evaluate_int(tuned));
+        grid.is_short = grid.tuned < needed.evaluate_int(tuned);
+        return grid.tuned <= max_grid[loop.axis] ? std::optional(std::move(grid)) : std::nullopt;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+
+    void run_once(VariantDraft& draft) const {
+        const syntax::CountedLoop& loop = found_.loop.value().loop;
+        const std::string flag = unused_name(kernel_.unit(), "is_first_pass");
+        draft.code.handed.push_back({flag, "bool", "true"});
+        draft.code.edits.push_back({0, loop.condition->begin, loop.condition->end, flag + " && ", ""});
+        draft.code.edits.push_back({0, loop.advance->begin, loop.advance->end, flag + " = false, ", ""});
+        draft.runs_grid_loop_once = true;
+    }
+
+    std::string unroll_knob() const {
+        const Token* keyword = kernel_.unit().kernel().expanded[found_.loop.value().loop.loop->begin];
+        const std::vector<Loop> loops = find_loops(kernel_.unit(), nullptr);
+        const auto own = std::ranges::find(loops, keyword, &Loop::keyword);
+        return own == loops.end() ? "" : knob::unroll(own->name);
+    }
+
+    const KnownKernel& kernel_;
+    std::optional<KernelTree> tree_;  // which the loop points into
+    FoundGridLoop found_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transform> make_grid(KnownKernel& kernel) {
+    return std::make_unique<ChooseGrid>(kernel);
+}
+
+}  // namespace warptune
