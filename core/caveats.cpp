@@ -32,6 +32,10 @@ std::vector<std::string> variation_texts(const Plan& plan) {
                 "'{}' was compared to a tolerance of {:.2g}, taken from how the original's own atomics vary.",
                 name, variation.tolerance));
     }
+    for (const auto& [name, tolerance] : plan.rounding_tolerances)
+        texts.push_back(fmt::format(
+            "'{}' was compared to a tolerance of {:.2g}, taken from the original's own rounding error.", name,
+            tolerance));
     for (const auto& [list, parts] : lists)
         texts.push_back(
             fmt::format("Records of {} were compared in any order, since atomics decide their places.",

@@ -11,7 +11,7 @@ namespace warptune {
 // Which scalars the winner is for, and what calls with other values gain. Empty if it fixes none.
 std::string other_scalars_text(const Plan& plan);
 
-// A sentence for each output that was compared more loosely, since the original's own varies.
+// A sentence for each output that was compared more loosely, since the original's own varies or is inexact.
 std::vector<std::string> variation_texts(const Plan& plan);
 
 }  // namespace warptune

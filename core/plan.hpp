@@ -118,6 +118,22 @@ struct Variation {
     std::size_t list = 0;          // buffers with the same number hold parts of the same records
 };
 
+// By buffer: for floats that may round otherwise than the original's, the tolerance that the original's own
+// rounding error gives them.
+using Tolerances = std::map<std::string, double>;
+
+inline void widen(Tolerances& tolerances, const Tolerances& by) {
+    for (const auto& [buffer, tolerance] : by)
+        if (tolerances[buffer] < tolerance) tolerances[buffer] = tolerance;
+}
+
+// What one of a winner's knobs is worth.
+struct KnobCredit {
+    std::string knob;
+    std::optional<double> slowdown;  // its time with the knob as written, over its own; if that was measured
+    std::vector<std::string> with;   // the knobs that mean nothing without it, and so went back too
+};
+
 // A buffer stored differently. The plain one is rows x columns units, and the re-laid one `length` units.
 // Both kernels take (const void* from, void* to, long long first_row, long long row_count, long long...
 // arguments). The plain side's pointer is at `first_row`; the re-laid side's at the buffer's start.
@@ -151,9 +167,9 @@ struct Plan {
     std::set<std::string> captured_lengths;
     Needs needs = Needs::generated_kernel;
     bool reorders_sums = false;
-    bool narrows_doubles = false;  // it computes in float what the original does in double
-    // By buffer, where one of those two needs it: the tolerance that the original's own rounding error gives.
-    std::map<std::string, double> rounding_tolerances;
+    bool narrows_doubles = false;                 // it computes in float what the original does in double
+    Tolerances rounding_tolerances;               // where one of those two needs more than the default
+    std::vector<KnobCredit> credits;              // of the first route; the greatest comes first
     std::map<std::string, Variation> variations;  // by buffer
     bool races = false;                           // the original's threads do, so no output is the right one
     std::vector<std::string> warnings;            // why its output or its gain may not hold in the program

@@ -157,7 +157,9 @@ Answer original_answer(const sql::Connection& connection, const Shortlist& list)
     plan.routes.clear();
     plan.layouts.clear();
     plan.needs = Needs::launch;
-    plan.reorders_sums = false;
+    plan.reorders_sums = plan.narrows_doubles = false;
+    plan.rounding_tolerances.clear();
+    plan.credits.clear();
     return {
         .match = Match::original,
         .run = run,

@@ -24,6 +24,8 @@ struct Diagnosis {
     std::string kind;     // a stable name for scripts, such as "uncoalesced"
     std::string subject;  // the buffer that it is about, if any
     std::string text;     // in plain words, with its measurement
+    std::string file;     // with the line of source that it points at; empty if there is none
+    std::uint32_t line = 0;
 };
 
 struct Explanation {

@@ -13,7 +13,7 @@ void members(Is<Traffic> auto& r, auto& visit) {
 }
 
 void members(Is<Diagnosis> auto& r, auto& visit) {
-    visit("kind", r.kind)("subject", r.subject)("text", r.text);
+    visit("kind", r.kind)("subject", r.subject)("text", r.text)("file", r.file)("line", r.line);
 }
 
 void members(Is<Explanation> auto& r, auto& visit) {

@@ -124,6 +124,10 @@ void members(Is<Variation> auto& r, auto& visit) {
     visit("tolerance", r.tolerance)("record_bytes", r.record_bytes)("list", r.list);
 }
 
+void members(Is<KnobCredit> auto& r, auto& visit) {
+    visit("knob", r.knob)("slowdown", r.slowdown)("with", r.with);
+}
+
 void members(Is<Layout> auto& r, auto& visit) {
     visit("name", r.name)("buffer", r.buffer)("unit_bytes", r.unit_bytes)("rows", r.rows);
     visit("columns", r.columns)("length", r.length)("arguments", r.arguments);
@@ -136,7 +140,7 @@ void members(Is<Plan> auto& r, auto& visit) {
     visit("options", r.options)("arch", r.arch)("ptx", r.ptx).bytes("cubin", r.cubin);
     visit("fill_source", r.fill_source)("variations", r.variations)("races", r.races)("warnings", r.warnings);
     visit("captured_lengths", r.captured_lengths)("narrows_doubles", r.narrows_doubles);
-    visit("rounding_tolerances", r.rounding_tolerances);
+    visit("rounding_tolerances", r.rounding_tolerances)("credits", r.credits);
     visit("program_symbol", r.program_symbol)("program_code", r.program_code);
 }
 
@@ -155,6 +159,7 @@ void members(Is<Measurement> auto& r, auto& visit) {
     visit("registers", r.registers)("shared_bytes", r.shared_bytes)("local_bytes", r.local_bytes);
     visit("code_hash", r.code_hash)("found_at_s", r.found_at_s)("buffer", r.buffer);
     visit("is_transient", r.is_transient)("timeout_s", r.timeout_s)("other_gpu", r.other_gpu);
+    visit("rounding_tolerances", r.rounding_tolerances);
 }
 
 }  // namespace warptune::json_members

@@ -123,9 +123,10 @@ struct Measurement {
     int registers = 0;
     std::int64_t shared_bytes = 0;
     std::int64_t local_bytes = 0;
-    std::string code_hash;  // the same for variants with the same machine code and launch
-    double found_at_s = 0;  // since its run began
-    std::string buffer;     // the output that a mismatch is in; not stored
+    std::string code_hash;           // the same for variants with the same machine code and launch
+    double found_at_s = 0;           // since its run began
+    std::string buffer;              // the output that a mismatch is in; not stored
+    Tolerances rounding_tolerances;  // that its output was held to; not stored
 };
 
 // A subject has at most one winner of each kind.

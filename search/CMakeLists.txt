@@ -3,8 +3,8 @@ warptune_library(warptune_search SOURCES find_config.cpp space.cpp space/constra
 
 warptune_library(warptune_strategies SOURCES
     recorded.cpp strategy.cpp
-    strategies/covariance.cpp strategies/forecast.cpp strategies/local.cpp strategies/model.cpp
-    strategies/results.cpp strategies/surrogate.cpp strategies/untried.cpp
+    strategies/climb.cpp strategies/covariance.cpp strategies/forecast.cpp strategies/local.cpp
+    strategies/model.cpp strategies/results.cpp strategies/surrogate.cpp strategies/untried.cpp
     USES warptune_search)
 # The model's loops must be vectorised to keep up with a GPU, in every kind of build. Fused multiply-adds
 # would make a seed's course depend on the processor.

@@ -262,6 +262,25 @@ std::optional<Config> Space::repair(Config config, std::size_t keep, std::mt1993
     return std::nullopt;
 }
 
+std::optional<Config> Space::settle(Config config, const std::vector<bool>& kept) const {
+    while (const Constraint* broken = state_->first_broken(config)) {
+        std::vector<std::size_t> suspects = broken->named();
+        std::erase_if(suspects, [&](std::size_t i) { return kept[i] || config[i] == 0; });
+        if (suspects.empty()) return std::nullopt;
+        const auto is_enough = [&](std::size_t i) {
+            Config other = config;
+            other[i] = 0;
+            std::uint64_t steps = 0;
+            return broken->check(other, steps) != Verdict::broken;
+        };
+        if (const auto one = std::ranges::find_if(suspects, is_enough); one != suspects.end())
+            config[*one] = 0;
+        else
+            for (const std::size_t i : suspects) config[i] = 0;
+    }
+    return contains(config) ? std::optional(std::move(config)) : std::nullopt;
+}
+
 std::string Space::describe(const Config& config) const {
     std::string text;
     for (std::size_t i = 0; i < config.size(); i++) {

@@ -57,6 +57,9 @@ public:
     // A valid configuration near `config` with the same value of knob `keep`: changing one knob
     // often forces others. Nothing if a short search finds none.
     std::optional<Config> repair(Config config, std::size_t keep, std::mt19937_64& random) const;
+    // The same, by setting knobs that are not `kept` back to their first values. Nothing if that cannot do
+    // it.
+    std::optional<Config> settle(Config config, const std::vector<bool>& kept) const;
 
     std::string describe(const Config& config) const;  // "BLOCK=32, LOAD=ldg"
     Scope values(const Config& config) const;

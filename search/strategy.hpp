@@ -12,9 +12,19 @@
 
 namespace warptune {
 
+// What is known of a problem once its original has run. The times are in the unit of `tell`.
+struct Opening {
+    std::vector<Config> seeds;  // likely to be good, best first; those outside the space are ignored
+    double original_time = 0;
+    double overhead_time = 0;  // what a try costs beside its own time
+};
+
 class Strategy {
 public:
     virtual ~Strategy() = default;
+
+    // For a space in which each knob's first value changes nothing. The hints still come first.
+    virtual void begin(const Opening& opening) = 0;
 
     // Up to `count` configurations, none asked for or told before. Many may be outstanding at once.
     // None, with none outstanding, means that the space is used up.

@@ -66,11 +66,15 @@ void ModelSearch::learn(const Config& config, double time) {
 }
 
 std::optional<Config> ModelSearch::propose() {
-    std::optional<Config> choice;
-    if (results_.size() >= opening_results && results_.any_succeeded()) choice = modelled_move();
+    std::optional<Config> choice = climb_ ? climb_->next() : std::nullopt;
+    if (choice) return choice;
+    if (results_.size() >= opening_results && results_.any_succeeded())
+        choice = modelled_move();
+    else if (climb_)
+        choice = climb_->near_a_seed();
     if (!choice) choice = opening_move();
     used_up_ = !choice;
-    return choice;
+    return choice && climb_ ? climb_->tempered(*choice) : choice;
 }
 
 // The best of a few draws, by prior score. Each has a knob set at random, so that a mode with few

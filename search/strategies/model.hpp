@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "search/strategies/climb.hpp"
 #include "search/strategies/forecast.hpp"
 #include "search/strategies/results.hpp"
 #include "search/strategies/untried.hpp"
@@ -16,6 +17,7 @@ class ModelSearch final : public StepwiseStrategy {
 public:
     ModelSearch(const Space& space, const StrategyOptions& options);
 
+    void begin(const Opening& opening) override { climb_.emplace(opening, untried_, results_, pending_); }
     bool converged() const override;
 
 private:
@@ -44,6 +46,7 @@ private:
     std::vector<Config> pending_;  // the latest of them, oldest first
     std::size_t turns_ = 0;
     bool used_up_ = false;
+    std::optional<Climb> climb_;
 
     std::optional<Forecast> forecast_;  // none: to be built for the next proposal
     std::size_t rebuild_at_tries_ = 0;

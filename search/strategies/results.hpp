@@ -20,6 +20,9 @@ public:
     bool has(const Config& config) const { return numbers_.contains(config); }
     const Config& config(std::size_t number) const { return results_[number].config; }
     double time(std::size_t number) const { return results_[number].time; }
+    std::optional<double> time_of(const Config& config) const {
+        return has(config) ? std::optional(time(numbers_.at(config))) : std::nullopt;
+    }
 
     bool any_succeeded() const;
     std::size_t best() const { return best_; }

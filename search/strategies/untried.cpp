@@ -10,7 +10,12 @@
 namespace warptune {
 
 Untried::Untried(Space space, const StrategyOptions& options)
-    : space_(std::move(space)), random_(options.seed), hints_(options.hints.rbegin(), options.hints.rend()) {
+    : space_(std::move(space)), random_(options.seed) {
+    add_hints(options.hints);
+}
+
+void Untried::add_hints(const std::vector<Config>& later) {
+    hints_.insert(hints_.begin(), later.rbegin(), later.rend());
     std::erase_if(hints_, [this](const Config& hint) { return !space_.contains(hint); });
 }
 

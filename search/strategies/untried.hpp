@@ -21,6 +21,8 @@ public:
     // False if it had been tried already.
     bool mark(const Config& config) { return tried_.insert(config).second; }
 
+    void add_hints(const std::vector<Config>& later);
+
     // These give an untried configuration without marking it, or nothing if there is none.
     std::optional<Config> next_hint();
     std::optional<Config> next_random();
@@ -51,6 +53,7 @@ class StepwiseStrategy : public Strategy {
 public:
     StepwiseStrategy(const Space& space, const StrategyOptions& options) : untried_(space, options) {}
 
+    void begin(const Opening& opening) override { untried_.add_hints(opening.seeds); }
     std::vector<Config> ask(std::size_t count) final;
     void tell(const Config& config, std::optional<double> time) final;
 

@@ -3,6 +3,7 @@
 
 #include "tests/explain/explain_test.hpp"
 #include "tests/support/command.hpp"
+#include "tuner/device/stochastic.hpp"
 #include "tuner/explain/instrument.hpp"
 
 namespace warptune::testing {
@@ -39,6 +40,28 @@ TEST_F(Assembly, EveryExampleAssembles) {
         const std::string ptx = instrumented(examined(original_only(file), archs.front()));
         for (const int arch : archs) assembled(ptx, arch);
     }
+}
+
+TEST_F(Assembly, SumsThatRoundAtRandomAssemble) {
+    const int arch = default_arch(ptx_compiler().info());
+    const Problem problem = written_problem(
+        scratch, R"(
+__global__ void k(const float* in, float* out, double* total) {
+    __shared__ float part;
+    double sum = 0;
+    for (int k = 0; k < in[0]; k++) sum -= exp(0.5 * in[k]) - expf(in[k]);
+    out[1] = atomicAdd(&part, in[1]) - in[2];
+    atomicAdd(out, 1.0f);
+    atomicAdd(total, sum);
+    asm("{ .reg .pred p; setp.gt.f32 p, %1, 0f00000000; @!p red.add.f32 [%0], %1; }" : : "l"(out), "f"(in[3]));
+})",
+        "grid = [1], block = [32]",
+        "in = { shape = [8], fill = 2 }\nout = { shape = [2], fill = 0 }\ntotal = { shape = [1], fill = 0 }");
+    const Original original = examined(problem, arch);
+    const std::string ptx = with_stochastic_rounding(original.facts.ptx, original.kernel.entry.symbol, 32);
+    EXPECT_THAT(ptx,
+                ::testing::AllOf(::testing::HasSubstr("fma.rp.f32"), ::testing::HasSubstr("fma.rp.f64")));
+    assembled(ptx, arch);
 }
 
 TEST_F(Assembly, CallsAndGenericAddressesAssemble) {

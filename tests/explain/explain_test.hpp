@@ -66,8 +66,8 @@ public:
 
     Explanation explained(const std::vector<Winner>& winners) {
         std::vector<std::string> warnings;
-        const auto explanation =
-            explain(observe(start_tracer(generator), *this), generator, winners, warnings);
+        const auto explanation = explain(observe(start_tracer(generator), *this), generator, winners,
+                                         warnings, with_lines ? find_source_lines(generator) : SourceLines());
         if (!explanation) throw std::runtime_error(warnings.at(0));
         return *explanation;
     }
@@ -75,6 +75,7 @@ public:
 
     const Generator generator;
     int spilled_bytes = 0;  // the test driver has no ptxas, so it never spills
+    bool with_lines = false;
 
 private:
     static const Gpu& gpu() {

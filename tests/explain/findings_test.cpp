@@ -183,6 +183,73 @@ TEST(Findings, NameContendedAtomics) {
                 AllOf(StartsWith("atomics/out"), HasSubstr("512 times")));
 }
 
+// "bank_conflicts k.cu:4"
+std::string first_place(OriginalBench& bench, double time_us) {
+    Winner best = bench.unbeaten();
+    best.original_time_us.value = best.time_us.value = time_us;
+    best.copy_gb_per_s = 1e6;
+    bench.with_lines = true;
+    const Diagnosis first = bench.explained({best}).findings.at(0);
+    return fmt::format("{} {}:{}", first.kind, std::filesystem::path(first.file).filename().string(),
+                       first.line);
+}
+
+TEST(Findings, AHistogramOnAFewBlocksIsBlamedOnItsAtomics) {
+    const Scratch scratch;
+    OriginalBench bench(in_out_problem(scratch,
+                                       "for (int k = 0; k < 32; k++)\n"
+                                       "atomicAdd(out + (i + int(in[i + 128 * k])) % 32, 1);",
+                                       128, 4096));
+    EXPECT_EQ(first_place(bench, 20), "atomics k.cu:4");
+}
+
+TEST(Findings, NameBankConflictsWhereAColumnIsRead) {
+    const Scratch scratch;
+    const auto flip = [&](int row_length) {
+        return in_out_problem(scratch,
+                              fmt::format(R"(__shared__ float tile[32][{}];
+            for (int k = 0; k < 32; k += 4) tile[threadIdx.x / 32 + k][i % 32] = in[i];
+            __syncthreads();
+            out[i] = tile[i % 32][threadIdx.x / 32];)",
+                                          row_length),
+                              4096, 4096);
+    };
+    OriginalBench bench(flip(32));
+    EXPECT_EQ(first_place(bench, 3), "bank_conflicts k.cu:6");
+    EXPECT_THAT(first_finding_at(bench, 3), HasSubstr("32 passes where 1 would do"));
+    OriginalBench padded(flip(33));
+    EXPECT_THAT(first_finding_at(padded, 3), Not(StartsWith("bank_conflicts")));
+}
+
+TEST(Findings, NameDoublesOnFloatData) {
+    const Scratch scratch;
+    OriginalBench bench(
+        in_out_problem(scratch, "float x = in[i];\nx = exp(-0.5 * pow(x, 2.5));\nout[i] = x;", 4096, 4096));
+    EXPECT_EQ(first_place(bench, 10), "double_arithmetic k.cu:4");
+}
+
+TEST(Findings, NameSmallBlocks) {
+    const Scratch scratch;
+    OriginalBench bench(written_problem(
+        scratch, "\n__global__ void k(float* out) { out[blockIdx.x * 32 + threadIdx.x] = 1; }",
+        "grid = [512], block = [32]", "out = { shape = [16384] }"));
+    EXPECT_EQ(first_place(bench, 1), "small_blocks k.cu:2");
+    EXPECT_THAT(first_finding_at(bench, 1), HasSubstr("512 blocks of 32 threads"));
+}
+
+TEST(Findings, AGainThatTheSampleDoesNotExplainIsTracedToItsKnob) {
+    const Scratch scratch;
+    OriginalBench bench(in_out_problem(scratch, "out[i] = in[i];", 4096, 4096));
+    Winner best{.config = {{"args.aligned", true}, {"block.y", 2}},
+                .time_us = {50},
+                .original_time_us = {100},
+                .speedup = {2},
+                .copy_gb_per_s = 1e6};
+    best.plan.credits = {{"args.aligned", 1.9}, {"block.y", 1.02}};
+    EXPECT_THAT(first_finding(bench.explained({best})),
+                AllOf(StartsWith("narrow_accesses/"), HasSubstr("1.90x as long without `args.aligned=")));
+}
+
 TEST(Findings, NameLowOccupancy) {
     const Scratch scratch;
     EXPECT_THAT(first_finding(in_out_problem(scratch, R"(

@@ -88,9 +88,17 @@ std::string summary_text(const program::ProgramResult& result) {
         table.push_back(kernel_row(kernel));
         if (const std::string why = program::why_as_built(kernel); !why.empty()) remark(why, kernel);
         if (kernel.is_unchanged) remark("unchanged, so not tuned again; --fresh does that", kernel);
-        if (kernel.is_replaced && std::ranges::any_of(kernel.runs, [](const RunResult& run) {
-                return !run.best.is_original && (!run.best.bit_identical || run.best.plan.reorders_sums);
-            }))
+        const auto has_winner = [&](const auto& is_it) {
+            return kernel.is_replaced && std::ranges::any_of(kernel.runs, [&](const RunResult& run) {
+                       return !run.best.is_original && is_it(run.best);
+                   });
+        };
+        if (has_winner([](const Winner& winner) { return winner.plan.narrows_doubles; }))
+            remark("it computes in float what the original does in double, as --float-math allows", kernel);
+        if (has_winner([](const Winner& winner) { return winner.plan.reorders_sums; }))
+            remark("it adds floats in another order than the original; --bit-identical rules that out",
+                   kernel);
+        else if (has_winner([](const Winner& winner) { return !winner.bit_identical; }))
             remark("its output is within the tolerance, not bit-identical; --bit-identical rules that out",
                    kernel);
     }

@@ -42,6 +42,13 @@ nlohmann::json variations_json(const Plan& plan) {
     return out;
 }
 
+nlohmann::json credits_json(const Winner& winner) {
+    nlohmann::json out = nlohmann::json::array();
+    for (const KnobCredit& credit : winner.plan.credits)
+        out.push_back({{"knob", credit.knob}, {"slowdown", or_null(credit.slowdown)}, {"with", credit.with}});
+    return out;
+}
+
 nlohmann::json knobs_json(const std::vector<KnobWorth>& knobs) {
     nlohmann::json out = nlohmann::json::object();
     for (const KnobWorth& knob : knobs)
@@ -97,6 +104,9 @@ nlohmann::json winner_json(const Winner& winner) {
                 {"needs", to_string(winner.plan.needs)},
                 {"bit_identical", winner.bit_identical},
                 {"reorders_sums", winner.plan.reorders_sums},
+                {"narrows_doubles", winner.plan.narrows_doubles},
+                {"rounding_tolerances", winner.plan.rounding_tolerances},
+                {"credits", credits_json(winner)},
                 {"races", winner.plan.races},
                 {"fixed_scalars", fixed_scalars(winner.plan)},
                 {"general", general_json(winner)},

@@ -57,18 +57,32 @@ std::string results_table(const RunResult& result) {
     return table_text(table);
 }
 
+std::vector<std::string> credit_words(const Winner& winner) {
+    std::vector<std::string> words{"Its time with one knob back as written:"};
+    for (const KnobCredit& credit : winner.plan.credits)
+        words.push_back(fmt::format(
+            "{}{}{} {}{}", credit.knob, credit.with.empty() ? "" : " with ", fmt::join(credit.with, " and "),
+            credit.slowdown ? fmt::format("{:.2f}x", *credit.slowdown) : "not measured",
+            &credit == &winner.plan.credits.back() ? "." : ","));
+    return words;
+}
+
 std::string winner_lines(const char* label, const Winner& winner, const std::vector<Knob>& knobs) {
     if (winner.is_original) return labelled(label, "The original: nothing beat it beyond noise.");
     std::string text = labelled(label, wrapped(assignments(winner.config, knobs), label_width));
     if (const std::string scalars = other_scalars_text(winner.plan); !scalars.empty())
         text += labelled("", paragraph(scalars, label_width));
+    if (!winner.plan.credits.empty()) text += labelled("", wrapped(credit_words(winner), label_width));
+    if (winner.plan.narrows_doubles)
+        text +=
+            labelled("", "It computes in float what the original does in double, as --float-math allows.");
     if (winner.plan.races)
         text += labelled(
             "", "RACE: the original's threads race, so this may give other output; see the warning.");
     else if (winner.plan.reorders_sums)
         text += labelled(
             "", "It adds floats in another order than the original; --bit-identical rules that out.");
-    else if (!winner.bit_identical && winner.plan.variations.empty())
+    else if (!winner.bit_identical && winner.plan.variations.empty() && !winner.plan.narrows_doubles)
         text += labelled(
             "", "Its output is within the tolerance, not bit-identical; --bit-identical rules that out.");
     return text;
@@ -171,7 +185,10 @@ std::string explanation_text(const std::optional<Explanation>& explanation) {
         explanation->registers, explanation->local_bytes, 100 * explanation->occupancy, explanation->waves);
     int rank = 0;
     for (const Diagnosis& finding : explanation->findings)
-        text += fmt::format("  {}. {}\n", ++rank, paragraph(finding.text, 5));
+        text += fmt::format("  {}. {}\n", ++rank, paragraph(finding.text, 5)) +
+                (finding.line > 0 && !finding.kind.ends_with("floor")
+                     ? fmt::format("     at {}:{}\n", finding.file, finding.line)
+                     : "");
     return text;
 }
 

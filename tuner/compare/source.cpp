@@ -25,9 +25,11 @@ ByteRule::Kind rule_kind(Scalar scalar) {
 }  // namespace
 
 std::vector<warptune_compare::Field> compared_fields(const Call& call, const Buffer& buffer,
-                                                     const std::map<std::string, Variation>& variations) {
+                                                     const std::map<std::string, Variation>& variations,
+                                                     const Tolerances& rounding) {
     const auto variation = variations.find(buffer.name);
-    const double widened = variation == variations.end() ? 0 : variation->second.tolerance;
+    const double widened = std::max(variation == variations.end() ? 0 : variation->second.tolerance,
+                                    rounding.contains(buffer.name) ? rounding.at(buffer.name) : 0);
     std::map<std::string, std::size_t> groups;
     std::vector<warptune_compare::Field> fields;
     for (const Field& field : buffer.element.fields) {

@@ -11,7 +11,8 @@
 namespace warptune {
 
 std::vector<warptune_compare::Field> compared_fields(const Call& call, const Buffer& buffer,
-                                                     const std::map<std::string, Variation>& variations);
+                                                     const std::map<std::string, Variation>& variations,
+                                                     const Tolerances& rounding = {});
 
 // comparison.hpp or rules.hpp, ready to stand inside a generated file.
 std::string compare_source(std::string_view file);

@@ -42,6 +42,8 @@ struct BenchSetup {
     bool has_recursion = false;
     OrderFacts order;
     Role role = Role::tuned;
+    std::shared_ptr<const Module>
+        stochastic;  // the original as stochastic.hpp makes it, if a variant may need that
 };
 
 struct Baseline {

@@ -92,13 +92,19 @@ public:
         const nlohmann::json body{{"variant", request.runnable(variant)},
                                   {"best_us", best_us},
                                   {"known_time", second_call_ || same_code != times_.end()}};
-        const Reply reply = call(request.finish(body), 2);
+        const Reply reply = call(request.finish(body), variant.rounding == Rounding::same ? 2 : 12);
         if (reply.outcome != Reply::Outcome::answered)
             return {.status = reply.outcome == Reply::Outcome::late ? Status::timeout : Status::fault,
                     .detail = loss_text(reply),
                     .is_transient = true};
 
-        Measurement result = nlohmann::json::parse(reply.message.at(0));
+        const nlohmann::json answer = nlohmann::json::parse(reply.message.at(0));
+        // The original's own error cannot be measured, so the next worker does not try.
+        if (answer.is_null()) {
+            (second_call_ ? *second_call_ : setup_).stochastic.reset();
+            return measure(variant, best_us);
+        }
+        Measurement result = answer;
         if (result.status != Status::ok || second_call_) return result;
         const auto& [time_us, samples] =
             times_.try_emplace(variant.code_hash, result.time_us, result.samples).first->second;

@@ -26,9 +26,7 @@ private:
             if (!runner_) runner_.emplace(*gpu_, request.setup(body.at("setup")), Baseline{});
             return runner_->stays_inside(body.at("grid"));
         }
-        if (request.verb() == "measure")
-            return runner_->measure(request.runnable(body.at("variant")), body.at("best_us"),
-                                    body.at("known_time"));
+        if (request.verb() == "measure") return measure(request);
         if (request.verb() == "convert") return or_null(runner_->conversion_us(request.runnable(body)));
 
         std::vector<Runnable> variants;
@@ -37,6 +35,14 @@ private:
         if (body.contains("call"))
             return or_null(runner_->time_smaller(body.at("call"), variants, body.at("count")));
         return or_null(runner_->race(variants, body.at("count")));
+    }
+
+    nlohmann::json measure(const RequestReader& request) try {
+        const nlohmann::json& body = request.body;
+        return runner_->measure(request.runnable(body.at("variant")), body.at("best_us"),
+                                body.at("known_time"));
+    } catch (const CopyFailed&) {
+        return nullptr;
     }
 
     nlohmann::json prepare(const RequestReader& request) try {

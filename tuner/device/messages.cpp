@@ -64,11 +64,15 @@ nlohmann::json RequestWriter::runnable(const Runnable& variant) {
     nlohmann::json layouts = nlohmann::json::array();
     for (const CompiledLayout& layout : variant.layouts)
         layouts.push_back({{"layout", layout.layout}, {"module", module(*layout.module)}, {"id", layout.id}});
-    return {{"route", route}, {"module", module(*variant.module)}, {"layouts", layouts}};
+    return {{"route", route},
+            {"module", module(*variant.module)},
+            {"layouts", layouts},
+            {"rounding", variant.rounding}};
 }
 
 Runnable RequestReader::runnable(const nlohmann::json& in) const {
-    Runnable variant{.route = in.at("route"), .module = module(in.at("module"))};
+    Runnable variant{
+        .route = in.at("route"), .module = module(in.at("module")), .rounding = in.at("rounding")};
     for (const nlohmann::json& layout : in.at("layouts"))
         variant.layouts.push_back({layout.at("layout"), module(layout.at("module")), layout.at("id")});
     return variant;
@@ -85,7 +89,8 @@ nlohmann::json RequestWriter::setup(const BenchSetup& setup) {
             {"max_memory_bytes", or_null(setup.max_memory_bytes)},
             {"has_recursion", setup.has_recursion},
             {"order", setup.order},
-            {"role", setup.role}};
+            {"role", setup.role},
+            {"stochastic", setup.stochastic ? module(*setup.stochastic) : nlohmann::json()}};
 }
 
 BenchSetup RequestReader::setup(const nlohmann::json& in) const {
@@ -98,7 +103,8 @@ BenchSetup RequestReader::setup(const nlohmann::json& in) const {
             .max_memory_bytes = unless_null<std::uint64_t>(in.at("max_memory_bytes")),
             .has_recursion = in.at("has_recursion"),
             .order = in.at("order"),
-            .role = in.at("role")};
+            .role = in.at("role"),
+            .stochastic = in.at("stochastic").is_null() ? nullptr : module(in.at("stochastic"))};
 }
 
 Message RequestWriter::finish(const nlohmann::json& body) {

@@ -36,6 +36,13 @@ warptune_compare::Rules output_rules(const DeviceBuffer& buffer, const Call& cal
                                           compared_fields(call, buffer.spec, variations), read});
 }
 
+double narrowest_default(const Type& element) {
+    double narrowest = HUGE_VAL;
+    for (const Field& field : element.fields)
+        if (is_float(field.scalar)) narrowest = std::min(narrowest, default_tolerance(field.scalar));
+    return narrowest;
+}
+
 std::string describe_mismatch(const DeviceBuffer& buffer, CUdeviceptr got, std::uint64_t offset_bytes) {
     const Extent& extent = buffer.contents.extent();
     const Type& element = buffer.spec.element;

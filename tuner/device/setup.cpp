@@ -1,13 +1,37 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <future>
 
+#include "tuner/compile/assemble.hpp"
 #include "tuner/device/bench.hpp"
 #include "tuner/device/harness_program.hpp"
 #include "tuner/device/probe.hpp"
+#include "tuner/device/stochastic.hpp"
 #include "tuner/generator/fill_source.hpp"
 
 namespace warptune {
+namespace {
+
+unsigned block_threads(const Call& call) {
+    const auto [x, y, z] = evaluate(call.launch, call.sizes).block;
+    return x * y * z;
+}
+
+// A tolerance that the user gives is final. Without the copy, variants are held to the default one.
+std::shared_ptr<const Module> build_stochastic(const Generator& generator) try {
+    if (!generator.may_round_otherwise() || generator.call().tolerance) return nullptr;
+    const Original& original = generator.examined();
+    unsigned threads = 0;
+    for (const Call& call : original.other_launches) threads = std::max(threads, block_threads(call));
+    const std::string ptx = with_stochastic_rounding(original.facts.ptx, original.kernel.entry.symbol,
+                                                     std::max(threads, block_threads(generator.call())));
+    return make_module({.cubin = assemble(generator.compiler(), ptx, generator.target().arch)});
+} catch (const std::runtime_error&) {
+    return nullptr;
+}
+
+}  // namespace
 
 std::optional<Probed> Bench::probe(const Probe& /*request*/) {
     return std::nullopt;
@@ -38,6 +62,7 @@ BenchSetup make_setup(const Generator& generator, Builder& builder) {
     const Call& call = generator.call();
     auto harness =
         std::async(std::launch::async, [&] { return builder.build_helper(harness_program(), {}); });
+    auto stochastic = std::async(std::launch::async, build_stochastic, std::cref(generator));
     BenchSetup setup{
         .call = call,
         .original = make_candidate(generator, generator.original(), generator.examined().kernel, {}).runnable,
@@ -45,6 +70,7 @@ BenchSetup make_setup(const Generator& generator, Builder& builder) {
         .has_recursion = generator.examined().facts.recursive,
         .order = order_facts(generator.problem(), generator.examined())};
     setup.harness = harness.get();
+    setup.stochastic = stochastic.get();
     return setup;
 }
 

@@ -126,17 +126,20 @@ Timed VariantRunner::timed(Launchable& kernel) {
     return {before, launch.launch, launch.after};
 }
 
-Judgement VariantRunner::verify(Launchable& kernel, double& time_us) {
+Judgement VariantRunner::verify(Launchable& kernel, const Runnable& variant, double& time_us) {
     time_us = timer_.run_once(kernel.timed([this, &kernel] {
         workspace_->reset();
         kernel.scratch().queue_noise();
         if (setup_.cache == CacheMode::cold) harness_.flush_l2();
     }));
-    return judge_latest(kernel);
+    Judgement verdict = judge_latest(kernel, variant);
+    if (verdict.spoiled || verdict.bit_identical || !learn_own_error(variant)) return verdict;
+    return verify(kernel, variant, time_us);
 }
 
-Judgement VariantRunner::judge_latest(Launchable& kernel) {
+Judgement VariantRunner::judge_latest(Launchable& kernel, const Runnable& variant) {
     const std::optional<std::string> overrun = kernel.scratch().overrun();
+    verifier_->loosen(own_error(variant).tolerances());
     Judgement verdict =
         overrun ? Judgement{Status::out_of_bounds, *overrun, false, true} : verifier_->check_outputs();
     spoiled_ = spoiled_ || verdict.spoiled;
@@ -145,6 +148,7 @@ Judgement VariantRunner::judge_latest(Launchable& kernel) {
 
 void VariantRunner::verify_and_time(const Runnable& variant, double best_us, bool known_time,
                                     Measurement& result) {
+    learn_before_relaying(variant);
     workspace_->use_layouts(variant.layouts);
     const auto module = load(*variant.module);
     Launchable kernel(gpu_, *module, variant.route, *workspace_);
@@ -158,7 +162,7 @@ void VariantRunner::verify_and_time(const Runnable& variant, double best_us, boo
         return;
     }
     double first_us = 0;
-    Judgement verdict = verify(kernel, first_us);
+    Judgement verdict = verify(kernel, variant, first_us);
     std::vector<double> times_us;
     const bool is_slow = first_us > slow_kernel_us && baseline_.is_slow();
     if (is_slow || (first_us > slow_launch_us && first_us > 1.5 * best_us)) times_us = {first_us};
@@ -175,7 +179,7 @@ void VariantRunner::verify_and_time(const Runnable& variant, double best_us, boo
         }
     }
     // A kernel that keeps state, or races, may be right on its first launch and quick on the others.
-    if (times_us.size() > untimed) verdict = judge_latest(kernel);
+    if (times_us.size() > untimed) verdict = judge_latest(kernel, variant);
     // Last, so that it answers for the timed launches too, and the next variant is never blamed for them.
     if (!verdict.spoiled) {
         const Judgement inputs = verifier_->check_inputs();
@@ -186,6 +190,7 @@ void VariantRunner::verify_and_time(const Runnable& variant, double best_us, boo
     result.detail = verdict.detail;
     result.buffer = verdict.buffer;
     result.bit_identical = verdict.bit_identical;
+    result.rounding_tolerances = own_error(variant).tolerances();
     if (verdict.status != Status::ok || times_us.empty()) return;
     result.time_us = median(times_us);
     result.samples = static_cast<int>(times_us.size());
@@ -270,6 +275,7 @@ bool VariantRunner::race_in_layout(const std::vector<Runnable>& variants, const 
     std::vector<std::size_t> runners;
     for (std::size_t k = 0; k < variants.size(); k++)
         if (variants[k].layout_id() == layout_id) runners.push_back(k);
+    for (const std::size_t k : runners) learn_before_relaying(variants[k]);
     workspace_->use_layouts(variants[runners.front()].layouts);
 
     std::vector<std::shared_ptr<const LoadedModule>> modules;
@@ -281,7 +287,7 @@ bool VariantRunner::race_in_layout(const std::vector<Runnable>& variants, const 
     for (const std::size_t k : runners) {
         modules.push_back(load(*variants[k].module));
         Launchable& kernel = kernels.emplace_back(gpu_, *modules.back(), variants[k].route, *workspace_);
-        if (kernel.over_limit || verify(kernel, time_us).status != Status::ok) return false;
+        if (kernel.over_limit || verify(kernel, variants[k], time_us).status != Status::ok) return false;
         if (time_us > slow_kernel_us && baseline_.is_slow()) {
             samples[k].push_back(time_us);
             slow.emplace_back(&kernel, k);
@@ -292,16 +298,16 @@ bool VariantRunner::race_in_layout(const std::vector<Runnable>& variants, const 
     }
     for (int turn = 1; turn < count; turn++)
         for (const auto& [kernel, row] : slow) {
-            if (verify(*kernel, time_us).status != Status::ok) return false;
+            if (verify(*kernel, variants[row], time_us).status != Status::ok) return false;
             samples[row].push_back(time_us);
         }
     const Samples times_us = take_turns(quick, count);
     for (std::size_t k = 0; k < quick.size(); k++)
         std::ranges::copy(times_us[k], std::back_inserter(samples[quick_rows[k]]));
     // More chances for a race between threads to show.
-    for (Launchable* kernel : quick)
+    for (std::size_t k = 0; k < quick.size(); k++)
         for (int turn = 0; turn < count / 4; turn++)
-            if (verify(*kernel, time_us).status != Status::ok) return false;
+            if (verify(*quick[k], variants[quick_rows[k]], time_us).status != Status::ok) return false;
     return verifier_->check_inputs().status == Status::ok;
 }
 

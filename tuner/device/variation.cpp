@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/stopwatch.hpp"
+#include "tuner/device/rules.hpp"
 
 namespace warptune {
 namespace {
@@ -44,13 +45,6 @@ std::vector<ListParts> possible_lists(const OrderFacts& order, Workspace& worksp
     lists.insert(lists.end(), by_record.begin(), by_record.end());
     lists.insert(lists.end(), by_element.begin(), by_element.end());
     return lists;
-}
-
-double narrowest_default(const Type& element) {
-    double narrowest = HUGE_VAL;
-    for (const Field& field : element.fields)
-        if (is_float(field.scalar)) narrowest = std::min(narrowest, default_tolerance(field.scalar));
-    return narrowest;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "core/input_error.hpp"
@@ -14,11 +15,11 @@ void Verifier::learn_reference() {
     for (const DeviceBuffer& buffer : workspace_.buffers()) {
         if (!buffer.written()) continue;
         const warptune_compare::Rules output = output_rules(buffer, workspace_.call(), variations_);
-        const std::size_t size_bytes = output.bytes.size() * sizeof(warptune_compare::ByteRule);
-        const DeviceMemory& rules = rules_[buffer.spec.name] = allocate(size_bytes);
-        cuda().upload(rules.get(), static_cast<const void*>(output.bytes.data()), size_bytes);
+        rules_[buffer.spec.name] = allocate(output.bytes.size() * sizeof(warptune_compare::ByteRule));
+        learnt_rules_[buffer.spec.name] = output.bytes;
         only_nans = only_nans && output.only_nans;
     }
+    upload_rules();
     copies_checksums_ = copies_checksums();
     if (only_nans)
         throw InputError(fmt::format(
@@ -30,6 +31,21 @@ void Verifier::learn_reference() {
 void Verifier::allow(Variations variations) {
     variations_ = std::move(variations);
     if (!variations_.empty()) learn_reference();
+}
+
+void Verifier::loosen(const Tolerances& tolerances) {
+    if (std::exchange(loosened_, tolerances) != tolerances) upload_rules();
+}
+
+void Verifier::upload_rules() {
+    for (const auto& [name, learnt] : learnt_rules_) {
+        std::vector<warptune_compare::ByteRule> rules = learnt;
+        if (const auto wider = loosened_.find(name); wider != loosened_.end())
+            for (warptune_compare::ByteRule& rule : rules)
+                if (rule.tolerance > 0) rule.tolerance = std::max(rule.tolerance, wider->second);
+        cuda().upload(rules_.at(name).get(), static_cast<const void*>(rules.data()),
+                      rules.size() * sizeof rules[0]);
+    }
 }
 
 std::vector<std::uint64_t> Verifier::copies_checksums() {

@@ -28,6 +28,9 @@ public:
     // Once the workspace has its reference. Throws InputError if that would let anything pass.
     void learn_reference();
     void allow(Variations variations);
+    // Until the next call, floats may differ by this much too.
+    void loosen(const Tolerances& tolerances);
+    bool is_list(const std::string& name) const;
 
     std::optional<std::string> overrun();
     // The guards and the outputs. With `only_written`, what the original leaves as it was is skipped, and so
@@ -42,7 +45,7 @@ public:
 
 private:
     CUdeviceptr queue_comparison(DeviceBuffer& buffer, bool only_written);
-    bool is_list(const std::string& name) const;
+    void upload_rules();
     Judgement check_lists();
     void queue_guard_checks();
     std::optional<std::string> read_guard_checks(std::vector<Finding>::const_iterator& finding) const;
@@ -51,6 +54,8 @@ private:
     Harness& harness_;
     Workspace& workspace_;
     Variations variations_;
+    Tolerances loosened_;
+    std::map<std::string, std::vector<warptune_compare::ByteRule>> learnt_rules_;
     std::map<std::string, DeviceMemory> rules_;
     std::vector<std::uint64_t> copies_checksums_;
 };

@@ -73,13 +73,16 @@ std::string relaying_text(const Evidence& evidence, const std::string& buffer) {
 
 Diagnosis records_finding(const Evidence& evidence, const Pattern& pattern) {
     const std::string& name = pattern.traffic.buffer;
+    const std::vector<Knob>& knobs = evidence.generator.space().knobs();
     const bool can_split =
-        std::ranges::count(evidence.generator.problem().layouts, name, &LayoutSpec::buffer) > 0;
-    return {"array_of_structs", name,
-            fmt::format(
-                "`{}`: neighbouring threads are {}; a struct of arrays would help{}. {}.{}", name,
-                apart_text(pattern), see_template(evidence, "records"), sectors_text(pattern),
-                can_split ? relaying_text(evidence, name) : " The tuner cannot split the struct for you.")};
+        std::ranges::count(evidence.generator.problem().layouts, name, &LayoutSpec::buffer) > 0 ||
+        std::ranges::count(knobs, knob::layout(name), &Knob::name) > 0;
+    std::string outcome = can_split ? relaying_text(evidence, name) : left_out(evidence, "struct of arrays");
+    if (!can_split && outcome.empty()) outcome = " The tuner cannot split the struct for you.";
+    return {
+        "array_of_structs", name,
+        fmt::format("`{}`: neighbouring threads are {}; a struct of arrays would help{}. {}.{}", name,
+                    apart_text(pattern), see_template(evidence, "records"), sectors_text(pattern), outcome)};
 }
 
 // What the winner gained with another axis of the block along its warps. Empty if it keeps the axis.
@@ -133,7 +136,8 @@ Cause rewriting_cause(const Evidence& evidence, const Pattern& pattern) {
          fmt::format("`{}` is stored on every step, {} times at each address: keep the value in a register, "
                      "and store it once.",
                      pattern.traffic.buffer, amount_text(pattern.visits))},
-        evidence.copy_us(pattern.sectors() * sector_bytes * (1 - 1 / pattern.visits))};
+        evidence.copy_us(pattern.sectors() * sector_bytes * (1 - 1 / pattern.visits)),
+        pattern.heat};
 }
 
 // One loop makes all of these accesses, and one change to it mends them all.
@@ -148,13 +152,13 @@ Cause rows_cause(const Evidence& evidence, const std::vector<const Pattern*>& wa
                                      walk->traffic.is_store ? "store" : "load",
                                      100 * walk->traffic.used_share));
         cause.cost_us += uncoalesced_us(evidence, *walk);
+        cause.heat.insert(walk->heat.begin(), walk->heat.end());
     }
     std::string& text = cause.diagnosis.text = fmt::format(
         "Each thread walks a row of its own, so neighbouring threads are {}. Several lanes a row would {} "
         "side by side{}.{}",
         fmt::join(places, " and "), walks.front()->traffic.is_store ? "write" : "read",
-        see_template(evidence, "indexed"),
-        evidence.generator.problem().rewrite ? " The tuner cannot share a loop between lanes for you." : "");
+        see_template(evidence, "indexed"), outcome_text(evidence, "spread.", "spreading"));
     for (const Cause& stores : rewritten) {
         text += ' ' + stores.diagnosis.text;
         cause.cost_us += stores.cost_us;
@@ -164,13 +168,17 @@ Cause rows_cause(const Evidence& evidence, const std::vector<const Pattern*>& wa
 
 // L2 does the atomics on one line one after another.
 Cause contention_cause(const Evidence& evidence, const Pattern& pattern) {
-    const double busy_share = std::min(1.0, pattern.sampled_lines / evidence.device.multiprocessors);
+    constexpr double cycles_an_atomic = 2;
+    const double busy_lines = std::min<double>(pattern.sampled_lines, evidence.device.multiprocessors);
     return {
         {"atomics", pattern.traffic.buffer,
          fmt::format("`{}`: atomics update each of its bytes {} times on average, and wait for each other. "
-                     "Combine values within a warp or in shared memory first.",
-                     pattern.traffic.buffer, amount_text(pattern.asked_bytes / pattern.needed_bytes))},
-        evidence.cycles_us(pattern.sectors() / busy_share)};
+                     "Combine values within a warp or in shared memory first.{}",
+                     pattern.traffic.buffer, amount_text(pattern.asked_bytes / pattern.needed_bytes),
+                     outcome_text(evidence, "atomics.", "atomics"))},
+        cycles_an_atomic * pattern.traffic.requests * pattern.addresses / busy_lines /
+            evidence.trace.residency.clock_mhz,
+        pattern.heat};
 }
 
 Cause rereading_cause(const Evidence& evidence, const Pattern& pattern) {
@@ -179,7 +187,8 @@ Cause rereading_cause(const Evidence& evidence, const Pattern& pattern) {
                  "`{}`: each byte is loaded {} times, which keeps the caches busy. Several items a thread, "
                  "or a tile in shared memory, would share those loads.",
                  pattern.traffic.buffer, amount_text(pattern.asked_bytes / pattern.needed_bytes))},
-            evidence.cycles_us(pattern.traffic.requests)};
+            evidence.cycles_us(pattern.traffic.requests),
+            pattern.heat};
 }
 
 }  // namespace
@@ -200,11 +209,13 @@ std::vector<Cause> access_causes(const Evidence& evidence) {
         if (!pattern.traffic.is_store && repeats) causes.push_back(rereading_cause(evidence, pattern));
         if (!pattern.is_uncoalesced()) continue;
         if (reads_records(evidence, pattern))
-            causes.push_back({records_finding(evidence, pattern), uncoalesced_us(evidence, pattern)});
+            causes.push_back(
+                {records_finding(evidence, pattern), uncoalesced_us(evidence, pattern), pattern.heat});
         else if (walks_a_row(pattern) && turning_text(evidence, pattern).empty())
             walks.push_back(&pattern);
         else
-            causes.push_back({spread_finding(evidence, pattern), uncoalesced_us(evidence, pattern)});
+            causes.push_back(
+                {spread_finding(evidence, pattern), uncoalesced_us(evidence, pattern), pattern.heat});
     }
     if (walks.empty())
         causes.insert(causes.end(), rewritten.begin(), rewritten.end());

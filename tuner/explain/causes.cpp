@@ -29,6 +29,14 @@ std::string left_out(const Evidence& evidence, const std::string& naming) {
     return "";
 }
 
+std::string outcome_text(const Evidence& evidence, std::string_view knob_prefix, const std::string& naming) {
+    for (const KnobCredit& credit : evidence.best.plan.credits)
+        if (credit.knob.starts_with(knob_prefix) && credit.slowdown)
+            return fmt::format(" The winner does so with `{}={}`, and takes {:.2f}x as long without.",
+                               credit.knob, evidence.best.config.at(credit.knob).text(), *credit.slowdown);
+    return left_out(evidence, naming);
+}
+
 std::string amount_text(double amount) {
     return amount < 9.95 ? fmt::format("{:.2g}", amount) : fmt::format("{:.0f}", amount);
 }

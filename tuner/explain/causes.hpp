@@ -1,6 +1,7 @@
 // The reasons why a kernel may be slow, each with a rough price by which they are ranked.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "tuner/explain/pattern.hpp"
@@ -18,9 +19,10 @@ struct Evidence {
 
     double time_us() const { return best.original_time_us.value; }
     double copy_us(double bytes) const { return bytes / best.copy_gb_per_s / 1000; }
-    // For work that is spread over all multiprocessors.
+    // For work that is spread over all multiprocessors that have a block.
     double cycles_us(double cycles) const {
-        return cycles / device.multiprocessors / trace.residency.clock_mhz;
+        const auto busy = std::min<std::int64_t>(device.multiprocessors, trace.residency.blocks);
+        return cycles / static_cast<double>(busy) / trace.residency.clock_mhz;
     }
 
     double occupancy() const;
@@ -31,17 +33,25 @@ struct Evidence {
 struct Cause {
     Diagnosis diagnosis;
     double cost_us = 0;
+    Heat heat;  // where in the code it is; empty if that is the launch
 };
 
 // In how threads meet global memory.
 std::vector<Cause> access_causes(const Evidence& evidence);
 // In what each thread computes, and in how many threads there are.
 std::vector<Cause> thread_causes(const Evidence& evidence);
+// In how they meet shared and constant memory.
+std::vector<Cause> shared_causes(const Evidence& evidence);
+// What the winner's most valuable knob says of a gain that none of those explains.
+Diagnosis winner_cause(const Evidence& evidence);
 
 // ", see the `records` template", unless that is what is being tuned.
 std::string see_template(const Evidence& evidence, const std::string& name);
 // " The tuner left out ...: why.", from the generator's first note that holds `naming`. Else empty.
 std::string left_out(const Evidence& evidence, const std::string& naming);
+// " The winner does so with `pad.tile=1`, and takes 1.80x as long without.", if it is credited with a knob
+// whose name starts so. Else as `left_out`.
+std::string outcome_text(const Evidence& evidence, std::string_view knob_prefix, const std::string& naming);
 // "32", "4.6"
 std::string amount_text(double amount);
 

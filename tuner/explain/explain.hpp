@@ -9,6 +9,7 @@
 
 #include "db/explanation.hpp"
 #include "tuner/device/bench.hpp"
+#include "tuner/explain/source_lines.hpp"
 #include "tuner/explain/trace.hpp"
 
 namespace warptune {
@@ -23,8 +24,16 @@ std::future<Tracer> start_tracer(const Generator& generator);
 // buffers' layout. A failure is kept for `explain` to report, and is not thrown.
 Observation observe(std::future<Tracer> tracer, Bench& bench);
 
+// What a search should try to remove, the dearest first. With no observation, what the launch alone shows.
+std::vector<Bottleneck> bottlenecks(const Observation& observation, const Generator& generator,
+                                    const Device& device, const Baseline& baseline);
+
+// Compiles in the background, if there is anything to explain.
+std::future<SourceLines> start_source_lines(const Observation& observation, const Generator& generator);
+
 // Nothing if the original was not observed. Where that was a failure, a warning says why.
 std::optional<Explanation> explain(const Observation& observation, const Generator& generator,
-                                   const std::vector<Winner>& winners, std::vector<std::string>& warnings);
+                                   const std::vector<Winner>& winners, std::vector<std::string>& warnings,
+                                   const SourceLines& lines = {});
 
 }  // namespace warptune

@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <set>
-#include <stdexcept>
 
 #include "kernel_templates/embedded.hpp"
 #include "tuner/device/probe.hpp"
-#include "tuner/ptx/module.hpp"
+#include "tuner/explain/source_lines.hpp"
+#include "tuner/ptx/patch.hpp"
 
 namespace warptune {
 
@@ -73,6 +72,13 @@ void count_division(const std::vector<Instruction>& code, std::size_t at, Effort
     effort.wide_divisions += narrowed || ptx::type_bits(instruction.type()) == 64;
 }
 
+double double_operations(const Instruction& instruction) {
+    if (converts(instruction, "f64", "f32") || converts(instruction, "f32", "f64")) return 2;
+    if (instruction.type() != "f64") return 0;
+    if (instruction.is_any({"div", "sqrt", "rsqrt", "rcp"})) return instruction.has("approx") ? 2 : 8;
+    return instruction.is_any({"add", "sub", "mul", "fma", "mad", "min", "max", "setp"});
+}
+
 // Where a branch can arrive, or fall through.
 std::set<std::size_t> block_starts(const std::vector<Instruction>& code) {
     std::set<std::size_t> starts{0};
@@ -87,40 +93,29 @@ std::set<std::size_t> block_starts(const std::vector<Instruction>& code) {
 
 class Instrumenter {
 public:
-    Instrumenter(std::string_view text, unsigned block_threads)
-        : text_(text), module_(ptx::parse_module(text)), block_threads_(block_threads) {}
+    Instrumenter(std::string_view text, std::string_view symbol, unsigned block_threads)
+        : patch_(text, symbol), module_(patch_.module()), block_threads_(block_threads) {}
 
-    Instrumented run(std::string_view symbol) {
-        const auto entry = std::ranges::find(module_.functions, symbol, &ptx::Function::name);
-        const std::size_t directive = text_.find(".address_size 64");
-        if (entry == module_.functions.end() || directive == std::string_view::npos)
-            throw std::runtime_error(fmt::format("the PTX has no 64-bit kernel named '{}'", symbol));
-        insertions_[text_.find('\n', directive)] =
-            fmt::format("\n.global .align 8 .b8 {}[{}];", probe_plan_symbol, sizeof(ProbePlan));
-        for (const std::size_t index : reachable_functions(module_, entry - module_.functions.begin()))
-            if (module_.functions[index].has_body) add_function(module_.functions[index]);
-
-        std::size_t copied = 0;
-        for (const auto& [at, code] : insertions_) {
-            result_.ptx.append(text_.substr(copied, at - copied)).append(code);
-            copied = at;
-        }
-        result_.ptx.append(text_.substr(copied));
+    Instrumented run() {
+        patch_.declare(fmt::format(".global .align 8 .b8 {}[{}]", probe_plan_symbol, sizeof(ProbePlan)));
+        for (const ptx::Function* function : patch_.functions()) add_function(*function);
+        result_.ptx = patch_.text();
         return std::move(result_);
     }
 
 private:
-    std::size_t place_of(std::string_view piece) const { return piece.data() - text_.data(); }
+    std::size_t mark(std::size_t at) {
+        result_.marks.push_back(keys_[at]);
+        return result_.marks.size() - 1;
+    }
 
     void add_function(const ptx::Function& function) {
-        const std::size_t brace = text_.find('{', place_of(function.name));
-        // The log's registers must not make the block too large to launch.
-        if (function.is_entry && function.max_threads == 0 && !function.required_block)
-            insertions_[brace] = fmt::format(".maxntid {}, 1, 1\n", block_threads_);
-        insertions_[brace + 1] =
-            '\n' + fmt::format(probe_code("prologue.ptx"), fmt::arg("plan", probe_plan_symbol),
-                               fmt::arg("block_warps", (block_threads_ + warp_lanes - 1) / warp_lanes))
-                       .append(function.is_entry ? begin_code : resume_code);
+        keys_ = instruction_keys(function);
+        patch_.open(function,
+                    fmt::format(probe_code("prologue.ptx"), fmt::arg("plan", probe_plan_symbol),
+                                fmt::arg("block_warps", (block_threads_ + warp_lanes - 1) / warp_lanes))
+                        .append(function.is_entry ? begin_code : resume_code),
+                    block_threads_);
         for (const std::size_t local : function.locals)
             result_.has_local_arrays |= module_.variables[local].space == StateSpace::local;
 
@@ -135,21 +130,25 @@ private:
         // With a record to write, threads that leave early would wait for the others, who may be at a
         // barrier.
         if (code[first].is_any({"ret", "exit", "bra"}) && !code[first].guard) return first + 1;
-        std::string& opening = insertions_[place_of(code[first].text)];
+        std::string& opening = patch_.before(code[first]);
         const std::size_t after_earlier_code = opening.size();
         Stretch stretch;
         std::size_t at = first;
         for (; at < code.size() && (at == first || !starts.contains(at)); at++) {
             const std::optional<Access> access = access_of(code[at]);
-            if (access && may_be_global(*access, function)) {
+            Effort effort{.instructions = 1, .doubles = double_operations(code[at])};
+            if (const std::optional<Site::Memory> memory =
+                    access ? memory_of(*access, function) : std::nullopt) {
                 if (stretch.sites.size() + 1 == most_record_words) break;
-                add_site(code[at], *access, stretch);
+                add_site(function, at, *access, *memory, stretch);
             } else if (access && access->space == StateSpace::local) {
-                stretch.effort.local_bytes += access->size_bytes;
+                effort.local_bytes = access->size_bytes;
             }
             if (code[at].opcode == "call") resume_after(code, at, starts);
-            count_division(code, at, stretch.effort);
-            stretch.effort.instructions++;
+            count_division(code, at, effort);
+            stretch.effort.add(effort, 1);
+            if (effort.doubles + effort.divisions + effort.local_bytes > 0)
+                stretch.marked.emplace_back(mark(at), effort);
         }
         opening.insert(after_earlier_code,
                        fmt::format(probe_code("record.ptx"), fmt::arg("stretch", result_.stretches.size()),
@@ -166,14 +165,30 @@ private:
                    : base.kind == Operand::Kind::reg && function.register_bits[base.index] == 64;
     }
 
-    void add_site(const Instruction& instruction, const Access& access, Stretch& stretch) {
-        const bool follows_load = !stretch.sites.empty() && stretch.sites.back().kind == AccessKind::load;
-        stretch.effort.waits += access.kind == AccessKind::load && !follows_load;
-        stretch.sites.push_back(
-            {access.kind, access.size_bytes, static_cast<std::int64_t>(access.address.bits)});
+    // Nothing for an access that is not logged.
+    std::optional<Site::Memory> memory_of(const Access& access, const ptx::Function& function) const {
+        if (may_be_global(access, function)) return Site::Memory::global;
+        if (access.address.kind != Operand::Kind::reg) return std::nullopt;
+        if (access.space == StateSpace::shared) return Site::Memory::shared;
+        if (access.space == StateSpace::constant) return Site::Memory::constant;
+        return std::nullopt;
+    }
 
-        std::string& code = insertions_[place_of(instruction.text)];
-        code += fmt::format("mov.u64 %wt_x, {};\n", access.address.name);
+    void add_site(const ptx::Function& function, std::size_t at, const Access& access, Site::Memory memory,
+                  Stretch& stretch) {
+        const Instruction& instruction = function.instructions[at];
+        const bool is_global = memory == Site::Memory::global;
+        const auto last = std::ranges::find(stretch.sites.rbegin(), stretch.sites.rend(),
+                                            Site::Memory::global, &Site::memory);
+        const bool follows_load = last != stretch.sites.rend() && last->kind == AccessKind::load;
+        stretch.effort.waits += is_global && access.kind == AccessKind::load && !follows_load;
+        stretch.sites.push_back({access.kind, access.size_bytes,
+                                 static_cast<std::int64_t>(access.address.bits), memory, mark(at)});
+
+        std::string& code = patch_.before(instruction);
+        const bool is_narrow = !is_global && function.register_bits[access.address.index] == 32;
+        code += fmt::format("{} %wt_x, {};\n", is_narrow ? "cvt.u64.u32" : "mov.u64", access.address.name);
+        if (!is_global) code += fmt::format("or.b64 %wt_x, %wt_x, {};\n", small_address_mark);
         if (access.space == StateSpace::generic && access.address.kind == Operand::Kind::reg)
             code += fmt::format(probe_code("generic.ptx"), fmt::arg("local", local_address),
                                 fmt::arg("none", no_address));
@@ -189,13 +204,13 @@ private:
         while (at + 1 < code.size() && !starts.contains(at + 1) && code[at + 1].opcode == "ld" &&
                code[at + 1].space() == StateSpace::parameter)
             at++;
-        insertions_[place_of(code[at].text) + code[at].text.size() + 1] += resume_code;
+        patch_.after(code[at]) += resume_code;
     }
 
-    std::string_view text_;
-    ptx::Module module_;
+    ptx::Patch patch_;
+    const ptx::Module& module_;
     unsigned block_threads_;
-    std::map<std::size_t, std::string> insertions_;  // by their place in the text
+    std::vector<std::string> keys_;  // of the function that is being added
     Instrumented result_;
 };
 
@@ -206,11 +221,12 @@ void Effort::add(const Effort& other, double times) {
     divisions += times * other.divisions;
     wide_divisions += times * other.wide_divisions;
     local_bytes += times * other.local_bytes;
+    doubles += times * other.doubles;
     waits += times * other.waits;
 }
 
 Instrumented instrument(std::string_view ptx, std::string_view symbol, unsigned block_threads) {
-    return Instrumenter(ptx, block_threads).run(symbol);
+    return Instrumenter(ptx, symbol, block_threads).run();
 }
 
 }  // namespace warptune

@@ -34,12 +34,16 @@ std::int64_t units_covered(const std::vector<ByteRange>& sorted, std::int64_t un
 }
 
 void measure_requests(std::span<const WarpRequest> requests, double scale, Pattern& pattern) {
-    std::int64_t bytes = 0, sectors = 0, least_sectors = 0, lines = 0, asked_bytes = 0, atomics = 0;
+    std::int64_t bytes = 0, sectors = 0, least_sectors = 0, lines = 0, asked_bytes = 0, atomics = 0,
+                 addresses = 0;
     for (const WarpRequest& request : requests) {
         const std::vector<ByteRange> ranges = sorted_ranges({&request, 1});
         const std::int64_t used_bytes = units_covered(ranges, 1);
         bytes += used_bytes;
-        sectors += units_covered(ranges, sector_bytes);
+        const std::int64_t touched = units_covered(ranges, sector_bytes);
+        sectors += touched;
+        pattern.heat[request.mark] += static_cast<double>(touched);
+        addresses += used_bytes / std::max(request.size_bytes, 1);
         least_sectors += (used_bytes + sector_bytes - 1) / sector_bytes;
         lines += units_covered(ranges, line_bytes);
         asked_bytes += std::ssize(ranges) * request.size_bytes;
@@ -55,6 +59,7 @@ void measure_requests(std::span<const WarpRequest> requests, double scale, Patte
     pattern.least_sectors = mean(least_sectors);
     pattern.lines = mean(lines);
     pattern.atomic_share = mean(atomics);
+    pattern.addresses = mean(addresses);
 }
 
 void measure_neighbours(std::span<const WarpRequest> requests, Pattern& pattern) {

@@ -1,6 +1,7 @@
 #include "tuner/explain/trace.hpp"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <stdexcept>
 
@@ -16,6 +17,31 @@ struct Visit {
     const std::uint64_t* addresses = nullptr;
 };
 
+// Shared memory serves a word of each bank in one pass, and constant memory one address. Lanes that read or
+// write one word share a pass, unless they update it atomically.
+void count_conflicts(const Site& site, std::vector<std::uint32_t> addresses, Conflicts& conflicts) {
+    constexpr std::uint32_t banks = 32, word_bytes = 4;
+    if (site.memory == Site::Memory::shared)
+        for (std::uint32_t& address : addresses) address /= word_bytes;
+    std::ranges::sort(addresses);
+    if (site.kind != AccessKind::atomic)
+        addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+    std::size_t passes = addresses.size(), least_passes = 1;
+    if (site.memory == Site::Memory::shared) {
+        const std::uint32_t words = std::max(site.size_bytes / word_bytes, 1U);
+        std::array<std::size_t, banks> in_bank{};
+        for (const std::uint32_t first : addresses)
+            for (std::uint32_t word = 0; word < words; word++) in_bank[(first + word) % banks]++;
+        passes = std::ranges::max(in_bank);
+        least_passes = (addresses.size() * words + banks - 1) / banks;
+    }
+    if (passes <= least_passes) return;
+    conflicts.requests++;
+    conflicts.least_passes += static_cast<double>(least_passes);
+    conflicts.extra_passes += static_cast<double>(passes - least_passes);
+    conflicts.heat[site.mark] += static_cast<double>(passes - least_passes);
+}
+
 class TraceReader {
 public:
     TraceReader(const Instrumented& code, const Probed& probed)
@@ -24,6 +50,7 @@ public:
           trace_{.buffers = probed.buffers,
                  .residency = probed.residency,
                  .has_local_arrays = code.has_local_arrays,
+                 .marks = code.marks,
                  .kept_share = probed.kept_share} {}
 
     Trace read() {
@@ -31,6 +58,8 @@ public:
         if (trace_.warps == 0) throw std::runtime_error("no warp was sampled");
         trace_.of_warp.add(all_warps_, 1 / (trace_.warps * trace_.kept_share));
         trace_.of_thread.add(all_threads_, 1 / (trace_.threads * trace_.kept_share));
+        for (const auto& [stretch, runs] : runs_)
+            for (const auto& [mark, effort] : stretch->marked) trace_.marked[mark].add(effort, runs);
         return std::move(trace_);
     }
 
@@ -72,7 +101,23 @@ private:
         const Stretch& stretch = stretch_of(lanes.front().heading);
         all_warps_.add(stretch.effort, 1);
         all_threads_.add(stretch.effort, static_cast<double>(lanes.size()));
-        for (std::size_t k = 0; k < stretch.sites.size(); k++) add_requests(lanes, k, stretch.sites[k]);
+        runs_[&stretch]++;
+        for (std::size_t k = 0; k < stretch.sites.size(); k++)
+            if (stretch.sites[k].memory == Site::Memory::global)
+                add_requests(lanes, k, stretch.sites[k]);
+            else
+                add_passes(lanes, k, stretch.sites[k]);
+    }
+
+    void add_passes(std::span<const Visit> lanes, std::size_t word, const Site& site) {
+        std::vector<std::uint32_t> addresses;
+        for (const Visit& visit : lanes)
+            if (visit.addresses[word] != no_address)
+                addresses.push_back(static_cast<std::uint32_t>(visit.addresses[word] + site.offset_bytes));
+        count_conflicts(site, std::move(addresses),
+                        site.memory == Site::Memory::constant ? trace_.constants
+                        : site.kind == AccessKind::atomic     ? trace_.shared_atomics
+                                                              : trace_.banks);
     }
 
     void add_requests(std::span<const Visit> lanes, std::size_t word, const Site& site) {
@@ -94,7 +139,8 @@ private:
         if (is_local) all_warps_.local_bytes += site.size_bytes;
         for (auto& [place, accesses] : by_buffer)
             trace_.requests[{place ? place->first : unnamed_memory, site.kind != AccessKind::load}].push_back(
-                {static_cast<std::size_t>(trace_.warps), site.kind, site.size_bytes, std::move(accesses)});
+                {static_cast<std::size_t>(trace_.warps), site.kind, site.size_bytes, std::move(accesses),
+                 site.mark});
     }
 
     using Buffers = std::map<std::string, Placement>;
@@ -113,6 +159,7 @@ private:
     std::span<const std::uint64_t> rest_;
     Trace trace_;
     Effort all_warps_, all_threads_;
+    std::map<const Stretch*, double> runs_;
 };
 
 }  // namespace

@@ -27,6 +27,18 @@ struct WarpRequest {
     AccessKind kind = AccessKind::load;
     int size_bytes = 0;
     std::vector<LaneAccess> lanes;  // in rising order of lane
+    std::size_t mark = 0;
+};
+
+// How much of something each instruction accounts for, by its mark.
+using Heat = std::map<std::size_t, double>;
+
+// The sampled requests to shared or constant memory that take more passes than their bytes need.
+struct Conflicts {
+    double requests = 0;
+    double least_passes = 0;  // of them all
+    double extra_passes = 0;
+    Heat heat;
 };
 
 struct Trace {
@@ -35,6 +47,9 @@ struct Trace {
     std::map<std::string, Placement> buffers;
     Residency residency;
     bool has_local_arrays = false;
+    Conflicts banks, shared_atomics, constants;
+    std::vector<std::string> marks;        // as in Instrumented
+    std::map<std::size_t, Effort> marked;  // of all sampled warps
 
     double warps = 0;  // that were sampled
     double threads = 0;

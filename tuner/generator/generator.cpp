@@ -181,16 +181,25 @@ void Generator::make_space() {
     space_.emplace(params, constraints, known);
 }
 
-std::vector<Config> Generator::starting_points() const {
-    std::vector<Config> configs{Config(space_->knobs().size(), 0)};
+std::vector<Config> Generator::starting_points(const std::vector<Bottleneck>& found) const {
+    const std::vector<Knob>& knobs = space_->knobs();
+    std::vector<Config> configs{Config(knobs.size(), 0)};
     if (!rewriter_) return configs;
-    for (Scope values : likely_winners(rewriter_->offer().knobs)) {
+    for (auto& [values, extras] : likely_winners(rewriter_->offer(), found)) {
+        std::vector<bool> kept(knobs.size());
+        for (std::size_t k = 0; k < knobs.size(); k++) kept[k] = values.contains(knobs[k].name);
+        values.merge(extras);
         values.merge(space_->values(configs.front()));
-        const std::optional<Config> config = space_->find(values);
-        if (config && space_->contains(*config) && std::ranges::find(configs, *config) == configs.end())
-            configs.push_back(*config);
+        std::optional<Config> config = space_->find(values);
+        if (config) config = space_->settle(*config, kept);
+        if (config && std::ranges::find(configs, *config) == configs.end()) configs.push_back(*config);
     }
     return configs;
+}
+
+bool Generator::may_round_otherwise() const {
+    const std::optional<Value> reorders = problem_.reorders_sums.constant();
+    return !reorders || reorders->truthy() || (rewriter_ && rewriter_->offer().may_round_otherwise);
 }
 
 Scope Generator::constants(const Scope& params) const {

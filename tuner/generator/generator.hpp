@@ -38,8 +38,11 @@ public:
     // What was left out of the space, and why.
     const std::vector<std::string>& notes() const { return notes_; }
 
-    // Where a search should begin: the first values, and then derived ones that are often good.
-    std::vector<Config> starting_points() const;
+    // Where a search should begin: the first values, and then derived ones that are often good. Those that
+    // remove the original's bottlenecks, which come dearest first, lead.
+    std::vector<Config> starting_points(const std::vector<Bottleneck>& found = {}) const;
+    // Whether some variant reorders sums or narrows doubles.
+    bool may_round_otherwise() const;
 
     const Variant& original() const { return original_variant_; }
     // Throws InputError if the configuration's launch or source makes no sense.

@@ -114,7 +114,10 @@ Candidate make_candidate(const Generator& generator, const Variant& variant, con
     for (const std::size_t size_bytes : scratch_sizes_bytes(variant.route, scope))
         whole += fmt::format(" scratch {}", size_bytes);
     runnable.route.symbols = kernel.symbols;
-    runnable.rounds_as_base = variant.base_conduct && is_single_launch(variant.route) &&
+    if (variant.reorders_sums) runnable.rounding = Rounding::reordered;
+    if (variant.narrows_doubles) runnable.rounding = Rounding::narrowed;
+    runnable.rounds_as_base = variant.base_conduct && runnable.rounding == Rounding::same &&
+                              is_single_launch(variant.route) &&
                               !rounding_change(*variant.base_conduct, kernel.conduct);
     runnable.code_hash = hash_text(whole);
     return {.config = config, .runnable = std::move(runnable)};

@@ -15,12 +15,16 @@ struct CompiledLayout {
     std::string id;  // the same for layouts that store a buffer in the same way
 };
 
+// How a variant says that its floats differ from the original's.
+enum class Rounding { same, reordered, narrowed };
+
 struct Runnable {
     Route route;
     std::shared_ptr<const Module> module;
     std::vector<CompiledLayout> layouts;
     std::string code_hash;        // the same for the same machine code, launch, arguments and layouts
     bool rounds_as_base = false;  // it is rewritten, and its floats are those of the kernel as written
+    Rounding rounding = Rounding::same;
 
     std::string layout_id() const;  // empty for a drop-in
 };

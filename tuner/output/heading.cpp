@@ -71,6 +71,9 @@ std::string results_part(const Answer& answer) {
                                               winner.bit_identical ? "the original's, bit for bit,"
                                                                    : "within the tolerance of the original's",
                                               winner.plan.reorders_sums ? "REORDERED" : "not reordered"));
+        if (winner.plan.narrows_doubles)
+            text +=
+                heading_row("Arithmetic", "FLOAT in place of the original's double, as --float-math allows");
     }
     if (!winner.plan.layouts.empty()) {
         const auto launches = break_even_launches(winner, winner.original_time_us.value);

@@ -122,8 +122,11 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
         const Plan& own = answer->winner.plan;
         part.winner.plan = {.routes = own.routes,
                             .reorders_sums = own.reorders_sums,
+                            .narrows_doubles = own.narrows_doubles,
+                            .rounding_tolerances = own.rounding_tolerances,
                             .variations = own.variations,
                             .warnings = own.warnings};
+        widen(plan.rounding_tolerances, own.rounding_tolerances);
         for (Route route : own.routes) {
             route.label += fmt::format("_{}", merged.winners.size());
             for (const std::string& size : passed_sizes)

@@ -65,7 +65,8 @@ private:
 
     std::string field_list(const Buffer& buffer, const std::string& name) const {
         std::vector<std::string> fields;
-        for (const auto& field : compared_fields(call_, buffer, answer_.winner.plan.variations))
+        const Plan& plan = answer_.winner.plan;
+        for (const auto& field : compared_fields(call_, buffer, plan.variations, plan.rounding_tolerances))
             fields.push_back(fmt::format(
                 "{{warptune_compare::ByteRule::{}, {}, {}, {}, {}, {}}}",
                 std::array{"exact", "padding", "f16", "bf16", "f32", "f64"}.at(field.kind),

@@ -45,6 +45,8 @@ nlohmann::json reported_winner(const Winner& winner, const ReportedSubject& subj
                        {"original_us", winner.original_time_us}, {"speedup", winner.speedup},
                        {"bit_identical", winner.bit_identical},  {"reorders_sums", winner.plan.reorders_sums},
                        {"moved_bytes", winner.moved_bytes},      {"copy_gb_per_s", winner.copy_gb_per_s}};
+    out["narrows_doubles"] = winner.plan.narrows_doubles;
+    out["credits"] = winner.plan.credits;
     out["caveats"] = variation_texts(winner.plan);
     if (const std::string scalars = other_scalars_text(winner.plan); !scalars.empty())
         out["caveats"].push_back(scalars);

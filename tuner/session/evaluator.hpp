@@ -52,6 +52,8 @@ class Evaluator {
 public:
     virtual ~Evaluator() = default;
 
+    // Has these ready for when they are submitted, if it has time to spare.
+    virtual void precompile(const std::vector<Config>& /*configs*/) {}
     virtual void submit(std::vector<Config> batch) = 0;
     // What has happened, waiting at most that long if nothing has. The evaluator's errors are thrown here.
     virtual Update collect(std::chrono::milliseconds wait) = 0;

@@ -10,6 +10,7 @@
 #include "tuner/generator/plan_builder.hpp"
 #include "tuner/session/general_variant.hpp"
 #include "tuner/session/second_call.hpp"
+#include "tuner/session/simplest.hpp"
 #include "tuner/session/small_calls.hpp"
 
 namespace warptune {
@@ -44,12 +45,6 @@ int last_samples(const Baseline& baseline, double turn_us) {
     return sample_count(last_race_us, turn_us, least, 101);
 }
 
-struct Contender {
-    Tried tried;
-    Runnable runnable;
-    double time_us = 0;
-};
-
 struct Pick {
     Contender contender;               // its runnable is from the plan's own binary
     std::optional<Contender> general;  // likewise, if the plan has such a route
@@ -58,15 +53,17 @@ struct Pick {
 
 class Finals {
 public:
-    Finals(const Tools& tools, const Runnable& original, const Baseline& baseline, std::vector<Tried> tried,
-           const Overrule& overrule, std::vector<std::string>& warnings)
+    Finals(const Tools& tools, const Runnable& original, const Baseline& baseline,
+           const std::vector<Tried>& tried, const Overrule& overrule, const Budget& budget,
+           std::vector<std::string>& warnings)
         : tools_(tools),
           original_(original),
           baseline_(baseline),
-          ranking_(std::move(tried)),
+          ranking_(tried),
           overrule_(overrule),
           warnings_(warnings),
-          second_calls_(tools, original, warnings) {
+          second_calls_(tools, original, warnings),
+          simplifier_(tools, original, baseline, tried, budget) {
         std::erase_if(ranking_, [](const Tried& one) { return one.measurement.status != Status::ok; });
         std::ranges::stable_sort(ranking_, {},
                                  [](const Tried& one) { return one.measurement.time_us.value; });
@@ -277,6 +274,8 @@ private:
                                .config = contender.tried.measurement.config,
                                .bit_identical = checks.front().bit_identical,
                                .plan = std::move(built.plan)};
+                for (const Measurement& check : checks)
+                    widen(made.winner.plan.rounding_tolerances, check.rounding_tolerances);
                 if (variants.size() > 1)
                     made.general = {
                         {*general, {.config = built.routes[1].config, .relaid = kind == WinnerKind::relaid}},
@@ -293,13 +292,20 @@ private:
 
     std::optional<Pick> pick(WinnerKind kind) {
         for (int attempt = 0; attempt < most_overruled; attempt++) {
-            const std::size_t ranked = ranking_.size();
+            const std::size_t rejected = rejected_.size();
             std::vector<Contender> contenders = shortlist(kind);
             heat(contenders, 21, most_runoff);
             heat(contenders, 61, 1);
-            if (!contenders.empty())
-                if (auto built = build(kind, std::move(contenders.front()))) return built;
-            if (ranking_.size() == ranked) break;
+            if (!contenders.empty()) {
+                Simplest simplest{std::move(contenders.front())};
+                if (kind != WinnerKind::own_kernel) simplest = simplifier_.simplify(simplest.contender);
+                if (simplest.is_original) break;
+                if (auto built = build(kind, std::move(simplest.contender))) {
+                    built->winner.plan.credits = std::move(simplest.credits);
+                    return built;
+                }
+            }
+            if (rejected_.size() == rejected) break;
         }
         return std::nullopt;
     }
@@ -415,7 +421,12 @@ private:
                                .speedup = {1, 1, 1},
                                .bit_identical = true,
                                .plan = build_plan(tools_.generator, tools_.pool, {}).plan});
-        for (Pick& one : picks) winners.push_back(std::move(one.winner));
+        for (Pick& one : picks) {
+            Plan& plan = one.winner.plan;
+            if (plan.reorders_sums || plan.narrows_doubles)
+                widen(plan.rounding_tolerances, second_calls_.rounding_tolerances());
+            winners.push_back(std::move(one.winner));
+        }
         return winners;
     }
 
@@ -427,6 +438,7 @@ private:
     const Overrule& overrule_;
     std::vector<std::string>& warnings_;
     SecondCalls second_calls_;
+    Simplifier simplifier_;
     int wrong_picks_ = 0;  // rounds of picks that failed on a second call
     int last_samples_ = 0;
     bool has_warned_ = false;
@@ -436,8 +448,8 @@ private:
 
 std::vector<Winner> run_finals(const Tools& tools, const Runnable& original, const Baseline& baseline,
                                const std::vector<Tried>& tried, const Overrule& overrule,
-                               std::vector<std::string>& warnings) {
-    return Finals(tools, original, baseline, tried, overrule, warnings).run();
+                               const Budget& budget, std::vector<std::string>& warnings) {
+    return Finals(tools, original, baseline, tried, overrule, budget, warnings).run();
 }
 
 bool times_agree(double time_us, double other_us) {
@@ -445,7 +457,7 @@ bool times_agree(double time_us, double other_us) {
 }
 
 double expected_finals_s(const Baseline& baseline, const Throughput& throughput) {
-    const double compiling_s = 0.3 + 8 * throughput.compile_s;
+    const double compiling_s = 0.4 + 14 * throughput.compile_s;
     // The second call makes its data anew, perhaps from files.
     const double other_calls_s = 0.1 + static_cast<double>(baseline.device_bytes) / 5e9;
     // The best guesses, the pick as it is built, the last race, and the second call.

@@ -1,12 +1,13 @@
 // Picks the winners from the search's best, and takes the figures that are reported.
 //
 // The fastest of thousands of noisy times is too good to be true. So the best are raced against each
-// other, and the pick is then built as it will be exported and raced against the original afresh. Each
-// of its routes must then pass on a second call.
+// other, and the pick is simplified, built as it will be exported, and raced against the original afresh.
+// Each of its routes must then pass on a second call.
 #pragma once
 
 #include <functional>
 
+#include "tuner/session/budget.hpp"
 #include "tuner/session/pipeline.hpp"
 
 namespace warptune {
@@ -17,7 +18,7 @@ using Overrule = std::function<void(const Tried&)>;
 // A drop-in winner, which may be the original, and one of each other kind that beats the original.
 std::vector<Winner> run_finals(const Tools& tools, const Runnable& original, const Baseline& baseline,
                                const std::vector<Tried>& tried, const Overrule& overrule,
-                               std::vector<std::string>& warnings);
+                               const Budget& budget, std::vector<std::string>& warnings);
 
 double expected_finals_s(const Baseline& baseline, const Throughput& throughput);
 

@@ -46,12 +46,27 @@ Pipeline::~Pipeline() {
 }
 
 void Pipeline::start_measuring(SessionGpu& gpu, const BenchSetup& setup) {
+    if (gpu.baseline) {
+        const std::lock_guard lock(mutex_);
+        throughput_.measure_s = std::max(throughput_.measure_s, 1e-6 * gpu.baseline->time_us.value);
+    }
     start_thread([this, &gpu, &setup](const std::stop_token& stop) { measure_variants(gpu, setup, stop); });
+}
+
+// One batch for each compiler, so that none is kept from what is submitted for long. The builder keeps them.
+void Pipeline::precompile(const std::vector<Config>& configs) {
+    const std::lock_guard lock(mutex_);
+    const std::size_t batches = std::min(throughput_.compilers, configs.size());
+    for (std::size_t first = 0; first < batches; first++) {
+        Batch& batch = to_compile_.emplace_back(Batch{{configs[first]}, false});
+        if (first + batches < configs.size()) batch.configs.push_back(configs[first + batches]);
+    }
+    submitted_.notify_all();
 }
 
 void Pipeline::submit(std::vector<Config> batch) {
     const std::lock_guard lock(mutex_);
-    to_compile_.push_back(std::move(batch));
+    to_compile_.push_back({std::move(batch)});
     submitted_.notify_one();
 }
 
@@ -81,7 +96,7 @@ void Pipeline::stop() {
 void Pipeline::compile_batches(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (submitted_.wait(lock, stop, [&] { return !to_compile_.empty(); }) && !stop.stop_requested()) {
-        const std::vector<Config> batch = std::move(to_compile_.front());
+        const auto [batch, is_submitted] = std::move(to_compile_.front());
         to_compile_.pop_front();
         lock.unlock();
         const Stopwatch watch;
@@ -94,6 +109,7 @@ void Pipeline::compile_batches(const std::stop_token& stop) {
         lock.lock();
         // A cancelled compile looks like a failed one, and is no verdict on the variant.
         if (stop.stop_requested()) return;
+        if (!is_submitted) continue;
 
         update_average(throughput_.compile_s, watch.elapsed_s() / static_cast<double>(batch.size()), 0.15);
         for (std::size_t k = 0; k < batch.size(); k++) {
@@ -146,7 +162,9 @@ void Pipeline::measure_variants(SessionGpu& gpu, const BenchSetup& setup, const 
                 require_working(gpu, setup.original);
 
             const std::lock_guard lock(mutex_);
-            update_average(throughput_.measure_s, watch.elapsed_s(), 0.1);
+            // Once a far faster variant is found, most of the next are like it.
+            update_average(throughput_.measure_s, watch.elapsed_s(),
+                           watch.elapsed_s() < throughput_.measure_s / 8 ? 0.4 : 0.1);
             throughput_.measuring_s += watch.elapsed_s();
             update_.evaluations.push_back({{job->config, std::move(measurement)},
                                            gpu.name,

@@ -46,6 +46,7 @@ public:
     // Prepares the GPU first, unless that has been done. Both are in use until `stop`.
     void start_measuring(SessionGpu& gpu, const BenchSetup& setup);
 
+    void precompile(const std::vector<Config>& configs) override;
     void submit(std::vector<Config> batch) override;
     Update collect(std::chrono::milliseconds wait) override;
     Throughput throughput() const override;
@@ -55,6 +56,11 @@ private:
     struct Compiled {
         Config config;
         Runnable runnable;
+    };
+
+    struct Batch {
+        std::vector<Config> configs;
+        bool is_submitted = true;
     };
 
     void compile_batches(const std::stop_token& stop);
@@ -67,7 +73,7 @@ private:
     Tools tools_;
     mutable std::mutex mutex_;
     std::condition_variable_any submitted_, compiled_, finished_;
-    std::deque<std::vector<Config>> to_compile_;
+    std::deque<Batch> to_compile_;
     std::deque<Compiled> to_measure_;
     Update update_;
     std::exception_ptr error_;

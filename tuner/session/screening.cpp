@@ -11,6 +11,8 @@ namespace {
 constexpr double least_threads_per_multiprocessor = 4096;
 // A larger part saves too little.
 constexpr double largest_share = 0.3;
+// A part of a faster variant is mostly overhead, and all of it costs little.
+constexpr double least_guess_us = slow_kernel_us / 4;
 
 std::optional<double> time_part(Bench& bench, const Call& call, const Runnable& variant) {
     const std::optional<Samples> samples = bench.time_smaller(call, {variant}, 1);
@@ -40,7 +42,8 @@ std::optional<double> Screening::guess_us(Bench& bench, const Runnable& variant)
         std::ranges::find_if(parts_, [&](const Part& one) { return serves(variant.route, one.call); });
     if (part == parts_.end()) return std::nullopt;
     const std::optional<double> time_us = time_part(bench, part->call, variant);
-    return time_us ? std::optional(part->scale * *time_us) : std::nullopt;
+    if (!time_us || part->scale * *time_us < least_guess_us) return std::nullopt;
+    return part->scale * *time_us;
 }
 
 }  // namespace warptune

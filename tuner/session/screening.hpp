@@ -18,7 +18,7 @@ public:
     Screening(const Generator& generator, Bench& bench, const Runnable& original, double original_us,
               double part_us);
 
-    // Nothing if the variant serves no part, or fails on it.
+    // Nothing if the variant serves no part, fails on it, or is fast enough to be measured whole.
     std::optional<double> guess_us(Bench& bench, const Runnable& variant) const;
 
 private:

@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t most_hints = 32;
 // Of the best guesses. Failures among them do not count.
 constexpr std::size_t most_confirmed = 6;
+// About what it takes to load, verify and time a quick variant.
+constexpr double try_overhead_us = 5000;
 
 }  // namespace
 
@@ -23,6 +25,7 @@ Search::Search(const Tools& tools, Store& store, RunId run, const SessionOptions
       run_(run),
       options_(options),
       space_(tools.bench.measurable(tools.generator.space())),
+      has_seeds_(tools.generator.starting_points().size() > 1),
       local_(*evaluators.front()),
       scheduler_(evaluators, options.budget.count) {
     result_.space = space_.size();
@@ -42,6 +45,23 @@ Search::Search(const Tools& tools, Store& store, RunId run, const SessionOptions
         take({*config, std::move(known), true});
     }
     result_.reused = result_.tried.size();
+    if (!has_seeds_) {
+        top_up();
+    } else if (result_.reused == 0) {
+        std::vector<Config> seeds = tools.generator.starting_points();
+        std::erase_if(seeds, [&](const Config& seed) { return !space_.contains(seed); });
+        seeds.resize(std::min(seeds.size(), options.budget.count.value_or(SIZE_MAX)));
+        evaluators.front()->precompile(seeds);
+    }
+}
+
+void Search::begin(const Baseline& baseline, const std::vector<Bottleneck>& bottlenecks) {
+    original_us_ = baseline.time_us.value;
+    Opening opening{tools_.generator.starting_points(bottlenecks), original_us_, try_overhead_us};
+    // The first is the kernel as written, whose time is known.
+    if (original_us_ > try_overhead_us) std::ranges::rotate(opening.seeds, opening.seeds.begin() + 1);
+    for (const Part& part : parts_)
+        if (part.strategy) part.strategy->begin(opening);
     top_up();
 }
 
@@ -49,12 +69,12 @@ bool Search::is_relaid(const Scope& values) const {
     return tools_.generator.is_relaid().evaluate(values).truthy();
 }
 
-// What did well at other sizes or on other devices, and then the problem's own starting points.
+// What did well at other sizes or on other devices, and then the first values, unless those are a seed.
 std::vector<Config> Search::hints() const {
     std::vector<Config> configs;
     for (const Scope& values : store_.hints(run_, most_hints))
         if (const auto config = space_.find(values)) configs.push_back(*config);
-    std::ranges::copy(tools_.generator.starting_points(), std::back_inserter(configs));
+    if (!has_seeds_) configs.push_back(tools_.generator.starting_points().front());
     return configs;
 }
 
@@ -74,6 +94,7 @@ void Search::take(Tried tried, double scale) {
     part.strategy->tell(tried.config, time_us);
     part.dry = false;
     if (time_us) part.best_us = std::min(*time_us, part.best_us.value_or(*time_us));
+    if (time_us && has_seeds_ && !tried.reused) part.spent_us += *time_us;
     failed_ += !time_us;
     if (time_us) tried.measurement.config.clear();
     result_.tried.push_back(std::move(tried));
@@ -124,10 +145,14 @@ void Search::confirm_guesses(const Baseline& baseline) {
 Search::Part* Search::next_part() {
     const auto standing = [&](const Part& part) -> Standing {
         if (!part.strategy || part.dry) return {Stage::over};
+        // A slow try counts as several, so that a part with only slow variants does not take all the time.
+        const double expected_us = std::min(original_us_, part.best_us.value_or(HUGE_VAL));
+        const auto unheard = static_cast<double>(part.outstanding + (&part != parts_.data()));
+        const double further_tries = (part.spent_us + unheard * expected_us) / try_overhead_us;
         return {stage_of(part.strategy->converged(),
                          part.best_us || (&part == parts_.data() && !guesses_.empty()), part.asked,
                          options_.budget.stop_early),
-                part.asked};
+                part.asked + static_cast<std::size_t>(further_tries)};
     };
     const std::optional<bool> relaid = is_relaid_next(standing(parts_[0]), standing(parts_[1]));
     return relaid ? &parts_[*relaid] : nullptr;
@@ -168,7 +193,7 @@ std::optional<Ending> Search::ending(const Baseline& baseline, double searched_s
         (baseline.is_slow() && searched_s < *budget.seconds / 3))
         return std::nullopt;
     const double reserve_s = std::min(expected_finals_s(baseline, local_.throughput()),
-                                      *budget.seconds * (baseline.is_slow() ? 1 : 0.25));
+                                      *budget.seconds * (baseline.is_slow() ? 1 : 0.3));
     if (options_.since_start.elapsed_s() > *budget.seconds - reserve_s) return Ending::budget;
     return std::nullopt;
 }
@@ -189,8 +214,10 @@ void Search::report(const Baseline& baseline) const {
                           .best_relaid_us = parts_[1].best_us});
 }
 
-SearchResult Search::run(const std::string& gpu, const Baseline& baseline) {
+SearchResult Search::run(const std::string& gpu, const Baseline& baseline,
+                         const std::vector<Bottleneck>& bottlenecks) {
     const Stopwatch watch;
+    if (has_seeds_) begin(baseline, bottlenecks);
     const auto collect = [&] {
         for (auto& [tried, measured_on, original_us, is_guess] : scheduler_.collect()) {
             if (is_guess) {

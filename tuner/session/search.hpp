@@ -13,7 +13,8 @@ public:
            const std::vector<Evaluator*>& evaluators);
 
     // The other GPUs' times are brought to the scale of this one, which has been prepared.
-    SearchResult run(const std::string& gpu, const Baseline& baseline);
+    SearchResult run(const std::string& gpu, const Baseline& baseline,
+                     const std::vector<Bottleneck>& bottlenecks);
 
 private:
     // Drop-in and re-laid variants are searched apart: one model of both would spend its tries on the faster
@@ -24,10 +25,12 @@ private:
         std::size_t outstanding = 0;
         bool dry = false;  // it had nothing to propose, and has heard nothing since
         std::optional<double> best_us;
+        double spent_us = 0;  // on one launch of each variant of this run
     };
 
     bool is_relaid(const Scope& values) const;
     std::vector<Config> hints() const;
+    void begin(const Baseline& baseline, const std::vector<Bottleneck>& bottlenecks);
     bool still_holds(const Measurement& stored) const;
     void take(Tried tried, double scale = 1);
     void take_guess(Tried tried);
@@ -47,6 +50,8 @@ private:
     SearchResult result_;
     std::vector<Tried> guesses_;
     std::size_t failed_ = 0;
+    bool has_seeds_;          // then nothing is asked for until the original has run
+    double original_us_ = 0;  // if so
     const Evaluator& local_;
     Scheduler scheduler_;
 };

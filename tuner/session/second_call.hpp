@@ -16,6 +16,8 @@ public:
     // from the problem's other launches that it serves. The bench is left on one of those calls.
     std::vector<Measurement> verify(const std::vector<Runnable>& variants);
     bool are_all_invalid() const { return std::ranges::count(is_invalid_, false) == 0; }
+    // The widest that any of the calls has needed.
+    const Tolerances& rounding_tolerances() const { return rounding_tolerances_; }
 
 private:
     // On the bench's present call. Nothing if the original does not hold up there.
@@ -31,6 +33,7 @@ private:
     std::vector<Call> calls_;
     std::vector<bool> is_invalid_;
     std::vector<bool> is_launch_invalid_;
+    Tolerances rounding_tolerances_;
 };
 
 }  // namespace warptune

@@ -68,7 +68,8 @@ double moved_bytes(const Generator& generator, const Baseline& baseline, const s
 
 // On the first GPU that lasts through them, which is left at the front. Sets the result's baseline.
 std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<SessionGpu>& gpus,
-                                      const BenchSetup& setup, const Overrule& overrule, RunResult& result) {
+                                      const BenchSetup& setup, const Overrule& overrule, const Budget& budget,
+                                      RunResult& result) {
     const Runnable& original = setup.original;
     std::erase_if(gpus, [](const SessionGpu& gpu) { return !gpu.baseline; });
     for (;; gpus.erase(gpus.begin())) {
@@ -81,7 +82,7 @@ std::vector<Winner> run_finals_on_one(const Tools& tools, std::vector<SessionGpu
             const Tools on_gpu{tools.generator, tools.pool, tools.builder, *gpu.bench};
             Baseline& baseline = result.baseline = *gpu.baseline;
             baseline.racing_buffer = find_racing_buffer(on_gpu, setup, baseline, result.search.tried);
-            return run_finals(on_gpu, original, baseline, result.search.tried, overrule_if_working,
+            return run_finals(on_gpu, original, baseline, result.search.tried, overrule_if_working, budget,
                               result.warnings);
         } catch (const std::runtime_error& error) {
             if (gpus.size() == 1) throw;
@@ -134,8 +135,11 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
             gpus.front().screening = Screening(tools.generator, tools.bench, setup.original, original_us,
                                                std::min(slow_kernel_us / 4, budget_us / launches_to_search));
         pipeline.start_measuring(gpus.front(), setup);
-        result.search = search.run(first_gpu, result.baseline);
+        result.search =
+            search.run(first_gpu, result.baseline,
+                       bottlenecks(observation, tools.generator, result.run.device, result.baseline));
     }
+    std::future<SourceLines> lines = start_source_lines(observation, tools.generator);
 
     const auto overrule = [&](const Tried& verdict) {
         store.add(run, verdict.measurement);
@@ -144,7 +148,7 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
         const auto known = std::ranges::find(tried, verdict.config, &Tried::config);
         (known == tried.end() ? tried.emplace_back(verdict) : *known).measurement = verdict.measurement;
     };
-    std::vector<Winner> winners = run_finals_on_one(tools, gpus, setup, overrule, result);
+    std::vector<Winner> winners = run_finals_on_one(tools, gpus, setup, overrule, options.budget, result);
     const double moved = moved_bytes(tools.generator, result.baseline, winners);
     const std::string& racing = result.baseline.racing_buffer;
     const std::string race = racing.empty() ? "" : race_text(setup.order, racing);
@@ -176,10 +180,11 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
     if (auto warning = overtime_warning(result.baseline, options.since_start.elapsed_s(), options.budget))
         result.warnings.push_back(std::move(*warning));
     warn_of_gpus(result.search.gpus, result.baseline, result.warnings);
-    result.explanation = explain(observation, tools.generator, winners, result.warnings);
+    result.explanation = explain(observation, tools.generator, winners, result.warnings, lines.get());
     if (result.explanation && !race.empty()) {
         std::vector<Diagnosis>& findings = result.explanation->findings;
-        findings.insert(findings.begin(), {"race", racing, fmt::format("Its {}.", race)});
+        findings.insert(findings.begin(), {"race", racing, fmt::format("Its {}.", race), findings.back().file,
+                                           findings.back().line});
     }
     if (result.explanation) store.explain(run, *result.explanation);
     result.elapsed_s = options.since_start.elapsed_s();

@@ -22,6 +22,8 @@ public:
     // How code that follows text() spells one of a unit's names: "tuned::dsp::energy<__half, 3>".
     // It takes types too, and replaces the unit's macros.
     std::string qualify(std::string_view unit, std::string_view name) const;
+    // Where a line of text() came from. It lasts as long as the units.
+    SourcePlace origin(std::size_t line) const { return listing_.origin(line); }
     // A compiler's log about text(), which it knew as `program_file`, citing the user's files and lines.
     // Where a name is undefined, notes follow on host code that was left out and headers that are missing.
     std::string cite(std::string_view log) const;

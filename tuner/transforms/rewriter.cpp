@@ -74,6 +74,10 @@ std::optional<Variant> Rewriter::apply(const Variant& base, const Scope& values)
     VariantDraft draft = blank_draft(*survey.kernel, base);
     draft.variant.base_conduct = survey.conduct;
     for (const auto& transform : survey.transforms) transform->apply(values, draft);
+    // The offer was made for another kernel, if the user's knobs made this one.
+    const bool rounds_otherwise =
+        draft.variant.narrows_doubles || draft.variant.reorders_sums != base.reorders_sums;
+    if (rounds_otherwise && must_round_alike(*survey.conduct, original_.bound.call)) return std::nullopt;
     return draft.finish();
 }
 

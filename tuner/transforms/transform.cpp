@@ -5,6 +5,15 @@
 #include <algorithm>
 
 namespace warptune {
+namespace {
+
+std::string why_rounding_must_stay(const Offer& offer) {
+    if (offer.bit_identical) return "it changes how floats round, which --bit-identical rules out";
+    if (!offer.must_round_alike) return "";
+    return "it changes how floats round, and an output that depends on them must match exactly";
+}
+
+}  // namespace
 
 Transforms all_transforms(KnownKernel& kernel) {
     Transforms all;
@@ -21,16 +30,15 @@ bool Offer::allows(const std::string& what, const std::string& why_not) {
 }
 
 bool Offer::allows_reordering(const std::string& what) {
-    return allows(what, bit_identical ? "it changes how floats round, which --bit-identical rules out"
-                        : must_round_alike
-                            ? "it changes how floats round, and an output that depends on them "
-                              "must match exactly"
-                            : "");
+    if (!allows(what, why_rounding_must_stay(*this))) return false;
+    may_round_otherwise = true;
+    return true;
 }
 
 bool Offer::allows_narrowing(const std::string& what) {
-    return allows_reordering(what) &&
-           allows(what, float_math ? "" : "it rounds more coarsely; --float-math allows that");
+    return allows(what, why_rounding_must_stay(*this)) &&
+           allows(what, float_math ? "" : "it rounds more coarsely; --float-math allows that") &&
+           allows_reordering(what);
 }
 
 void Offer::propose(std::vector<Bottleneck> removes, Scope values) {

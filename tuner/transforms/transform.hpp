@@ -30,6 +30,7 @@ struct Offer {
     std::vector<std::string> notes;
     std::vector<Proposal> proposals;
     std::vector<std::pair<std::string, std::string>> holds;
+    bool may_round_otherwise = false;
 
     // Notes the reason, if there is one.
     bool allows(const std::string& what, const std::string& why_not);
@@ -94,7 +95,13 @@ std::unique_ptr<Transform> make_constants(KnownKernel& kernel);
 std::unique_ptr<Transform> make_unrolling(KnownKernel& kernel);
 std::unique_ptr<Transform> make_launch_bounds(KnownKernel& kernel);
 
-// Configurations that are often good, best guesses first. Each names only what differs from the first values.
-std::vector<Scope> likely_winners(const std::vector<Knob>& derived);
+// Values that differ from the first ones. The extras are dropped as far as constraints require.
+struct Guess {
+    Scope values;
+    Scope extras;
+};
+
+// Configurations that are often good, best guesses first, for an original with those bottlenecks.
+std::vector<Guess> likely_winners(const Offer& offer, const std::vector<Bottleneck>& found);
 
 }  // namespace warptune

@@ -113,8 +113,9 @@ void learn_rules(const Plan& plan, Written& output) {
     };
     output.size_bytes -= output.size_bytes % element_bytes;
     output.rules =
-        warptune_compare::learn_rules({element_bytes, 1, output.size_bytes / element_bytes, output.size_bytes,
-                                       compared_fields(plan.call, *output.buffer, plan.variations), read})
+        warptune_compare::learn_rules(
+            {element_bytes, 1, output.size_bytes / element_bytes, output.size_bytes,
+             compared_fields(plan.call, *output.buffer, plan.variations, plan.rounding_tolerances), read})
             .bytes;
 }
 

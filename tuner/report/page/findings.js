@@ -9,7 +9,8 @@ function findingsSection(subject) {
     const {explanation} = subject;
     const heading = {id: "findings", title: "Why the original is slow", timesOf: explanation && subject};
     if (!explanation) return section(heading, note("This run stored no findings."));
-    const findings = (explanation.findings ?? []).map((one) => html("li", {}, findingText(one.text)));
+    const findings = (explanation.findings ?? []).map((one) =>
+        html("li", {}, findingText(one.text), one.line > 0 && html("span.muted", {}, ` (${one.file}:${one.line})`)));
     return section(heading, findings.length > 0 ? html("ol.findings", {}, findings)
                                                 : note("Nothing stood out in what was measured."));
 }

@@ -69,6 +69,13 @@ function conversionText(winner) {
                   : "and the drop-in winner is faster anyway.");
 }
 
+function creditsText(credits) {
+    const parts = credits.map(({knob, slowdown, with: others}) =>
+        `${knob}${others?.length > 0 ? ` with ${others.join(" and ")}` : ""} ` +
+        (slowdown ? ratioText(slowdown) : "not measured"));
+    return `Its time with one knob back as written: ${parts.join(", ")}.`;
+}
+
 function winnerDetails(winner) {
     const remarks = [
         winner.kind === "own_kernel" && "Your kernel as it is, with another launch.",
@@ -76,6 +83,8 @@ function winnerDetails(winner) {
         winner.bit_identical ? "Its output is the original's, bit for bit."
                              : "Its output is within the tolerance, not bit-identical.",
         winner.reorders_sums && "It adds floats in another order.",
+        winner.narrows_doubles && "It computes in float what the original does in double.",
+        winner.credits?.length > 0 && creditsText(winner.credits),
         winner.relaid_buffers && conversionText(winner),
         ...winner.caveats,
     ];
