@@ -170,7 +170,7 @@ private:
     }
 
     std::string unroll_knob() const {
-        const Token* keyword = kernel_.unit().kernel().expanded[found_.loop.value().loop.loop->begin];
+        const Token* keyword = tree_->variables().tokens()[found_.loop.value().loop.loop->begin];
         const std::vector<Loop> loops = find_loops(kernel_.unit(), nullptr);
         const auto own = std::ranges::find(loops, keyword, &Loop::keyword);
         return own == loops.end() ? "" : knob::unroll(own->name);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/arguments.hpp"
 #include "tuner/transforms/buffer_uses.hpp"
@@ -95,6 +96,12 @@ private:
         });
     }
 
+    // Makes its conditions the loop's, so that it is not negative.
+    bool is_relied_on(const std::optional<LaunchValue>& value) {
+        if (value) std::ranges::copy(value->conditions, std::back_inserter(grid_.conditions));
+        return value.has_value();
+    }
+
     // For a polynomial in arguments whose coefficients are positive. So it is not negative, if the call
     // passes.
     std::optional<Expression> of_arguments(const syntax::Polynomial& sum) {
@@ -122,7 +129,13 @@ private:
         };
         if (!stride || stride->terms.empty() || !std::ranges::all_of(uses, has_stride)) return false;
         const std::optional<Expression> stride_bytes = of_arguments(*stride);
-        if (!stride_bytes || (!lie_in_rows(uses, *stride) && !lie_in_columns(uses, *stride))) return false;
+        // A thread's counters are at least this far apart.
+        std::int64_t least_step = 0;
+        for (const auto& term : polynomial(variables_, *grid_.loop.step).terms)
+            least_step = std::gcd(least_step, term.second);
+        if (!stride_bytes || (!lie_in_rows(uses, *stride * syntax::Polynomial::of(least_step)) &&
+                              !lie_in_columns(uses, *stride)))
+            return false;
         // An index that wraps could come back to an earlier turn's.
         for (const BufferUse& use : uses) {
             const std::int64_t size_bytes = static_cast<std::int64_t>(use.size_bytes);
@@ -134,7 +147,7 @@ private:
         return true;
     }
 
-    // The loop around the use that counts the atom up from a constant, if that is all that the variable is
+    // The loop around the use that counts the atom up, if that is all that the variable is
     // for.
     std::optional<syntax::CountedLoop> inner_loop(const syntax::Atom& atom, const syntax::Node& use) const {
         if (atom.kind != syntax::Atom::Kind::variable) return std::nullopt;
@@ -149,7 +162,6 @@ private:
         std::optional<syntax::CountedLoop> loop = around(use);
         if (!loop || !loop->first || loop->counts_down || !loop->comparison.starts_with('<') ||
             !is_within(use, *loop->body) || tree_.type_of(*variable.declaration).size_bytes < 4 ||
-            (loop->step && polynomial(variables_, *loop->step).constant() != 1) ||
             !std::ranges::all_of(variable.names,
                                  [&](const syntax::Node* name) { return around(*name).has_value(); }))
             return std::nullopt;
@@ -168,12 +180,13 @@ private:
             const std::optional<syntax::CountedLoop> loop = inner_loop(atom, in_kernel(use.site));
             const std::optional<syntax::Polynomial> factor = rest.coefficient(atom);
             if (!loop || !factor || !of_arguments(*factor)) return std::nullopt;
-            const syntax::Polynomial first = polynomial(variables_, *loop->first);
             const syntax::Polynomial bound = polynomial(variables_, *loop->bound);
-            const std::optional<LaunchValue> known = launch_value(tree_, {0, loop->bound});
-            if (first.constant().value_or(-1) < 0 || !is_steady(bound) || !known) return std::nullopt;
-            std::ranges::copy(known->conditions, std::back_inserter(grid_.conditions));
-            least = least.without(atom) + *factor * first;
+            if (!is_steady(bound) || !is_relied_on(launch_value(tree_, {0, loop->bound})) ||
+                !is_relied_on(position_value(tree_, {0, loop->first})) ||
+                (loop->step && !is_relied_on(position_value(tree_, {0, loop->step}))))
+                return std::nullopt;
+            const std::int64_t first = polynomial(variables_, *loop->first).constant().value_or(0);
+            least = least.without(atom) + *factor * syntax::Polynomial::of(first);
             most = most.without(atom) +
                    *factor * (bound - syntax::Polynomial::of(loop->comparison == "<" ? 1 : 0));
         }
