@@ -27,11 +27,11 @@ const std::vector<Pinned> pinned_kernels{
     {"cases/slow/orders",
      "args.aligned args.constants block.x items.adjacent items.count launch.bounds unroll.line19 "
      "unroll.line20 unroll.line22 unroll.line23 unroll.line24",
-     ""},
+     "grid.blocks"},
     {"cases/slow/strided_sum",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.ring unroll.line11",
-     "unroll.line9"},
+     "divide.multiply unroll.line9"},
     {"cases/slow/volume_bump",
      "args.constants block.order block.x block.y items.adjacent items.axis items.count "
      "launch.bounds unroll.line8",
@@ -39,7 +39,7 @@ const std::vector<Pinned> pinned_kernels{
     {"kernels/grid_stride",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.coeff load.in unroll.line12 unroll.line16",
-     "unroll.line9"},
+     "grid.blocks unroll.line9"},
     {"kernels/half_bias",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "layout.in load.bias load.in unroll.line7",
@@ -49,7 +49,7 @@ const std::vector<Pinned> pinned_kernels{
     {"kernels/histogram",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.bin_of load.samples",
-     ""},
+     "atomics.counts"},
     {"kernels/image_warp",
      "args.aligned args.constants args.restrict block.order block.x block.y items.adjacent "
      "items.axis items.count launch.bounds layout.src load.src",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/input_error.hpp"
+#include "tuner/transforms/knob_names.hpp"
 
 namespace warptune {
 namespace {
@@ -19,6 +20,18 @@ bool can_stand_in(const Generator& generator, const Config& config, const Varian
                std::ranges::equal(variant.layouts, winner.layouts, {}, &LayoutSource::id, &LayoutSource::id);
     } catch (const InputError&) {
         return false;
+    }
+}
+
+// A divisor that is no longer compiled in needs a multiplier to stay fast.
+void add_with_multipliers(const Space& space, std::vector<Config>& configs) {
+    for (const Config& config : std::vector(configs)) {
+        Scope values = space.values(config);
+        if (!values.contains(knob::multiply)) return;
+        values[knob::multiply] = true;
+        const std::optional<Config> other = space.find(values);
+        if (other && space.contains(*other) && std::ranges::count(configs, *other) == 0)
+            configs.push_back(*other);
     }
 }
 
@@ -41,9 +54,9 @@ std::optional<Config> general_variant(const Tools& tools, const Variant& winner,
 
     // A search that has learnt that constants pay seldom tries its best without them.
     std::vector<Config> nearby = tools.bench.measurable(tools.generator.space()).neighbours(config);
-    std::erase_if(nearby, [&](const Config& other) {
-        return std::ranges::count(rejected, other) > 0 || !can_stand_in(tools.generator, other, winner);
-    });
+    std::erase_if(nearby, [&](const Config& other) { return !can_stand_in(tools.generator, other, winner); });
+    add_with_multipliers(tools.bench.measurable(tools.generator.space()), nearby);
+    std::erase_if(nearby, [&](const Config& other) { return std::ranges::count(rejected, other) > 0; });
     const std::vector<Candidate> candidates = make_candidates(tools.generator, tools.builder, nearby);
     for (std::size_t k = 0; k < nearby.size(); k++) {
         if (candidates[k].status != Status::ok) continue;
