@@ -6,6 +6,7 @@
 //   WARPTUNE_DIFFERENTIAL_EXPORTS   every Nth of their winners is exported too
 //   WARPTUNE_DIFFERENTIAL_PROGRAMS  names from tests/cases/second_call, such as frames,codebook, to run with
 //                                   every value of every knob. On a GPU, that is all of them by default
+//   WARPTUNE_DIFFERENTIAL_TEAMS     if set, the test driver runs loops.cu with all the teams that a GPU does
 #pragma once
 
 #include <gtest/gtest.h>

@@ -42,7 +42,7 @@ public:
         : out_(out), tokens_(tokens), edits_(std::move(edits)), lead_(lead) {
         // What replaces tokens goes inside what surrounds them.
         std::ranges::stable_sort(edits_, {}, [](const CodeEdit& edit) {
-            return std::tuple(edit.begin, !edit.before.starts_with('#'), no_token - edit.end, edit.replaces);
+            return std::tuple(edit.begin, no_token - edit.end, !edit.before.starts_with('#'), edit.replaces);
         });
     }
 

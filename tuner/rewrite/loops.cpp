@@ -29,12 +29,6 @@ bool runs_once(TokenSpan code, std::size_t at) {
            id_at(code, end + 3) == ")"_id;
 }
 
-// Where the pragma before the loop starts; `at` if it has none.
-std::size_t pragma_before(TokenSpan code, std::size_t at) {
-    if (code[at - 1]->kind == TokenKind::directive) return at - 1;
-    return id_at(code, at - 4) == "_Pragma"_id ? at - 4 : at;
-}
-
 // Parentheses may hold a macro's arguments, where no directive can stand.
 std::unordered_set<const Token*> outside_parentheses(TokenSpan written) {
     std::unordered_set<const Token*> tokens;
@@ -158,6 +152,11 @@ private:
 };
 
 }  // namespace
+
+std::size_t pragma_before(TokenSpan code, std::size_t at) {
+    if (code[at - 1]->kind == TokenKind::directive) return at - 1;
+    return id_at(code, at - 4) == "_Pragma"_id ? at - 4 : at;
+}
 
 std::vector<Loop> find_loops(const Unit& unit, const CallGraph* graph) {
     return LoopFinder(unit, graph).find();

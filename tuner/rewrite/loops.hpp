@@ -16,6 +16,9 @@ struct Loop {
     std::vector<CodeEdit> places;    // for the pragma, in each activation
 };
 
+// Where the pragma begins that stands just before that token; else the token itself.
+std::size_t pragma_before(TokenSpan code, std::size_t at);
+
 // The body's come first. Without a graph there are no others.
 std::vector<Loop> find_loops(const Unit& unit, const CallGraph* graph);
 

@@ -25,16 +25,6 @@ bool names_memory(const Node& wrapped) {
            node.kind == Kind::call || (node.kind == Kind::unary && node.text == "*");
 }
 
-// The tree does not show where one runs.
-bool has_destructor(const Declaration& declaration) {
-    const TokenSpan tokens = declaration.expanded;
-    for (std::size_t at = 0; at < tokens.size(); at++)
-        if (tokens[at]->id == "~"_id && id_at(tokens, at + 2) == "("_id && id_at(tokens, at + 3) == ")"_id &&
-            id_at(tokens, at + 4) != "="_id && id_at(tokens, at + 5) != "}"_id)
-            return true;
-    return false;
-}
-
 class PointerFlow {
 public:
     PointerFlow(const Unit& unit, const Tree& tree, const std::vector<Activation>& activations)
@@ -495,6 +485,15 @@ private:
 };
 
 }  // namespace
+
+bool has_destructor(const Declaration& declaration) {
+    const TokenSpan tokens = declaration.expanded;
+    for (std::size_t at = 0; at < tokens.size(); at++)
+        if (tokens[at]->id == "~"_id && id_at(tokens, at + 2) == "("_id && id_at(tokens, at + 3) == ")"_id &&
+            id_at(tokens, at + 4) != "="_id && id_at(tokens, at + 5) != "}"_id)
+            return true;
+    return false;
+}
 
 Reads find_reads(const Unit& unit, const Tree& tree, const std::vector<Activation>& activations) {
     if (!tree.array_parameters.empty() || std::ranges::any_of(unit.declarations(), has_destructor)) return {};

@@ -28,6 +28,9 @@ struct BufferReads {
 // By the kernel's parameter, and the pointer's offset there in bytes.
 using Reads = std::map<std::pair<std::size_t, std::size_t>, BufferReads>;
 
+// The tree does not show where one runs.
+bool has_destructor(const Declaration& declaration);
+
 Reads find_reads(const Unit& unit, const Tree& tree, const std::vector<Activation>& activations);
 
 }  // namespace warptune::syntax

@@ -101,19 +101,6 @@ private:
         return Polynomial::of(Atom{Atom::Kind::field, whole->text + path, whole->target, &node});
     }
 
-    // Whether the atom is the same wherever the variable is read as where that got its value.
-    bool lasts(const Atom& atom, const Variable& variable, const Node& value) const {
-        if (atom.kind != Atom::Kind::variable) return atom.kind != Atom::Kind::expression;
-        const Variable& other = variables_.all().at(atom.at);
-        Node live{.begin = value.begin, .end = value.end};
-        for (const Node* name : variable.names) live.end = std::max(live.end, name->end);
-        walk(variables_.function().body, [&](const Node& node) {
-            if (node.is_loop && node.begin > live.begin && node.begin < live.end)
-                live.end = std::max(live.end, node.end);
-        });
-        return other.is_fixed() || (!other.changes_in(live) && !has_labels(variables_.function().body));
-    }
-
     Polynomial named(const Node& name) {
         const Variable* variable = variables_.find(name);
         if (!variable) return opaque(name);
@@ -121,10 +108,7 @@ private:
         const Node* value = only_value(variables_, *variable);
         if (!value || is_within(name, *value)) return itself;
         Polynomial result = read(*value);
-        for (const auto& [monomial, coefficient] : result.terms)
-            for (const Atom& atom : monomial)
-                if (!lasts(atom, *variable, *value)) return itself;
-        return result;
+        return lasts(variables_, result, *variable, *value) ? result : itself;
     }
 
     const Variables& variables_;
@@ -204,6 +188,23 @@ Atom atom_of(const Variable& variable) {
 
 Polynomial polynomial(const Variables& variables, const Node& expression) {
     return PolynomialReader(variables).read(expression);
+}
+
+bool lasts(const Variables& variables, const Polynomial& result, const Variable& variable,
+           const Node& value) {
+    Node live{.begin = value.begin, .end = value.end};
+    for (const Node* name : variable.names) live.end = std::max(live.end, name->end);
+    walk(variables.function().body, [&](const Node& node) {
+        if (node.is_loop && node.begin > live.begin && node.begin < live.end)
+            live.end = std::max(live.end, node.end);
+    });
+    const auto is_unchanged = [&](const Atom& atom) {
+        if (atom.kind != Atom::Kind::variable) return atom.kind != Atom::Kind::expression;
+        const Variable& other = variables.all().at(atom.at);
+        return other.is_fixed() || (!other.changes_in(live) && !has_labels(variables.function().body));
+    };
+    return std::ranges::all_of(
+        result.terms, [&](const auto& term) { return std::ranges::all_of(term.first, is_unchanged); });
 }
 
 const Node* only_value(const Variables& variables, const Variable& variable) {

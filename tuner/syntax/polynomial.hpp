@@ -60,6 +60,9 @@ inline Atom built_in_atom(std::string name) {
 // since.
 Polynomial polynomial(const Variables& variables, const Node& expression);
 
+// Whether each of the result's atoms is the same wherever the variable is read as where that got the value.
+bool lasts(const Variables& variables, const Polynomial& result, const Variable& variable, const Node& value);
+
 // The value that the variable has wherever it is read: its initialiser, or that of its only assignment, if
 // that is a statement of a block and every use follows it there. Else null.
 const Node* only_value(const Variables& variables, const Variable& variable);

@@ -184,6 +184,12 @@ private:
             node.children.clear();
         }
         for (Node& child : node.children) locate(child, declaration);
+        // A pragma wraps its loop in a statement of its own.
+        if (node.kind == Node::Kind::statement && node.form == Node::Form::other && !node.is_loop &&
+            node.children.size() == 1 && node.children[0].is_loop) {
+            node = Node(std::move(node.children[0]));
+            return;
+        }
         const bool has_head = node.form == Node::Form::for_loop || node.form == Node::Form::while_loop ||
                               node.form == Node::Form::branch;
         if (has_head && !arrange_head(node, tokens)) node.form = Node::Form::other;

@@ -3,6 +3,17 @@
 #include <algorithm>
 
 namespace warptune::syntax {
+namespace {
+
+bool holds_references(const Tree& tree, const Type& type) {
+    if (type.kind == Type::Kind::array) return holds_references(tree, tree.types[type.element]);
+    return type.kind == Type::Kind::reference || type.kind == Type::Kind::other ||
+           std::ranges::any_of(type.fields, [&](const Field& field) {
+               return holds_references(tree, tree.types[field.type]);
+           });
+}
+
+}  // namespace
 
 bool Variable::changes_in(const Node& part) const {
     return escapes || std::ranges::any_of(changes, [&](const Node* one) { return is_within(*one, part); });
@@ -51,6 +62,10 @@ void Variables::note(const Node& node, Use use, bool is_in_lambda) {
             note(child, hands_it_on && !is_postfix ? Use{} : Use{.change = &node}, is_in_lambda);
         else if (node.kind == Node::Kind::subscript && is(stripped(child), Type::Kind::array))
             note(stripped(child), use, is_in_lambda);
+        else if (node.kind == Node::Kind::list)  // which is shown as written, without its reads
+            note(child,
+                 {.is_read = !is(child, Type::Kind::array) && !holds_references(tree_, tree_.type_of(node))},
+                 is_in_lambda);
         else if (node.kind == Node::Kind::implicit)
             note(child,
                  {.is_read = is(child, Type::Kind::record) ? use.is_read : !is(child, Type::Kind::array)},

@@ -3,4 +3,5 @@ warptune_library(warptune_transforms
             known_kernel.cpp thread_mapping.cpp thread_mapping_code.cpp transform.cpp transposing.cpp trials.cpp unrolling.cpp
             atomic_call.cpp atomics.cpp buffer_uses.cpp divide.cpp grid.cpp grid_loop.cpp grid_turns.cpp kernel_tree.cpp
             launch_value.cpp math.cpp
-    USES warptune_rewrite warptune_variant)
+            spread.cpp spread_body.cpp spread_guesses.cpp spread_launch.cpp
+    USES warptune_loops warptune_rewrite warptune_variant)

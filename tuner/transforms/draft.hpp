@@ -53,6 +53,9 @@ struct VariantDraft {
     std::map<std::string, Accessor> accessors;  // by buffer
     bool needs_distinct_buffers;
     bool is_block_pinned = false;
+    bool may_reorder_sums = false;
+    // Each makes a further launch out of a copy of the finished one.
+    std::vector<std::function<void(Step&)>> relaunches;
 };
 
 void read_as_texture(const KnownPointer& pointer, VariantDraft& draft);

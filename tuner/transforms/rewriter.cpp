@@ -73,6 +73,8 @@ std::optional<Variant> Rewriter::apply(const Variant& base, const Scope& values)
     if (!survey.why_not_at_all.empty()) return std::nullopt;
     VariantDraft draft = blank_draft(*survey.kernel, base);
     draft.variant.base_conduct = survey.conduct;
+    draft.may_reorder_sums =
+        !offer_.bit_identical && !must_round_alike(*survey.conduct, original_.bound.call);
     for (const auto& transform : survey.transforms) transform->apply(values, draft);
     // The offer was made for another kernel, if the user's knobs made this one.
     const bool rounds_otherwise =

@@ -87,6 +87,7 @@ std::unique_ptr<Transform> make_atomics(KnownKernel& kernel);
 std::unique_ptr<Transform> make_division(KnownKernel& kernel);
 std::unique_ptr<Transform> make_float_math(KnownKernel& kernel);
 std::unique_ptr<Transform> make_thread_mapping(KnownKernel& kernel);
+std::unique_ptr<Transform> make_spread(KnownKernel& kernel);
 std::unique_ptr<Transform> make_loads(KnownKernel& kernel);
 std::unique_ptr<Transform> make_transposing(KnownKernel& kernel);
 std::unique_ptr<Transform> make_restrict(KnownKernel& kernel);

@@ -1,0 +1,105 @@
+// The loops that must not be spread over threads, and what a variant that spreads them says and assumes.
+#include "core/arguments.hpp"
+#include "tests/rewrite/derived.hpp"
+
+namespace warptune::testing {
+namespace {
+
+class Spread : public ::testing::Test {
+protected:
+    void SetUp() override {
+        if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
+    }
+
+    static std::string kernel_of(const std::string& statements) {
+        return "__device__ void put(float* to) { *to = 1; }\n"
+               "__global__ void k(float* in, float* out, int n) { const int i = blockIdx.x * blockDim.x + "
+               "threadIdx.x;\n" +
+               statements + "}";
+    }
+
+    static bool has_check(const Variant& variant, Check::Kind kind) {
+        return std::ranges::count(variant.route.checks, kind, &Check::kind) > 0;
+    }
+};
+
+TEST_F(Spread, RefusesLoopsWhoseIterationsNeedEachOther) {
+    const std::vector<std::pair<const char*, const char*>> cases{
+        {"for (int c = 0; c < n; c++) { if (in[c] < 0) break; x += in[c]; }", "it may end early"},
+        {"for (int c = 0; c < n; c++) { if (in[c] < 0) return; x += in[c]; }", "it may end early"},
+        {"for (int c = 0; c < n; c++) c += in[c];", "it does not count"},
+        {"for (int c = 0; c < m; c++) m -= 1;", "its bound may change"},
+        {"for (int c = 0; c < int(out[0]); c++) out[c] = 1;", "its bound may change"},
+        {"for (m = 0; m < n; m++) x += in[m];", "its counter is read after it"},
+        {"for (int c = 0; c < n; c++) x = x * 0.5f + in[c];", "'x'"},
+        {"for (int c = 0; c < n; c++) x = in[c] - x;", "'x'"},
+        {"for (int c = 0; c < n; c++) { x += in[c]; x *= in[c]; }", "'x'"},
+        {"for (int c = 0; c < n; c++) { x += in[c]; out[c] = x; }", "'x'"},
+        {"for (int c = 0; c < n; c++) out[c] = x += in[c];", "'x'"},
+        {"for (int c = 0; c < n; c++) x = in[c];", "'x'"},
+        {"for (int c = 0; c < n; c++) if (x < 5) x += in[c];", "'x'"},
+        {"for (int c = 0; c < n; c++) m += in[c];", "'m'"},
+        {"for (int c = 0; c < n; c++) if (in[c] < m) m = in[c];", "'m'"},
+        {"for (int c = 0; c < n; c++) if (in[c] <= x) { x = in[c]; m = c; }", "'x'"},
+        {"for (int c = 0; c < n; c++) if (in[c] < x) { x = in[c]; m = in[c + n]; }", "'x'"},
+        {"for (int c = 0; c < n; c++) if (in[c] < x) x = in[c + 1];", "'x'"},
+        {"for (int c = 0; c < n; c++) { x = x > in[c] ? x : in[c]; out[c] = 1; }", "it stores"},
+        {"float* p = &x; for (int c = 0; c < n; c++) x += *p;", "'x'"},
+        {"for (int c = 1; c < n; c++) out[c] += out[c - 1];", "an iteration touches an earlier one's"},
+        {"for (int c = 0; c < n; c++) out[int(in[c])] = c;", "two iterations may meet"},
+        {"for (int c = 0; c < n; c++) out[c / 2] += c;", "two iterations may meet"},
+        {"for (int c = 0; c < n; c++) out[(unsigned char)c] = c;", "two iterations may meet"},
+        {"for (int c = 0; c < n; c++) out[i] += out[c];", "two iterations may meet"},
+        {"for (int c = 0; c < n; c++) put(out + c);", "two iterations may meet"},
+        {"for (int c = 0; c < n; c++) out[i] = in[c];", "'out[i]'"},
+        {"for (int c = 0; c < n; c++) x += atomicAdd(out, 1.0f);", "the order of"},
+        {"for (int c = 0; c < n; c++) atomicExch(out, in[c]);", "the order of"},
+        {"for (int c = 0; c < n; c++) printf(\"%d\", c);", "what "},
+    };
+    std::string statements = "float x = in[i]; int m = n;\n";
+    for (const auto& [loop, why] : cases) statements += fmt::format("{{ {} }} out[i] += x + m;\n", loop);
+    const Derived derived("#include <cstdio>\n" + kernel_of(statements));
+    EXPECT_FALSE(derived.has("spread.loops"));
+    for (std::size_t k = 0; k < cases.size(); k++)
+        EXPECT_THAT(derived.notes(), ::testing::HasSubstr(fmt::format("k.cu:{}: {}", k + 5, cases[k].second)))
+            << cases[k].first;
+}
+
+TEST_F(Spread, RefusesAnEffectOutsideTheLoopsThatEveryThreadNeeds) {
+    const Derived derived(kernel_of(
+        "float x = atomicAdd(out, 1.0f);\nfor (int c = 0; c < n; c++) x += in[c];\nout[i + 1] = x;"));
+    EXPECT_FALSE(derived.has("spread.loops"));
+    EXPECT_THAT(derived.notes(),
+                ::testing::HasSubstr("k.cu:3 can neither be repeated by several threads nor left to one"));
+}
+
+TEST_F(Spread, SaysThatItReordersASumAndRunsOneOfThreadsThatAreAlike) {
+    const std::string source = kernel_of("for (int c = 0; c < n; c++) out[i] += in[c];");
+    std::string call(plain_call);
+    call.replace(call.find("[96]"), 4, "[96, 4]");
+    const Derived derived(source, call);
+    const Variant spread = derived.variant({{"spread.loops", "outer"}});
+    EXPECT_TRUE(spread.reorders_sums);
+    EXPECT_TRUE(has_check(spread, Check::Kind::apart));
+    EXPECT_EQ(evaluate(first_launch(spread.route).launch, launcher_scope(derived.generator.call(), {})).grid,
+              (std::array<unsigned, 3>{4 * 96 / 8, 1, 1}));
+    EXPECT_THAT(Derived::compile(spread).ptx, ::testing::HasSubstr("shfl.sync.bfly"));
+
+    const Derived exact(source, call, {.bit_identical = true});
+    EXPECT_FALSE(exact.has("spread.loops"));
+    const Variant held = exact.variant({{"spread.registers", true}});
+    EXPECT_FALSE(held.reorders_sums);
+    EXPECT_TRUE(has_check(held, Check::Kind::apart));
+    EXPECT_EQ(exact.breach(held), "");
+}
+
+TEST_F(Spread, TakesBuffersThatAreOneForOne) {
+    std::string call(plain_call);
+    call.replace(call.find("shape = [512]"), 13, "same_as = \"in\"");
+    const Derived derived(kernel_of("for (int c = 0; c < n; c++) out[i] += in[c];"), call);
+    EXPECT_FALSE(derived.has("spread.loops"));
+    EXPECT_FALSE(derived.has("spread.registers"));
+}
+
+}  // namespace
+}  // namespace warptune::testing
