@@ -250,6 +250,17 @@ TEST(Findings, AGainThatTheSampleDoesNotExplainIsTracedToItsKnob) {
                 AllOf(StartsWith("narrow_accesses/"), HasSubstr("1.90x as long without `args.aligned=")));
 }
 
+TEST(Findings, TheCauseThatTheWinnerRemovedComesFirst) {
+    const Scratch scratch;
+    OriginalBench bench(in_out_problem(scratch, "out[i] = 0.3 * in[i];", 128, 128));
+    Winner best = bench.unbeaten();
+    EXPECT_THAT(first_finding(bench.explained({best})), StartsWith("small_grid/"));
+    best.config = {{"math.float", true}};
+    best.plan.credits = {{"math.float", 2}};
+    EXPECT_THAT(first_finding(bench.explained({best})),
+                AllOf(StartsWith("double_arithmetic/"), HasSubstr("2.00x as long without")));
+}
+
 TEST(Findings, NameLowOccupancy) {
     const Scratch scratch;
     EXPECT_THAT(first_finding(in_out_problem(scratch, R"(

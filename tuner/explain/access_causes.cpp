@@ -169,6 +169,9 @@ Cause rows_cause(const Evidence& evidence, const std::vector<const Pattern*>& wa
 // L2 does the atomics on one line one after another.
 Cause contention_cause(const Evidence& evidence, const Pattern& pattern) {
     constexpr double cycles_an_atomic = 2;
+    // The assembler combines a warp's integer atomics on one address. Otherwise each lane takes a turn.
+    const bool are_combined = pattern.addresses < 1.5 && !evidence.generator.examined().facts.float_atomics;
+    const double turns = are_combined ? pattern.addresses : (pattern.addresses + pattern.lanes) / 2;
     const double busy_lines = std::min<double>(pattern.sampled_lines, evidence.device.multiprocessors);
     return {
         {"atomics", pattern.traffic.buffer,
@@ -176,8 +179,7 @@ Cause contention_cause(const Evidence& evidence, const Pattern& pattern) {
                      "Combine values within a warp or in shared memory first.{}",
                      pattern.traffic.buffer, amount_text(pattern.asked_bytes / pattern.needed_bytes),
                      outcome_text(evidence, "atomics.", "atomics"))},
-        cycles_an_atomic * pattern.traffic.requests * pattern.addresses / busy_lines /
-            evidence.trace.residency.clock_mhz,
+        cycles_an_atomic * pattern.traffic.requests * turns / busy_lines / evidence.trace.residency.clock_mhz,
         pattern.heat};
 }
 

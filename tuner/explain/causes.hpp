@@ -42,8 +42,8 @@ std::vector<Cause> access_causes(const Evidence& evidence);
 std::vector<Cause> thread_causes(const Evidence& evidence);
 // In how they meet shared and constant memory.
 std::vector<Cause> shared_causes(const Evidence& evidence);
-// What the winner's most valuable knob says of a gain that none of those explains.
-Diagnosis winner_cause(const Evidence& evidence);
+// What the winner's most valuable knob says of the original.
+Diagnosis winner_cause(const Winner& best);
 
 // ", see the `records` template", unless that is what is being tuned.
 std::string see_template(const Evidence& evidence, const std::string& name);

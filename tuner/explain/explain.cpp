@@ -24,6 +24,7 @@ constexpr std::size_t most_causes = 2;
 constexpr double least_cost_share = 0.05;
 constexpr double near_floor_ratio = 1.3;
 constexpr double least_telling_gain = 1.1;
+constexpr double least_proving_slowdown = 1.3;
 
 // A cause that takes this share of the time comes before its symptom, whatever their prices. A thread for
 // each row makes few threads, and more threads would only wait for the same atomics.
@@ -62,8 +63,15 @@ std::vector<Cause> rank_causes(const Evidence& evidence) {
     std::vector<Cause> causes = access_causes(evidence);
     std::ranges::move(thread_causes(evidence), std::back_inserter(causes));
     std::ranges::move(shared_causes(evidence), std::back_inserter(causes));
-    std::erase_if(causes,
-                  [&](const Cause& cause) { return cause.cost_us < least_cost_share * evidence.time_us(); });
+    // What a knob was measured to be worth counts for more than a price.
+    const std::vector<KnobCredit>& credits = evidence.best.plan.credits;
+    const std::string proved = !credits.empty() && credits.front().slowdown >= least_proving_slowdown
+                                   ? winner_cause(evidence.best).kind
+                                   : "";
+    std::erase_if(causes, [&](const Cause& cause) {
+        return cause.cost_us <= 0 ||
+               (cause.cost_us < least_cost_share * evidence.time_us() && cause.diagnosis.kind != proved);
+    });
     std::ranges::stable_sort(causes, std::greater(), &Cause::cost_us);
     const auto first_of = [&](std::string_view kind) {
         return std::ranges::find_if(causes, [&](const Cause& cause) { return cause.diagnosis.kind == kind; });
@@ -74,6 +82,8 @@ std::vector<Cause> rank_causes(const Evidence& evidence) {
             cause->cost_us >= rule.least_share * evidence.time_us())
             std::rotate(symptom, cause, cause + 1);
     }
+    if (const auto cause = first_of(proved); cause != causes.end())
+        std::rotate(causes.begin(), cause, cause + 1);
     return causes;
 }
 
@@ -137,9 +147,10 @@ std::vector<Diagnosis> rank_findings(const Evidence& evidence, const SourceLines
     const Diagnosis none{"no_cause", "",
                          "Nothing that was sampled accounts for much of the time. Barriers, textures and the "
                          "launch itself are not sampled."};
-    const bool has_gained = evidence.best.speedup.value >= least_telling_gain;
-    if (findings.empty())
-        findings.push_back(placed(has_gained ? winner_cause(evidence) : none, {}, evidence, lines));
+    for (const Winner* winner : {&evidence.best, evidence.relaid})
+        if (findings.empty() && winner && winner->speedup.value >= least_telling_gain)
+            findings.push_back(placed(winner_cause(*winner), {}, evidence, lines));
+    if (findings.empty()) findings.push_back(placed(none, {}, evidence, lines));
     if (bytes > 0) findings.push_back(floor);
     return findings;
 }

@@ -35,7 +35,7 @@ std::int64_t units_covered(const std::vector<ByteRange>& sorted, std::int64_t un
 
 void measure_requests(std::span<const WarpRequest> requests, double scale, Pattern& pattern) {
     std::int64_t bytes = 0, sectors = 0, least_sectors = 0, lines = 0, asked_bytes = 0, atomics = 0,
-                 addresses = 0;
+                 addresses = 0, lanes = 0;
     for (const WarpRequest& request : requests) {
         const std::vector<ByteRange> ranges = sorted_ranges({&request, 1});
         const std::int64_t used_bytes = units_covered(ranges, 1);
@@ -43,6 +43,7 @@ void measure_requests(std::span<const WarpRequest> requests, double scale, Patte
         const std::int64_t touched = units_covered(ranges, sector_bytes);
         sectors += touched;
         pattern.heat[request.mark] += static_cast<double>(touched);
+        lanes += std::ssize(ranges);
         addresses += used_bytes / std::max(request.size_bytes, 1);
         least_sectors += (used_bytes + sector_bytes - 1) / sector_bytes;
         lines += units_covered(ranges, line_bytes);
@@ -60,6 +61,7 @@ void measure_requests(std::span<const WarpRequest> requests, double scale, Patte
     pattern.lines = mean(lines);
     pattern.atomic_share = mean(atomics);
     pattern.addresses = mean(addresses);
+    pattern.lanes = mean(lanes);
 }
 
 void measure_neighbours(std::span<const WarpRequest> requests, Pattern& pattern) {

@@ -16,6 +16,7 @@ struct Pattern {
     double least_sectors = 0;       // a request, were its bytes side by side
     double lines = 0;               // of 128 bytes, a request
     double atomic_share = 0;        // of the requests
+    double lanes = 0;               // that take part, a request
     double addresses = 0;           // distinct ones, a request
     Heat heat;                      // by the sectors that are touched
 

@@ -1,4 +1,4 @@
-// The cause that a winner shows by removing it, where the sample shows none.
+// The cause that a winner shows by removing it.
 #include <fmt/format.h>
 
 #include <array>
@@ -37,15 +37,17 @@ constexpr std::array lessons{
     Lesson{"pad.", "bank_conflicts", "has bank conflicts in shared memory"},
     Lesson{"table.", "constant_memory", "reads different entries of constant memory in one warp"},
     Lesson{"stage.", "array_of_structs", "reads its records field by field"},
+    Lesson{"layout.", "uncoalesced", "stores its data in an order that does not suit its threads"},
     Lesson{"load.", "caching", "loads in a way that uses the caches poorly"},
     Lesson{"launch.", "resources", "divides registers or on-chip memory in a way that does not suit it"},
 };
 
 }  // namespace
 
-Diagnosis winner_cause(const Evidence& evidence) {
-    const Winner& best = evidence.best;
-    const std::string gain = fmt::format("the winner is {:.2f}x as fast", best.speedup.value);
+Diagnosis winner_cause(const Winner& best) {
+    const std::string gain =
+        fmt::format("the {}winner is {:.2f}x as fast", best.kind == WinnerKind::relaid ? "re-laid " : "",
+                    best.speedup.value);
     if (best.plan.credits.empty() || !best.plan.credits.front().slowdown)
         return {"knobs", "",
                 fmt::format("Nothing that was sampled accounts for much of the time, but {}.", gain)};
