@@ -2,6 +2,7 @@
 #include "tests/explain/explain_test.hpp"
 #include "tuner/compile/assemble.hpp"
 #include "tuner/device/probe.hpp"
+#include "tuner/device/stochastic.hpp"
 #include "tuner/explain/instrument.hpp"
 
 namespace warptune::testing {
@@ -28,6 +29,14 @@ TEST_F(ProbeCubin, HasTheKernelAndThePlan) {
         EXPECT_NE(cubin.find(".text." + symbol + '\0'), std::string::npos) << name;
         EXPECT_NE(cubin.find(std::string(probe_plan_symbol) + '\0'), std::string::npos) << name;
     }
+}
+
+TEST_F(ProbeCubin, SoHasTheCopyThatRoundsAtRandom) {
+    const int arch = default_arch(compiler->info());
+    const Original original = Generator(slow_case("indexed_add", {}), target_for(arch), *compiler).examined();
+    const std::string ptx = with_stochastic_rounding(original.facts.ptx, original.kernel.entry.symbol, 256);
+    EXPECT_NE(assemble(*compiler, ptx, arch).find(std::string(stochastic_plan_symbol) + '\0'),
+              std::string::npos);
 }
 
 TEST_F(ProbeCubin, BadPtxGivesTheAssemblersReason) {

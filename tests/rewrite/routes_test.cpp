@@ -134,6 +134,16 @@ TEST(Routes, TheSearchStartsFromTheOriginalAndFromValidGuesses) {
     EXPECT_GT(std::ssize(points) - relaid, 4);
 }
 
+TEST(Routes, TheFindingsChooseWhichGuessComesFirst) {
+    Offer offer;
+    offer.propose({Bottleneck::division}, {{"a", 1}});
+    offer.propose({Bottleneck::atomics, Bottleneck::small_grid}, {{"b", 1}});
+    EXPECT_TRUE(likely_winners(offer, {Bottleneck::division}).front().values.contains("a"));
+    const std::vector<Guess> guesses = likely_winners(offer, {Bottleneck::small_grid, Bottleneck::division});
+    EXPECT_TRUE(guesses.at(0).values.contains("b"));
+    EXPECT_TRUE(guesses.at(1).values.contains("b") && guesses.at(1).extras.contains("a"));
+}
+
 TEST(Routes, ItemsOfAWholeTileHaveNoBranchBetweenThem) {
     const Derived derived(scale_source);
     const Variant variant = derived.variant({{"block.x", 128}, {"items.count", 4}, {"args.restrict", true}});

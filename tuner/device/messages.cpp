@@ -13,6 +13,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderFacts::Output, record_bytes, atomics, is
                                    holds_many_lists, follows_atomics, is_summed, updated_by_twins, race_cause)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderFacts, atomics_show, reads_clock, has_own_variants, outputs)
 
+void to_json(nlohmann::json& out, const DeviceInfo& info) {
+    out = {{"device", info.device},
+           {"target", info.target},
+           {"driver", info.driver},
+           {"power_mode", info.power_mode},
+           {"uuid", info.uuid},
+           {"integrated", info.integrated},
+           {"has_watchdog", info.has_watchdog}};
+}
+
+// A recording has the multiprocessors only once.
+void from_json(const nlohmann::json& in, DeviceInfo& info) {
+    info = {in.at("device"), in.at("target"),     in.at("driver"),      in.at("power_mode"),
+            in.at("uuid"),   in.at("integrated"), in.at("has_watchdog")};
+    info.target.multiprocessors = info.device.multiprocessors;
+}
+
 void to_json(nlohmann::json& out, const Baseline& baseline) {
     out = {{"time_us", baseline.time_us},
            {"copy_gb_per_s", baseline.copy_gb_per_s},

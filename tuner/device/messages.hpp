@@ -11,9 +11,9 @@
 namespace warptune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, arch, registers_per_block, shared_bytes_per_block, texture_texels,
-                                   texture_align_bytes, multiprocessors)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, device, target, driver, power_mode, uuid, integrated,
-                                   has_watchdog)
+                                   texture_align_bytes)
+void to_json(nlohmann::json& out, const DeviceInfo& info);
+void from_json(const nlohmann::json& in, DeviceInfo& info);
 void to_json(nlohmann::json& out, const Baseline& baseline);
 void from_json(const nlohmann::json& in, Baseline& baseline);
 

@@ -185,13 +185,18 @@ std::vector<Config> Generator::starting_points(const std::vector<Bottleneck>& fo
     const std::vector<Knob>& knobs = space_->knobs();
     std::vector<Config> configs{Config(knobs.size(), 0)};
     if (!rewriter_) return configs;
-    for (auto& [values, extras] : likely_winners(rewriter_->offer(), found)) {
+    for (const auto& [values, extras] : likely_winners(rewriter_->offer(), found)) {
+        Config guess(knobs.size());
         std::vector<bool> kept(knobs.size());
-        for (std::size_t k = 0; k < knobs.size(); k++) kept[k] = values.contains(knobs[k].name);
-        values.merge(extras);
-        values.merge(space_->values(configs.front()));
-        std::optional<Config> config = space_->find(values);
-        if (config) config = space_->settle(*config, kept);
+        for (std::size_t k = 0; k < knobs.size(); k++) {
+            const auto& [name, choices] = knobs[k];
+            const auto choice =
+                std::ranges::find(choices, chosen(values, name, chosen(extras, name, choices.front())));
+            if (choice == choices.end()) continue;
+            guess[k] = static_cast<std::uint16_t>(choice - choices.begin());
+            kept[k] = values.contains(name);
+        }
+        const std::optional<Config> config = space_->settle(guess, kept);
         if (config && std::ranges::find(configs, *config) == configs.end()) configs.push_back(*config);
     }
     return configs;

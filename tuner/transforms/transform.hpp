@@ -37,7 +37,7 @@ struct Offer {
     // The same for knobs, or values, that call VariantDraft::reorder_sums or narrow_doubles.
     bool allows_reordering(const std::string& what);
     bool allows_narrowing(const std::string& what);
-    // Where the search may start, the best guess first. One that the space lacks is passed over.
+    // Where the search may start, the best guess first. A value that the space lacks is ignored.
     void propose(std::vector<Bottleneck> removes, Scope values);
     // Unless it has only one value.
     void add(const std::string& name, std::vector<Value> values);
