@@ -6,7 +6,7 @@
 
 namespace warptune {
 
-std::optional<AtomicCall> atomic_call(const KernelTree& tree, Site call) {
+std::optional<AtomicCall> atomic_call(const KernelTree& tree, TreeSite call) {
     constexpr std::string_view prefix = "atomic";
     static const auto operations = words_of("Add Sub Min Max And Or Xor");
     const std::string name = library_function(*call.node);

@@ -6,7 +6,7 @@
 namespace warptune {
 
 struct AtomicCall {
-    Site site;
+    TreeSite site;
     std::string operation;  // "Add", "Sub", "Min", "Max", "And", "Or" or "Xor"
     const syntax::Type* type = nullptr;
     bool is_result_used = false;
@@ -16,6 +16,6 @@ struct AtomicCall {
     std::string family() const { return operation == "Sub" ? "Add" : operation; }
 };
 
-std::optional<AtomicCall> atomic_call(const KernelTree& tree, Site call);
+std::optional<AtomicCall> atomic_call(const KernelTree& tree, TreeSite call);
 
 }  // namespace warptune

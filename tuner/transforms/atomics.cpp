@@ -53,10 +53,11 @@ public:
     explicit CombineAtomics(KnownKernel& kernel) : kernel_(kernel) {
         if (!mentions_atomics(kernel.unit()) || !kernel.read_graph()) return;
         const KernelTree tree(kernel);
-        std::vector<Site> left = tree.editable([&](Site site) { return can_redirect(tree, site); });
-        const auto take = [&](Site site) {
-            return std::erase_if(
-                left, [&](Site one) { return one.activation == site.activation && one.node == site.node; });
+        std::vector<TreeSite> left = tree.editable([&](TreeSite site) { return can_redirect(tree, site); });
+        const auto take = [&](TreeSite site) {
+            return std::erase_if(left, [&](TreeSite one) {
+                return one.activation == site.activation && one.node == site.node;
+            });
         };
         for (const KnownPointer& pointer : kernel.pointers) {
             const std::optional<std::vector<BufferUse>> uses = buffer_uses(tree, pointer);
@@ -70,7 +71,7 @@ public:
             group.why_no_copy = why_no_copy(group, *uses);
             groups_.push_back(std::move(group));
         }
-        for (const Site site : left) add_by_line(tree, site);
+        for (const TreeSite site : left) add_by_line(tree, site);
         if (groups_.size() > most_atomic_knobs) groups_.resize(most_atomic_knobs);
         for (AtomicGroup& group : groups_) group.why_no_warp = why_no_warp(group);
     }
@@ -137,7 +138,7 @@ public:
 
 private:
     // The arguments must convert as they did.
-    static bool can_redirect(const KernelTree& tree, Site site) {
+    static bool can_redirect(const KernelTree& tree, TreeSite site) {
         const syntax::Node& call = *site.node;
         if (!atomic_call(tree, site) || !call.is_written || call.name_at == syntax::none) return false;
         const syntax::Type::Kind given = tree.type_of(stripped(call.children[0])).kind;
@@ -145,7 +146,7 @@ private:
                (given == syntax::Type::Kind::pointer || given == syntax::Type::Kind::array);
     }
 
-    void add_by_line(const KernelTree& tree, Site site) {
+    void add_by_line(const KernelTree& tree, TreeSite site) {
         const auto& place = tree.place(site);
         const std::string name = knob::atomics(fmt::format("line{}", place.line));
         auto group = std::ranges::find(groups_, name, &AtomicGroup::knob);

@@ -39,7 +39,7 @@ private:
     }
 
     // `site` is the part of a struct parameter that `path` names.
-    bool field(Site site, const std::string& path, const std::string& wanted) {
+    bool field(TreeSite site, const std::string& path, const std::string& wanted) {
         if (path == wanted) return pointer(site, syntax::Polynomial{});
         if (!wanted.starts_with(path + ".") && !wanted.starts_with(path + "[")) return true;
         const syntax::Node& above = *tree_.parent(tree_.with_parentheses(*site.node));
@@ -48,7 +48,7 @@ private:
     }
 
     // A variable that holds the pointer, and is at most moved along the buffer.
-    bool holder(Site declaration, const Offset& offset) {
+    bool holder(TreeSite declaration, const Offset& offset) {
         const syntax::Variable* variable = tree_.variables(declaration.activation).find(*declaration.node);
         const auto moves = [&](const syntax::Node* change) {
             return change->text != "=" && tree_.is_dropped(declaration.at(*change));
@@ -62,29 +62,29 @@ private:
         });
     }
 
-    Offset moved(const Offset& offset, Site index, std::int64_t stride_bytes) const {
+    Offset moved(const Offset& offset, TreeSite index, std::int64_t stride_bytes) const {
         if (!offset || index.activation != 0) return std::nullopt;
         return *offset + polynomial(tree_.variables(), *index.node) * syntax::Polynomial::of(stride_bytes);
     }
 
     // The parameter of a helper that the argument is for.
-    std::optional<Site> parameter_for(Site argument, const syntax::Node& call) const {
+    std::optional<TreeSite> parameter_for(TreeSite argument, const syntax::Node& call) const {
         const auto& activations = tree_.graph().activations();
         for (const std::size_t callee : activations[argument.activation].callees) {
             const std::vector<syntax::Node>& parameters = activations[callee].function->parameters;
             const auto position = static_cast<std::size_t>(argument.node - call.children.data());
             if (activations[callee].call == &call && position >= call.has_object &&
                 parameters.size() + call.has_object == call.children.size())
-                return Site{callee, &parameters[position - call.has_object]};
+                return TreeSite{callee, &parameters[position - call.has_object]};
         }
         return std::nullopt;
     }
 
     // `site` is an address in the buffer.
-    bool pointer(Site site, const Offset& offset) {
+    bool pointer(TreeSite site, const Offset& offset) {
         const syntax::Node& node = *site.node;
         const syntax::Node& above = *tree_.parent(node);
-        const Site up = site.at(above);
+        const TreeSite up = site.at(above);
         const std::size_t size_bytes = pointee_bytes(node);
         const auto stride_bytes = static_cast<std::int64_t>(size_bytes);
         const auto other = [&] { return site.at(above.children[&node == above.children.data() ? 1 : 0]); };
@@ -108,8 +108,8 @@ private:
         }
     }
 
-    bool handed(Site address, const syntax::Node& call, BufferUse use) {
-        if (const std::optional<Site> parameter = parameter_for(address, call))
+    bool handed(TreeSite address, const syntax::Node& call, BufferUse use) {
+        if (const std::optional<TreeSite> parameter = parameter_for(address, call))
             return holder(*parameter, use.offset_bytes);
         static const auto plain = words_of("__ldg __ldca __ldcg __ldcs __ldlu __stcg __stcs __stwb __stwt");
         const std::string name = library_function(call);
@@ -121,7 +121,7 @@ private:
         return true;
     }
 
-    bool reference(Site declaration, const Offset& offset, std::size_t size_bytes) {
+    bool reference(TreeSite declaration, const Offset& offset, std::size_t size_bytes) {
         const syntax::Variables& variables = tree_.variables(declaration.activation);
         const syntax::Variable* variable = variables.find(*declaration.node);
         bool is_shown = variable != nullptr;
@@ -133,10 +133,10 @@ private:
     }
 
     // `site` names those bytes, or a part of them.
-    bool element(Site site, const Offset& offset, std::size_t size_bytes, bool is_indexed = true) {
+    bool element(TreeSite site, const Offset& offset, std::size_t size_bytes, bool is_indexed = true) {
         const syntax::Node& node = *site.node;
         const syntax::Node& above = *tree_.parent(node);
-        const Site up = site.at(above);
+        const TreeSite up = site.at(above);
         const bool is_whole = is_indexed && tree_.type_of(node).size_bytes == size_bytes;
         if (above.kind == syntax::Node::Kind::parentheses ||
             (above.kind == syntax::Node::Kind::member && is(node, TypeKind::record)))
@@ -172,7 +172,7 @@ private:
     }
 
     // A member or an operator of __half or its kin, which keeps to its operands.
-    bool is_of_numbers(Site call) const {
+    bool is_of_numbers(TreeSite call) const {
         const syntax::Node& node = *call.node;
         const bool is_half = node.text.starts_with("__half") || node.text.starts_with("__nv_bfloat") ||
                              node.text.starts_with("operator") || node.text.starts_with("__h");

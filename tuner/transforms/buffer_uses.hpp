@@ -8,7 +8,7 @@ namespace warptune {
 
 // A load, a store or an atomic, of all or part of `size_bytes`.
 struct BufferUse {
-    Site site;
+    TreeSite site;
     std::optional<syntax::Polynomial> offset_bytes;  // from the pointer, in the kernel's own variables
     std::size_t size_bytes = 0;
     std::optional<AtomicCall> atomic;

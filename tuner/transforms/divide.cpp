@@ -34,7 +34,8 @@ public:
     explicit MultiplyForDivision(KnownKernel& kernel) : kernel_(kernel) {
         if (!may_divide_by_argument(kernel) || !kernel.read_graph()) return;
         const KernelTree tree(kernel);
-        for (const Site site : tree.editable([&](Site one) { return divides_integers(tree, *one.node); }))
+        for (const TreeSite site :
+             tree.editable([&](TreeSite one) { return divides_integers(tree, *one.node); }))
             add(tree, site.at(site.node->children[1]));
     }
 
@@ -94,7 +95,7 @@ private:
                node.children[1].is_written && tree.type_of(node.children[1]).size_bytes >= 4;
     }
 
-    void add(const KernelTree& tree, Site site) {
+    void add(const KernelTree& tree, TreeSite site) {
         std::optional<LaunchValue> launch = launch_value(tree, site);
         if (!launch || launch->value.constant()) return;
         launch->conditions.push_back(formula("1 <= divisor <= 2147483648", {{"divisor", launch->value}}));

@@ -51,7 +51,7 @@ private:
     }
 
     // The node of the kernel's own body that leads there.
-    const syntax::Node& in_kernel(Site site) const {
+    const syntax::Node& in_kernel(TreeSite site) const {
         const syntax::Activation& activation = tree_.graph().activations()[site.activation];
         return activation.call ? in_kernel({activation.caller, activation.call}) : *site.node;
     }

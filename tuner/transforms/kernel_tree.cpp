@@ -25,7 +25,7 @@ const syntax::Node& KernelTree::with_parentheses(const syntax::Node& node) const
     return above && above->kind == syntax::Node::Kind::parentheses ? with_parentheses(*above) : node;
 }
 
-bool KernelTree::is_dropped(Site expression) const {
+bool KernelTree::is_dropped(TreeSite expression) const {
     const syntax::Node* above = parent(*expression.node);
     if (!above) return false;
     if (above->kind == syntax::Node::Kind::parentheses || above->kind == syntax::Node::Kind::implicit ||
@@ -43,7 +43,7 @@ bool KernelTree::is_dropped(Site expression) const {
     }
 }
 
-std::optional<Site> KernelTree::value_of(Site name) const {
+std::optional<TreeSite> KernelTree::value_of(TreeSite name) const {
     const syntax::Variables& own = variables(name.activation);
     const syntax::Variable* variable = own.find(*name.node);
     if (!variable) return std::nullopt;
@@ -57,11 +57,11 @@ std::optional<Site> KernelTree::value_of(Site name) const {
         parameters.size() + activation.call->has_object != activation.call->children.size())
         return std::nullopt;
     const auto position = static_cast<std::size_t>(variable->declaration - parameters.data());
-    return Site{activation.caller, &activation.call->children[position + activation.call->has_object]};
+    return TreeSite{activation.caller, &activation.call->children[position + activation.call->has_object]};
 }
 
-std::vector<Site> KernelTree::editable(const std::function<bool(Site)>& test) const {
-    std::vector<Site> sites;
+std::vector<TreeSite> KernelTree::editable(const std::function<bool(TreeSite)>& test) const {
+    std::vector<TreeSite> sites;
     for (std::size_t activation = 0; activation < graph().activations().size(); activation++) {
         if (!graph().why_fixed(activation).empty()) continue;
         // The same tokens are several nodes in a pack's expansion, and in what a system macro repeats.

@@ -7,11 +7,11 @@
 namespace warptune {
 
 // A node, in the function of that activation.
-struct Site {
+struct TreeSite {
     std::size_t activation = 0;
     const syntax::Node* node = nullptr;
 
-    Site at(const syntax::Node& other) const { return {activation, &other}; }
+    TreeSite at(const syntax::Node& other) const { return {activation, &other}; }
 };
 
 class KernelTree {
@@ -25,18 +25,20 @@ public:
     const syntax::Variables& variables(std::size_t activation = 0) const {
         return variables_.at(&graph().function(activation));
     }
-    const auto& place(Site site) const { return graph().tokens(site.activation)[site.node->begin]->place; }
+    const auto& place(TreeSite site) const {
+        return graph().tokens(site.activation)[site.node->begin]->place;
+    }
 
     // Null for a function's body.
     const syntax::Node* parent(const syntax::Node& node) const;
     // The outermost of the parentheses around the node, or else the node.
     const syntax::Node& with_parentheses(const syntax::Node& node) const;
     // Whether the expression is a statement, so that nothing gets its value.
-    bool is_dropped(Site expression) const;
+    bool is_dropped(TreeSite expression) const;
     // What the variable holds wherever it is read: its only value, or the argument for a helper's parameter.
-    std::optional<Site> value_of(Site name) const;
+    std::optional<TreeSite> value_of(TreeSite name) const;
     // The nodes that pass the test, wherever an edit of their tokens would change them and no other.
-    std::vector<Site> editable(const std::function<bool(Site)>& test) const;
+    std::vector<TreeSite> editable(const std::function<bool(TreeSite)>& test) const;
 
 private:
     const KnownKernel& kernel_;

@@ -16,7 +16,7 @@ public:
     LaunchValueReader(const KernelTree& tree, bool takes_built_ins)
         : tree_(tree), takes_built_ins_(takes_built_ins) {}
 
-    std::optional<LaunchValue> read_whole(Site site) try {
+    std::optional<LaunchValue> read_whole(TreeSite site) try {
         const std::optional<Part> part = read(site);
         if (!part) return std::nullopt;
         result_.value = part->value;
@@ -45,7 +45,7 @@ private:
             result_.conditions.push_back(condition);
     }
 
-    std::optional<Part> read(Site site) {
+    std::optional<Part> read(TreeSite site) {
         constexpr int most_nodes = 200;
         const syntax::Node& node = *site.node;
         if (node.type == syntax::none || ++nodes_ > most_nodes) return std::nullopt;
@@ -61,7 +61,7 @@ private:
         return part;
     }
 
-    std::optional<Part> computed(Site site) {
+    std::optional<Part> computed(TreeSite site) {
         const syntax::Node& node = *site.node;
         if (node.has_value) {
             if (node.value < 0) return std::nullopt;
@@ -79,7 +79,7 @@ private:
             case syntax::Node::Kind::binary: return binary(site);
             case syntax::Node::Kind::name:
             case syntax::Node::Kind::variable:
-                if (const std::optional<Site> value = tree_.value_of(site)) return read(*value);
+                if (const std::optional<TreeSite> value = tree_.value_of(site)) return read(*value);
                 return argument(site, "");
             case syntax::Node::Kind::member: return argument(site, "");
             default: return std::nullopt;
@@ -87,7 +87,7 @@ private:
     }
 
     // `path` is the fields that are taken from it.
-    std::optional<Part> argument(Site site, const std::string& path) {
+    std::optional<Part> argument(TreeSite site, const std::string& path) {
         const syntax::Node& node = stripped(*site.node);
         if (node.kind == syntax::Node::Kind::member && node.children.size() == 1 &&
             tree_.type_of(node.children[0]).kind == syntax::Type::Kind::record &&
@@ -106,7 +106,7 @@ private:
         return Part{value, std::ldexp(1.0, static_cast<int>(bits)) - 1};
     }
 
-    std::optional<Part> binary(Site site) {
+    std::optional<Part> binary(TreeSite site) {
         const std::optional<Part> left = read(site.at(site.node->children[0]));
         std::optional<Part> right = left ? read(site.at(site.node->children[1])) : std::nullopt;
         if (!right) return std::nullopt;
@@ -139,11 +139,11 @@ private:
 
 }  // namespace
 
-std::optional<LaunchValue> launch_value(const KernelTree& tree, Site expression) {
+std::optional<LaunchValue> launch_value(const KernelTree& tree, TreeSite expression) {
     return LaunchValueReader(tree, false).read_whole(expression);
 }
 
-std::optional<LaunchValue> position_value(const KernelTree& tree, Site expression) {
+std::optional<LaunchValue> position_value(const KernelTree& tree, TreeSite expression) {
     return LaunchValueReader(tree, true).read_whole(expression);
 }
 

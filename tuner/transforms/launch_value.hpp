@@ -13,11 +13,11 @@ struct LaunchValue {
 };
 
 // Nothing unless it is made of scalar arguments that never change, and of constants.
-std::optional<LaunchValue> launch_value(const KernelTree& tree, Site expression);
+std::optional<LaunchValue> launch_value(const KernelTree& tree, TreeSite expression);
 
 // The same for sums and products of those with built-ins, which are named as in "blockIdx.x". It never falls
 // as a built-in rises, and is the kernel's value if it is also below 2^31.
-std::optional<LaunchValue> position_value(const KernelTree& tree, Site expression);
+std::optional<LaunchValue> position_value(const KernelTree& tree, TreeSite expression);
 
 // Whether they are all true of the call that is tuned.
 bool hold_when_tuned(const std::vector<Expression>& conditions, const Call& call);

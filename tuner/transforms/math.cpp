@@ -122,7 +122,7 @@ private:
 };
 
 // Empty unless the node makes a float or a decision of accidental doubles.
-std::vector<CodeEdit> narrowed_operands(const KernelTree& tree, Site site) {
+std::vector<CodeEdit> narrowed_operands(const KernelTree& tree, TreeSite site) {
     const syntax::Node& node = *site.node;
     if (node.children.empty() || !is_real_of(tree, node.children.back(), 8)) return {};
     const bool is_binary = node.kind == syntax::Node::Kind::binary;
@@ -157,8 +157,8 @@ public:
     explicit NarrowDoubles(KnownKernel& kernel) {
         if (!may_mix_precisions(kernel) || !kernel.read_graph()) return;
         const KernelTree tree(kernel);
-        for (const Site site :
-             tree.editable([&](Site one) { return !narrowed_operands(tree, one).empty(); })) {
+        for (const TreeSite site :
+             tree.editable([&](TreeSite one) { return !narrowed_operands(tree, one).empty(); })) {
             std::ranges::move(narrowed_operands(tree, site), std::back_inserter(edits_));
             const std::string line = tree.place(site).text();
             if (std::ranges::count(lines_, line) == 0) lines_.push_back(line);
