@@ -47,5 +47,7 @@ std::string replace_all(std::string text, std::string_view what, std::string_vie
 // Each adds its numbers.
 void add_frame(Draft& draft);
 void add_parts(Draft& draft);
+void add_wide_parts(Draft& draft);
+void add_record_parts(Draft& draft);
 
 }  // namespace warptune::differential

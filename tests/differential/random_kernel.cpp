@@ -142,10 +142,10 @@ std::array<unsigned, 3> RandomKernel::draw_block(Dice& dice) const {
             frame.block_axes == 3 ? dice.one_of({1U, 2U, 3U}) : 1};
 }
 
-RandomKernel random_kernel(std::uint64_t seed) {
+RandomKernel random_kernel(std::uint64_t seed, void (*add_some_parts)(Draft&)) {
     Draft draft(seed);
     add_frame(draft);
-    add_parts(draft);
+    add_some_parts(draft);
     shuffle_items(draft.dice.engine, draft.parameters);
 
     RandomKernel& kernel = draft.kernel;

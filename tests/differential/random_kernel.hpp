@@ -111,6 +111,8 @@ struct RandomKernel {
     std::array<unsigned, 3> draw_block(Dice& dice) const;
 };
 
-RandomKernel random_kernel(std::uint64_t seed);
+class Draft;
+
+RandomKernel random_kernel(std::uint64_t seed, void (*add_some_parts)(Draft&));
 
 }  // namespace warptune::differential

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "tests/differential/configs.hpp"
+#include "tests/differential/draft.hpp"
 #include "tests/differential/platform.hpp"
 #include "tests/differential/staged_call.hpp"
 
@@ -33,6 +34,23 @@ std::string kernel_text(const RandomKernel& kernel) {
         kernel.device_code.substr(kernel.device_code.rfind("}\n\n") + 3), kernel.host_code, kernel.problem);
 }
 
+// The kernels of a test, and the changes that its winners should have.
+struct Focus {
+    void (*add_parts)(Draft&) = differential::add_parts;
+    std::array<std::string, winners_per_kernel> wanted;  // each a part of what changed_knobs gives
+};
+
+// Any other, where the space has none with that change.
+Config config_with(const Space& space, Dice& dice, const std::string& change) {
+    constexpr int most_draws = 300;
+    const bool is_relaid = change.empty() ? dice.percent(25) : change.starts_with("layout.");
+    Config config = random_config(space, dice, is_relaid);
+    for (int draw = 1; draw < most_draws && changed_knobs(space, config).find(change) == std::string::npos;
+         draw++)
+        config = random_config(space, dice, is_relaid);
+    return config;
+}
+
 // What a kernel's winners share.
 struct ExaminedKernel {
     ExaminedKernel(Harness& harness, const RandomKernel& random)
@@ -49,13 +67,14 @@ struct ExaminedKernel {
 // One winner's calls. They depend on the kernel's seed and the winner's number, and on nothing else.
 class WinnerTrial {
 public:
-    WinnerTrial(Harness& harness, const ExaminedKernel& examined, std::size_t number)
+    WinnerTrial(Harness& harness, const ExaminedKernel& examined, std::size_t number, const Focus& focus)
         : harness_(harness),
           examined_(examined),
           kernel_(examined.kernel),
           number_(number),
           dice_(~(kernel_.seed * winners_per_kernel + number)),
-          config_(random_config(examined.generator.space(), dice_, dice_.percent(25))) {}
+          wanted_(focus.wanted[number]),
+          config_(config_with(examined.generator.space(), dice_, wanted_)) {}
 
     std::string text() const {
         return fmt::format("Winner {}: {}\n{}", number_, changed_knobs(examined_.generator.space(), config_),
@@ -70,6 +89,9 @@ public:
             return harness_.count("configurations ruled out");
         }
         harness_.count("winners");
+        if (!wanted_.empty() &&
+            changed_knobs(examined_.generator.space(), config_).find(wanted_) != std::string::npos)
+            harness_.count("winners with " + wanted_);
         if (winner_.is_relaid()) harness_.count("re-laid winners");
         callers_.push_back({load_from_library(winner_)});
         if (exported) {
@@ -174,6 +196,7 @@ private:
     const RandomKernel& kernel_;
     std::size_t number_;
     Dice dice_;
+    std::string wanted_;
     Config config_;
     ForcedWinner winner_;
     std::vector<Caller> callers_;
@@ -182,9 +205,11 @@ private:
 
 class Differential : public DifferentialTest {
 protected:
-    void run_kernels(std::uint64_t first_seed, std::size_t count, std::size_t export_every) {
+    void run_kernels(std::uint64_t first_seed, std::size_t count, std::size_t export_every,
+                     const Focus& focus = {}) {
         std::vector<RandomKernel> kernels;
-        for (std::size_t k = 0; k < count; k++) kernels.push_back(random_kernel(first_seed + k));
+        for (std::size_t k = 0; k < count; k++)
+            kernels.push_back(random_kernel(first_seed + k, focus.add_parts));
         std::vector<std::unique_ptr<ExaminedKernel>> examined(count);
         harness->for_each(
             count, [&](std::size_t k) { return kernel_text(kernels[k]); },
@@ -195,11 +220,24 @@ protected:
         std::erase(examined, nullptr);
 
         const auto trial = [&](std::size_t k) {
-            return WinnerTrial(*harness, *examined[k / winners_per_kernel], k % winners_per_kernel);
+            return WinnerTrial(*harness, *examined[k / winners_per_kernel], k % winners_per_kernel, focus);
         };
         harness->for_each(
             examined.size() * winners_per_kernel, [&](std::size_t k) { return trial(k).text(); },
             [&](std::size_t k) { trial(k).run(k % export_every == 0); });
+    }
+
+    void run_focused(const Focus& focus, std::size_t count) {
+        const bool on_gpu = platform().on_gpu();
+        run_kernels(
+            chosen("WARPTUNE_DIFFERENTIAL_SEED").value_or(default_seed),
+            chosen("WARPTUNE_DIFFERENTIAL_KERNELS").value_or(on_gpu ? 16 * count : count),
+            std::max<std::uint64_t>(chosen("WARPTUNE_DIFFERENTIAL_EXPORTS").value_or(on_gpu ? 7 : 100), 1),
+            focus);
+        harness->print_totals();
+        for (const std::string& change : focus.wanted)
+            EXPECT_GT(harness->counted("winners with " + change), 0) << change;
+        EXPECT_GT(harness->calls(library_name, "tuned"), 0);
     }
 };
 
@@ -224,6 +262,14 @@ TEST_F(Differential, RandomWinnersGiveTheOriginalsOutputOnRandomCalls) {
         EXPECT_GT(harness->calls(runner, "original"), 0) << runner;
         EXPECT_GE(calls, on_gpu && !kernels && !export_every ? 2000 : 1) << runner;
     }
+}
+
+TEST_F(Differential, WideAccessesGiveTheOriginalsOutput) {
+    run_focused({add_wide_parts, {"items.wide", "items.wide", "items.wide"}}, 2);
+}
+
+TEST_F(Differential, StagedAndSplitRecordsGiveTheOriginalsOutput) {
+    run_focused({add_record_parts, {"layout.cells2", "stage.cells1", "stage."}}, 1);
 }
 
 }  // namespace

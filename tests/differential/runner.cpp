@@ -12,8 +12,11 @@ namespace {
 class RelaidCopy {
 public:
     RelaidCopy(Runner& runner, const Invocation& call, const Layout& layout, const Buffer& buffer)
-        : layout_(&layout), relaid_bytes_(runner.relaid_bytes(call, layout)) {
-        plain_ = download(pointer_in(call, buffer), call.lengths.at(buffer.name) * buffer.element.size_bytes);
+        : layout_(&layout),
+          written_(buffer.read_only ? 0 : pointer_in(call, buffer)),
+          own_bytes_(call.lengths.at(buffer.name) * buffer.element.size_bytes),
+          relaid_bytes_(runner.relaid_bytes(call, layout)) {
+        plain_ = download(pointer_in(call, buffer), own_bytes_);
         plain_.resize(std::max(plain_.size(), relaid_bytes_));
         relaid_ = upload(std::string(relaid_bytes_, '?'));
         runner.convert(call, layout, Direction::to_relaid, upload(plain_).get(), relaid_.get());
@@ -21,10 +24,13 @@ public:
 
     CUdeviceptr address() const { return relaid_.get(); }
 
+    // What the kernel wrote goes to the caller's buffer.
     void check_way_back(Runner& runner, const Invocation& call) const try {
         const DeviceMemory back = upload(std::string(plain_.size(), '?'));
         runner.convert(call, *layout_, Direction::to_plain, relaid_.get(), back.get());
-        if (download(back.get(), plain_.size()) != plain_)
+        const std::string converted = download(back.get(), plain_.size());
+        if (written_ != 0 && own_bytes_ > 0) cuda().upload(written_, converted.data(), own_bytes_);
+        if (written_ == 0 && converted != plain_)
             throw std::runtime_error(fmt::format("'{}' differs once it is converted back", layout_->buffer));
     } catch (const Refusal& refusal) {
         throw std::runtime_error(
@@ -33,6 +39,8 @@ public:
 
 private:
     const Layout* layout_;
+    CUdeviceptr written_;  // the caller's buffer, unless that is only read
+    std::size_t own_bytes_;
     std::size_t relaid_bytes_;
     std::string plain_;
     DeviceMemory relaid_;

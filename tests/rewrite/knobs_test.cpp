@@ -23,15 +23,15 @@ const std::vector<Pinned> pinned_kernels{
     {"cases/slow/lookup",
      "args.aligned args.restrict block.order block.x block.y items.adjacent items.axis items.count "
      "launch.bounds layout.level layout.table load.level load.table",
-     ""},
+     "items.wide"},
     {"cases/slow/orders",
      "args.aligned args.constants block.x items.adjacent items.count launch.bounds unroll.line19 "
      "unroll.line20 unroll.line22 unroll.line23 unroll.line24",
-     "grid.blocks"},
+     "grid.blocks layout.orders stage.orders"},
     {"cases/slow/strided_sum",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.ring unroll.line11",
-     "divide.multiply unroll.line9"},
+     "divide.multiply items.wide unroll.line9"},
     {"cases/slow/volume_bump",
      "args.constants block.order block.x block.y items.adjacent items.axis items.count "
      "launch.bounds unroll.line8",
@@ -39,7 +39,7 @@ const std::vector<Pinned> pinned_kernels{
     {"kernels/grid_stride",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.coeff load.in unroll.line12 unroll.line16",
-     "grid.blocks unroll.line9"},
+     "grid.blocks items.wide unroll.line9"},
     {"kernels/half_bias",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "layout.in load.bias load.in unroll.line7",
@@ -49,7 +49,7 @@ const std::vector<Pinned> pinned_kernels{
     {"kernels/histogram",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.bin_of load.samples",
-     "atomics.counts"},
+     "atomics.counts items.wide"},
     {"kernels/image_warp",
      "args.aligned args.constants args.restrict block.order block.x block.y items.adjacent "
      "items.axis items.count launch.bounds layout.src load.src",
@@ -61,7 +61,7 @@ const std::vector<Pinned> pinned_kernels{
     {"kernels/nbody",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.bodies unroll.line15",
-     ""},
+     "items.wide layout.accel layout.bodies stage.bodies"},
     {"kernels/reduction",
      "args.aligned args.constants args.restrict launch.bounds load.g_idata unroll.line16 "
      "unroll.line20",
@@ -72,19 +72,19 @@ const std::vector<Pinned> pinned_kernels{
     {"kernels/sparse",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.col_idx load.row_ptr load.val load.x unroll.line18",
-     ""},
+     "items.wide"},
     {"kernels/stencil",
      "args.aligned args.constants args.restrict block.order block.x block.y items.adjacent "
      "items.axis items.count launch.bounds layout.u load.u",
-     ""},
+     "items.wide"},
     {"kernels/swapped",
      "args.aligned args.constants args.restrict block.order block.x block.y items.adjacent "
      "items.axis items.count launch.bounds layout.A layout.B load.A load.B",
-     ""},
+     "items.wide"},
     {"kernels/transpose",
      "args.aligned args.constants args.restrict block.order block.x block.y items.adjacent "
      "items.axis items.count launch.bounds layout.idata load.idata",
-     ""},
+     "items.wide"},
     {"kernels/volume_blur",
      "args.aligned args.constants args.restrict block.order block.x block.y block.z items.adjacent "
      "items.axis items.count launch.bounds unroll.line15",

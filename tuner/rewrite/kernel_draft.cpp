@@ -29,6 +29,7 @@ public:
         out_.add(own_comment(kernel.written.front()->lead()));
         const bool has_wrapper = draft_.needs_wrapper();
         const std::string function = fresh_name(unit_, std::string(parts_.name->text()) + "_thread");
+        if (draft_.together) write_rehearsal(body_edits);
         if (has_wrapper)
             signature("__device__ __forceinline__ void " + function, body_parameters());
         else
@@ -45,6 +46,30 @@ public:
     }
 
 private:
+    std::string rehearsal_name() const {
+        return fresh_name(unit_, std::string(parts_.name->text()) + "_addresses");
+    }
+
+    void write_rehearsal(const std::vector<CodeEdit>& body_edits) {
+        signature("__device__ __forceinline__ bool " + rehearsal_name(), body_parameters());
+        out_.add(" {\n");
+        for (const QuotedLine& line : draft_.together->rehearsal) {
+            const std::string indentation(4 * line.depth, ' ');
+            if (line.begin == line.end) {
+                out_.add(indentation + line.before + "\n");
+                continue;
+            }
+            std::vector<CodeEdit> edits{{0, line.begin, line.end, line.before, line.after}};
+            std::ranges::copy(line.edits, std::back_inserter(edits));
+            std::ranges::copy_if(body_edits, std::back_inserter(edits), [&](const CodeEdit& edit) {
+                return edit.begin >= line.begin && edit.end <= line.end;
+            });
+            add_edited(out_, unit_.kernel(), line.begin, line.end, std::move(edits), indentation);
+        }
+        out_.add("}\n");
+        out_.blank_line();
+    }
+
     std::string kernel_head() const {
         std::string head = "__global__ void ";
         const TokenSpan specifiers = parts_.specifiers;
@@ -80,17 +105,18 @@ private:
         return declared;
     }
 
-    std::string statements(std::string function) const {
+    std::string statements(const std::string& function) const {
         std::vector<std::string> template_arguments, arguments;
         for (const KernelParameter& parameter : parts_.template_parameters)
             template_arguments.emplace_back(parameter.name->text());
-        if (!template_arguments.empty()) function += fmt::format("<{}>", fmt::join(template_arguments, ", "));
+        const std::string instance =
+            template_arguments.empty() ? "" : fmt::format("<{}>", fmt::join(template_arguments, ", "));
         for (std::size_t index = 0; index < parts_.parameters.size(); index++)
             if (const Token* name = parts_.parameters[index].name)
                 arguments.push_back(or_else(draft_.parameters[index].argument, std::string(name->text())));
         for (const Handed& one : draft_.handed) arguments.push_back(one.value);
 
-        Statements out(std::move(function), std::move(arguments));
+        Statements out(function + instance, rehearsal_name() + instance, std::move(arguments));
         for (const std::string& statement : draft_.opening) out.line(1, statement);
         if (!draft_.run)
             out.call_body(1);
@@ -133,8 +159,8 @@ void Statements::in_lambda(const std::function<void()>& write) {
     line(1, "}();");
 }
 
-void Statements::call_body(std::size_t depth) {
-    std::string text = function_ + "(";
+void Statements::call(std::size_t depth, const std::string& opening, const std::string& closing) {
+    std::string text = opening + "(";
     const std::size_t indent = text.size();
     for (std::size_t k = 0; k < arguments_.size(); k++) {
         if (k > 0 && 4 * depth + text.size() + arguments_[k].size() + 3 > most_columns) {
@@ -145,7 +171,7 @@ void Statements::call_body(std::size_t depth) {
         }
         text += arguments_[k] + (k + 1 < arguments_.size() ? "," : "");
     }
-    line(depth, text + ");");
+    line(depth, text + ")" + closing);
 }
 
 bool KernelDraft::needs_wrapper() const {

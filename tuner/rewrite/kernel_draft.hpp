@@ -11,17 +11,24 @@ namespace warptune {
 // The statements of a kernel that runs the user's body as a device function.
 class Statements {
 public:
-    Statements(std::string function, std::vector<std::string> arguments)
-        : function_(std::move(function)), arguments_(std::move(arguments)) {}
+    Statements(std::string function, std::string rehearsal, std::vector<std::string> arguments)
+        : function_(std::move(function)),
+          rehearsal_(std::move(rehearsal)),
+          arguments_(std::move(arguments)) {}
 
     void line(std::size_t depth, const std::string& text);
-    void call_body(std::size_t depth);
+    void call_body(std::size_t depth) { call(depth, function_, ";"); }
+    // Returns false if that does.
+    void call_rehearsal(std::size_t depth) { call(depth, "if (!" + rehearsal_, ") return false;"); }
     // What `write` adds can return without leaving the kernel.
     void in_lambda(const std::function<void()>& write);
     const std::string& text() const { return text_; }
 
 private:
+    void call(std::size_t depth, const std::string& opening, const std::string& closing);
+
     std::string function_;
+    std::string rehearsal_;
     std::vector<std::string> arguments_;
     std::string text_;
     std::size_t lambdas_ = 0;
@@ -35,6 +42,26 @@ struct ParameterDraft {
     bool is_assigned = false;  // so it cannot be const
 };
 
+// Text around some tokens of the body, which keep the edits that lie wholly among them.
+struct QuotedLine {
+    std::size_t depth = 0;
+    std::string before;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::string after;
+    std::vector<CodeEdit> edits;  // of this line alone
+};
+
+// How a thread runs all of its items on data in registers, where that is possible.
+struct ItemsTogether {
+    std::string flag;  // names whether it does so, for the body's arguments
+    std::vector<std::string> declarations;
+    std::vector<QuotedLine> rehearsal;    // a function with the body's parameters, which each item must pass
+    std::vector<std::string> conditions;  // that must then hold
+    std::vector<std::string> loads;
+    std::vector<std::string> stores;
+};
+
 // Unless only declarations and the body's own text change, the body becomes a function that the kernel calls.
 struct KernelDraft {
     std::vector<ParameterDraft> parameters;
@@ -45,6 +72,7 @@ struct KernelDraft {
     // Writes those that follow, once all changes are made. Without it, the body is called once.
     std::function<void(const KernelDraft&, Statements&)> run;
     std::vector<std::string> closing;             // and those that every one runs last, even if `run` returns
+    std::optional<ItemsTogether> together;        // for `run` to use
     std::map<std::string, std::string> literals;  // what the body sees for these scalars, by their code
     std::optional<std::string> launch_bounds;     // the arguments in place of the user's; empty for none
 

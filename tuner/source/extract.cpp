@@ -185,6 +185,11 @@ Listing list_with_kernel(const Unit& unit, const Listing& code,
                                     "spread.cuh"};
     for (const Declaration& declaration : unit.declarations())
         if (declaration.is_library) libraries.insert(*declaration.written[0]->place.file);
+    // These are read only for the few variants that need them.
+    const auto names = [&](std::string_view word) { return code.text().find(word) != std::string::npos; };
+    if (names("warptune::Window")) libraries.insert("wide.cuh");
+    if (names("warptune::RecordParts")) libraries.insert("split_records.cuh");
+    if (names("warptune::Staged")) libraries.insert({"async_copy.cuh", "stage.cuh"});
     for (const std::string& name : libraries) listing.add(fmt::format("#include <warptune/{}>\n", name));
     DeclarationWriter writer(listing);
     for (const Declaration& declaration : unit.declarations()) {

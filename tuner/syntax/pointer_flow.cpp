@@ -44,12 +44,13 @@ public:
         Reads reads;
         for (const auto& [key, site] : sites_) {
             at_ = std::get<0>(key);
-            const Place& first = *site.places.begin();
-            const auto is_same_buffer = [&](const Place& place) {
-                return place.kind == Place::Kind::buffer && place.object == first.object;
-            };
-            if (std::ranges::all_of(site.places, is_same_buffer))
-                reads[buffers_[first.object]].reads.push_back(read_at(site));
+            if (is_in_one_buffer(site))
+                reads[buffers_[site.places.begin()->object]].reads.push_back(read_at(site));
+        }
+        for (const auto& [key, site] : accesses_) {
+            at_ = std::get<0>(key);
+            if (is_in_one_buffer(site))
+                reads[buffers_[site.places.begin()->object]].accesses.push_back(access_at(site));
         }
         for (const std::size_t buffer : memory_.exposed_buffers()) reads[buffers_[buffer]].is_exposed = true;
         return reads;
@@ -59,7 +60,18 @@ private:
     struct Site {
         const Node* node = nullptr;
         Places places;
+        bool is_written = false;
     };
+    using Sites = std::map<std::tuple<std::size_t, std::size_t, std::size_t>, Site>;
+
+    static bool is_in_one_buffer(const Site& site) {
+        return std::ranges::all_of(site.places, [&](const Place& place) {
+            return place.kind == Place::Kind::buffer && place.object == site.places.begin()->object;
+        });
+    }
+    static bool are_elements(const Places& places) {
+        return std::ranges::all_of(places, &std::string::empty, &Place::path);
+    }
 
     const Function& function() const { return *activations_[at_].function; }
     TokenSpan tokens() const { return unit_.declarations()[function().declaration].expanded; }
@@ -242,7 +254,9 @@ private:
     Places place_of_unary(const Node& node) {
         if (node.text == "*") return value(node.children[0]);
         if (!is_increment(node)) return node.text.size() == 1 ? temporary(node) : lose_children(node);
+        const bool is_kept = &node != valued_;
         Places cells = place(node.children[0]);
+        note_write(node.children[0], cells, is_kept);
         move_pointer(cells, node.type);
         return cells;
     }
@@ -254,7 +268,9 @@ private:
         }
         if (node.text == ".*" || node.text == "->*") return lose_children(node);
         if (!is_assignment(node)) return temporary(node);
+        const bool is_kept = &node != valued_;
         Places cells = place(node.children[0]);
+        note_write(node.children[0], cells, is_kept);
         if (node.text == "=") {
             initialise(cells, node.type, node.children[1]);
         } else {
@@ -277,7 +293,9 @@ private:
 
     Places copy(const Node& node) {
         const Node& source = node.children.back();
+        const bool is_kept = &node != valued_;
         Places to = node.children.size() == 2 ? place(node.children[0]) : local(&node);
+        if (node.children.size() == 2) note_write(node.children[0], to, is_kept);
         const Places from = place(source);
         if (are_alike(source.type, stripped(source).type) && names_memory(stripped(source)))
             note_read(stripped(source), from);
@@ -367,6 +385,7 @@ private:
     // The places that it may point to. None if it is no pointer.
     Places value(const Node& node) {
         if (node.kind == Kind::self) return memory_.load(this_of(at_));
+        valued_ = &stripped(node);
         if (is_aggregate(node.type)) {
             place(node);
             return {};
@@ -437,22 +456,61 @@ private:
         return is(node.type, Type::Kind::pointer) ? memory_.load(cells) : Places{};
     }
 
-    void note_read(const Node& node, const Places& cells) {
+    bool can_wrap(const Node& node, const Places& cells) const {
         const Type& type = type_of(node);
-        if (cells.empty() || !node.is_written || type.is_volatile || type.kind == Type::Kind::other ||
-            type.size_bytes == 0 || type.size_bytes > largest_read_bytes)
-            return;
+        return !cells.empty() && node.is_written && !type.is_volatile && type.kind != Type::Kind::other &&
+               type.size_bytes != 0;
+    }
+
+    Site& note(Sites& sites, const Node& node, const Places& cells) const {
         // The same tokens can be several nodes, as in a pack's expansion.
-        Site& site = sites_[{at_, node.begin, node.end}];
+        Site& site = sites[{at_, node.begin, node.end}];
         if (site.node && site.node != &node) site.places.emplace();
         site.node = &node;
         site.places.insert(cells.begin(), cells.end());
+        return site;
+    }
+
+    void note_read(const Node& node, const Places& cells) {
+        if (!can_wrap(node, cells)) return;
+        note(accesses_, node, cells);
+        if (type_of(node).size_bytes <= largest_read_bytes) note(sites_, node, cells);
+    }
+
+    // Where the assignment's own place is kept, as by a reference, later accesses would have an edited
+    // address.
+    void note_write(const Node& node, const Places& cells, bool is_kept) {
+        if (!names_memory(node) || !can_wrap(node, cells)) return;
+        Site& site = note(accesses_, without_parentheses(node), cells);
+        site.is_written = true;
+        if (is_kept) site.places.emplace();
+    }
+
+    Access access_at(const Site& site) const {
+        Access access{.activation = at_, .place = site.node, .is_written = site.is_written};
+        if (are_elements(site.places)) access.element = site.node;
+        for (const Node* part = site.node; !access.element && !part->children.empty();) {
+            const Node& whole = part->children[0];
+            const bool is_arrow = is(whole.type, Type::Kind::pointer);
+            if (whole.begin != site.node->begin || !whole.is_written) break;
+            if (part->kind == Kind::subscript && is(stripped(whole).type, Type::Kind::array)) {
+                part = &stripped(whole);
+                continue;
+            }
+            if (part->kind != Kind::member || tokens()[whole.end]->id != (is_arrow ? "->"_id : "."_id) ||
+                (is_arrow && stripped(whole).kind == Kind::call))
+                break;
+            if (are_elements(wholes_.at({at_, part}))) {
+                access.element = &whole;
+                access.field = part->text;
+            }
+            if (is_arrow) break;
+            part = &stripped(whole);
+        }
+        return access;
     }
 
     Read read_at(const Site& site) const {
-        const auto are_elements = [](const Places& places) {
-            return std::ranges::all_of(places, &std::string::empty, &Place::path);
-        };
         if (are_elements(site.places)) return {at_, site.node, site.node};
         for (const Node* part = site.node; part->kind == Kind::member && !part->children.empty();) {
             const Node& whole = part->children[0];
@@ -477,9 +535,11 @@ private:
     std::map<std::pair<std::size_t, const void*>, std::size_t> locals_;
     std::map<std::pair<std::size_t, std::size_t>, const Node*> variables_;
     std::map<std::pair<std::size_t, const Node*>, Places> wholes_;  // what each member is taken from
-    std::map<std::tuple<std::size_t, std::size_t, std::size_t>, Site> sites_;
+    Sites sites_;                                                   // of reads
+    Sites accesses_;
 
-    std::size_t at_ = 0;  // the activation that is being read
+    std::size_t at_ = 0;            // the activation that is being read
+    const Node* valued_ = nullptr;  // the last expression of which only the value was wanted
     bool is_in_lambda_ = false;
     bool lambda_may_copy_ = false;
 };

@@ -19,8 +19,19 @@ struct Read {
     bool through_arrow = false;  // then `element` is a pointer to it
 };
 
+// An expression that names a part of one buffer's memory and no other, where that is read or assigned.
+struct Access {
+    std::size_t activation = 0;
+    const Node* place = nullptr;
+    // The element that it is, or is spelt as a part of, or a pointer to that. Else null.
+    const Node* element = nullptr;
+    std::string field;  // of that element
+    bool is_written = false;
+};
+
 struct BufferReads {
-    std::vector<Read> reads;  // without those that cannot be proved
+    std::vector<Read> reads;       // without those that cannot be proved
+    std::vector<Access> accesses;  // likewise, and with no limit on their size
     // Its address may be seen: stored, made a number, compared with another buffer's, or not followed.
     bool is_exposed = false;
 };

@@ -4,4 +4,6 @@ warptune_library(warptune_transforms
             atomic_call.cpp atomics.cpp buffer_uses.cpp divide.cpp grid.cpp grid_loop.cpp grid_turns.cpp kernel_tree.cpp
             launch_value.cpp math.cpp
             spread.cpp spread_body.cpp spread_guesses.cpp spread_launch.cpp
+            address_guess.cpp site_use.cpp record_parts.cpp rehearsal.cpp stage.cpp struct_of_arrays.cpp wide.cpp
+            wide_windows.cpp
     USES warptune_loops warptune_rewrite warptune_variant)

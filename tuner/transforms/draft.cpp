@@ -97,6 +97,11 @@ bool VariantDraft::has_strategy(const KnownPointer& pointer) const {
     return found != accessors.end() && !found->second.is_plain;
 }
 
+bool VariantDraft::is_relaid(const std::string& buffer) const {
+    return std::ranges::any_of(variant.layouts,
+                               [&](const LayoutSource& one) { return one.layout.buffer == buffer; });
+}
+
 KernelSource VariantDraft::write() {
     for (const auto& [buffer, accessor] : accessors) install(accessor, kernel.unit(), code);
     // The base has the kernel's code, but may spell it with other macros.

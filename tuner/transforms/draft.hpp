@@ -32,6 +32,7 @@ struct VariantDraft {
     Accessor& accessor_of(const KnownPointer& pointer);
     // Whether the pointer is read otherwise than by plain loads.
     bool has_strategy(const KnownPointer& pointer) const;
+    bool is_relaid(const std::string& buffer) const;
 
     // Says that floats are added or multiplied in another order, or that floats stand in for doubles. The
     // variant is then judged by the original's own rounding error, and is labelled wherever it is shown.
@@ -50,6 +51,7 @@ struct VariantDraft {
     bool is_regridded = false;                  // that is not the base's
     bool runs_grid_loop_once = false;           // it gives each thread one turn of its grid-stride loop
     Extents block;                              // the physical block's threads along each of the base's axes
+    unsigned items = 1;                         // of the base's threads that each physical one runs
     std::map<std::string, Accessor> accessors;  // by buffer
     bool needs_distinct_buffers;
     bool is_block_pinned = false;

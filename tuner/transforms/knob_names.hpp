@@ -20,6 +20,7 @@ inline constexpr const char* along = "spread.along";
 inline constexpr const char* team_blocks = "spread.blocks";
 inline constexpr const char* team_block = "spread.block_size";
 inline constexpr const char* registers = "spread.registers";
+inline constexpr const char* wide = "items.wide";
 inline constexpr const char* restricted = "args.restrict";
 inline constexpr const char* aligned = "args.aligned";
 inline constexpr const char* constants = "args.constants";
@@ -37,6 +38,9 @@ inline std::string load(const std::string& buffer) {
 }
 inline std::string layout(const std::string& buffer) {
     return "layout." + buffer;
+}
+inline std::string stage(const std::string& buffer) {
+    return "stage." + buffer;
 }
 inline std::string unroll(const std::string& loop) {
     return "unroll." + loop;

@@ -129,14 +129,19 @@ void survey_arguments(KnownKernel& kernel) {
     }
 }
 
+const syntax::BufferReads& reads_of(KnownKernel& kernel, const KnownPointer& pointer) {
+    if (!kernel.reads)
+        kernel.reads = find_reads(kernel.unit(), kernel.graph->tree(), kernel.graph->activations());
+    return (*kernel.reads)[{pointer.parameter, pointer.buffer.offset_bytes}];
+}
+
 void follow_pointer(KnownKernel& kernel, KnownPointer& pointer, const std::string& why_not_indexed) {
     pointer.why_not_indexed = why_not_indexed;
     pointer.reach = KnownPointer::Reach::none;
     const CallGraph* graph = kernel.read_graph();
     if (!graph) return;
-    if (!kernel.reads) kernel.reads = find_reads(kernel.unit(), graph->tree(), graph->activations());
     std::string why_none = "no read is known to be of it alone";
-    const syntax::BufferReads& found = (*kernel.reads)[{pointer.parameter, pointer.buffer.offset_bytes}];
+    const syntax::BufferReads& found = reads_of(kernel, pointer);
     pointer.is_exposed = found.is_exposed;
     for (const syntax::Read& read : found.reads) {
         const std::string& why_fixed = graph->why_fixed(read.activation);

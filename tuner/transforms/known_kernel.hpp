@@ -66,6 +66,9 @@ struct KnownKernel {
 // Fills in the scalars and the pointers.
 void survey_arguments(KnownKernel& kernel);
 
+// The kernel must have a graph.
+const syntax::BufferReads& reads_of(KnownKernel& kernel, const KnownPointer& pointer);
+
 // Has the pointer's reads found in the tree, since it cannot be replaced for that reason.
 void follow_pointer(KnownKernel& kernel, KnownPointer& pointer, const std::string& why_not_indexed);
 

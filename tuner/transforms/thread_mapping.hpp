@@ -24,6 +24,11 @@ struct ThreadMapping {
     bool may_overhang(std::size_t axis) const { return written[axis] % tile(axis) != 0; }
 };
 
+// What the kernel counts a thread's items with.
+inline std::string item_name(const Unit& unit) {
+    return fresh_name(unit, "item");
+}
+
 // Makes each physical thread run the body for its threads of the original launch. The draft's own launch must
 // still have the original's grid.
 void write_mapping(const ThreadMapping& mapping, const BuiltInUses& uses, VariantDraft& draft);

@@ -29,6 +29,8 @@ public:
         locate_thread();
         if (mapping_.items == 1)
             out.call_body(1);
+        else if (code.together)
+            run_together(*code.together);
         else
             run_items();
     }
@@ -53,7 +55,7 @@ private:
         if (built_in == "gridDim") return grid(axis);
         if (axis == mapping_.item_axis && items_share_block())
             return built_in == "threadIdx"
-                       ? fmt::format("{} % {} + {}", first_position(), width, fresh("item"))
+                       ? fmt::format("{} % {} + {}", first_position(), width, item_name(unit_))
                        : fmt::format("{} / {}", first_position(), width);
         return width == 1
                    ? position(axis)
@@ -87,16 +89,21 @@ private:
                    : known.code;
     }
 
-    void item_loop(std::size_t depth, bool is_whole) {
+    // Gives the item's position.
+    std::string open_item_loop(std::size_t depth, bool is_unrolled) {
         const std::size_t axis = mapping_.item_axis;
-        const std::string item = fresh("item");
-        out_->line(0, is_whole ? "#pragma unroll" : "#pragma unroll 1");
+        const std::string item = item_name(unit_);
+        out_->line(0, is_unrolled ? "#pragma unroll" : "#pragma unroll 1");
         out_->line(depth, fmt::format("for (unsigned {0} = 0; {0} < {1}; ++{0}) {{", item, mapping_.items));
         std::string place = fmt::format("{} + {}", first_position(), times(item, step()));
-        if (!items_share_block()) {
-            out_->line(depth + 1, fmt::format("const unsigned {} = {};", position(axis), place));
-            place = position(axis);
-        }
+        if (items_share_block()) return place;
+        out_->line(depth + 1, fmt::format("const unsigned {} = {};", position(axis), place));
+        return position(axis);
+    }
+
+    void item_loop(std::size_t depth, bool is_whole) {
+        const std::size_t axis = mapping_.item_axis;
+        const std::string place = open_item_loop(depth, is_whole);
         if (!is_whole && mapping_.may_overhang(axis))
             out_->line(depth + 1, fmt::format("if ({} >= {}) return;", place, extent(axis)));
         for (std::size_t checked = 0; checked < 3 && is_whole; checked++)
@@ -115,6 +122,34 @@ private:
         if (mapping_.moves(axis)) return position(axis);
         return fmt::format("size_t{{blockIdx.{0}}} * {1} + threadIdx.{0}", "xyz"[axis],
                            mapping_.written[axis]);
+    }
+
+    // With a return at each test, the compiler knows in the body which way the same tests go.
+    void run_together(const ItemsTogether& together) {
+        const std::size_t axis = mapping_.item_axis;
+        const std::string run = fresh("run_together");
+        for (const std::string& declaration : together.declarations) out_->line(1, declaration);
+        out_->line(1, fmt::format("const auto {} = [&] {{", run));
+        out_->line(2, fmt::format("const bool {} = true;", together.flag));
+        if (mapping_.may_overhang(axis))
+            out_->line(2, fmt::format("if ({} >= {}) return false;", last_position(axis), extent(axis)));
+        open_item_loop(2, true);
+        out_->call_rehearsal(3);
+        out_->line(2, "}");
+        for (const std::string& condition : together.conditions)
+            out_->line(2, fmt::format("if (!{}) return false;", condition));
+        for (const std::string& load : together.loads) out_->line(2, load);
+        open_item_loop(2, true);
+        out_->call_body(3);
+        out_->line(2, "}");
+        for (const std::string& store : together.stores) out_->line(2, store);
+        out_->line(2, "return true;");
+        out_->line(1, "};");
+        out_->line(1, fmt::format("if ({}()) return;", run));
+        out_->line(1,
+                   "// At an edge, or where the addresses are not aligned, the items use the memory itself.");
+        out_->line(1, fmt::format("const bool {} = false;", together.flag));
+        item_loop(1, false);
     }
 
     void run_items() {
@@ -153,6 +188,7 @@ void write_mapping(const ThreadMapping& mapping, const BuiltInUses& uses, Varian
                                                                   .scalar = Scalar::u32,
                                                                   .value = draft.step().launch.grid[axis]});
     draft.code.run = writer;
+    draft.items = mapping.items;
 }
 
 }  // namespace warptune

@@ -17,9 +17,10 @@ std::string why_rounding_must_stay(const Offer& offer) {
 
 Transforms all_transforms(KnownKernel& kernel) {
     Transforms all;
-    for (const auto make : {make_grid, make_atomics, make_thread_mapping, make_spread, make_loads,
-                            make_transposing, make_restrict, make_alignment, make_constants, make_division,
-                            make_float_math, make_unrolling, make_launch_bounds})
+    for (const auto make :
+         {make_grid, make_atomics, make_thread_mapping, make_spread, make_loads, make_transposing,
+          make_restrict, make_alignment, make_constants, make_division, make_float_math,
+          make_struct_of_arrays, make_wide_accesses, make_staging, make_unrolling, make_launch_bounds})
         all.push_back(make(kernel));
     return all;
 }
@@ -52,6 +53,12 @@ void Offer::add(const std::string& name, std::vector<Value> values) {
 const Knob* Offer::find(const std::string& name) const {
     const auto found = std::ranges::find(knobs, name, &Knob::name);
     return found == knobs.end() ? nullptr : &*found;
+}
+
+void Offer::add_value(const std::string& name, const Value& first, const Value& value) {
+    const auto found = std::ranges::find(knobs, name, &Knob::name);
+    if (found == knobs.end()) return add(name, {first, value});
+    found->values.push_back(value);
 }
 
 void Offer::require(const std::string& condition) {

@@ -42,6 +42,8 @@ struct Offer {
     // Unless it has only one value.
     void add(const std::string& name, std::vector<Value> values);
     const Knob* find(const std::string& name) const;
+    // Gives a knob one more value, and first adds the knob with `first` if it is not there.
+    void add_value(const std::string& name, const Value& first, const Value& value);
     void require(const std::string& condition);
     // While the condition is true, the knob stays at its first value, though it may be offered only later. A
     // name that ends in a dot stands for all that begin so.
@@ -90,6 +92,9 @@ std::unique_ptr<Transform> make_thread_mapping(KnownKernel& kernel);
 std::unique_ptr<Transform> make_spread(KnownKernel& kernel);
 std::unique_ptr<Transform> make_loads(KnownKernel& kernel);
 std::unique_ptr<Transform> make_transposing(KnownKernel& kernel);
+std::unique_ptr<Transform> make_struct_of_arrays(KnownKernel& kernel);
+std::unique_ptr<Transform> make_wide_accesses(KnownKernel& kernel);
+std::unique_ptr<Transform> make_staging(KnownKernel& kernel);
 std::unique_ptr<Transform> make_restrict(KnownKernel& kernel);
 std::unique_ptr<Transform> make_alignment(KnownKernel& kernel);
 std::unique_ptr<Transform> make_constants(KnownKernel& kernel);

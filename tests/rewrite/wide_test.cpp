@@ -1,0 +1,134 @@
+// Which buffers get wide accesses, a struct of arrays or staging, and which must not.
+#include "core/text.hpp"
+#include "tests/rewrite/derived.hpp"
+
+namespace warptune::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Widening : public ::testing::Test {
+protected:
+    void SetUp() override {
+        if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
+    }
+
+    static std::string call_with(std::string_view buffers) {
+        std::string text = "launch = { grid = [4], block = [128] }\n[args]\nn = 500\n";
+        for (const std::string_view name : words_of(buffers))
+            text += fmt::format("{} = {{ shape = [512], fill = 0 }}\n", name);
+        return text;
+    }
+
+    static Variant wide(const Derived& derived, int items) {
+        return derived.variant({{"items.wide", true}, {"items.adjacent", true}, {"items.count", items}});
+    }
+};
+
+TEST_F(Widening, MovesSixteenBytesAtOnceBehindAGuard) {
+    const Derived derived(R"(#include <cuda_fp16.h>
+        __global__ void k(unsigned char* shade, const __half* gain, __half* out, int n) {
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i >= n) return;
+            shade[i] = 255 - shade[i];
+            out[i] = __hmul(gain[i], gain[i]);
+        })",
+                          call_with("shade gain out"));
+    const Variant variant = wide(derived, 16);
+    const std::string ptx = Derived::compile(variant).ptx;
+    const auto count = [&](const std::string& instruction) {
+        int found = 0;
+        for (std::size_t at = 0; (at = ptx.find(instruction, at)) != std::string::npos; at++) found++;
+        return found;
+    };
+    EXPECT_EQ(count("ld.global.v4.u32"), 3) << ptx;
+    EXPECT_EQ(count("st.global.v4.u32"), 3) << ptx;
+    EXPECT_EQ(count(".local"), 0);
+    EXPECT_EQ(derived.breach(variant), "");
+    EXPECT_GT(std::ranges::count(variant.route.checks, Check::Kind::apart, &Check::kind), 0);
+}
+
+TEST_F(Widening, LeavesAloneWhatItCannotFollowOrIsNotSureToRead) {
+    const std::string refused =
+        "unsure after_exit by_address in_helper scattered counted by_float in_loop either other padded";
+    const Derived derived(R"(
+        struct alignas(8) Padded { int key; char tag; };
+        __device__ void bump(int* first, int i) { first[i] += 1; }
+        __global__ void k(const int* in, int* out, const int* unsure, const int* after_exit, int* by_address,
+                          int* in_helper, int* scattered, int* counted, const int* by_float, const int* in_loop,
+                          int* either, int* other, Padded* padded, int n) {
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            int sum = in[i] > 0 ? unsure[i] : 0;
+            int* next = &by_address[i];
+            by_address[i] = 1;
+            next[in[i] & 1] += 2;
+            in_helper[i] = sum;
+            bump(in_helper, i);
+            scattered[i] = 1;
+            sum += scattered[in[i]];
+            counted[i] = 0;
+            atomicAdd(&counted[i], sum);
+            if (i * 0.1f + 1 < n) sum += by_float[i];
+            for (int k = 0; k < in[i]; k++) sum += in_loop[i];
+            either[i] = other[i] = 0;
+            (n > 7 ? either : other)[i] += sum;
+            padded[i] = Padded{sum, 1};
+            if (sum == 9) return;
+            out[i] = sum + after_exit[i];
+        })",
+                          call_with("in out " + refused));
+    const std::string text = Derived::text(wide(derived, 4));
+    EXPECT_THAT(text, HasSubstr("in_item.will_read<0>(in, i);"));
+    EXPECT_THAT(text, HasSubstr("out_item.may_use<0>(out, i);"));
+    for (const std::string_view name : words_of(refused))
+        EXPECT_THAT(text, Not(HasSubstr(std::string(name) + "_window")));
+}
+
+TEST_F(Widening, RefusesAKernelWhoseChecksEndInATrap) {
+    const Derived derived(R"(
+        __global__ void k(const float* in, float* out, int n) {
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i >= n) __trap();
+            out[i] = in[i];
+        })");
+    EXPECT_FALSE(derived.has("items.wide"));
+    EXPECT_THAT(derived.notes(), HasSubstr("left out wide accesses: a thread may end in a trap"));
+}
+
+TEST_F(Widening, SplitsAndStagesOnlyRecordsWhoseAccessesAreAllKnown) {
+    const Derived derived(R"(
+        struct Mote { float x, y, speed[3]; int kind; };
+        __device__ void operator+=(Mote& mote, float step) { mote.y += step; }
+        __global__ void k(Mote* motes, Mote* whole, Mote* recast, Mote* counted, Mote* in_operator, Mote* left,
+                          Mote* right, Mote* kept, int n) {
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            motes[i].x += motes[i].speed[n & 1];
+            whole[i] = whole[n];
+            recast[i].x = reinterpret_cast<float*>(recast)[6 * i + 1];
+            atomicAdd(&counted[i].kind, counted[i].x);
+            in_operator[i] += in_operator[i].x;
+            (n > 7 ? left : right)[i].x = left[i].y + right[i].y;
+            float& sum = (kept[i].x += kept[i].y);
+            sum *= 2;
+        })",
+                          call_with("motes whole recast counted in_operator left right kept"));
+    EXPECT_TRUE(derived.has("layout.whole")) << derived.notes();
+    EXPECT_FALSE(derived.has("stage.whole"));
+    for (const std::string name : {"recast", "counted", "in_operator", "left", "right", "kept"}) {
+        EXPECT_FALSE(derived.has("layout." + name)) << name;
+        EXPECT_FALSE(derived.has("stage." + name)) << name;
+        EXPECT_THAT(derived.notes(), HasSubstr("left out a struct of arrays for '" + name));
+    }
+
+    const Variant both = derived.variant({{"layout.motes", "arrays"}, {"stage.motes", true}});
+    EXPECT_THAT(Derived::text(both),
+                HasSubstr("motes_arrays(motes[i], motes_arrays.first[0].x).scalar() += "
+                          "motes_staged(motes[i], motes_staged.first[0].speed[n & 1]).scalar();"));
+    ASSERT_EQ(both.layouts.size(), 1U);
+    EXPECT_EQ(both.layouts[0].layout.unit_bytes, 4U);
+    EXPECT_EQ(derived.breach(both), "");
+}
+
+}  // namespace
+}  // namespace warptune::testing

@@ -1,0 +1,31 @@
+// The places where a kernel uses the records of one buffer, and how they are led to another copy of those.
+#pragma once
+
+#include "tuner/transforms/draft.hpp"
+
+namespace warptune {
+
+struct RecordUses {
+    const KnownPointer* pointer = nullptr;
+    std::vector<syntax::Access> accesses;  // those that can be edited, which need not be all
+    std::string why_not;
+};
+
+// Of each buffer of structs that are too large for one access. It reads the tree if there is one.
+std::vector<RecordUses> find_record_uses(KnownKernel& kernel);
+
+// The size of the largest scalar in it. A struct of arrays has an array for each so many bytes.
+std::size_t unit_bytes(const Type& record);
+
+// A value of the layout's knob.
+inline constexpr const char* arrays_role = "arrays";
+
+// Makes the accesses use `places`, an object of that type, even if they were led to the arrays. `role` is for
+// its name.
+void lead_to(const RecordUses& uses, const std::vector<syntax::Access>& accesses, const std::string& role,
+             const std::string& type, const std::string& places, VariantDraft& draft);
+
+// For a trial, whose PTX then shows the buffer's other accesses.
+void lead_elsewhere(const RecordUses& uses, const std::vector<syntax::Access>& accesses, VariantDraft& draft);
+
+}  // namespace warptune

@@ -1,0 +1,172 @@
+// Has each block copy the records that its threads are expected to use to shared memory, in coalesced pieces.
+// Only fields that no thread writes are read from the copy, and only for the records that are in it.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/arguments.hpp"
+#include "tuner/transforms/record_parts.hpp"
+#include "tuner/transforms/transform.hpp"
+#include "tuner/variant/assumptions.hpp"
+
+namespace warptune {
+namespace {
+
+class StageRecords final : public Transform {
+public:
+    explicit StageRecords(KnownKernel& kernel) : kernel_(kernel), buffers_(find_record_uses(kernel)) {
+        for (RecordUses& uses : buffers_)
+            if (uses.why_not.empty()) uses.why_not = why_not(uses);
+    }
+
+    // The PTX must show no write but those that the tree found.
+    std::vector<TrialEdit> trials() override {
+        std::vector<TrialEdit> all;
+        for (RecordUses& uses : buffers_) {
+            if (!uses.why_not.empty()) continue;
+            const auto back_off = [&uses] {
+                uses.why_not = "its accesses do not compile in another form";
+                return false;
+            };
+            const auto inspect = [&uses](const PtxFacts& facts) {
+                if (pointer_use(facts, uses.pointer->parameter, uses.pointer->buffer.offset_bytes).written)
+                    uses.why_not = "it is not known which of its fields are written";
+            };
+            all.push_back({[&uses](VariantDraft& draft) { lead_elsewhere(uses, uses.accesses, draft); },
+                           back_off, inspect});
+        }
+        return all;
+    }
+
+    void offer(Offer& offer) const override {
+        const Geometry launch = evaluate(offer.users.launch, offer.users.first_values);
+        const bool is_flat =
+            launch.block[1] * launch.block[2] == 1 && launch.grid[1] == 1 && launch.grid[2] == 1;
+        const std::string threads =
+            offer.find(knob::block[0]) ? knob::block[0] : "(" + offer.users.launch.block[0].text() + ")";
+        const std::string rows = offer.find(knob::items) ? threads + " * " + knob::items : threads;
+        std::string room = "0";
+        for (const RecordUses& uses : buffers_) {
+            const Buffer& buffer = uses.pointer->buffer;
+            const std::string why_not =
+                !is_flat                                           ? "its launch has more than one dimension"
+                : offer.users.relaid_buffers.contains(buffer.name) ? "it has a layout of its own"
+                : length(buffer, kernel_.call.sizes) < std::int64_t{launch.grid[0] - 1} * launch.block[0] / 2
+                    ? "it has far fewer records than there are threads"
+                : !offer.find(knob::block[0]) && !fits(buffer, launch.block[0])
+                    ? "a block's records do not fit"
+                    : uses.why_not;
+            if (!offer.allows(fmt::format("staging for '{}'", buffer.name), why_not)) continue;
+            const std::string name = knob::stage(buffer.name);
+            offer.add(name, {false, true});
+            std::string needs = fmt::format("{} % {} == 0", rows, piece_bytes);
+            if (offer.find(knob::wide)) needs += fmt::format(" and not {}", knob::wide);
+            if (offer.find(knob::load(buffer.name)))
+                needs += fmt::format(" and {} == 'plain'", knob::load(buffer.name));
+            const bool has_layouts = offer.find(knob::layout(buffer.name));
+            if (has_layouts)
+                needs += fmt::format(" and {} in ['as_written', '{}']", knob::layout(buffer.name),
+                                     can_stage_arrays(buffer) ? arrays_role : "as_written");
+            offer.require(fmt::format("not {} or ({})", name, needs));
+            room += fmt::format(" + ({} if {} else 0)", pitch_bytes(buffer), name);
+            for (const int block : {64, 128}) {
+                offer.propose({Bottleneck::array_of_structs}, {{name, true}, {knob::block[0], block}});
+                if (has_layouts)
+                    offer.propose(
+                        {Bottleneck::array_of_structs},
+                        {{name, true}, {knob::block[0], block}, {knob::layout(buffer.name), arrays_role}});
+            }
+        }
+        if (room != "0") offer.require(fmt::format("({}) * {} <= {}", room, rows, most_shared_bytes));
+    }
+
+    void apply(const Scope& values, VariantDraft& draft) const override {
+        for (const RecordUses& uses : buffers_) {
+            const Buffer& buffer = uses.pointer->buffer;
+            const bool is_split = draft.is_relaid(buffer.name);
+            if (uses.why_not.empty() && chosen(values, knob::stage(buffer.name), false).truthy() &&
+                draft.block[1] * draft.block[2] == 1 && fits(buffer, draft.block[0] * draft.items) &&
+                (!is_split || (can_stage_arrays(buffer) &&
+                               chosen(values, knob::layout(buffer.name), "") == Value(arrays_role))))
+                stage(uses, is_split, draft);
+        }
+    }
+
+private:
+    static constexpr std::size_t piece_bytes = 16;
+    static constexpr std::size_t most_shared_bytes = 48 << 10;
+
+    // An odd number of pieces, where it is a whole number.
+    static std::size_t pitch_bytes(const Buffer& buffer) {
+        return buffer.element.size_bytes +
+               (buffer.element.size_bytes % (2 * piece_bytes) == 0 ? piece_bytes : 0);
+    }
+    static bool fits(const Buffer& buffer, std::size_t rows) {
+        return rows % piece_bytes == 0 && rows * pitch_bytes(buffer) <= most_shared_bytes;
+    }
+    bool can_stage_arrays(const Buffer& buffer) const {
+        return static_cast<std::size_t>(length(buffer, kernel_.call.sizes)) * unit_bytes(buffer.element) %
+                   piece_bytes ==
+               0;
+    }
+
+    // Those that can meet no write.
+    static std::vector<syntax::Access> steady_reads(const RecordUses& uses) {
+        std::vector<syntax::Access> reads = uses.accesses;
+        std::erase_if(reads, [&](const syntax::Access& read) {
+            return std::ranges::any_of(uses.accesses, [&](const syntax::Access& other) {
+                return other.is_written &&
+                       (other.field.empty() || read.field.empty() || other.field == read.field);
+            });
+        });
+        return reads;
+    }
+
+    static std::string why_not(const RecordUses& uses) {
+        const Buffer& buffer = uses.pointer->buffer;
+        if (buffer.element.align_bytes > piece_bytes || !fits(buffer, 32)) return "its records are too large";
+        return steady_reads(uses).empty() ? "it reads no field that it does not also write" : "";
+    }
+
+    void stage(const RecordUses& uses, bool is_split, VariantDraft& draft) const {
+        const Buffer& buffer = uses.pointer->buffer;
+        const unsigned rows = draft.block[0] * draft.items;
+        const std::string copy = unused_name(kernel_.unit(), buffer.name + "_block");
+        std::string type, arguments = uses.pointer->code;
+        if (is_split) {
+            type = fmt::format("warptune::StagedArrays<{}, {}, {}, {}>", buffer.element.spelling,
+                               unit_bytes(buffer.element), length(buffer, kernel_.call.sizes), rows);
+        } else {
+            type = fmt::format("warptune::StagedRecords<{}, {}, {}>", buffer.element.spelling,
+                               pitch_bytes(buffer), rows);
+            const std::string count = unused_name(kernel_.unit(), buffer.name + "_length");
+            draft.add_parameter(
+                "size_t " + count,
+                {.kind = Binding::Kind::computed, .scalar = Scalar::u64, .value = length_of(buffer)});
+            // A condition that names the length has the launcher insist on knowing it.
+            assume(draft.variant.route,
+                   Expression::parse("length > 0").replace({{"length", length_of(buffer)}}));
+            arguments += ", " + count;
+        }
+        draft.code.opening.push_back(fmt::format("const auto {} = {}::make<{}, {}>({});", copy, type,
+                                                 draft.block[0], &uses - buffers_.data(), arguments));
+        lead_to(uses, steady_reads(uses), "staged", type, copy, draft);
+        assume_aligned(draft.variant.route, buffer.name, piece_bytes);
+        const Expression::Replacements shared{
+            {"dynamic", draft.step().launch.shared_bytes},
+            {"tuned", Expression(static_cast<std::int64_t>(draft.written.shared_bytes))}};
+        assume(draft.variant.route, Expression::parse("dynamic <= tuned").replace(shared));
+        draft.pin_block();
+    }
+
+    const KnownKernel& kernel_;
+    std::vector<RecordUses> buffers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transform> make_staging(KnownKernel& kernel) {
+    return std::make_unique<StageRecords>(kernel);
+}
+
+}  // namespace warptune
