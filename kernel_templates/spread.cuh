@@ -389,14 +389,37 @@ struct Picked {
     }
 };
 
+// Where a pointer or an index is after that many steps.
+template <class T, class Step>
+__device__ __forceinline__ T* moved(T* first, long long steps, Step step) {
+    return first + steps * static_cast<long long>(step);
+}
+template <class T, class Step>
+__device__ __forceinline__ T moved(T first, long long steps, Step step) {
+    return T(first + 1ull * steps * step);
+}
+
+// A body that has cursors takes the iteration's number too.
+template <class Body, class Counter>
+__device__ __forceinline__ auto run_iteration(Body& body, Counter counter, long long)
+    -> decltype(body(counter)) {
+    body(counter);
+}
+template <class Body, class Counter>
+__device__ __forceinline__ auto run_iteration(Body& body, Counter counter, long long k)
+    -> decltype(body(counter, k)) {
+    body(counter, k);
+}
+
 template <class... Results>
 __device__ __forceinline__ void for_all(Results...) {}
 
 template <class Range, class Body, class... Parts>
 __device__ __forceinline__ void run_in_order(const Range& range, Body& body, Parts&... parts) {
+    long long k = 0;
 #pragma unroll 1
     for (auto counter = range.first; range.has(counter); counter = range.next(counter)) {
-        body(counter);
+        warptune::run_iteration(body, counter, k++);
         warptune::for_all((parts.note(0), 0)...);
     }
 }
@@ -410,7 +433,7 @@ struct Batches {
         const auto first = range.after(range.first, k);
 #pragma unroll
         for (unsigned n = 0; n < Batch; n++) {
-            body(range.after(first, n * Stride));
+            warptune::run_iteration(body, range.after(first, n * Stride), k + n * Stride);
             warptune::for_all((parts.note(k + n * Stride), 0)...);
         }
         k += Batch * Stride;

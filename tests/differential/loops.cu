@@ -95,6 +95,13 @@ __global__ void tested(PARAMETERS) {
     for (int c = 0; c < columns; c++) own[c * (columns < 100)] = c - own[c * (columns < 100)];
     float sum = 0;
     for (unsigned char c = 3; c < columns % 254; c += 7) sum += c;
+    const float* from = whole + r;
+    int at = 2 * columns + 3;
+    for (int c = 1; c <= columns; c++) {
+        own[at] += *from * c;
+        from += rows;
+        at -= 2;
+    }
     own[0] = sum;
 }
 

@@ -56,8 +56,9 @@ TEST_F(Spread, RefusesLoopsWhoseIterationsNeedEachOther) {
         {"for (int c = 0; c < n; c++) atomicExch(out, in[c]);", "the order of"},
         {"for (int c = 0; c < n; c++) printf(\"%d\", c);", "what "},
     };
-    std::string statements = "float x = in[i]; int m = n;\n";
-    for (const auto& [loop, why] : cases) statements += fmt::format("{{ {} }} out[i] += x + m;\n", loop);
+    std::string statements = "\n";
+    for (const auto& [loop, why] : cases)
+        statements += fmt::format("{{ float x = in[i]; int m = n; {} out[i] += x + m; }}\n", loop);
     const Derived derived("#include <cstdio>\n" + kernel_of(statements));
     EXPECT_FALSE(derived.has("spread.loops"));
     for (std::size_t k = 0; k < cases.size(); k++)

@@ -21,9 +21,9 @@ std::vector<HeldCell> find_held_cells(const Body& body, Accesses taken,
     std::vector<HeldCell> all;
     walk(body.root(), [&](const Node& loop) {
         if (!loop.is_loop || loop.form == Node::Form::other || !may_hold(loop)) return;
-        // A `case` could lead into the loop, past what is put before it.
+        // A `case` could lead into the loop, past what is put before it. A lambda may run at any time.
         for (const Node* around = &loop; around; around = body.parent(*around))
-            if (around->form == Node::Form::switches) return;
+            if (around->form == Node::Form::switches || around->kind == Node::Kind::lambda) return;
         const LoopFacts facts(body, loop);
         for (const Cell& cell : facts.cells())
             if (cell.is_in_memory() && std::ranges::any_of(cell.accesses, &Access::reads))

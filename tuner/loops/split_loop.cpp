@@ -19,6 +19,7 @@ public:
         : body_(body), facts_(body, *shape.loop), split_{.shape = shape} {}
 
     Splitting split() {
+        find_cursors();
         for (const auto check : {&LoopSplitter::check_head, &LoopSplitter::check_cells,
                                  &LoopSplitter::check_accesses, &LoopSplitter::check_footprints})
             if (std::string why_not = (this->*check)(); !why_not.empty())
@@ -49,9 +50,57 @@ private:
         return "";
     }
 
+    void find_cursors() {
+        const Node& block = *shape().body;
+        if (block.form != Node::Form::block || has_own_jump(block, Node::Form::continues)) return;
+        for (auto last = block.children.rbegin(); last != block.children.rend(); ++last) {
+            if (&*last == shape().advance) continue;
+            const bool adds = is_assignment(*last) && (last->text == "+=" || last->text == "-=");
+            const Variable* variable =
+                adds || is_increment(*last) ? body_.variables().find(last->children[0]) : nullptr;
+            if (!variable || variable->escapes || facts_.declares(*variable)) return;
+            const syntax::Type& type = body_.type_of(*variable->declaration);
+            const Node* step = adds ? &last->children[1] : nullptr;
+            const auto is_inside = [&](const Node* change) { return is_within(*change, facts_.loop()); };
+            if ((type.kind != syntax::Type::Kind::pointer && !(is_integer(type) && type.size_bytes >= 4)) ||
+                std::ranges::count_if(variable->changes, is_inside) != 1 ||
+                is_read_after(body_, facts_.loop(), *variable) ||
+                (step && (!is_integer(body_.type_of(*step)) || !facts_.is_steady(*step) ||
+                          body_.reads_memory(*step))))
+                return;
+            split_.cursors.push_back({variable, step, last->text.starts_with('-')});
+        }
+    }
+
+    // Takes the cursors' terms out of the footprint's start, and returns them as they are before the loop.
+    // The way that they have come since is put in terms of the counter.
+    std::optional<Polynomial> take_cursors(Polynomial& start) const {
+        const auto read = [&](const Node* node) {
+            return node ? polynomial(body_.variables(), *node) : Polynomial::of(1);
+        };
+        Polynomial before;
+        for (const auto& [variable, step, moves_down] : split_.cursors) {
+            const syntax::Atom atom = atom_of(*variable);
+            if (!start.has(atom)) continue;
+            const std::optional<Polynomial> factor = start.coefficient(atom);
+            if (!factor || !facts_.is_steady(*factor) || shape().step || !shape().first) return std::nullopt;
+            const syntax::Type& type = body_.type_of(*variable->declaration);
+            const auto unit = static_cast<std::int64_t>(
+                is_integer(type) ? 1 : body_.variables().tree().types[type.element].size_bytes);
+            const Polynomial way = (Polynomial::of(atom_of(*shape().counter)) - read(shape().first)) *
+                                   read(step) *
+                                   Polynomial::of(moves_down == shape().counts_down ? unit : -unit);
+            if (way.bits < 32 || read(shape().first).has(atom_of(*shape().counter))) return std::nullopt;
+            before = before + *factor * Polynomial::of(atom);
+            start = start.without(atom) + *factor * way;
+        }
+        return before;
+    }
+
     // Each iteration sets it before it reads it, and nothing needs the last one's value.
     bool is_private(const Variable& variable) const {
         return facts_.declares(variable) || &variable == shape().counter ||
+               std::ranges::count(split_.cursors, &variable, &Cursor::variable) > 0 ||
                (!variable.escapes && !reads_old_value(body_, *shape().body, variable) &&
                 !is_read_after(body_, facts_.loop(), variable));
     }
@@ -70,6 +119,9 @@ private:
             std::ranges::copy(reduction.cell.accesses, std::back_inserter(reduced_));
             for (const Cell& cell : reduction.companions) reduced_.push_back(cell.accesses[0]);
         }
+        for (const Access* access : reduced_)
+            std::ranges::copy_if(body_.accesses_in(*access->node), std::back_inserter(split_.cells),
+                                 is_in_memory);
         std::ranges::copy_if(reduced_, std::back_inserter(split_.cells), is_in_memory);
         return "";
     }
@@ -154,6 +206,8 @@ private:
             made.start = made.start.without(atom_of(counter));
             return step && facts_.is_steady(*step) ? step : std::nullopt;
         };
+        const std::optional<Polynomial> cursors = take_cursors(made.start);
+        if (!cursors) return false;
         const std::optional<Polynomial> step = take_step(*shape().counter);
         if (!step || (access.writes && step->terms.empty()) || !is_within(*access.node, *shape().body))
             return false;
@@ -168,6 +222,7 @@ private:
             made.inner.push_back({*inner, *inner_step});
         }
         if (!facts_.is_steady(made.start)) return false;
+        made.start = made.start + *cursors;
         const auto is_alike = [](const Footprint::Inner& one, const Footprint::Inner& other) {
             return one.shape.loop == other.shape.loop && one.step == other.step;
         };

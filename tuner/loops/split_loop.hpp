@@ -21,14 +21,22 @@ struct Footprint {
     bool writes = false;
 };
 
+// A pointer or an index that each iteration moves on, as its last act.
+struct Cursor {
+    const Variable* variable = nullptr;
+    const Node* step = nullptr;  // null for 1
+    bool moves_down = false;
+};
+
 // Its iterations are independent but for the reductions, provided that the counter does not wrap and that
 // their footprints are apart. The kernel tests those two, and else has one thread run them all.
 struct SplitLoop {
     syntax::CountedLoop shape;
     std::vector<Reduction> reductions;
+    std::vector<Cursor> cursors;
     std::vector<Footprint> footprints;
     Accesses accesses;  // to memory, without the reductions'
-    Accesses cells;     // the reductions', to memory
+    Accesses cells;     // the reductions', and the reads that find them
     bool reorders_floats = false;
 };
 

@@ -195,7 +195,8 @@ bool lasts(const Variables& variables, const Polynomial& result, const Variable&
     Node live{.begin = value.begin, .end = value.end};
     for (const Node* name : variable.names) live.end = std::max(live.end, name->end);
     walk(variables.function().body, [&](const Node& node) {
-        if (node.is_loop && node.begin > live.begin && node.begin < live.end)
+        const bool starts_it = node.form == Node::Form::for_loop && is_within(value, node.children[0]);
+        if (starts_it || (node.is_loop && node.begin > live.begin && node.begin < live.end))
             live.end = std::max(live.end, node.end);
     });
     const auto is_unchanged = [&](const Atom& atom) {

@@ -143,20 +143,22 @@ private:
 
     // Modulo 2^32.
     std::string code_of(const syntax::Polynomial& polynomial) const {
-        Lines terms;
+        std::string sum;
         for (const auto& [monomial, coefficient] : polynomial.terms) {
+            const std::int64_t factor = static_cast<std::int32_t>(coefficient);
             Lines factors;
-            if (coefficient != 1 || monomial.empty())
-                factors.push_back(fmt::format("{}u", static_cast<std::uint32_t>(coefficient)));
+            if (std::abs(factor) != 1 || monomial.empty())
+                factors.push_back(fmt::format("{}u", std::abs(factor)));
             for (const syntax::Atom& atom : monomial) {
                 const bool is_pointer =
                     atom.node && body_.type_of(*atom.node).kind == syntax::Type::Kind::pointer;
                 factors.push_back(
                     fmt::format("{}({})", is_pointer ? "warptune::low_bits" : "unsigned", atom.text));
             }
-            terms.push_back(fmt::format("{}", fmt::join(factors, " * ")));
+            if (factor < 0 || !sum.empty()) sum += sum.empty() ? "0u - " : factor < 0 ? " - " : " + ";
+            sum += fmt::format("{}", fmt::join(factors, " * "));
         }
-        return terms.empty() ? "0" : fmt::format("{}", fmt::join(terms, " + "));
+        return sum.empty() ? "0" : sum;
     }
 
     // A counter moves by less than 2^30, so steps of up to 4 bytes do not come round to the same address.
@@ -242,6 +244,21 @@ private:
         for (const Node& child : node.children) end_iterations_by_return(child);
     }
 
+    // Returns the statements that give an iteration its own cursors, for which the lambda takes its number.
+    std::string place_cursors(const loops::SplitLoop& loop, Lines& before, std::string& parameters) {
+        const std::string turn = new_name("turn");
+        parameters += ", long long " + turn;
+        std::string statements;
+        for (const auto& [variable, step, moves_down] : loop.cursors) {
+            const std::string& name = variable->declaration->text;
+            const std::string first = new_name(name + "_first");
+            before.push_back(fmt::format("const auto {} = {};", first, name));
+            statements += fmt::format("auto {} = warptune::moved({}, {}{}, {}); ", name, first,
+                                      moves_down ? "-" : "", turn, step ? body_.text(*step) : "1");
+        }
+        return statements;
+    }
+
     // The loop's body becomes that of a lambda, which takes the counter.
     void split(const Stage& stage, std::int64_t batch) {
         const loops::SplitLoop& loop = *stage.loop;
@@ -263,6 +280,9 @@ private:
             after.push_back(redirect(reduction, part.name, stage.phase + 1));
         }
         ending += ");";
+        const Node& counter = *loop.shape.counter->declaration;
+        std::string parameters = body_.type_name(counter) + " " + counter.text;
+        const std::string cursors = loop.cursors.empty() ? "" : place_cursors(loop, before, parameters);
         Lines head;
         const std::string range = tested_range(loop, head);
         std::string guard = has_phases_ ? fmt::format("if ({}.phase == {}) ", team_, stage.phase) : "";
@@ -273,12 +293,10 @@ private:
         }
         before.insert(before.end(), head.begin(), head.end());
         put_between(*stage.statement, before, ending, after);
-        const Node& counter = *loop.shape.counter->declaration;
-        code_.edits.push_back({0, begin_of(*stage.statement), begin_of(inside),
-                               fmt::format("{}{}.split<{}>({}, [&]({} {})", guard, team_, batch, range,
-                                           body_.type_name(counter), counter.text),
-                               "", true});
-        if (inside.form != Node::Form::block) surround(inside, "{ ", " }");
+        code_.edits.push_back(
+            {0, begin_of(*stage.statement), begin_of(inside),
+             fmt::format("{}{}.split<{}>({}, [&]({})", guard, team_, batch, range, parameters), "", true});
+        if (inside.form != Node::Form::block || !cursors.empty()) surround(inside, "{ " + cursors, " }");
         end_iterations_by_return(inside);
     }
 
