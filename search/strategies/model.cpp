@@ -165,7 +165,8 @@ void ModelSearch::fit_covariance() {
     covariance_.fit(points, scores);
 }
 
-// All that is left of a small space. Of a large one, half random draws and half relatives of the fastest.
+// All that is left of a small space. Of a large one, half random draws and half relatives of the fastest;
+// with seeds, mostly relatives.
 void ModelSearch::fill_pool() {
     const std::size_t room = most_tries_times_candidates / forecast_->tries();
     if (listed_) std::erase_if(*listed_, [this](const Config& config) { return untried_.tried(config); });
@@ -176,8 +177,10 @@ void ModelSearch::fill_pool() {
         return;
     }
     std::vector<Config> configs = near_best_;
+    const std::size_t random_one_in = climb_ ? 8 : 2;
     for (std::size_t i = 0; i < std::min(room / 2, most_drawn_candidates); i++) {
-        std::optional<Config> config = i % 2 == 0 ? offspring() : untried_.space().sample(untried_.random());
+        std::optional<Config> config =
+            i % random_one_in != 1 ? offspring() : untried_.space().sample(untried_.random());
         if (config) configs.push_back(*std::move(config));
     }
     offer(std::move(configs));

@@ -150,14 +150,14 @@ std::vector<std::pair<std::size_t, Simplifier::Rival>> Simplifier::credit(Simple
 // fastest.
 std::optional<Simplifier::Rival> Simplifier::drop_together(const Contender& fastest, const Config& config,
                                                            std::vector<std::pair<std::size_t, Rival>> idle) {
-    const bool is_first_round = config == fastest.tried.config;
+    const bool is_fastest = config == fastest.tried.config;
     std::vector<Config> simpler{idle.front().second.config};
     for (const auto& [knob, rival] : idle)
         if (auto next = without(simpler.back(), knob); next && next != simpler.back())
             simpler.push_back(*next);
-    if (is_first_round) simpler.erase(simpler.begin());
+    if (is_fastest) simpler.erase(simpler.begin());
     std::vector<Rival> rivals = weigh(fastest, simpler);
-    if (is_first_round) rivals.insert(rivals.begin(), std::move(idle.front().second));
+    if (is_fastest) rivals.insert(rivals.begin(), std::move(idle.front().second));
     std::erase_if(rivals,
                   [](const Rival& rival) { return !rival.runnable || !costs_little(rival.slowdown); });
     return rivals.empty() ? std::nullopt : std::optional(std::move(rivals.back()));
@@ -173,7 +173,7 @@ Simplest Simplifier::simplify(const Contender& fastest) {
         if (here.status != Status::ok) return simplest;
         simplest.contender.time_us = here.time_us.value;
     }
-    const Contender anchor = simplest.contender;
+    Contender anchor = simplest.contender;
     for (int round = 0;; round++) {
         Tried& tried = simplest.contender.tried;
         std::vector<std::pair<std::size_t, Rival>> idle = credit(simplest);
@@ -184,6 +184,10 @@ Simplest Simplifier::simplify(const Contender& fastest) {
         tried.config = simpler->config;
         tried.measurement.config = tools_.generator.space().values(tried.config);
         simplest.is_original = is_as_written(tried.config);
+        simplest.contender.time_us = anchor.time_us * simpler->slowdown.value();
+        if (simplest.contender.time_us < anchor.time_us) anchor = simplest.contender;
+        // The last round's credits are for a variant with another time.
+        if (simpler->slowdown < 1 / greatest_idle_slowdown) simplest.credits.clear();
     }
     left_s_ -= watch_.elapsed_s();
     return simplest;
