@@ -1,4 +1,4 @@
-// Other grids, atomics and multipliers, each forced, on calls that differ from the tuned one.
+// Other grids, atomics, multipliers and floats, each forced, on calls that differ from the tuned one.
 #include <fmt/format.h>
 
 #include <climits>
@@ -17,6 +17,7 @@ constexpr std::size_t out_words = 6 * most_turns;
 constexpr const char* forced_problem = R"toml(
 source = "k.cu"
 kernel = "k"
+float_math = true
 launch = { grid = [2], block = [64] }
 [args]
 in = { shape = [3000], fill = 1 }
@@ -156,7 +157,8 @@ TEST_F(ForcedKnobs, AWarpsAtomicHandsOutEachSlotOnce) {
           {{{"atomics.bins", "warp"}}}, {{blocks_of_64(11), 700, 3}, {blocks_of_64(40), 2500, 1000}});
 }
 
-TEST_F(ForcedKnobs, MultipliersAreExactForEveryDividend) {
+// The doubles here have few digits, so floats hold them too.
+TEST_F(ForcedKnobs, MultipliersAndFloatsGiveTheOriginalsOutput) {
     std::vector<ForcedCall> calls{{blocks_of_64(2), 128, -7, "original"}};
     for (const int divisor : {1, 2, 3, 7, 641, 65536, 65537, 1 << 30, INT_MAX - 1, INT_MAX})
         calls.push_back({blocks_of_64(2), 128, divisor});
@@ -164,6 +166,8 @@ TEST_F(ForcedKnobs, MultipliersAreExactForEveryDividend) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n) return;
     const int v = i < 64 ? in[i] : 2147483647 / d * d - i % 2;
+    const float level = __int_as_float(0x3f800000 | (v & 0x7ff000));
+    if (i < 64) bins[i] = __float_as_int(level * 0.75 + 0.25);
     int quotient = v;
     quotient /= d;
     out[6 * i] = quotient;
@@ -172,7 +176,7 @@ TEST_F(ForcedKnobs, MultipliersAreExactForEveryDividend) {
     out[6 * i + 3] = static_cast<unsigned>(v) % (d + 1u);
     out[6 * i + 4] = static_cast<long long>(v) * (i % 3) / d;
     out[6 * i + 5] = static_cast<size_t>(v) % d;)",
-          {{{"divide.multiply", true}}}, calls);
+          {{{"divide.multiply", true}, {"math.float", true}}}, calls);
 }
 
 }  // namespace

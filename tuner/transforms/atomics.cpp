@@ -222,7 +222,7 @@ private:
                            {knob::block[0], 1024},
                            {knob::items, 16},
                            {knob::adjacent, true},
-                           {"items.wide", true}});
+                           {knob::wide, true}});
     }
 
     // Up to and with the opening parenthesis.
