@@ -163,7 +163,7 @@ std::string with_stochastic_rounding(std::string_view ptx, std::string_view symb
             block_threads);
         find_changes(*function, changes);
     }
-    std::ranges::stable_partition(changes, &Change::repeats);
+    std::ranges::stable_sort(changes, std::greater(), &Change::repeats);
     for (const Change& change :
          std::span(changes).first(std::min(changes.size(), most_changed_instructions))) {
         patch.before(*change.instruction) += change.code;

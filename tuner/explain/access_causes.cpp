@@ -79,6 +79,11 @@ Diagnosis records_finding(const Evidence& evidence, const Pattern& pattern) {
         std::ranges::count(knobs, knob::layout(name), &Knob::name) > 0;
     std::string outcome = can_split ? relaying_text(evidence, name) : left_out(evidence, "struct of arrays");
     if (!can_split && outcome.empty()) outcome = " The tuner cannot split the struct for you.";
+    if (const auto staged = evidence.best.config.find("stage." + name);
+        staged != evidence.best.config.end() && staged->second.truthy())
+        outcome += fmt::format(
+            " The drop-in winner passes whole records through shared memory, and is {:.2f}x as fast.",
+            evidence.best.speedup.value);
     return {
         "array_of_structs", name,
         fmt::format("`{}`: neighbouring threads are {}; a struct of arrays would help{}. {}.{}", name,

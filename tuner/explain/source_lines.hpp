@@ -6,6 +6,7 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tuner/generator/generator.hpp"
@@ -17,7 +18,9 @@ struct SourceLine {
     std::string file;
     std::uint32_t line = 0;
 
-    auto operator<=>(const SourceLine&) const = default;
+    bool operator<(const SourceLine& other) const {
+        return std::tie(file, line) < std::tie(other.file, other.line);
+    }
 };
 
 using SourceLines = std::map<std::string, SourceLine>;  // by an instruction's key

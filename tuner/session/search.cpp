@@ -59,7 +59,8 @@ void Search::begin(const Baseline& baseline, const std::vector<Bottleneck>& bott
     original_us_ = baseline.time_us.value;
     Opening opening{tools_.generator.starting_points(bottlenecks), original_us_, try_overhead_us};
     // The first is the kernel as written, whose time is known.
-    if (original_us_ > try_overhead_us) std::ranges::rotate(opening.seeds, opening.seeds.begin() + 1);
+    if (original_us_ > try_overhead_us)
+        std::rotate(opening.seeds.begin(), opening.seeds.begin() + 1, opening.seeds.end());
     for (const Part& part : parts_)
         if (part.strategy) part.strategy->begin(opening);
     top_up();
