@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 namespace warptune::loops {
 namespace {
@@ -198,7 +199,10 @@ struct OuterAccess {
     std::string atomic;
     bool is_discarded = false;
 
-    auto operator<=>(const OuterAccess&) const = default;
+    bool operator<(const OuterAccess& other) const {
+        return std::tie(argument, writes, atomic, is_discarded) <
+               std::tie(other.argument, other.writes, other.atomic, other.is_discarded);
+    }
 };
 
 using Summaries = std::map<std::size_t, std::set<OuterAccess>>;

@@ -53,8 +53,9 @@ private:
     void find_cursors() {
         const Node& block = *shape().body;
         if (block.form != Node::Form::block || has_own_jump(block, Node::Form::continues)) return;
-        for (auto last = block.children.rbegin(); last != block.children.rend(); ++last) {
-            if (&*last == shape().advance) continue;
+        for (std::size_t k = block.children.size(); k-- > 0;) {
+            const Node* last = &block.children[k];
+            if (last == shape().advance) continue;
             const bool adds = is_assignment(*last) && (last->text == "+=" || last->text == "-=");
             const Variable* variable =
                 adds || is_increment(*last) ? body_.variables().find(last->children[0]) : nullptr;

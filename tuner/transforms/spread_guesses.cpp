@@ -89,7 +89,7 @@ std::vector<Team> likely_teams(const KnownKernel& kernel, const loops::Body& bod
                          .blocks = reduces && size < 8 * members ? 1 : power_of_two(size / members, 1, 256)};
         rows.insert(to_fill > 128 || !reduces ? rows.begin() : rows.end(), large);
     }
-    const double column = std::min(busy / 2, 1.5 * to_fill);
+    const double column = std::min(busy / 2, to_fill);
     std::vector<Team> columns;
     if (column >= 64) columns.push_back({8, power_of_two(column / 8, 2, 256), 256, false});
     if (column >= 64) columns.push_back({64, 1, 1024, false});
