@@ -44,7 +44,7 @@ enum DeviceAttribute {
     capability_minor = 76,
     memory_pools = 115
 };
-enum FunctionAttribute { most_threads = 0, most_dynamic_shared_bytes = 8 };
+enum FunctionAttribute { most_threads = 0, most_dynamic_shared_bytes = 8, carveout_percent = 9 };
 enum PointerAttribute { range_start = 11, range_bytes = 12 };
 enum PoolAttribute { kept_bytes = 4 };
 enum CaptureMode { relaxed = 2 };

@@ -72,6 +72,9 @@ struct Step {
     Launch launch;
     std::vector<Binding> bindings;
     std::size_t scratch = 0;
+    // The share of a multiprocessor's on-chip memory that the kernel would have as shared memory, and not as
+    // L1 cache. It is a hint, on which no result depends.
+    std::optional<int> carveout_percent;
 };
 
 // Something that must be true of a call. Launchers get these from checks_of, in core/checks.hpp.

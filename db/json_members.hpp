@@ -101,7 +101,8 @@ void members(Is<Step> auto& r, auto& visit) {
     if (r.kind == Step::Kind::clear)
         visit("scratch", r.scratch);
     else
-        visit("entry", r.entry)("launch", r.launch)("bindings", r.bindings);
+        visit("entry", r.entry)("launch", r.launch)("bindings", r.bindings)("carveout_percent",
+                                                                            r.carveout_percent);
 }
 
 // Those that follow from a route's steps are not stored.

@@ -7,6 +7,7 @@
 #include "core/checks.hpp"
 #include "core/input_error.hpp"
 #include "core/steps.hpp"
+#include "db/library/gpu.hpp"
 
 namespace warptune::library {
 namespace {
@@ -36,8 +37,12 @@ LoadedRoute::LoadedRoute(const Plan& plan, const Route& route, DeviceModule& mod
             checks_.push_back({check, check.buffer.empty() ? 0 : index_of(check.buffer),
                                check.other.empty() ? 0 : index_of(check.other)});
     }
-    for (const Step& step : route.steps)
+    for (const Step& step : route.steps) {
         functions_.push_back(step.kind == Step::Kind::launch ? module.function(step.entry) : nullptr);
+        if (step.carveout_percent)
+            driver().set_function_attribute.unchecked(functions_.back(), cu::carveout_percent,
+                                                      *step.carveout_percent);
+    }
 }
 
 std::size_t LoadedRoute::index_of(const std::string& buffer) const {

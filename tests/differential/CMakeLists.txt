@@ -5,7 +5,7 @@ endif()
 
 add_library(warptune_differential OBJECT EXCLUDE_FROM_ALL
     configs.cpp draft.cpp export_runner.cpp forced_winner.cpp frames.cpp grid_test.cpp harness.cpp library_runner.cpp nvcc.cpp parts.cpp
-    layout_parts.cpp process.cpp random_call.cpp random_kernel.cpp random_kernels_test.cpp routed_program.cpp runner.cpp
+    blocks_test.cpp layout_parts.cpp process.cpp random_call.cpp random_kernel.cpp random_kernels_test.cpp routed_program.cpp runner.cpp
     second_call_test.cpp spread_test.cpp staged_call.cpp steps_test.cpp)
 target_link_libraries(warptune_differential PUBLIC warptune_settings warptune_device warptune_output
                       warptune_cuda_headers warptune::warptune GTest::gtest)

@@ -63,9 +63,9 @@ const std::vector<Pinned> pinned_kernels{
      "load.bodies unroll.line15",
      "items.wide layout.accel layout.bodies stage.bodies"},
     {"kernels/reduction",
-     "args.aligned args.constants args.restrict launch.bounds load.g_idata unroll.line16 "
-     "unroll.line20",
-     "unroll.warpSum.loop1"},
+     "args.aligned args.constants args.restrict blocks.count blocks.how blocks.order launch.bounds "
+     "launch.carveout load.g_idata unroll.line16 unroll.line20",
+     "pad.sdata unroll.warpSum.loop1"},
     {"kernels/resample", "args.aligned args.constants args.restrict launch.bounds unroll.line25",
      "block.x items.adjacent items.count layout.from.pixels layout.phases load.from.pixels "
      "load.phases unroll.weighted.loop1"},

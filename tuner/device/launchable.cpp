@@ -50,6 +50,10 @@ Texture linear_texture(CUdeviceptr data, std::size_t size_bytes, int texel_bytes
     return texture;
 }
 
+void set_carveout(CUfunction function, int percent) {
+    cuda().set_function_attribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
+}
+
 }  // namespace
 
 Launchable::Launchable(const Gpu& gpu, const LoadedModule& module, const Route& route,
@@ -167,7 +171,10 @@ void Launchable::launch() {
         std::vector<void*> pointers;
         pointers.reserve(kernel->arguments.size());
         for (std::string& bytes : kernel->arguments) pointers.push_back(bytes.data());
+        // Variants that differ only in this have one function, so it holds for this launch alone.
+        if (step.carveout_percent) set_carveout(kernel->function, *step.carveout_percent);
         gpu_.launch(kernel->function, kernel->geometry, pointers.data());
+        if (step.carveout_percent) set_carveout(kernel->function, CU_SHAREDMEM_CARVEOUT_DEFAULT);
         ++kernel;
     }
 }

@@ -48,6 +48,7 @@ std::string identity(const Step& step, const Kernel& kernel, const std::string& 
         text += fmt::format(" {} {} {}", static_cast<int>(binding.kind),
                             binding.kind == Binding::Kind::scratch ? binding.scratch : binding.parameter,
                             binding.value.evaluate(scope).repr());
+    if (step.carveout_percent) text += fmt::format(" carve-out {}", *step.carveout_percent);
     return text;
 }
 

@@ -175,6 +175,15 @@ bool allow_shared(Kernel* kernel, long long bytes) {
     return status == cudaSuccess;
 }
 
+// prefer_shared: asks for that share of on-chip memory as shared memory. It is a hint, so this is always
+// true.
+template <class Kernel>
+bool prefer_shared(Kernel* kernel, int percent) {
+    if (cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent) != cudaSuccess)
+        cudaGetLastError();  // so that it is not blamed on the next launch
+    return true;
+}
+
 // built_for: whether this device's copy of the kernel was compiled for that architecture or a later one.
 template <class Kernel>
 bool built_for(Kernel* kernel, int arch) {

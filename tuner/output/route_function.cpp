@@ -193,6 +193,9 @@ private:
         if (const std::string& shared = shapes_.at(step)[2]; shared != "0")
             launch_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("allow_shared"),
                                                  global_name(route_.steps[step].entry), shared));
+        if (const std::optional<int>& percent = route_.steps[step].carveout_percent)
+            launch_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("prefer_shared"),
+                                                 global_name(route_.steps[step].entry), *percent));
     }
 
     std::string step_statement(std::size_t index, const std::string& lead) {

@@ -115,20 +115,6 @@ bool has_recursion(const Module& module, const std::vector<std::size_t>& functio
     return !callees.empty();
 }
 
-// Every instruction of a cycle lies between some backward branch and its target.
-std::vector<bool> within_loops(const Function& function) {
-    std::vector<bool> within(function.instructions.size());
-    std::size_t earliest_target = within.size();
-    for (std::size_t i = within.size(); i-- > 0;) {
-        for_each_operand(function.instructions[i], [&](const Operand& operand) {
-            if (operand.kind == Operand::Kind::label)
-                earliest_target = std::min(earliest_target, operand.index);
-        });
-        within[i] = earliest_target <= i;
-    }
-    return within;
-}
-
 // Any branch in a loop counts, not just its exit: one arm may set the flag that ends the loop.
 bool spin_waits(const Module& module, const std::vector<std::size_t>& functions,
                 const std::set<const Instruction*>& steered, bool recursive) {
@@ -148,12 +134,15 @@ bool spin_waits(const Module& module, const std::vector<std::size_t>& functions,
     return calls_repeat && callee_steered;
 }
 
-PtxFacts analyse_entry(const Module& module, std::string_view symbol) {
+std::vector<std::size_t> functions_of(const Module& module, std::string_view symbol) {
     const auto entry = std::ranges::find(module.functions, symbol, &Function::name);
     if (entry == module.functions.end() || !entry->is_entry || !entry->has_body)
         throw std::runtime_error(fmt::format("the PTX has no kernel named '{}'", symbol));
-    const std::vector<std::size_t> functions = reachable_functions(module, entry - module.functions.begin());
+    return reachable_functions(module, entry - module.functions.begin());
+}
 
+PtxFacts analyse_entry(const Module& module, std::string_view symbol) {
+    const std::vector<std::size_t> functions = functions_of(module, symbol);
     PtxFacts facts;
     survey_roundings(module, functions, facts.conduct);
     for (const std::size_t function : functions) survey(module, module.functions[function], facts);
@@ -167,7 +156,9 @@ PtxFacts analyse_entry(const Module& module, std::string_view symbol) {
 }  // namespace
 
 PtxFacts analyse_ptx(std::string_view ptx, std::string_view symbol) {
-    PtxFacts facts = analyse_entry(ptx::parse_module(ptx), symbol);
+    const Module module = ptx::parse_module(ptx);
+    PtxFacts facts = analyse_entry(module, symbol);
+    facts.blocks = survey_blocks(module, functions_of(module, symbol));
     facts.ptx = ptx;
     return facts;
 }

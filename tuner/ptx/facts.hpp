@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tuner/ptx/block_facts.hpp"
 #include "tuner/ptx/conduct.hpp"
 #include "tuner/ptx/slots.hpp"
 
@@ -51,6 +52,7 @@ struct PtxFacts {
     bool uses_atomic_results = false;  // so its output may depend on the order that threads run in
 
     Conduct conduct;
+    BlockFacts blocks;
 };
 
 // What is done through the pointer at that offset of that parameter. Anything, where none is known there.

@@ -95,4 +95,18 @@ std::vector<std::size_t> reachable_functions(const Module& module, std::size_t e
     return found;
 }
 
+// Every instruction of a cycle lies between some backward branch and its target.
+std::vector<bool> within_loops(const Function& function) {
+    std::vector<bool> within(function.instructions.size());
+    std::size_t earliest_target = within.size();
+    for (std::size_t i = within.size(); i-- > 0;) {
+        for_each_operand(function.instructions[i], [&](const Operand& operand) {
+            if (operand.kind == Operand::Kind::label)
+                earliest_target = std::min(earliest_target, operand.index);
+        });
+        within[i] = earliest_target <= i;
+    }
+    return within;
+}
+
 }  // namespace warptune::ptx

@@ -133,4 +133,7 @@ void for_each_operand(const Instruction& instruction, const Visit& visit) {
 // The functions that running `entry` may run, itself first. A call through a pointer may run any.
 std::vector<std::size_t> reachable_functions(const Module& module, std::size_t entry);
 
+// For each instruction, whether it may lie in a loop.
+std::vector<bool> within_loops(const Function& function);
+
 }  // namespace warptune::ptx

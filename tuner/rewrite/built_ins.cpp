@@ -64,7 +64,8 @@ bool has_idle_object(TokenSpan call) {
 
 class BuiltInFinder {
 public:
-    explicit BuiltInFinder(const CallGraph& graph, BuiltInUses& uses) : graph_(graph), uses_(uses) {}
+    BuiltInFinder(const CallGraph& graph, std::span<const std::string_view> wanted, BuiltInUses& uses)
+        : graph_(graph), wanted_(wanted), uses_(uses) {}
 
     void find() {
         for (at_ = 0; at_ < graph_.activations().size(); at_++) {
@@ -73,12 +74,14 @@ public:
             walk(function.body, [&](const Node& node) { visit(node); });
             const TokenSpan code = graph_.tokens(at_);
             for (std::size_t at = function.body.begin; at < function.body.end && at_ != 0; at++)
-                if (is_built_in(code[at]->text()) && !is_member_access(code, at))
+                if (is_wanted(code[at]->text()) && !is_member_access(code, at))
                     add({.activation = at_}, code[at]->text());
         }
     }
 
 private:
+    bool is_wanted(std::string_view word) const { return std::ranges::count(wanted_, word) > 0; }
+
     void object(const std::string& why, std::size_t at) {
         if (uses_.why_not.empty())
             uses_.why_not = fmt::format("{} ({})", why, graph_.tokens(at_)[at]->place.text());
@@ -88,7 +91,7 @@ private:
     void add(CodeEdit edit, std::string_view code) {
         if (!graph_.why_fixed(at_).empty() && uses_.why_not.empty())
             uses_.why_not = "a helper reads the thread's place, and " + graph_.why_fixed(at_);
-        for (const std::string_view name : built_in_names) {
+        for (const std::string_view name : wanted_) {
             if (code.find(name) == std::string_view::npos) continue;
             uses_.names.insert(name);
             edit.needs.emplace_back(name);
@@ -98,10 +101,12 @@ private:
 
     void visit(const Node& node) {
         const bool is_own_field = node.kind == Node::Kind::member && node.children.empty();
-        if ((node.kind == Node::Kind::variable || is_own_field) && is_built_in(node.text))
+        if ((node.kind == Node::Kind::variable || is_own_field) && is_wanted(node.text))
             object(fmt::format("a parameter or variable is called {}", node.text), node.begin);
         if (node.kind != Node::Kind::call || !node.text.starts_with(groups) || makes_group(node)) return;
         const std::string answer = answer_to(node);
+        const auto is_named = [&](std::string_view name) { return answer.find(name) != std::string::npos; };
+        if (!is_wanted("threadIdx") && std::ranges::none_of(wanted_, is_named)) return;
         if (answer.empty() || !node.is_written ||
             !has_idle_object(graph_.tokens(at_).subspan(node.begin, node.end - node.begin)))
             return object(fmt::format("the code uses {}{}", groups, member_of_groups(node.text)), node.begin);
@@ -110,17 +115,32 @@ private:
     }
 
     const CallGraph& graph_;
+    std::span<const std::string_view> wanted_;
     BuiltInUses& uses_;
     std::size_t at_ = 0;
 };
 
+BuiltInUses find_uses(const Unit& unit, const CallGraph* graph, std::span<const std::string_view> wanted) {
+    BuiltInUses uses;
+    for (const std::string_view name : wanted)
+        if (contains_token(unit.kernel_parts().body, symbol_of(name))) uses.names.insert(name);
+    if (graph) BuiltInFinder(*graph, wanted, uses).find();
+    return uses;
+}
+
 }  // namespace
 
 BuiltInUses find_built_ins(const Unit& unit, const CallGraph* graph) {
-    BuiltInUses uses;
-    for (const std::string_view name : built_in_names)
-        if (contains_token(unit.kernel_parts().body, symbol_of(name))) uses.names.insert(name);
-    if (graph) BuiltInFinder(*graph, uses).find();
+    return find_uses(unit, graph, built_in_names);
+}
+
+BuiltInUses find_block_built_ins(const Unit& unit, const CallGraph* graph) {
+    static constexpr std::array<std::string_view, 2> names{"blockIdx", "gridDim"};
+    BuiltInUses uses = find_uses(unit, graph, names);
+    for (const Declaration& declaration : unit.declarations())
+        for (const Token* name : declaration.names)
+            if (std::ranges::count(names, name->text()) > 0)
+                uses.why_not = fmt::format("a variable is called {} ({})", name->text(), name->place.text());
     return uses;
 }
 

@@ -30,4 +30,8 @@ struct BuiltInUses {
 // Without a graph, only the body's own.
 BuiltInUses find_built_ins(const Unit& unit, const CallGraph* graph);
 
+// The same for blockIdx and gridDim alone, for threads that stay where they are in their block. Only the PTX
+// shows whether a library reads them too.
+BuiltInUses find_block_built_ins(const Unit& unit, const CallGraph* graph);
+
 }  // namespace warptune

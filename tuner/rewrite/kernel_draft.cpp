@@ -31,7 +31,7 @@ public:
         const std::string function = fresh_name(unit_, std::string(parts_.name->text()) + "_thread");
         if (draft_.together) write_rehearsal(body_edits);
         if (has_wrapper)
-            signature("__device__ __forceinline__ void " + function, body_parameters());
+            signature("__device__ __forceinline__ void " + function, body_parameters(), draft_.deduced_type);
         else
             signature(kernel_head(), kernel_parameters());
         const std::size_t end = kernel.expanded.size();
@@ -128,8 +128,14 @@ private:
         return out.text();
     }
 
-    void signature(const std::string& head, const std::vector<std::string>& parameters) {
-        if (!parts_.template_header.empty()) out_.add(spell(parts_.template_header) + "\n");
+    void signature(const std::string& head, const std::vector<std::string>& parameters,
+                   const std::string& deduced_type = "") {
+        std::string header = spell(parts_.template_header);
+        if (!deduced_type.empty())
+            header = fmt::format("{}class {}>",
+                                 header.empty() ? "template <" : header.substr(0, header.size() - 1) + ", ",
+                                 deduced_type);
+        if (!header.empty()) out_.add(header + "\n");
         std::string text = head + "(";
         for (std::size_t k = 0; k < parameters.size(); k++) {
             const std::size_t column = text.size() - (text.rfind('\n') + 1);

@@ -67,6 +67,8 @@ struct KernelDraft {
     std::vector<ParameterDraft> parameters;
     std::vector<std::string> further_parameters;  // declarations
     std::vector<Handed> handed;
+    std::string
+        deduced_type;  // a further template parameter of the body, which a handed value has as its type
     std::vector<CodeEdit> edits;
     std::vector<std::string> opening;  // statements that every physical thread runs first
     // Writes those that follow, once all changes are made. Without it, the body is called once.

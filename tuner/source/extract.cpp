@@ -181,8 +181,8 @@ std::shared_ptr<SourceContext> make_context(std::shared_ptr<const FileSet> files
 Listing list_with_kernel(const Unit& unit, const Listing& code,
                          const std::map<std::size_t, Listing>& additions) {
     Listing listing;
-    std::set<std::string> libraries{"access.cuh", "arithmetic.cuh", "atomics.cuh", "rewrite.cuh",
-                                    "spread.cuh"};
+    std::set<std::string> libraries{"access.cuh", "arithmetic.cuh", "atomics.cuh",
+                                    "blocks.cuh", "rewrite.cuh",    "spread.cuh"};
     for (const Declaration& declaration : unit.declarations())
         if (declaration.is_library) libraries.insert(*declaration.written[0]->place.file);
     // These are read only for the few variants that need them.

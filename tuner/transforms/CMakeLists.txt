@@ -6,4 +6,5 @@ warptune_library(warptune_transforms
             spread.cpp spread_body.cpp spread_guesses.cpp spread_launch.cpp
             address_guess.cpp site_use.cpp record_parts.cpp rehearsal.cpp stage.cpp struct_of_arrays.cpp wide.cpp
             wide_windows.cpp
+            block_hazards.cpp blocks.cpp blocks_code.cpp carveout.cpp padding.cpp tables.cpp
     USES warptune_loops warptune_rewrite warptune_variant)

@@ -109,7 +109,8 @@ KernelSource VariantDraft::write() {
 }
 
 std::optional<Variant> VariantDraft::finish() {
-    if (accessors.empty() && !code.changes() && !is_regridded) return std::nullopt;
+    if (accessors.empty() && !code.changes() && !is_regridded && !step().carveout_percent)
+        return std::nullopt;
     if (needs_distinct_buffers) assume_known_memory(variant.route, kernel.call);
     for (const auto& change : relaunches) change(variant.route.steps.emplace_back(Step(step())));
     variant.source = write();

@@ -25,9 +25,13 @@ inline constexpr const char* restricted = "args.restrict";
 inline constexpr const char* aligned = "args.aligned";
 inline constexpr const char* constants = "args.constants";
 inline constexpr const char* bounds = "launch.bounds";
+inline constexpr const char* carveout = "launch.carveout";
+inline constexpr const char* blocks = "blocks.count";
+inline constexpr const char* blocks_run = "blocks.how";
+inline constexpr const char* block_order = "blocks.order";
 
 inline bool moves_threads(std::string_view name) {
-    return name.starts_with("block.") || name.starts_with("items.");
+    return name.starts_with("block.") || name.starts_with("blocks.") || name.starts_with("items.");
 }
 
 inline std::string atomics(const std::string& place) {
@@ -41,6 +45,12 @@ inline std::string layout(const std::string& buffer) {
 }
 inline std::string stage(const std::string& buffer) {
     return "stage." + buffer;
+}
+inline std::string pad(const std::string& array) {
+    return "pad." + array;
+}
+inline std::string table(const std::string& variable) {
+    return "table." + variable;
 }
 inline std::string unroll(const std::string& loop) {
     return "unroll." + loop;
