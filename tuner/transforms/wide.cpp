@@ -245,8 +245,9 @@ private:
                 return other.pointer == window.pointer;
             });
             const std::string number = earlier == 0 ? "" : fmt::format("_{}", earlier + 1);
-            const std::string item = unused_name(unit, buffer + "_item" + number);
-            const std::string& whole = held.emplace_back(unused_name(unit, buffer + "_window" + number));
+            const std::string item = unused_name(unit, fmt::format("{}_item{}", buffer, number));
+            const std::string& whole =
+                held.emplace_back(unused_name(unit, fmt::format("{}_window{}", buffer, number)));
             const std::string type = window.type(draft.items);
             together.declarations.push_back(fmt::format("{} {};", type, whole));
             draft.code.handed.push_back(
