@@ -8,6 +8,7 @@ warptune_library(warptune_core SOURCES
 target_include_directories(warptune_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 if(WARPTUNE_TUNER)
+    warptune_library(warptune_code_identity SOURCES code_digest.cpp code_formats.cpp USES warptune_core)
     warptune_library(warptune_files SOURCES atomic_file.cpp json_text.cpp text_file.cpp
                      USES warptune_core warptune_templates)
 endif()

@@ -1,6 +1,6 @@
 // What does and does not change a kernel's code, in nvcc's own fat binaries.
+#include "core/code_digest.hpp"
 #include "tests/support/command.hpp"
-#include "tools/preload/hooks/code_digest.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -22,7 +22,7 @@ TEST_F(CodeIdentity, FollowsAKernelsOwnCodeAndItsFilesVariablesOnly) {
         options.insert(options.end(), {"-fatbin", "-arch=sm_75", file, "-o", "out"});
         const Finished built = run_program(WARPTUNE_NVCC, options);
         EXPECT_EQ(built.status, 0) << built.err;
-        const hooks::CodeDigest digest = hooks::digest_of(read_bytes(scratch / "out"));
+        const fatbin::CodeDigest digest = fatbin::digest_of(read_bytes(scratch / "out"));
         EXPECT_TRUE(digest.variables.contains("gain"));
         EXPECT_TRUE(digest.kernels.contains("_ZN12_GLOBAL__N_16hiddenEPf"));
         return std::pair(digest.code_of("_ZN12_GLOBAL__N_16hiddenEPf"), digest.code_of("_Z6editedPf"));
@@ -37,7 +37,7 @@ TEST_F(CodeIdentity, FollowsAKernelsOwnCodeAndItsFilesVariablesOnly) {
     // Damaged code counts byte for byte.
     const std::string image = read_bytes(scratch / "out");
     for (std::size_t size_bytes = 1; size_bytes < image.size() / 4; size_bytes += 61)
-        EXPECT_NE(hooks::digest_of(image.substr(0, size_bytes)).code_of("_Z6editedPf"), first.second);
+        EXPECT_NE(fatbin::digest_of(image.substr(0, size_bytes)).code_of("_Z6editedPf"), first.second);
 }
 
 TEST(LastingSymbol, DropsWhatChangesWithEachBuild) {

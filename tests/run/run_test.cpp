@@ -1,10 +1,10 @@
 // `warptune run` on program.cu, with winners that are written here and that mark their output.
+#include "core/code_digest.hpp"
+#include "core/code_formats.hpp"
 #include "core/input_error.hpp"
 #include "db/program_winners.hpp"
 #include "tests/cli/tuning_test.hpp"
 #include "tests/db/samples.hpp"
-#include "tools/preload/hooks/code_digest.hpp"
-#include "tools/preload/hooks/code_formats.hpp"
 #include "tuner/variant/symbol_names.hpp"
 
 namespace warptune::testing {
@@ -30,14 +30,14 @@ protected:
         std::filesystem::create_symlink(inputs / "run_edited", scratch / "edited");
         ptx = read_bytes(inputs / "winners.ptx");
         const std::string program = read_bytes(inputs / "run_program");
-        for (const hooks::ElfSection& section : hooks::sections_of(program))
+        for (const fatbin::ElfSection& section : fatbin::sections_of(program))
             for (std::string_view rest = section.bytes;
-                 section.name == ".nv_fatbin" && hooks::is_fat_binary(rest);) {
-                const std::string_view image = hooks::whole_image(rest.data());
+                 section.name == ".nv_fatbin" && fatbin::is_fat_binary(rest);) {
+                const std::string_view image = fatbin::whole_image(rest.data());
                 rest.remove_prefix(image.size());
-                if (!hooks::digest_of(image).kernels.contains("scale")) continue;
+                if (!fatbin::digest_of(image).kernels.contains("scale")) continue;
                 scratch.write("program.fatbin", image);
-                digest = hooks::digest_of(image);
+                digest = fatbin::digest_of(image);
             }
         const nlohmann::json found = json({"devices"})[0];
         device = {found["name"], std::stoi(found["arch"].get<std::string>().substr(3)),
@@ -60,7 +60,7 @@ protected:
         route.label = "tuned";
         route.steps[0].entry.symbol = "marked_" + name;
         route.steps[0].bindings.push_back({.kind = Binding::Kind::computed, .value = Expression(mark)});
-        for (const std::string& own : hooks::digest_of(ptx).variables)
+        for (const std::string& own : fatbin::digest_of(ptx).variables)
             if (source_name(own) == variable) route.symbols[variable] = {variable, own};
         return {.call = {.kernel = name},
                 .routes = {route},
@@ -120,7 +120,7 @@ protected:
     const Type integer = scalar_type(Scalar::i32);
     const Type pointer = scalar_type(Scalar::pointer);
     std::string ptx;
-    hooks::CodeDigest digest;
+    fatbin::CodeDigest digest;
     Device device;
 };
 

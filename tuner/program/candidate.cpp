@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "tools/preload/hooks/code_digest.hpp"
+#include "core/code_digest.hpp"
 #include "tuner/capture/host_code.hpp"
 #include "tuner/problem/compiler_options.hpp"
 #include "tuner/program/binary.hpp"
@@ -22,7 +22,7 @@ std::string bare_name(const capture::SurveyedKernel& kernel) {
 }
 
 bool has_code_of(std::string_view image, const capture::SurveyedKernel& kernel) {
-    return hooks::digest_of(image).code_of(kernel.symbol) == kernel.code;
+    return fatbin::digest_of(image).code_of(kernel.symbol) == kernel.code;
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-warptune_library(warptune_code_identity SOURCES code_digest.cpp code_formats.cpp USES warptune_core)
-
 # Objects, since nothing in the library refers to the functions that it exports.
 add_library(warptune_hooks OBJECT code_image.cpp contexts.cpp dlsym.cpp entry_points.cpp kernels.cpp launches.cpp
             loaded_objects.cpp)

@@ -3,16 +3,16 @@
 #include <fstream>
 #include <sstream>
 
-#include "tools/preload/hooks/code_formats.hpp"
+#include "core/code_formats.hpp"
 #include "tools/preload/hooks/loaded_objects.hpp"
 
 namespace warptune::hooks {
 
 CodeImage::CodeImage(const void* image) {
-    const char* start = unwrapped_image(image);
+    const char* start = fatbin::unwrapped_image(image);
     binary_ = object_with_constant(start);
     if (binary_.empty())
-        copy_ = whole_image(start);
+        copy_ = fatbin::whole_image(start);
     else
         borrowed_ = start;
 }
@@ -23,13 +23,13 @@ CodeImage::CodeImage(const std::filesystem::path& file) : binary_(std::filesyste
     copy_ = bytes.str();
 }
 
-const CodeDigest* CodeImage::digest() {
+const fatbin::CodeDigest* CodeImage::digest() {
     const std::lock_guard lock(mutex_);
     // A plug-in can be closed while a module from it lives on.
     if (borrowed_ && object_with_constant(borrowed_) == binary_)
-        digest_ = digest_of(whole_image(borrowed_));
+        digest_ = fatbin::digest_of(fatbin::whole_image(borrowed_));
     else if (!copy_.empty())
-        digest_ = digest_of(copy_);
+        digest_ = fatbin::digest_of(copy_);
     borrowed_ = nullptr;
     std::string().swap(copy_);
     return digest_ ? &*digest_ : nullptr;

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "tools/preload/hooks/code_digest.hpp"
+#include "core/code_digest.hpp"
 
 namespace warptune::hooks {
 
@@ -18,7 +18,7 @@ public:
 
     const std::string& binary() const { return binary_; }
     // Worked out on first use. Null if the bytes had gone by then.
-    const CodeDigest* digest();
+    const fatbin::CodeDigest* digest();
     void release();
 
 private:
@@ -26,7 +26,7 @@ private:
     std::mutex mutex_;
     std::string copy_;
     const char* borrowed_ = nullptr;
-    std::optional<CodeDigest> digest_;
+    std::optional<fatbin::CodeDigest> digest_;
 };
 
 }  // namespace warptune::hooks

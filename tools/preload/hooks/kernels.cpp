@@ -138,7 +138,7 @@ void Kernel::identify() const {
     std::call_once(identified_, [&] {
         std::set<std::string> codes;
         for (const auto& image : image_ ? std::vector{image_} : images_that_define(loaded_symbol)) {
-            const CodeDigest* digest = image->digest();
+            const fatbin::CodeDigest* digest = image->digest();
             if (!digest) return;
             codes.insert(digest->code_of(symbol));
             binary_ = image->binary();

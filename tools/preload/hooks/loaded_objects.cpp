@@ -5,7 +5,7 @@
 #include <fstream>
 #include <span>
 
-#include "tools/preload/hooks/code_formats.hpp"
+#include "core/code_formats.hpp"
 
 namespace warptune::hooks {
 namespace {
@@ -41,14 +41,14 @@ std::map<std::string, std::string_view> loaded_sections(const LoadedObject& obje
     std::map<std::string, std::string_view> sections;
     const std::string start = read(0, sizeof(Elf64_Ehdr));
     if (!start.starts_with(ELFMAG)) return sections;
-    const auto header = read_at<Elf64_Ehdr>(start, 0);
+    const auto header = fatbin::read_at<Elf64_Ehdr>(start, 0);
     const std::string table = read(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
     if (table.empty()) return sections;
-    const auto name_table = read_at<Elf64_Shdr>(table, header.e_shstrndx * sizeof(Elf64_Shdr));
+    const auto name_table = fatbin::read_at<Elf64_Shdr>(table, header.e_shstrndx * sizeof(Elf64_Shdr));
     const std::string names = read(name_table.sh_offset, name_table.sh_size);
     for (std::size_t at = 0; at < table.size(); at += sizeof(Elf64_Shdr)) {
-        const auto section = read_at<Elf64_Shdr>(table, at);
-        const std::string name(text_at(names, section.sh_name));
+        const auto section = fatbin::read_at<Elf64_Shdr>(table, at);
+        const std::string name(fatbin::text_at(names, section.sh_name));
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         const auto* bytes = reinterpret_cast<const char*>(object.base + section.sh_addr);
         if ((name == ".rodata" || name == ".nv_fatbin") && section.sh_size > 0 &&
@@ -96,10 +96,11 @@ std::vector<std::shared_ptr<CodeImage>> images_that_define(const std::string& sy
         std::string_view rest = sections[".nv_fatbin"];
         // An object names its kernels to the runtime, and looking for that spares unpacking the others' code.
         if (rest.empty() || sections[".rodata"].find(symbol + '\0') == std::string_view::npos) continue;
-        for (; is_fat_binary(rest); rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of('\0')))) {
+        for (; fatbin::is_fat_binary(rest);
+             rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of('\0')))) {
             const auto image = shared_image(rest.data(), object.file);
-            rest = rest.substr(whole_image(rest.data()).size());
-            if (const CodeDigest* digest = image->digest();
+            rest = rest.substr(fatbin::whole_image(rest.data()).size());
+            if (const fatbin::CodeDigest* digest = image->digest();
                 digest && (digest->kernels.contains(lasting) || digest->kernels.empty()))
                 found.push_back(image);
         }

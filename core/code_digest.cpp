@@ -1,14 +1,14 @@
-#include "tools/preload/hooks/code_digest.hpp"
+#include "core/code_digest.hpp"
 
 #include <fmt/format.h>
 
 #include <cctype>
 #include <utility>
 
+#include "core/code_formats.hpp"
 #include "core/hash.hpp"
-#include "tools/preload/hooks/code_formats.hpp"
 
-namespace warptune::hooks {
+namespace warptune::fatbin {
 namespace {
 
 // What one part holds, by the kernel that it belongs to, or "" for none.
@@ -156,4 +156,4 @@ CodeDigest digest_of(std::string_view image) try {
     return {.shared = hash_text(image)};
 }
 
-}  // namespace warptune::hooks
+}  // namespace warptune::fatbin

@@ -1,11 +1,11 @@
-#include "tools/preload/hooks/code_formats.hpp"
+#include "core/code_formats.hpp"
 
 #include <algorithm>
 #include <cstdint>
 
 #include "core/shared_library.hpp"
 
-namespace warptune::hooks {
+namespace warptune::fatbin {
 namespace {
 
 constexpr std::string_view wrapper_magic = "\xb1\x43\x62\x46";
@@ -140,4 +140,4 @@ std::vector<ElfSection> sections_of(std::string_view file) {
     return sections;
 }
 
-}  // namespace warptune::hooks
+}  // namespace warptune::fatbin

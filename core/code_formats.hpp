@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace warptune::hooks {
+namespace warptune::fatbin {
 
 // This and all below throw std::out_of_range for bytes that end too soon.
 template <class Plain>
@@ -47,4 +47,4 @@ std::vector<ElfSection> sections_of(std::string_view file);
 // From a table of strings.
 std::string_view text_at(std::string_view table, std::size_t offset_bytes);
 
-}  // namespace warptune::hooks
+}  // namespace warptune::fatbin

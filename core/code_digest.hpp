@@ -10,7 +10,7 @@
 
 #include "core/lasting_symbol.hpp"
 
-namespace warptune::hooks {
+namespace warptune::fatbin {
 
 struct CodeDigest {
     std::string shared;                          // hashes, of what belongs to no kernel
@@ -23,4 +23,4 @@ struct CodeDigest {
 // What cannot be read as PTX or a cubin counts byte for byte, for every kernel.
 CodeDigest digest_of(std::string_view image);
 
-}  // namespace warptune::hooks
+}  // namespace warptune::fatbin
