@@ -17,6 +17,8 @@ struct CodeDigest {
     std::map<std::string, std::string> kernels;  // the same, by lasting symbol
     std::set<std::string> variables;             // their symbols
 
+    // So is the linked image of -rdc code that has only PTX, which the driver links from other images.
+    bool is_empty() const { return shared.empty() && kernels.empty(); }
     std::string code_of(const std::string& symbol) const;
 };
 

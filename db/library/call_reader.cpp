@@ -134,6 +134,22 @@ CallReader::CallReader(const Plan& plan, FindAllocation find)
     }
 }
 
+// A pointer lies inside its allocation, unless it was tuned as the mark of the end.
+std::vector<std::size_t> CallReader::least_rooms_bytes(const Call& call) {
+    std::vector<std::size_t> rooms_bytes;
+    for (const Buffer& buffer : call.buffers) {
+        bool marks_end = false;
+        if (buffer.lead_bytes > 0)
+            where_possible([&] {
+                const Buffer& owner = owner_of(call, buffer);
+                marks_end = buffer.lead_bytes >=
+                            static_cast<std::size_t>(length(owner, call.sizes)) * owner.element.size_bytes;
+            });
+        rooms_bytes.push_back(buffer.lead_bytes + (marks_end ? 0 : 1));
+    }
+    return rooms_bytes;
+}
+
 void CallReader::check_places() const {
     for (const Setting& setting : plan_.call.settings)
         check_within(plan_.call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
@@ -182,9 +198,13 @@ std::uint64_t CallReader::field(const warptune_call& call, const Buffer& buffer,
 void CallReader::read_places(const warptune_call& call, std::vector<Place>& places) const {
     const std::vector<Buffer>& buffers = plan_.call.buffers;
     places.resize(buffers.size());
-    for (std::size_t k = 0; k < buffers.size(); k++)
-        if (buffers[k].place != Buffer::Place::symbol)
-            places[k] = Place(buffers[k], field(call, buffers[k]), asks_driver_[k] ? find_ : nullptr);
+    for (std::size_t k = 0; k < buffers.size(); k++) {
+        if (buffers[k].place == Buffer::Place::symbol) continue;
+        Place& place = places[k] =
+            Place(buffers[k], field(call, buffers[k]), asks_driver_[k] ? find_ : nullptr);
+        // With less before the pointer than was tuned, `start` can lie in the allocation next door.
+        if (place.allocation && place.room_bytes() < least_room_bytes_[k]) place.allocation = Span();
+    }
 }
 
 void CallReader::read_numbers(const warptune_call& call, const std::vector<Place>& places,

@@ -59,6 +59,7 @@ public:
 
 private:
     std::size_t buffer_index(const char* name) const;
+    static std::vector<std::size_t> least_rooms_bytes(const Call& call);
     void check_places() const;
     void infer_lengths(Scope& scope) const;
     void measure_length(const Buffer& buffer, const Place& place, Scope& scope) const;
@@ -71,6 +72,8 @@ private:
     std::vector<const Setting*> settings_;  // all but the floats that no expression uses
     std::vector<Check> checks_;             // of all the routes
     std::vector<bool> asks_driver_;         // by buffer
+
+    std::vector<std::size_t> least_room_bytes_ = least_rooms_bytes(plan_.call);
 };
 
 // As the plan's routes see it, so re-laid if it is. Nothing if the scope does not tell.

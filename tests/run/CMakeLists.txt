@@ -18,7 +18,8 @@ foreach(name program edited)
     set_target_properties(run_${name} PROPERTIES LINKER_LANGUAGE CXX)
 endforeach()
 
-warptune_command_test(run_test SOURCES code_test.cpp run_test.cpp winners.ptx USES warptune_code_identity warptune_db)
+warptune_command_test(run_test SOURCES code_test.cpp places_test.cpp run_test.cpp winners.ptx
+                      USES warptune_code_images warptune_launcher)
 target_compile_definitions(run_test PRIVATE WARPTUNE_RUN_INPUTS="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(run_test run_program run_edited)
 target_sources(gpu_test PRIVATE run_test.cpp)

@@ -1,6 +1,7 @@
 // What does and does not change a kernel's code, in nvcc's own fat binaries.
 #include "core/code_digest.hpp"
 #include "tests/support/command.hpp"
+#include "tools/preload/hooks/code_image.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -38,6 +39,16 @@ TEST_F(CodeIdentity, FollowsAKernelsOwnCodeAndItsFilesVariablesOnly) {
     const std::string image = read_bytes(scratch / "out");
     for (std::size_t size_bytes = 1; size_bytes < image.size() / 4; size_bytes += 61)
         EXPECT_NE(fatbin::digest_of(image.substr(0, size_bytes)).code_of("_Z6editedPf"), first.second);
+}
+
+// Its hash would be the same for every program.
+TEST_F(CodeIdentity, CodeThatTheDriverLinksHasNone) {
+    scratch.write("a.cu", "__global__ void one(int* p) { *p = 1; }");
+    const Finished built = run_program(
+        WARPTUNE_NVCC, {"-dlink", "-fatbin", "-rdc=true", "-arch=compute_75", "a.cu", "-o", "out"});
+    ASSERT_EQ(built.status, 0) << built.err;
+    EXPECT_EQ(hooks::CodeImage(scratch / "out").digest(), nullptr);
+    EXPECT_NE(hooks::CodeImage(std::filesystem::path(WARPTUNE_RUN_INPUTS) / "winners.ptx").digest(), nullptr);
 }
 
 TEST(LastingSymbol, DropsWhatChangesWithEachBuild) {

@@ -222,8 +222,13 @@ FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, c
     std::map<std::string, BinarySearch> searches;
     for (std::size_t index = 0; index < kernels.size(); index++) {
         const capture::SurveyedKernel& kernel = kernels[index];
-        if (kernel.binary.empty() || kernel.code.empty())
+        if (kernel.binary.empty())
             found.kernels[index].why_not = "its code is in no file, so it has no source to find";
+        else if (kernel.code.empty())
+            found.kernels[index].why_not =
+                "its code cannot be found in its binary, as with -rdc and no -arch=sm_XX, so an edit would "
+                "go "
+                "unnoticed";
         else
             searches
                 .try_emplace(kernel.binary, fs::weakly_canonical(fs::absolute(kernel.binary)), search, arch,

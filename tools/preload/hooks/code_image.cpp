@@ -32,7 +32,7 @@ const fatbin::CodeDigest* CodeImage::digest() {
         digest_ = fatbin::digest_of(copy_);
     borrowed_ = nullptr;
     std::string().swap(copy_);
-    return digest_ ? &*digest_ : nullptr;
+    return digest_ && !digest_->is_empty() ? &*digest_ : nullptr;
 }
 
 void CodeImage::release() {

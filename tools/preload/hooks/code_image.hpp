@@ -17,7 +17,7 @@ public:
     explicit CodeImage(const std::filesystem::path& file);
 
     const std::string& binary() const { return binary_; }
-    // Worked out on first use. Null if the bytes had gone by then.
+    // Worked out on first use. Null if the bytes had gone by then, or hold no code.
     const fatbin::CodeDigest* digest();
     void release();
 

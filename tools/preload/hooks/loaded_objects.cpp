@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/code_formats.hpp"
+#include "core/hash.hpp"
 
 namespace warptune::hooks {
 namespace {
@@ -51,7 +52,7 @@ std::map<std::string, std::string_view> loaded_sections(const LoadedObject& obje
         const std::string name(fatbin::text_at(names, section.sh_name));
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         const auto* bytes = reinterpret_cast<const char*>(object.base + section.sh_addr);
-        if ((name == ".rodata" || name == ".nv_fatbin") && section.sh_size > 0 &&
+        if ((name == ".rodata" || name == ".nv_fatbin" || name == "__nv_relfatbin") && section.sh_size > 0 &&
             !object_with_constant(bytes).empty() &&
             !object_with_constant(bytes + section.sh_size - 1).empty())
             sections[name] = {bytes, section.sh_size};
@@ -59,11 +60,12 @@ std::map<std::string, std::string_view> loaded_sections(const LoadedObject& obje
     return sections;
 }
 
+// By its bytes, since a plug-in can be rebuilt and loaded at the same address again.
 std::shared_ptr<CodeImage> shared_image(const char* start, const std::string& file) {
     static std::mutex mutex;
-    static auto* const images = new std::map<std::pair<const char*, std::string>, std::shared_ptr<CodeImage>>;
+    static auto* const images = new std::map<std::pair<std::string, std::string>, std::shared_ptr<CodeImage>>;
     const std::lock_guard lock(mutex);
-    std::shared_ptr<CodeImage>& image = (*images)[{start, file}];
+    std::shared_ptr<CodeImage>& image = (*images)[{hash_text(fatbin::whole_image(start)), file}];
     if (!image) image = std::make_shared<CodeImage>(static_cast<const void*>(start));
     return image;
 }
@@ -96,12 +98,14 @@ std::vector<std::shared_ptr<CodeImage>> images_that_define(const std::string& sy
         std::string_view rest = sections[".nv_fatbin"];
         // An object names its kernels to the runtime, and looking for that spares unpacking the others' code.
         if (rest.empty() || sections[".rodata"].find(symbol + '\0') == std::string_view::npos) continue;
+        // An image that cannot be read may be the kernel's, unless the driver links that from other code.
+        const bool is_all_linked = !sections.contains("__nv_relfatbin");
         for (; fatbin::is_fat_binary(rest);
              rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of('\0')))) {
             const auto image = shared_image(rest.data(), object.file);
             rest = rest.substr(fatbin::whole_image(rest.data()).size());
             if (const fatbin::CodeDigest* digest = image->digest();
-                digest && (digest->kernels.contains(lasting) || digest->kernels.empty()))
+                digest && (digest->kernels.contains(lasting) || (is_all_linked && digest->kernels.empty())))
                 found.push_back(image);
         }
     }
