@@ -11,11 +11,10 @@
 #include "db/json.hpp"
 #include "db/names.hpp"
 #include "db/rows.hpp"
+#include "db/stored_plan.hpp"
 
 namespace warptune {
 namespace {
-
-constexpr const char* withdrawn_key = "withdrawn";
 
 // Parsing every plan would hold up a program's start. Neither a hash nor a symbol has characters to escape.
 std::string quoted_after(std::string_view plan, std::string_view key) {

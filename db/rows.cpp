@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <nlohmann/json.hpp>
+
+#include "core/hash.hpp"
 #include "db/detail_text.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"
@@ -12,6 +15,22 @@
 
 namespace warptune {
 namespace {
+
+constexpr const char* checksum_key = "checksum";
+
+// SQLite does not notice a changed byte inside a value, and `run` hands these to a program unseen.
+std::string checksum_of(nlohmann::json stored, const Plan& with_code) {
+    stored.erase(checksum_key);
+    stored.erase(withdrawn_key);
+    return hash_text(stored.dump() + with_code.ptx + with_code.cubin);
+}
+
+std::string with_checksum(const std::string& plan_text, const Plan& with_code) {
+    if (with_code.program_symbol.empty()) return plan_text;
+    nlohmann::json stored = nlohmann::json::parse(plan_text);
+    stored[checksum_key] = checksum_of(stored, with_code);
+    return stored.dump();
+}
 
 // Braces evaluate left to right, so the readers below take the columns in order.
 Estimate read_estimate(sql::Statement& row) {
@@ -179,10 +198,14 @@ std::vector<Winner> read_winners(const sql::Connection& connection, RunId run) {
 
 void read_code(const sql::Connection& connection, RunId run, Winner& winner) {
     sql::Statement code(connection,
-                        fmt::format("SELECT {} FROM winners WHERE run = ? AND kind = ?", code_columns));
+                        fmt::format("SELECT {}, plan FROM winners WHERE run = ? AND kind = ?", code_columns));
     code.with(run.value, enum_name(winner.kind)).row();
     Plan& plan = winner.plan;
     for (std::string* text : {&plan.source, &plan.fill_source, &plan.ptx, &plan.cubin}) *text = code.text();
+    if (plan.program_symbol.empty()) return;
+    const nlohmann::json stored = nlohmann::json::parse(code.text(), nullptr, false);
+    if (stored.contains(checksum_key) && stored[checksum_key] != checksum_of(stored, plan))
+        connection.refuse_as_damaged("a winner does not match its checksum");
 }
 
 void write_winner(const sql::Connection& connection, RunId run, const Winner& winner) {
@@ -197,8 +220,8 @@ void write_winner(const sql::Connection& connection, RunId run, const Winner& wi
     insert.with(run.value, enum_name(winner.kind), json_text(winner.config), winner.is_original, time.value,
                 time.low, time.high, original.value, original.low, original.high, gain.value, gain.low,
                 gain.high, winner.bit_identical, winner.conversion_us, winner.moved_bytes,
-                winner.copy_gb_per_s, stored_plan_text(plan), winner.plan.source, winner.plan.fill_source,
-                winner.plan.ptx, sql::Blob{winner.plan.cubin});
+                winner.copy_gb_per_s, with_checksum(stored_plan_text(plan), winner.plan), winner.plan.source,
+                winner.plan.fill_source, winner.plan.ptx, sql::Blob{winner.plan.cubin});
     insert.step();
 }
 

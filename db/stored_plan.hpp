@@ -13,6 +13,9 @@
 
 namespace warptune {
 
+// Added to the text of a winner that `run` is to leave out.
+inline constexpr const char* withdrawn_key = "withdrawn";
+
 std::string stored_plan_text(const Plan& plan);
 
 Plan read_stored_plan(const nlohmann::json& stored);

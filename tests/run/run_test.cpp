@@ -190,6 +190,13 @@ TEST_F(RunProgram, WhatCannotBeUsedLeavesTheProgramAsBuilt) {
     expect_as_built("no such database");
     scratch.write("warptune.db", std::string(5000, 'x'));
     expect_as_built("the program runs as built");
+    for (const std::string intact : {"mad.lo.s32", "ceil_div(n, 32)"}) {
+        store(scale_plan(1000));
+        std::string bytes = read_bytes(scratch / "warptune.db");
+        bytes.at(bytes.find(intact) + intact.size() - 2) ^= 1;
+        scratch.write("warptune.db", bytes);
+        expect_as_built("does not match its checksum");
+    }
     with([](Plan& plan) { plan.ptx = "no code"; });
     expect_as_built("its winner failed");
     with([](Plan& plan) { plan.routes[0].symbols = {{"lost", {}}}; });
