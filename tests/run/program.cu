@@ -141,6 +141,25 @@ void variables() {
     std::printf("total=%d ", value);
 }
 
+void count_on(cudaStream_t stream, int turn) {
+    int* out = fives(1);
+    count<<<1, 1, 0, stream>>>(out);
+    std::printf("count=%d ", first_of(out) - turn);
+}
+
+void own_streams() {
+    for (const int turn : {1, 2}) std::thread(count_on, cudaStreamPerThread, turn).join();
+}
+
+void new_streams() {
+    for (const int turn : {1, 2}) {
+        cudaStream_t stream;
+        MUST(cudaStreamCreate(&stream));
+        count_on(stream, turn);
+        MUST(cuStreamDestroy(stream));
+    }
+}
+
 void attributes() {
     Scaling s;
     cudaLaunchAttribute attribute{cudaLaunchAttributePriority};
@@ -264,9 +283,16 @@ int main(int count, char** words) {
     const struct {
         const char* name;
         void (*run)();
-    } parts[] = {{"plain", plain},           {"changing", changing},     {"checks", checks},
-                 {"variables", variables},   {"attributes", attributes}, {"graphs", graphs},
-                 {"driver_api", driver_api}, {"processes", processes}};
+    } parts[] = {{"plain", plain},
+                 {"changing", changing},
+                 {"checks", checks},
+                 {"variables", variables},
+                 {"attributes", attributes},
+                 {"graphs", graphs},
+                 {"driver_api", driver_api},
+                 {"processes", processes},
+                 {"own_streams", own_streams},
+                 {"new_streams", new_streams}};
     for (int k = 1; k < count; k++)
         for (const auto& part : parts)
             if (std::strcmp(words[k], part.name) == 0) part.run();

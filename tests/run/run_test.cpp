@@ -100,11 +100,11 @@ protected:
         return plan;
     }
 
-    RunId store(const Plan& plan) const {
+    RunId store(const Plan& plan, double saving_us = 100) const {
         Store database(scratch / "warptune.db");
         const RunId id = database.begin_run(
             {.device = device, .subject = {.name = plan.call.kernel, .sizes = plan.call.sizes}});
-        database.finish_run(id, {{.plan = plan}}, 1);
+        database.finish_run(id, {{.original_time_us = {saving_us}, .plan = plan}}, 1);
         return id;
     }
 
@@ -146,8 +146,11 @@ TEST_F(RunProgram, EachCallIsCheckedAndTakesTheNearestWinner) {
     EXPECT_THROW(withdraw_winner(scratch / "warptune.db", {1}, ""), InputError);
 }
 
-TEST_F(RunProgram, ASmallGainIsGivenUpWhereMostLaunchesNeedANewDecision) {
-    store(scale_plan(1000));
+TEST_F(RunProgram, ASmallGainIsGivenUpWhereCopiesOrNewDecisionsCostMore) {
+    store(scale_plan(1000), 4);
+    store(count_plan(500), 8);
+    EXPECT_EQ(run_app({"plain"}).out, "plain=0 count=0 ");
+    store(scale_plan(1000), 4.5);
     EXPECT_EQ(run_app({"changing"}).out, "steps=1000 mostly_known=1000 mostly_new=0 ");
 }
 
@@ -164,6 +167,12 @@ TEST_F(RunProgram, EveryWayOfLaunchingGetsTheWinner) {
                   "built=1000 set=0 set=1000 ");
         EXPECT_EQ(finished.err, "");
     }
+}
+
+TEST_F(RunProgram, AStreamThatHasAnEarlierOnesHandleIsASecondStream) {
+    store(count_plan(500));
+    for (const char* part : {"own_streams", "new_streams"})
+        EXPECT_EQ(run_app({part}).out, "count=500 count=0 ") << part;
 }
 
 TEST_F(RunProgram, AnEditedKernelRunsAsBuiltAndItsNeighbourDoesNot) {
@@ -201,6 +210,8 @@ TEST_F(RunProgram, WhatCannotBeUsedLeavesTheProgramAsBuilt) {
     expect_as_built("its winner failed");
     with([](Plan& plan) { plan.routes[0].symbols = {{"lost", {}}}; });
     expect_as_built("variable 'lost' cannot be found");
+    with([](Plan& plan) { plan.ptx.insert(plan.ptx.find("ld.global") + 2, ".volatile"); });
+    expect_as_built("would not see 'gain' change");
     with([](Plan& plan) { plan.layouts.emplace_back(); });
     expect_as_built("re-laid");
     with([](Plan& plan) { plan.races = true; });

@@ -77,6 +77,7 @@ WARPTUNE_HOOKED(cuGraphicsUnmapResources, 3000, (unsigned count, void** resource
 WARPTUNE_HOOKED(cuGraphicsUnmapResources_ptsz, 7000, (unsigned count, void** resources, cu::Stream stream),
                 (count, resources, stream))
 
+WARPTUNE_HOOKED(cuStreamDestroy_v2, 4000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuStreamBeginCapture, 10000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuStreamBeginCapture_ptsz, 10000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuStreamBeginCapture_v2, 10010, (cu::Stream stream, int mode), (stream, mode))

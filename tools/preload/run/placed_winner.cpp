@@ -11,11 +11,28 @@ namespace {
 
 // About what it takes to decide on a launch with new numbers.
 constexpr double deciding_us = 5;
+// The host's time to queue the copy of a variable.
+constexpr double copying_us = 4.3;
 
 constinit std::atomic<std::uint64_t> attributes_epoch = 1;
 
 bool is_written(const VariablePair& pair) {
     return !pair.buffer->read_only;
+}
+
+// Loads that are meant to see what others write while the kernel runs.
+bool has_live_loads(std::string_view ptx) {
+    return std::ranges::any_of(std::array{"ld.volatile.global", "ld.acquire", "ld.relaxed"},
+                               [&](const char* load) { return ptx.find(load) != std::string_view::npos; });
+}
+
+// Empty if a copy can stand in for it.
+std::string why_not_copied(const Plan& plan, const Buffer& variable) {
+    if (!variable.read_only && std::ranges::any_of(buffers_and_regions(plan.call), &Buffer::holds_pointers))
+        return fmt::format("it writes '{}', which the pointers that it loads may lead to", variable.name);
+    if (variable.read_only && has_live_loads(plan.ptx))
+        return fmt::format("it has volatile or atomic loads, and would not see '{}' change", variable.name);
+    return "";
 }
 
 }  // namespace
@@ -56,12 +73,14 @@ void PlacedWinner::bind(const hooks::Kernel& kernel) {
     for (std::size_t k = 0; k < plan_.routes.size(); k++)
         for (const auto& [name, entry] : plan_.routes[k].symbols) {
             const std::optional<hooks::DeviceVariable> own = kernel.variable(name);
-            if (own)
-                variables_[k].pairs.push_back({&buffer_named(plan_.call, name), own->address,
-                                               router_.module().variable(entry, own->size_bytes),
-                                               own->size_bytes});
-            else
+            if (!own) {
                 variables_[k].refusal = fmt::format("the program's variable '{}' cannot be found", name);
+                continue;
+            }
+            const Buffer& buffer = buffer_named(plan_.call, name);
+            variables_[k].pairs.push_back(
+                {&buffer, own->address, router_.module().variable(entry, own->size_bytes), own->size_bytes});
+            if (variables_[k].refusal.empty()) variables_[k].refusal = why_not_copied(plan_, buffer);
         }
     attributes_epoch_ = 0;
     bound_ = &kernel;
@@ -99,7 +118,12 @@ const char* PlacedWinner::refusal_by_place(std::size_t route, const Limits& limi
             if (router_.places()[k].pointer - pair.original <= pair.size_bytes - 1 &&
                 (is_written(pair) || !plan_.call.buffers[k].read_only))
                 return "an argument points into one of its variables";
-    if (!limits.is_in_graph) return nullptr;
+    if (!limits.is_in_graph) {
+        const auto copies = static_cast<double>(std::ssize(pairs) + std::ranges::count_if(pairs, is_written));
+        return copies > 0 && saving_us_ < copies * copying_us
+                   ? "copying its variables would cost more than it gains"
+                   : nullptr;
+    }
     if (plan_.routes[route].steps.size() > 1 || !plan_.routes[route].scratch.empty())
         return "a graph's node cannot hold its several steps";
     if (std::ranges::any_of(pairs, is_written)) return "it writes a variable, and is in a graph";

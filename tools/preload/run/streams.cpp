@@ -1,7 +1,5 @@
 #include "tools/preload/run/streams.hpp"
 
-#include <pthread.h>
-
 #include <map>
 
 #include "db/library/gpu.hpp"
@@ -11,7 +9,8 @@
 namespace warptune::run {
 namespace {
 
-constexpr std::uintptr_t no_stream = 0, legacy_stream = 1, many_streams = UINTPTR_MAX;
+// A destroyed stream's work goes on, and its handle can come again, as can a thread's.
+constexpr std::uintptr_t no_stream = 0, legacy_stream = 1, destroyed_stream = 2, many_streams = UINTPTR_MAX;
 
 constinit std::atomic<std::uintptr_t> only_stream = no_stream;
 constinit std::mutex copies_mutex;
@@ -22,8 +21,15 @@ std::map<cu::Context, cu::Event>& copy_ends() {
     return *all;
 }
 
+// Odd, unlike a handle.
+std::uintptr_t thread_key() {
+    static constinit std::atomic<std::uintptr_t> latest = legacy_stream;
+    static thread_local const std::uintptr_t key = latest += 2;
+    return key;
+}
+
 std::uintptr_t stream_key(cu::Stream stream) {
-    if (stream == hooks::per_thread_stream()) return pthread_self();
+    if (stream == hooks::per_thread_stream()) return thread_key();
     return stream ? reinterpret_cast<std::uintptr_t>(stream) : legacy_stream;
 }
 
@@ -64,6 +70,11 @@ void watch_streams() {
             return next(exec, stream);
         },
         hooks::entry::cuGraphLaunch, hooks::entry::cuGraphLaunch_ptsz);
+    hooks::entry::cuStreamDestroy_v2.wrap([](auto next, cu::Stream stream) {
+        if (std::uintptr_t key = stream_key(stream); stream)
+            only_stream.compare_exchange_strong(key, destroyed_stream);
+        return next(stream);
+    });
     hooks::on_context_end([](cu::Context context) {
         const std::lock_guard lock(copies_mutex);
         copy_ends().erase(context);
