@@ -48,6 +48,7 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t exec, cudaGraphNode
                                              const cudaKernelNodeParams* given) {
     CUDA_KERNEL_NODE_PARAMS launch;
     if (const CUresult result = to_driver(*given, launch)) return noted(result);
+    launch.ctx = reinterpret_cast<CUcontext>(&launch);  // which the driver ignores beside a function
     return noted(WARPTUNE_DRIVER(cuGraphExecKernelNodeSetParams)(exec, node, &launch));
 }
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,

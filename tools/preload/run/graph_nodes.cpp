@@ -110,6 +110,17 @@ cu::KernelNode kernel_in(cu::Node node) {
     return kernel;
 }
 
+std::vector<cu::KernelNode> kernels_in(cu::Graph graph) {
+    std::vector<cu::KernelNode> kernels;
+    for (cu::Node node : listed(graph_api().nodes, graph)) {
+        const NodeType type = type_of(node);
+        if (type == NodeType::kernel) kernels.push_back(kernel_in(node));
+        if (type == NodeType::child_graph)
+            std::ranges::copy(kernels_in(child_of(node)), std::back_inserter(kernels));
+    }
+    return kernels;
+}
+
 // A driver that does not know an attribute has no node with it.
 std::vector<cu::LaunchAttribute> attributes_of(cu::Node node) {
     using Attribute = cu::LaunchAttribute;

@@ -16,6 +16,8 @@ NodeType type_of(cu::Node node);
 cu::Graph child_of(cu::Node node);
 
 cu::KernelNode kernel_in(cu::Node node);
+// With those of its child graphs, in any order.
+std::vector<cu::KernelNode> kernels_in(cu::Graph graph);
 // Those that decide whether another kernel may take its place.
 std::vector<cu::LaunchAttribute> attributes_of(cu::Node node);
 void set_kernel(cu::Node node, const library::ReadyLaunch& launch);

@@ -218,6 +218,8 @@ int update(cu::GraphExec exec, cu::Graph graph, std::span<cu::Node> blamed,
     if (!graph) return next(graph);
     quietly([&] {
         copies = known_execs().of(exec);
+        // Programs update at each frame, and a clone takes as long as the update.
+        if (!options().routes && !has_tuned_kernel(graph)) return;
         const GraphClone clone(graph);
         const std::vector<cu::Node> nodes = nodes_in_order(clone.graph());
         AddedCopies added;
@@ -243,7 +245,10 @@ int set_node(auto next, cu::GraphExec exec, cu::Node node, const auto* given) {
         quietly([&] {
             const ExecCopies copies = known_execs().of(exec);
             Tally tally(exec);
-            tally.put_winner(node, cu::KernelNode{*given}, copies_where(copies, node, &NodeCopies::node),
+            // The driver ignores the context that comes with a function, so the program may not have set it.
+            cu::KernelNode kernel{*given};
+            if (kernel.function) kernel.context = kernel_in(node).context;
+            tally.put_winner(node, kernel, copies_where(copies, node, &NodeCopies::node),
                              [&](const library::ReadyLaunch& winner) { set_kernel(exec, node, winner); });
             tally.commit();
         });
@@ -257,6 +262,15 @@ struct UpdateOutcome {
 };
 
 }  // namespace
+
+bool has_tuned_kernel(cu::Graph graph) {
+    return std::ranges::any_of(kernels_in(graph), [](const cu::KernelNode& node) {
+        std::optional<library::ContextScope> scope;
+        if (node.context) scope.emplace(node.context);
+        const hooks::Kernel* kernel = hooks::kernel_of(node);
+        return kernel && tuned_kernel(*kernel).has_winners();
+    });
+}
 
 void watch_graphs() {
     namespace entry = hooks::entry;

@@ -2,7 +2,12 @@
 // it reads from them, and every update that it makes from them, is as it would have been.
 #pragma once
 
+#include "tools/preload/hooks/abi.hpp"
+
 namespace warptune::run {
+
+// Throws CudaError.
+bool has_tuned_kernel(cu::Graph graph);
 
 void watch_graphs();
 
