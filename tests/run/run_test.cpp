@@ -237,6 +237,11 @@ TEST_F(RunProgram, VerifyingReportsADifferenceAndKeepsTheOriginalsOutput) {
     EXPECT_EQ(finished.out, "plain=0 count=0 written=0 two_streams=0 total=43 priority=0 cooperative=0 ");
     EXPECT_THAT(finished.err, AllOf(HasSubstr("DIFFERS from the original: 256 values of 'out' differ"),
                                     HasSubstr("count: the tuned route matches the original")));
+
+    const Finished in_graphs = run_app({"graphs"}, {"--verify"});
+    EXPECT_EQ(in_graphs.out,
+              "captured=0 constant=0 nodes=2 updated=0 updated=0 misfit=1 kept=0 built=0 set=0 set=0 ");
+    EXPECT_THAT(in_graphs.err, HasSubstr("DIFFERS from the original: 256 values of 'out' differ"));
 }
 
 TEST_F(RunProgram, TheEnvironmentAloneIsEnough) {

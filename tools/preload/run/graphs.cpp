@@ -108,8 +108,6 @@ public:
                 tuned->count((is_in ? route->label : "original") + ", in a graph",
                              route && !were_taken ? "the driver refused the graph with its winner" : reason);
             if (!is_in) continue;
-            if (!tuned->has_winner_in_graph.exchange(true) && options().verify)
-                say(tuned->name() + " is in a graph, where its winner cannot be verified");
             announce(*kernel,
                      {.symbol = first_launch(*route).entry.symbol, .geometry = geometry, .exec = exec_});
         }

@@ -46,7 +46,8 @@ void start() {
     watch_attributes();
     watch_allocations();
     watch_streams();
-    watch_graphs();
+    // No unverified winner goes into a graph: see graph_verifier.hpp.
+    if (!options().verify) watch_graphs();
 }
 
 void prepare_for(const hooks::KernelLaunch& launch) {

@@ -10,8 +10,6 @@
 namespace warptune::run {
 namespace {
 
-constexpr int verified_launches = 3;
-
 // 1 for the same, and more by the factor in each dimension.
 double remoteness(const Geometry& a, const Geometry& b) {
     if (a == b) return 1;

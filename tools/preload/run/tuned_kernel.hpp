@@ -28,8 +28,6 @@ public:
     void count(const std::string& route, const std::string& reason);
     std::map<std::pair<std::string, std::string>, std::uint64_t> counts();
 
-    std::atomic<bool> has_winner_in_graph = false;
-
 private:
     struct Candidate {
         ProgramWinner stored;
