@@ -1,6 +1,7 @@
 #include "tuner/engine/program.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>
@@ -61,6 +62,7 @@ public:
         index_.emplace(request_.database);
         for (Kernel& kernel : kernels_) conclude(kernel);
         try_in_program();
+        warn_of_guessed_options();
 
         for (Kernel& kernel : kernels_) result_.kernels.push_back(std::move(kernel.result));
         result_.elapsed_s = watch_.elapsed_s();
@@ -281,6 +283,7 @@ private:
         for (std::size_t index = 0; index < launches.size(); index++) {
             const auto [kernel, group] = tuned_for_[index];
             if (std::optional<RunResult>& run = launches[index].result) {
+                slowest_launch_us_ = std::max(slowest_launch_us_, run->baseline.time_us.value);
                 kernel->runs.emplace(group, std::move(*run));
                 kernel->result.is_unchanged = false;
             } else {
@@ -350,12 +353,29 @@ private:
 
     void warn_of_overrun() {
         const std::optional<double>& budget_s = request_.budget.seconds;
-        if (budget_s && result_.elapsed_s > 1.1 * *budget_s + 1)
-            result_.warnings.push_back(
-                fmt::format("this took {:.0f} s, with a budget of {:g} s: the searches took {:.0f} s, and "
-                            "running and recording "
-                            "the program the rest",
-                            result_.elapsed_s, *budget_s, searching_s_));
+        if (!budget_s || result_.elapsed_s <= 1.1 * *budget_s + 1) return;
+        std::string text = fmt::format(
+            "this took {:.0f} s, with a budget of {:g} s: the searches took {:.0f} s, and recording and "
+            "running "
+            "the program the rest. It runs four times or more, for {:.1f} s each; --stop-after shortens that",
+            result_.elapsed_s, *budget_s, searching_s_, survey_.wall_s);
+        if (slowest_launch_us_ > slow_kernel_us)
+            text += fmt::format(". One launch takes {}, and a search needs a dozen or more whole ones",
+                                time_text(slowest_launch_us_));
+        result_.warnings.push_back(text);
+    }
+
+    // Another macro can change code that no recorded launch reaches.
+    void warn_of_guessed_options() {
+        std::vector<std::string> names;
+        for (const Kernel& kernel : kernels_)
+            if (kernel.result.is_replaced && kernel.source.options_are_guessed && !kernel.source.is_proved)
+                names.push_back(kernel.result.name);
+        if (names.empty() || !wanted_.sources.compiler_options.empty()) return;
+        result_.warnings.push_back(fmt::format(
+            "no compile_commands.json gave the options of {}, so only the recorded launches show "
+            "that they are the program's. If its build defines macros, give them with -D and --fresh",
+            fmt::join(names, ", ")));
     }
 
     const Request& request_;
@@ -373,6 +393,7 @@ private:
     std::vector<std::pair<Kernel*, std::size_t>> tuned_for_;  // each recorded launch's kernel and group
     bool is_stopping_ = false;
     double searching_s_ = 0;
+    double slowest_launch_us_ = 0;  // of those that were tuned
     program::ProgramResult result_;
 };
 
