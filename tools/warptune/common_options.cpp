@@ -20,14 +20,6 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, co
     return {std::string(trimmed(text.substr(0, equals))), text.substr(equals + 1)};
 }
 
-// nvcc reads -DA=1,B as two macros, and our own -D as one.
-void add_nvcc_word(const std::string& word, std::vector<std::string>& words) {
-    if (!word.starts_with("-D") || word.find(',') == std::string::npos ||
-        word.find_first_of("(<{\"\\") != std::string::npos)
-        return words.push_back(word);
-    for (const std::string& macro : comma_list(word.substr(2))) words.push_back("-D" + macro);
-}
-
 }  // namespace
 
 std::filesystem::path database_file(const CommandLine& line) {
@@ -82,8 +74,8 @@ Options problem_options() {
 ProblemOptions read_problem_options(const CommandLine& line) {
     ProblemOptions options{.input = line.text("input").value_or(""), .compiler_options = line.all("nvrtc")};
     for (const std::string& text : line.all("nvcc"))
-        for (const std::string& word : option_words(text, "--nvcc"))
-            add_nvcc_word(word, options.compiler_options);
+        for (const std::string& word : with_one_macro_each(option_words(text, "--nvcc")))
+            options.compiler_options.push_back(word);
     for (const std::string& data : line.all("data"))
         options.data.emplace_back(split_assignment(data, "--data", "ARG=FILE"));
     for (const std::string& folder : line.all("include")) options.compiler_options.push_back("-I" + folder);

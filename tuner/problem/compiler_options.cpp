@@ -31,15 +31,21 @@ void define(const std::string& definition, Problem& problem) {
     problem.defines.emplace_back(name, text);
 }
 
-// nvcc reads "A=1,B=2" as two macros. Any other comma in a value is part of it, as in "T=pair<int,int>".
+// Split at commas, as by nvcc, unless they belong to a value, as in "T=pair<int,int>".
+std::vector<std::string> macros_in(const std::string& list) {
+    const bool is_list =
+        list.find(',') != std::string::npos && list.find_first_of("(<{\"\\") == std::string::npos;
+    return is_list ? comma_list(list) : std::vector{list};
+}
+
+// Our own -D is a list only where it cannot be one macro: "A=1,B=2" is two, and "A=1,B" one.
 std::vector<std::string> definitions_in(const std::string& list) {
-    const std::vector<std::string> parts = comma_list(list);
+    const std::vector<std::string> parts = macros_in(list);
     const auto has_value = [](const std::string& part) { return part.find('=') != std::string::npos; };
     const auto is_named = [](const std::string& part) {
         return is_identifier(part.substr(0, part.find('=')));
     };
-    const bool is_list = parts.size() > 1 && list.find_first_of("(<{\"") == std::string::npos &&
-                         std::ranges::all_of(parts, is_named) &&
+    const bool is_list = parts.size() > 1 && std::ranges::all_of(parts, is_named) &&
                          std::ranges::is_partitioned(parts, std::not_fn(has_value));
     return is_list ? parts : std::vector{list};
 }
@@ -126,6 +132,16 @@ std::vector<std::string> option_words(const std::string& text, const std::string
     } catch (const boost::escaped_list_error& error) {
         throw InputError(fmt::format("{}: {}", where, error.what()));
     }
+}
+
+std::vector<std::string> with_one_macro_each(const std::vector<std::string>& nvcc_words) {
+    std::vector<std::string> words;
+    for (const std::string& word : nvcc_words)
+        if (word.starts_with("-D"))
+            for (const std::string& macro : macros_in(word.substr(2))) words.push_back("-D" + macro);
+        else
+            words.push_back(word);
+    return words;
 }
 
 void add_compiler_options(const std::vector<std::string>& words, const std::filesystem::path& folder,

@@ -10,6 +10,7 @@
 #include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
+#include "tuner/problem/compiler_options.hpp"
 
 namespace warptune::program {
 namespace {
@@ -96,6 +97,7 @@ std::optional<BuildUnit> read_entry(const nlohmann::json& entry, const fs::path&
     }
     for (auto word = nvcc + 1; word != words.end() && *word != "&&" && *word != ";"; ++word)
         if (place_of(*word) != unit.source) unit.options.push_back(*word);
+    unit.options = with_one_macro_each(unit.options);
     return unit;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/rewrite/edited_code.hpp"
+#include "tuner/rewrite/kernel_draft.hpp"
 
 namespace warptune {
 namespace {
@@ -67,10 +68,7 @@ private:
     std::string fresh(std::string_view stem) {
         for (int count = 1;; count++) {
             std::string name = fmt::format("{}_tuned{}", stem, count > 1 ? fmt::format("_{}", count) : "");
-            const auto uses = [&](const Declaration& one) {
-                return contains_token(one.expanded, symbol_of(name));
-            };
-            if (std::ranges::none_of(unit_.declarations(), uses) && taken_.insert(name).second) return name;
+            if (unused_name(unit_, name) == name && taken_.insert(name).second) return name;
         }
     }
 
