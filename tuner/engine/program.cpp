@@ -172,7 +172,7 @@ private:
         sought.reserve(chosen.size());
         for (const Kernel* kernel : chosen) sought.push_back(kernel->surveyed);
         program::FoundSources found =
-            program::find_sources(sought, wanted_.sources, device_.device.arch, *pool_);
+            program::find_sources(sought, survey_, wanted_.sources, device_.device.arch, *pool_);
         for (const std::string& note : found.notes) observer_.on_note(note);
         for (std::size_t index = 0; index < chosen.size(); index++) {
             Kernel& kernel = *chosen[index];
@@ -355,13 +355,13 @@ private:
         const std::optional<double>& budget_s = request_.budget.seconds;
         if (!budget_s || result_.elapsed_s <= 1.1 * *budget_s + 1) return;
         std::string text = fmt::format(
-            "this took {:.0f} s, with a budget of {:g} s: the searches took {:.0f} s, and recording and "
-            "running "
-            "the program the rest. It runs four times or more, for {:.1f} s each; --stop-after shortens that",
-            result_.elapsed_s, *budget_s, searching_s_, survey_.wall_s);
+            "this took {:.0f} s, with a budget of {:g} s: the searches took {:.0f} s, and running and "
+            "recording the program the rest. It runs four times or more, for {} each",
+            result_.elapsed_s, *budget_s, searching_s_, time_text(1e6 * survey_.wall_s));
         if (slowest_launch_us_ > slow_kernel_us)
-            text += fmt::format(". One launch takes {}, and a search needs a dozen or more whole ones",
-                                time_text(slowest_launch_us_));
+            text += fmt::format(
+                ". One launch takes {}, and each replay needs several, and each search a dozen or more",
+                time_text(slowest_launch_us_));
         result_.warnings.push_back(text);
     }
 

@@ -38,8 +38,11 @@ public:
                  std::vector<std::string>& notes)
         : binary_(binary), compiled_(binary), search_(search), arch_(arch), pool_(pool), notes_(notes) {}
 
-    void add(const capture::SurveyedKernel& kernel, FoundSource& found) {
-        open_.push_back({&kernel, &found});
+    void add(const capture::SurveyedKernel& kernel, const capture::Survey& survey, FoundSource& found) {
+        const auto is_namesake = [&](const capture::SurveyedKernel& other) {
+            return other.symbol == kernel.symbol && other.binary == kernel.binary;
+        };
+        open_.push_back({&kernel, &found, std::ranges::count_if(survey.kernels, is_namesake)});
     }
 
     void run() {
@@ -66,6 +69,8 @@ private:
     struct Sought {
         const capture::SurveyedKernel* kernel;
         FoundSource* found;
+        std::ptrdiff_t namesakes =
+            1;  // itself among them; each has other code, and so comes from another unit
         bool is_settled = false;
     };
 
@@ -157,6 +162,11 @@ private:
                 current = candidate;
         }
         if (with_code.empty() && !are_alike(possible, kernel)) doubt = rivals_text(possible);
+        if (with_code.empty() && doubt.empty() && std::ssize(possible) < sought.namesakes)
+            doubt = fmt::format(
+                "the program has {} kernels of this name, and {} was not shown to give this one's code; "
+                "--nvcc can give its options",
+                sought.namesakes, shown(possible.front()->unit().source));
         if (current && (doubt.empty() || !with_code.empty()))
             return take(*current, !with_code.empty(), *sought.found);
 
@@ -216,8 +226,8 @@ void validate(const SourceSearch& search) {
     add_compiler_options(search.compiler_options, {}, "the command line", problem);
 }
 
-FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, const SourceSearch& search,
-                          int arch, CompilePool& pool) {
+FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, const capture::Survey& survey,
+                          const SourceSearch& search, int arch, CompilePool& pool) {
     FoundSources found{.kernels = std::vector<FoundSource>(kernels.size())};
     std::map<std::string, BinarySearch> searches;
     for (std::size_t index = 0; index < kernels.size(); index++) {
@@ -233,7 +243,7 @@ FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, c
             searches
                 .try_emplace(kernel.binary, fs::weakly_canonical(fs::absolute(kernel.binary)), search, arch,
                              pool, found.notes)
-                .first->second.add(kernel, found.kernels[index]);
+                .first->second.add(kernel, survey, found.kernels[index]);
     }
     for (auto& [binary, one] : searches) one.run();
     return found;

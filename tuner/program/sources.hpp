@@ -25,8 +25,8 @@ struct FoundSources {
 void validate(const SourceSearch& search);
 
 // A source counts only if it is no newer than what was built from it, or compiles to the same code.
-FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, const SourceSearch& search,
-                          int arch, CompilePool& pool);
+FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, const capture::Survey& survey,
+                          const SourceSearch& search, int arch, CompilePool& pool);
 
 // Why the problem's source, which may have gained other files since it was found, may not be the binary's.
 // Empty if there is no such doubt. Files in `own_folder` are warptune's.

@@ -136,6 +136,13 @@ TEST_F(WholeProgram, WithNoRecordOfTheBuildItFindsHeadersAndConfusesNoNamesakes)
     for (auto& [name, kernel] : kernels)
         rivals += kernel["skipped"].dump().find("src/left.cu and src/right.cu") != std::string::npos;
     EXPECT_EQ(rivals, 2);
+
+    // One file cannot be the source of both, though it replays both.
+    std::vector<std::string> reasons;
+    for (auto& [name, kernel] : tune_program(
+             {"--budget", "2", "--source", "src/left.cu", "--nvcc=-gencode=arch=compute_75,code=compute_75"}))
+        if (name.find("step") != std::string::npos) reasons.push_back(kernel["skipped"].dump());
+    EXPECT_THAT(reasons, UnorderedElementsAre("null", HasSubstr("has 2 kernels of this name")));
 }
 
 TEST_F(WholeProgram, RefusesWrongOptionsBeforeItRunsTheProgram) {
