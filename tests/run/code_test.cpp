@@ -1,6 +1,7 @@
 // What does and does not change a kernel's code, in nvcc's own fat binaries.
+#include "core/code_digest.hpp"
 #include "tests/support/command.hpp"
-#include "tools/preload/hooks/code_digest.hpp"
+#include "tools/preload/hooks/code_image.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -22,7 +23,7 @@ TEST_F(CodeIdentity, FollowsAKernelsOwnCodeAndItsFilesVariablesOnly) {
         options.insert(options.end(), {"-fatbin", "-arch=sm_75", file, "-o", "out"});
         const Finished built = run_program(WARPTUNE_NVCC, options);
         EXPECT_EQ(built.status, 0) << built.err;
-        const hooks::CodeDigest digest = hooks::digest_of(read_bytes(scratch / "out"));
+        const fatbin::CodeDigest digest = fatbin::digest_of(read_bytes(scratch / "out"));
         EXPECT_TRUE(digest.variables.contains("gain"));
         EXPECT_TRUE(digest.kernels.contains("_ZN12_GLOBAL__N_16hiddenEPf"));
         return std::pair(digest.code_of("_ZN12_GLOBAL__N_16hiddenEPf"), digest.code_of("_Z6editedPf"));
@@ -37,7 +38,17 @@ TEST_F(CodeIdentity, FollowsAKernelsOwnCodeAndItsFilesVariablesOnly) {
     // Damaged code counts byte for byte.
     const std::string image = read_bytes(scratch / "out");
     for (std::size_t size_bytes = 1; size_bytes < image.size() / 4; size_bytes += 61)
-        EXPECT_NE(hooks::digest_of(image.substr(0, size_bytes)).code_of("_Z6editedPf"), first.second);
+        EXPECT_NE(fatbin::digest_of(image.substr(0, size_bytes)).code_of("_Z6editedPf"), first.second);
+}
+
+// Its hash would be the same for every program.
+TEST_F(CodeIdentity, CodeThatTheDriverLinksHasNone) {
+    scratch.write("a.cu", "__global__ void one(int* p) { *p = 1; }");
+    const Finished built = run_program(
+        WARPTUNE_NVCC, {"-dlink", "-fatbin", "-rdc=true", "-arch=compute_75", "a.cu", "-o", "out"});
+    ASSERT_EQ(built.status, 0) << built.err;
+    EXPECT_EQ(hooks::CodeImage(scratch / "out").digest(), nullptr);
+    EXPECT_NE(hooks::CodeImage(std::filesystem::path(WARPTUNE_RUN_INPUTS) / "winners.ptx").digest(), nullptr);
 }
 
 TEST(LastingSymbol, DropsWhatChangesWithEachBuild) {

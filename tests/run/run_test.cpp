@@ -1,10 +1,10 @@
 // `warptune run` on program.cu, with winners that are written here and that mark their output.
+#include "core/code_digest.hpp"
+#include "core/code_formats.hpp"
 #include "core/input_error.hpp"
 #include "db/program_winners.hpp"
 #include "tests/cli/tuning_test.hpp"
 #include "tests/db/samples.hpp"
-#include "tools/preload/hooks/code_digest.hpp"
-#include "tools/preload/hooks/code_formats.hpp"
 #include "tuner/variant/symbol_names.hpp"
 
 namespace warptune::testing {
@@ -30,14 +30,14 @@ protected:
         std::filesystem::create_symlink(inputs / "run_edited", scratch / "edited");
         ptx = read_bytes(inputs / "winners.ptx");
         const std::string program = read_bytes(inputs / "run_program");
-        for (const hooks::ElfSection& section : hooks::sections_of(program))
+        for (const fatbin::ElfSection& section : fatbin::sections_of(program))
             for (std::string_view rest = section.bytes;
-                 section.name == ".nv_fatbin" && hooks::is_fat_binary(rest);) {
-                const std::string_view image = hooks::whole_image(rest.data());
+                 section.name == ".nv_fatbin" && fatbin::is_fat_binary(rest);) {
+                const std::string_view image = fatbin::whole_image(rest.data());
                 rest.remove_prefix(image.size());
-                if (!hooks::digest_of(image).kernels.contains("scale")) continue;
+                if (!fatbin::digest_of(image).kernels.contains("scale")) continue;
                 scratch.write("program.fatbin", image);
-                digest = hooks::digest_of(image);
+                digest = fatbin::digest_of(image);
             }
         const nlohmann::json found = json({"devices"})[0];
         device = {found["name"], std::stoi(found["arch"].get<std::string>().substr(3)),
@@ -60,7 +60,7 @@ protected:
         route.label = "tuned";
         route.steps[0].entry.symbol = "marked_" + name;
         route.steps[0].bindings.push_back({.kind = Binding::Kind::computed, .value = Expression(mark)});
-        for (const std::string& own : hooks::digest_of(ptx).variables)
+        for (const std::string& own : fatbin::digest_of(ptx).variables)
             if (source_name(own) == variable) route.symbols[variable] = {variable, own};
         return {.call = {.kernel = name},
                 .routes = {route},
@@ -100,11 +100,11 @@ protected:
         return plan;
     }
 
-    RunId store(const Plan& plan) const {
+    RunId store(const Plan& plan, double saving_us = 100) const {
         Store database(scratch / "warptune.db");
         const RunId id = database.begin_run(
             {.device = device, .subject = {.name = plan.call.kernel, .sizes = plan.call.sizes}});
-        database.finish_run(id, {{.plan = plan}}, 1);
+        database.finish_run(id, {{.original_time_us = {saving_us}, .plan = plan}}, 1);
         return id;
     }
 
@@ -120,7 +120,7 @@ protected:
     const Type integer = scalar_type(Scalar::i32);
     const Type pointer = scalar_type(Scalar::pointer);
     std::string ptx;
-    hooks::CodeDigest digest;
+    fatbin::CodeDigest digest;
     Device device;
 };
 
@@ -146,8 +146,11 @@ TEST_F(RunProgram, EachCallIsCheckedAndTakesTheNearestWinner) {
     EXPECT_THROW(withdraw_winner(scratch / "warptune.db", {1}, ""), InputError);
 }
 
-TEST_F(RunProgram, ASmallGainIsGivenUpWhereMostLaunchesNeedANewDecision) {
-    store(scale_plan(1000));
+TEST_F(RunProgram, ASmallGainIsGivenUpWhereCopiesOrNewDecisionsCostMore) {
+    store(scale_plan(1000), 4);
+    store(count_plan(500), 8);
+    EXPECT_EQ(run_app({"plain"}).out, "plain=0 count=0 ");
+    store(scale_plan(1000), 4.5);
     EXPECT_EQ(run_app({"changing"}).out, "steps=1000 mostly_known=1000 mostly_new=0 ");
 }
 
@@ -164,6 +167,12 @@ TEST_F(RunProgram, EveryWayOfLaunchingGetsTheWinner) {
                   "built=1000 set=0 set=1000 ");
         EXPECT_EQ(finished.err, "");
     }
+}
+
+TEST_F(RunProgram, AStreamThatHasAnEarlierOnesHandleIsASecondStream) {
+    store(count_plan(500));
+    for (const char* part : {"own_streams", "new_streams"})
+        EXPECT_EQ(run_app({part}).out, "count=500 count=0 ") << part;
 }
 
 TEST_F(RunProgram, AnEditedKernelRunsAsBuiltAndItsNeighbourDoesNot) {
@@ -190,10 +199,19 @@ TEST_F(RunProgram, WhatCannotBeUsedLeavesTheProgramAsBuilt) {
     expect_as_built("no such database");
     scratch.write("warptune.db", std::string(5000, 'x'));
     expect_as_built("the program runs as built");
+    for (const std::string intact : {"mad.lo.s32", "ceil_div(n, 32)"}) {
+        store(scale_plan(1000));
+        std::string bytes = read_bytes(scratch / "warptune.db");
+        bytes.at(bytes.find(intact) + intact.size() - 2) ^= 1;
+        scratch.write("warptune.db", bytes);
+        expect_as_built("does not match its checksum");
+    }
     with([](Plan& plan) { plan.ptx = "no code"; });
     expect_as_built("its winner failed");
     with([](Plan& plan) { plan.routes[0].symbols = {{"lost", {}}}; });
     expect_as_built("variable 'lost' cannot be found");
+    with([](Plan& plan) { plan.ptx.insert(plan.ptx.find("ld.global") + 2, ".volatile"); });
+    expect_as_built("would not see 'gain' change");
     with([](Plan& plan) { plan.layouts.emplace_back(); });
     expect_as_built("re-laid");
     with([](Plan& plan) { plan.races = true; });
@@ -219,6 +237,11 @@ TEST_F(RunProgram, VerifyingReportsADifferenceAndKeepsTheOriginalsOutput) {
     EXPECT_EQ(finished.out, "plain=0 count=0 written=0 two_streams=0 total=43 priority=0 cooperative=0 ");
     EXPECT_THAT(finished.err, AllOf(HasSubstr("DIFFERS from the original: 256 values of 'out' differ"),
                                     HasSubstr("count: the tuned route matches the original")));
+
+    const Finished in_graphs = run_app({"graphs"}, {"--verify"});
+    EXPECT_EQ(in_graphs.out,
+              "captured=0 constant=0 nodes=2 updated=0 updated=0 misfit=1 kept=0 built=0 set=0 set=0 ");
+    EXPECT_THAT(in_graphs.err, HasSubstr("DIFFERS from the original: 256 values of 'out' differ"));
 }
 
 TEST_F(RunProgram, TheEnvironmentAloneIsEnough) {

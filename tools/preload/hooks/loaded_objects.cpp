@@ -5,7 +5,8 @@
 #include <fstream>
 #include <span>
 
-#include "tools/preload/hooks/code_formats.hpp"
+#include "core/code_formats.hpp"
+#include "core/hash.hpp"
 
 namespace warptune::hooks {
 namespace {
@@ -41,17 +42,17 @@ std::map<std::string, std::string_view> loaded_sections(const LoadedObject& obje
     std::map<std::string, std::string_view> sections;
     const std::string start = read(0, sizeof(Elf64_Ehdr));
     if (!start.starts_with(ELFMAG)) return sections;
-    const auto header = read_at<Elf64_Ehdr>(start, 0);
+    const auto header = fatbin::read_at<Elf64_Ehdr>(start, 0);
     const std::string table = read(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
     if (table.empty()) return sections;
-    const auto name_table = read_at<Elf64_Shdr>(table, header.e_shstrndx * sizeof(Elf64_Shdr));
+    const auto name_table = fatbin::read_at<Elf64_Shdr>(table, header.e_shstrndx * sizeof(Elf64_Shdr));
     const std::string names = read(name_table.sh_offset, name_table.sh_size);
     for (std::size_t at = 0; at < table.size(); at += sizeof(Elf64_Shdr)) {
-        const auto section = read_at<Elf64_Shdr>(table, at);
-        const std::string name(text_at(names, section.sh_name));
+        const auto section = fatbin::read_at<Elf64_Shdr>(table, at);
+        const std::string name(fatbin::text_at(names, section.sh_name));
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         const auto* bytes = reinterpret_cast<const char*>(object.base + section.sh_addr);
-        if ((name == ".rodata" || name == ".nv_fatbin") && section.sh_size > 0 &&
+        if ((name == ".rodata" || name == ".nv_fatbin" || name == "__nv_relfatbin") && section.sh_size > 0 &&
             !object_with_constant(bytes).empty() &&
             !object_with_constant(bytes + section.sh_size - 1).empty())
             sections[name] = {bytes, section.sh_size};
@@ -59,11 +60,12 @@ std::map<std::string, std::string_view> loaded_sections(const LoadedObject& obje
     return sections;
 }
 
+// By its bytes, since a plug-in can be rebuilt and loaded at the same address again.
 std::shared_ptr<CodeImage> shared_image(const char* start, const std::string& file) {
     static std::mutex mutex;
-    static auto* const images = new std::map<std::pair<const char*, std::string>, std::shared_ptr<CodeImage>>;
+    static auto* const images = new std::map<std::pair<std::string, std::string>, std::shared_ptr<CodeImage>>;
     const std::lock_guard lock(mutex);
-    std::shared_ptr<CodeImage>& image = (*images)[{start, file}];
+    std::shared_ptr<CodeImage>& image = (*images)[{hash_text(fatbin::whole_image(start)), file}];
     if (!image) image = std::make_shared<CodeImage>(static_cast<const void*>(start));
     return image;
 }
@@ -96,11 +98,14 @@ std::vector<std::shared_ptr<CodeImage>> images_that_define(const std::string& sy
         std::string_view rest = sections[".nv_fatbin"];
         // An object names its kernels to the runtime, and looking for that spares unpacking the others' code.
         if (rest.empty() || sections[".rodata"].find(symbol + '\0') == std::string_view::npos) continue;
-        for (; is_fat_binary(rest); rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of('\0')))) {
+        // An image that cannot be read may be the kernel's, unless the driver links that from other code.
+        const bool is_all_linked = !sections.contains("__nv_relfatbin");
+        for (; fatbin::is_fat_binary(rest);
+             rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of('\0')))) {
             const auto image = shared_image(rest.data(), object.file);
-            rest = rest.substr(whole_image(rest.data()).size());
-            if (const CodeDigest* digest = image->digest();
-                digest && (digest->kernels.contains(lasting) || digest->kernels.empty()))
+            rest = rest.substr(fatbin::whole_image(rest.data()).size());
+            if (const fatbin::CodeDigest* digest = image->digest();
+                digest && (digest->kernels.contains(lasting) || (is_all_linked && digest->kernels.empty())))
                 found.push_back(image);
         }
     }
