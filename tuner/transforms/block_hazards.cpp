@@ -89,10 +89,11 @@ std::string why_shared_is_common(const KnownKernel& kernel) {
                 return why;
         }
     }
+    const std::string_view own = unit.kernel_parts().name->text();
+    const std::string mangled_kernel = fmt::format("{}{}", own.size(), own);
     for (const auto& [symbol, size_bytes] : kernel.facts.blocks.shared_bytes) {
         const std::string name = source_name(symbol);
-        const bool is_kernels =
-            size_bytes == 0 || symbol.find(unit.kernel_parts().name->text()) != std::string::npos;
+        const bool is_kernels = size_bytes == 0 || symbol.find(mangled_kernel) != std::string::npos;
         if (!is_kernels || !declared.contains(name.substr(name.rfind(':') + 1)))
             return "a library's code declares shared memory";
     }
