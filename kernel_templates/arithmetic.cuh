@@ -1,4 +1,4 @@
-// Cheaper forms of a kernel's divisions and powers. C++14, for NVRTC and nvcc.
+// Other forms of a kernel's divisions, steps and powers. C++14, for NVRTC and nvcc.
 #pragma once
 
 namespace warptune {
@@ -47,6 +47,14 @@ struct Divisor {
 template <class T, class Value>
 __device__ __forceinline__ Divisor<T> divisor(Value value, unsigned long long multiplier) {
     return {static_cast<T>(value), multiplier};
+}
+
+// The step, or as much of it as takes a 32-bit counter to the end of its type. Neither is negative.
+template <class Counter, class Step>
+__device__ __forceinline__ Counter safe_step(Counter counter, Step step) {
+    const unsigned room =
+        (static_cast<Counter>(-1) < static_cast<Counter>(1) ? 0x7fffffffu : 0xffffffffu) - counter;
+    return static_cast<Counter>(static_cast<unsigned>(step) < room ? static_cast<unsigned>(step) : room);
 }
 
 template <int Exponent>

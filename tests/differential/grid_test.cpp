@@ -36,9 +36,9 @@ struct ForcedCall {
 
 class ForcedKnobs : public DifferentialTest {
 protected:
-    // Every buffer must end as the original leaves it. The first winner is exported too.
+    // Every buffer must end as the original leaves it. The first winner may be exported too.
     void check(const std::string& body, const std::vector<Scope>& winners,
-               const std::vector<ForcedCall>& calls) {
+               const std::vector<ForcedCall>& calls, bool exports = true) {
         RandomKernel kernel;
         kernel.device_code =
             "__global__ void k(const int* in, int* out, int* bins, int* least, int n, int d) {" + body + "}";
@@ -61,7 +61,7 @@ protected:
                 force_winner(*harness, generator, config, harness->folder(std::to_string(k)));
             ASSERT_EQ(winner.why_not, "");
             compare(pristine, *load_from_library(winner), calls);
-            if (k == 0) compare(pristine, *build_export(*harness, winner), calls);
+            if (k == 0 && exports) compare(pristine, *build_export(*harness, winner), calls);
         }
     }
 
@@ -143,6 +143,31 @@ TEST_F(ForcedKnobs, GridsAndAtomicsGiveTheOriginalsOutput) {
            {blocks_of_64(1), 3000, 63},
            {blocks_of_64(9), 68, 0},
            {blocks_of_64(3), 0, 5}});
+}
+
+// Where 2 * d does not divide n, two turns would have one element.
+TEST_F(ForcedKnobs, GridsServeIndicesOfQuotientsAndRemainders) {
+    check(R"(
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+        int rest = i;
+        const int half = rest & 1;
+        rest >>= 1;
+        const int y = rest / d, x = rest - y * d, rows = n / 2 / d;
+        for (int j = 0; j < 3; j++) out[((d - 1 - x) * 6 + 2 * j + half) * rows + y] += in[i] ^ j;
+        if (in[i] & 1) bins[in[i] >> 8 & 15] = 1;
+    })",
+          {{{"grid.blocks", "one_pass"}}},
+          {{blocks_of_64(2), 700, 7},
+           {blocks_of_64(1), 3000, 1},
+           {blocks_of_64(3), 600, 300},
+           {{.grid = {1, 1, 1}, .block = {1, 1, 1}}, 100, 7, "original"}});
+}
+
+TEST_F(ForcedKnobs, GridsServeABoundThatIsInMemory) {
+    check(R"(
+    const int count = static_cast<unsigned>(in[d]) % n;
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i <= count; i += gridDim.x * blockDim.x) out[i] += in[i];)",
+          {{{"grid.blocks", "1_wave"}}}, {{blocks_of_64(2), 700, 1}, {blocks_of_64(1), 3000, 2}}, false);
 }
 
 // Each thread marks the slots that it was given, so they must neither overlap nor leave a gap.

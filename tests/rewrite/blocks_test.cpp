@@ -139,5 +139,21 @@ __global__ void k(float* in, float* out, int n) {
     EXPECT_THAT(Derived::text(hinted), Not(HasSubstr("k_thread")));
 }
 
+TEST(Padding, WidensTheRowsOfADynamicArrayToo) {
+    if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
+    const Derived derived(R"(__global__ void k(float* in, float* out, int n) {
+    extern __shared__ float tile[][32];
+    tile[0][threadIdx.x] = in[threadIdx.x];
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x % 3][threadIdx.x / 3];
+})",
+                          "launch = { grid = [1], block = [96], shared_bytes = 384 }\n"
+                          "args = { in = { shape = [96], fill = 1 }, out = { shape = [96] }, n = 5 }");
+    const Variant variant = derived.variant({{"pad.tile", 1}});
+    EXPECT_THAT(Derived::text(variant), HasSubstr("tile[][33];"));
+    EXPECT_EQ(first_launch(variant.route).launch.shared_bytes.evaluate_int(derived.generator.tuned_scope()),
+              396);
+}
+
 }  // namespace
 }  // namespace warptune::testing

@@ -36,6 +36,13 @@ TEST_F(Grid, StaysWhereSomethingDependsOnIt) {
     const std::vector<std::pair<std::string, std::string>> refused{
         {"EACH out[i % threads] += in[i];", "the same element of 'out'"},
         {"EACH out[i + threads] = out[i] + in[i];", "the same element of 'out'"},
+        {"EACH out[i % threads * 2 + i / threads / 2] = in[i];", "the same element of 'out'"},
+        {"EACH { int t = i % 64; float* p = out + t; t = i; p[0] = in[t]; }", "the same element of 'out'"},
+        {"EACH if (in[i] > 0.5f) out[i % 64] = 1; else out[i % 64] = 2;", "the same element of 'out'"},
+        {"const int me = ME; for (int i = me; i < min(n, me + 100); i += gridDim.x * blockDim.x) out[i] = 1;",
+         "bound may differ"},
+        {"struct B { __device__ int at() { return blockIdx.x; } }; EACH out[i] = B().at();",
+         "more than prepare"},
         {"const int me = ME; EACH out[i] = in[me];", "the thread's place"},
         {"float last; EACH { if (i < threads) last = 0; out[i] = last; last = in[i]; }",
          "'last' may carry a value"},
@@ -63,6 +70,24 @@ TEST_F(Grid, OfOnePassCoversTheBoundAndLeavesNoLoop) {
     EXPECT_TRUE(serves(variant.route, derived.generator.call(), call));
     call["n"] = 2147483600;
     EXPECT_FALSE(serves(variant.route, derived.generator.call(), call));
+}
+
+TEST_F(Grid, ThatMustStayIsStillKnownToGiveOneTurn) {
+    const Derived derived =
+        derive("for (int i = ME; i < threads; i += gridDim.x * blockDim.x) out[(int)in[i]] = gridDim.x;");
+    const Route route = derived.variant({{"grid.blocks", "one_pass"}}).route;
+    EXPECT_EQ(first_launch(route).launch.grid[0].text(), "gridDim.x");
+    Scope call = launcher_scope(derived.generator.call(), {});
+    EXPECT_TRUE(serves(route, derived.generator.call(), call));
+    call["threads"] = 65;
+    EXPECT_FALSE(serves(route, derived.generator.call(), call));
+}
+
+// Term by term, a float's sum stops growing at 2^24.
+TEST_F(Grid, KeepsEachThreadsSumOfFloats) {
+    const Derived derived = derive("float sum = 0; EACH sum += in[i]; atomicAdd(out, sum);");
+    EXPECT_FALSE(derived.has("grid.blocks")) << "only one_pass would differ at this size";
+    EXPECT_THAT(derived.notes(), HasSubstr("too short"));
 }
 
 }  // namespace

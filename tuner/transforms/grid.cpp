@@ -36,7 +36,10 @@ public:
 
     std::vector<TrialEdit> trials() override {
         if (!found_.loop) return {};
-        return {{[this](VariantDraft& draft) { run_once(draft); },
+        return {{[this](VariantDraft& draft) {
+                     if (found_.loop->is_end_known) run_once(draft);
+                     keep_counter_from_wrapping(draft);
+                 },
                  [this] {
                      found_ = {.why_not = "its loop does not compile in another form"};
                      return false;
@@ -44,9 +47,8 @@ public:
     }
 
     void offer(Offer& offer) const override {
-        if (!offer.allows(another_grid, found_.why_not) || !found_.loop ||
-            (found_.loop->adds_floats && !offer.allows_reordering(another_grid)))
-            return;
+        const bool can_move = offer.allows(another_grid, found_.why_not);
+        if (!found_.loop || (found_.loop->adds_floats && !offer.allows_reordering(another_grid))) return;
         const Launch launch = replaced(offer.users.launch, as_replacements(offer.users.first_values));
         const Geometry written = evaluate(launch, launcher_scope(kernel_.call, kernel_.call.sizes));
         std::vector<Value> values{"as_written"};
@@ -58,22 +60,26 @@ public:
                 (how == std::string_view("one_pass") || (grid->is_short && tried.insert(grid->tuned).second)))
                 values.emplace_back(how);
         }
-        if (!offer.allows(another_grid, values.size() > 1 ? "" : "its loop's counter might overflow")) return;
+        if (values.size() == 1) {
+            if (can_move)
+                offer.allows(another_grid,
+                             "its loop is too short to need one, or its counter might overflow");
+            return;
+        }
         offer.add(knob::grid, values);
         offer.hold(fmt::format("{} == 'one_pass'", knob::grid), unroll_knob());
 
-        const std::vector<Bottleneck> removes{Bottleneck::small_grid, Bottleneck::small_blocks};
-        offer.propose(
-            removes,
-            {{knob::grid, "one_pass"}, {knob::block[0], 256}, {knob::items, 4}, {knob::restricted, true}});
-        offer.propose(removes, {{knob::grid, "4_waves"}});
-        offer.propose(removes, {{knob::grid, "one_pass"},
-                                {knob::items, 4},
-                                {knob::adjacent, true},
-                                {knob::restricted, true},
-                                {knob::aligned, true}});
-        offer.propose(removes, {{knob::grid, "1_wave"}});
-        offer.propose(removes, {{knob::grid, "one_pass"}});
+        const auto propose = [&](const char* how, Scope others) {
+            others[knob::grid] = how;
+            if (std::ranges::count(values, Value(how)) > 0)
+                offer.propose({Bottleneck::small_grid, Bottleneck::small_blocks}, std::move(others));
+        };
+        propose("one_pass", {{knob::block[0], 256}, {knob::items, 4}, {knob::restricted, true}});
+        propose("4_waves", {});
+        propose("one_pass",
+                {{knob::items, 4}, {knob::adjacent, true}, {knob::restricted, true}, {knob::aligned, true}});
+        propose("1_wave", {});
+        propose("one_pass", {});
     }
 
     void apply(const Scope& values, VariantDraft& draft) const override {
@@ -84,9 +90,11 @@ public:
         for (const Expression& condition : grid->conditions) assume(draft.variant.route, condition);
         draft.step().launch.grid[found_.loop->axis] = grid->blocks;
         draft.written.grid[found_.loop->axis] = grid->tuned;
-        draft.is_regridded = draft.needs_distinct_buffers = true;
+        draft.is_regridded = true;
+        draft.needs_distinct_buffers |= found_.why_not.empty();
         if (found_.loop->adds_floats) draft.reorder_sums();
         if (how == "one_pass") run_once(draft);
+        keep_counter_from_wrapping(draft);
     }
 
 private:
@@ -130,17 +138,27 @@ private:
     std::optional<NewGrid> new_grid(std::string_view how, const Launch& launch, const Geometry& written) const
         try {
         const GridLoop& loop = found_.loop.value();
+        const bool is_one_pass = how == "one_pass";
+        if (is_one_pass ? !loop.is_end_known : !found_.why_not.empty()) return std::nullopt;
         const Expression per_block = on_grid(loop.step, launch, Expression(1), false);
         const Expression needed = formula("ceil_div(max(end - first, 1), per_block)",
                                           {{"end", loop.end},
                                            {"first", on_grid(loop.first, launch, Expression(1), false)},
                                            {"per_block", per_block}});
         const Expression waves(wave_blocks(written) * (how == "4_waves" ? 4 : 1));
-        NewGrid grid{how == "one_pass"
-                         ? needed
-                         : formula("min(needed, waves)", {{"needed", needed}, {"waves", waves}}),
+        const Expression::Replacements counts{
+            {"needed", needed}, {"waves", waves}, {"old", launch.grid[loop.axis]}};
+        // With a turn for each thread, a float in memory would take every term alone, and stop growing at
+        // 2^24.
+        const bool keeps_grid = is_one_pass && (!found_.why_not.empty() || loop.has_float_sums);
+        NewGrid grid{formula(keeps_grid          ? "old"
+                             : is_one_pass       ? "needed"
+                             : loop.is_end_known ? "min(needed, waves)"
+                                                 : "waves",
+                             counts),
                      loop.conditions};
         grid.conditions.push_back(formula("per_block > 0", {{"per_block", per_block}}));
+        grid.conditions.push_back(formula(keeps_grid ? "old >= needed" : "old > 0", counts));
 
         // Nothing may wrap on either grid. The counter passes the end by less than a step.
         const Expression larger =
@@ -149,7 +167,7 @@ private:
                                              {"step", on_grid(loop.step, launch, larger, true)},
                                              {"end", loop.end}};
         grid.conditions.push_back(formula("max(first, step) <= 2147483647", parts));
-        if (tree_->type_of(*loop.loop.counter->declaration).size_bytes < 8)
+        if (loop.is_end_known && !loop.has_wide_counter)
             grid.conditions.push_back(formula("end + step <= 2147483648", parts));
         if (!hold_when_tuned(grid.conditions, kernel_.call)) return std::nullopt;
         const Scope tuned = launcher_scope(kernel_.call, kernel_.call.sizes);
@@ -167,6 +185,15 @@ private:
         draft.code.edits.push_back({0, loop.condition->begin, loop.condition->end, flag + " && ", ""});
         draft.code.edits.push_back({0, loop.advance->begin, loop.advance->end, flag + " = false, ", ""});
         draft.runs_grid_loop_once = true;
+    }
+
+    // No launcher can check a bound that it does not know.
+    void keep_counter_from_wrapping(VariantDraft& draft) const {
+        const GridLoop& grid = found_.loop.value();
+        if (grid.is_end_known || grid.has_wide_counter || !found_.why_not.empty()) return;
+        draft.code.edits.push_back(
+            {0, grid.loop.step->begin, grid.loop.step->end,
+             fmt::format("warptune::safe_step({}, ", grid.loop.counter->declaration->text), ")"});
     }
 
     std::string unroll_knob() const {

@@ -32,11 +32,18 @@ public:
         const auto loop = std::ranges::find_if(body_.children, &syntax::Node::is_loop);
         if (loop == body_.children.end()) return {.why_not = "its body has no loop at its top level"};
         std::string why_not = read_head(*loop);
-        if (why_not.empty()) why_not = check_opening({body_.children.begin(), loop});
+        if (!why_not.empty()) return {.why_not = why_not};
+        const GridLoop head = grid_;
+        why_not = check_opening({body_.children.begin(), loop});
+        if (why_not.empty()) why_not = check_bound();
         if (why_not.empty()) why_not = check_closing({loop + 1, body_.children.end()});
         if (why_not.empty()) why_not = check_turns();
         if (why_not.empty()) why_not = why_turns_meet(tree_, grid_);
-        return why_not.empty() ? FoundGridLoop{grid_} : FoundGridLoop{.why_not = why_not};
+        if (why_not.empty()) return {grid_};
+        const auto may_jump = [](const syntax::Node& node) {
+            return node.form == syntax::Node::Form::jumps || node.kind == syntax::Node::Kind::opaque;
+        };
+        return {has_node(body_, may_jump) ? std::nullopt : std::optional(head), why_not};
     }
 
 private:
@@ -71,12 +78,16 @@ private:
         if (!first || !step ||
             !find_axis(polynomial(variables_, *start), polynomial(variables_, *loop->step)))
             return other_loop;
-        const std::optional<LaunchValue> bound = launch_value(tree_, {0, loop->bound});
-        if (!bound) return at(node, "its loop's bound is not known from the arguments");
+        const syntax::Type& type = tree_.type_of(*loop->counter->declaration);
+        const std::optional<LaunchValue> known = launch_value(tree_, {0, loop->bound});
+        const LaunchValue bound = known.value_or(LaunchValue{Expression(largest_value(type))});
+        grid_.is_end_known = known.has_value();
+        grid_.has_wide_counter = type.size_bytes > 4;
         grid_.first = first->value;
         grid_.step = step->value;
-        grid_.end = formula(loop->comparison == "<" ? "bound" : "bound + 1", {{"bound", bound->value}});
-        for (const LaunchValue* part : {&*first, &*step, &*bound})
+        grid_.end =
+            formula(known && loop->comparison == "<" ? "bound" : "bound + 1", {{"bound", bound.value}});
+        for (const LaunchValue* part : {&*first, &*step, &bound})
             std::ranges::copy(part->conditions, std::back_inserter(grid_.conditions));
         return "";
     }
@@ -122,8 +133,7 @@ private:
     bool is_idle(const syntax::Node& root) const {
         static const auto functions = words_of(
             "min max abs fabs fabsf fmin fminf fmax fmaxf sqrt sqrtf rsqrt rsqrtf exp expf log logf pow powf "
-            "sin sinf "
-            "cos cosf floor floorf ceil ceilf __ldg __float2half __float2half2_rn __half2float");
+            "sin sinf cos cosf floor floorf ceil ceilf __ldg __float2half __float2half2_rn __half2float");
         return !has_node(root, [&](const syntax::Node& node) {
             const std::string name = library_function(node);
             const bool is_known = name.starts_with("make_") || std::ranges::count(functions, name) > 0;
@@ -156,7 +166,8 @@ private:
         const bool is_counter = !grid_.loop.first &&
                                 variables_.find(test.children[0]) == grid_.loop.counter &&
                                 of_grid_.contains(grid_.loop.counter);
-        return right && right->value == grid_.end && (is_counter || (left && left->value == grid_.first)) &&
+        return grid_.is_end_known && right && right->value == grid_.end &&
+               (is_counter || (left && left->value == grid_.first)) &&
                std::ranges::all_of(right->conditions, [&](const Expression& one) {
                    return std::ranges::count(grid_.conditions, one) > 0;
                });
@@ -164,9 +175,10 @@ private:
 
     bool only_prepares(const syntax::Node& statement) {
         if (statement.kind == syntax::Node::Kind::inert) return true;
+        // A local class's functions are not shown.
         if (statement.form == syntax::Node::Form::declarations)
             return std::ranges::all_of(statement.children, [&](const syntax::Node& one) {
-                return one.kind == syntax::Node::Kind::inert ||
+                return (one.kind == syntax::Node::Kind::inert && !depends_on_grid(one)) ||
                        (one.kind == syntax::Node::Kind::variable &&
                         (one.children.empty() || sets(variables_.find(one), one.children[0])));
             });
@@ -189,6 +201,23 @@ private:
                 return at(statement, "its threads do more than prepare for the loop");
         of_grid_.insert(grid_.loop.counter);
         return "";
+    }
+
+    bool changes_in_loop(const syntax::Node& expression) const {
+        return has_node(expression, [&](const syntax::Node& node) {
+            const syntax::Variable* variable = variables_.find(node);
+            return variable && variable->changes_in(*grid_.loop.loop);
+        });
+    }
+
+    // One that the launcher does not know must be the same on any grid. If it is read from a buffer that is
+    // written, that is found with the buffer's other uses.
+    std::string check_bound() const {
+        const syntax::Node& bound = *grid_.loop.bound;
+        if (grid_.is_end_known || (is_idle(bound) && !depends_on_grid(bound) && !changes_in_loop(bound) &&
+                                   grid_.loop.step->is_written))
+            return "";
+        return at(bound, "its loop's bound may differ from turn to turn, or on another grid");
     }
 
     bool is_zero(const syntax::Node& node) const {
@@ -221,15 +250,11 @@ private:
             const std::optional<AtomicCall> call = atomic_call(tree_, {0, &statement});
             const syntax::Variable* sum =
                 call && call->family() == "Add" ? variables_.find(statement.children[1]) : nullptr;
-            const auto moves = [&](const syntax::Node& node) {
-                const syntax::Variable* variable = variables_.find(node);
-                return variable && variable->changes_in(*grid_.loop.loop);
-            };
             if (!sum || !is_sum(*sum, statement.children[1]) || !is_idle(statement.children[0]) ||
-                depends_on_grid(statement) || has_node(statement.children[0], moves))
+                depends_on_grid(statement) || changes_in_loop(statement.children[0]))
                 return at(statement, "its threads do more after the loop than add a sum to memory");
             sums_.insert(sum);
-            grid_.adds_floats |= call->is_float();
+            if (call->is_float()) grid_.adds_floats = grid_.has_float_sums = true;
         }
         return "";
     }

@@ -13,10 +13,14 @@ struct GridLoop {
     Expression first;  // these two name built-ins
     Expression step;
     Expression end;                      // one more than the last counter
+    bool is_end_known = true;            // or else that is as far as the counter's type goes
+    bool has_wide_counter = false;       // of 64 bits
     std::vector<Expression> conditions;  // that a call must meet
     bool adds_floats = false;            // to a sum that several turns share
+    bool has_float_sums = false;         // each thread's own, which it adds to memory after the loop
 };
 
+// With both, the loop must keep its grid. It may still be known to run once there.
 struct FoundGridLoop {
     std::optional<GridLoop> loop;
     std::string why_not;

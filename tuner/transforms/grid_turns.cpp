@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/arguments.hpp"
+#include "core/input_error.hpp"
 #include "tuner/transforms/buffer_uses.hpp"
+#include "tuner/transforms/counter_digits.hpp"
 #include "tuner/transforms/grid_loop.hpp"
 
 namespace warptune {
@@ -74,15 +77,41 @@ private:
             return use.offset_bytes && use.offset_bytes->bits >= 32 && use.size_bytes > 0 &&
                    is_within(in_kernel(use.site), *grid_.loop.body);
         };
-        if (std::ranges::all_of(uses, is_placed) && have_own_bytes(uses)) return true;
+        if (std::ranges::all_of(uses, is_placed))
+            for (const auto proof : {&TurnSeparator::have_own_strides, &TurnSeparator::have_own_digits}) {
+                std::vector<Expression> earlier = std::exchange(grid_.conditions, {});
+                const bool is_proved =
+                    (this->*proof)(uses) && hold_when_tuned(grid_.conditions, kernel_.call);
+                if (is_proved) std::ranges::move(grid_.conditions, std::back_inserter(earlier));
+                grid_.conditions = std::move(earlier);
+                if (is_proved) return true;
+            }
+        if (only_set_flags(uses)) return true;
         if (!only_accumulate(uses)) return false;
         grid_.adds_floats |= uses[0].atomic->is_float();
         return true;
     }
 
+    // As in `*changed = true`: all store one constant, so their order does not matter.
+    bool only_set_flags(const std::vector<BufferUse>& uses) const {
+        std::set<std::pair<std::size_t, std::int64_t>> stored;
+        for (const BufferUse& use : uses) {
+            const syntax::Node& target = *use.site.node;
+            const syntax::Node& store = *tree_.parent(target);
+            if (!is_assignment(store) || store.text != "=" || &target != store.children.data() ||
+                target.is_packed || !stripped(store.children[1]).has_value ||
+                !is_within(in_kernel(use.site), *grid_.loop.body))
+                return false;
+            stored.emplace(tree_.type_of(target).bare, stripped(store.children[1]).value);
+        }
+        return stored.size() == 1;
+    }
+
     // The same in all turns of a thread, and wherever it is read.
     bool is_steady(const syntax::Atom& atom) const {
-        if (atom.kind != syntax::Atom::Kind::variable) return atom.kind != syntax::Atom::Kind::expression;
+        if (atom.kind == syntax::Atom::Kind::expression)
+            return launch_value(tree_, {0, atom.node}).has_value();
+        if (atom.kind != syntax::Atom::Kind::variable) return true;
         const syntax::Variable& variable = variables_.all().at(atom.at);
         if (launch_value(tree_, {0, variable.declaration})) return true;
         return !is_within(*variable.declaration, *grid_.loop.loop) &&
@@ -122,7 +151,7 @@ private:
     }
 
     // Every use is at stride * counter + rest.
-    bool have_own_bytes(const std::vector<BufferUse>& uses) {
+    bool have_own_strides(const std::vector<BufferUse>& uses) {
         const std::optional<syntax::Polynomial> stride = uses[0].offset_bytes->coefficient(counter_);
         const auto has_stride = [&](const BufferUse& use) {
             return use.offset_bytes->coefficient(counter_) == stride;
@@ -139,7 +168,7 @@ private:
         // An index that wraps could come back to an earlier turn's.
         for (const BufferUse& use : uses) {
             const std::int64_t size_bytes = static_cast<std::int64_t>(use.size_bytes);
-            if (use.offset_bytes->bits < 64 && stride->constant() != size_bytes)
+            if (use.offset_bytes->bits < 64 && (stride->constant() != size_bytes || grid_.has_wide_counter))
                 grid_.conditions.push_back(formula(
                     "stride * end <= most",
                     {{"stride", *stride_bytes}, {"end", grid_.end}, {"most", Expression(size_bytes << 32)}}));
@@ -147,8 +176,7 @@ private:
         return true;
     }
 
-    // The loop around the use that counts the atom up, if that is all that the variable is
-    // for.
+    // The loop around the use that counts the atom up, if that is all that the variable is for.
     std::optional<syntax::CountedLoop> inner_loop(const syntax::Atom& atom, const syntax::Node& use) const {
         if (atom.kind != syntax::Atom::Kind::variable) return std::nullopt;
         const syntax::Variable& variable = variables_.all().at(atom.at);
@@ -168,6 +196,15 @@ private:
         return loop;
     }
 
+    // The most that an inner loop's counter can be. It is not negative either, if the call passes.
+    std::optional<Expression> last_counter(const syntax::CountedLoop& loop) {
+        const std::optional<LaunchValue> bound = launch_value(tree_, {0, loop.bound});
+        if (!bound || !is_relied_on(bound) || !is_relied_on(position_value(tree_, {0, loop.first})) ||
+            (loop.step && !is_relied_on(position_value(tree_, {0, loop.step}))))
+            return std::nullopt;
+        return formula(loop.comparison == "<" ? "max(bound - 1, 0)" : "bound", {{"bound", bound->value}});
+    }
+
     // The least and the most that the rest of the use's offset can be.
     std::optional<std::pair<syntax::Polynomial, syntax::Polynomial>> range_of(const BufferUse& use) {
         const syntax::Polynomial rest = use.offset_bytes->without(counter_);
@@ -179,12 +216,9 @@ private:
         for (const syntax::Atom& atom : moving) {
             const std::optional<syntax::CountedLoop> loop = inner_loop(atom, in_kernel(use.site));
             const std::optional<syntax::Polynomial> factor = rest.coefficient(atom);
-            if (!loop || !factor || !of_arguments(*factor)) return std::nullopt;
+            if (!loop || !factor || !of_arguments(*factor) || !last_counter(*loop)) return std::nullopt;
             const syntax::Polynomial bound = polynomial(variables_, *loop->bound);
-            if (!is_steady(bound) || !is_relied_on(launch_value(tree_, {0, loop->bound})) ||
-                !is_relied_on(position_value(tree_, {0, loop->first})) ||
-                (loop->step && !is_relied_on(position_value(tree_, {0, loop->step}))))
-                return std::nullopt;
+            if (!is_steady(bound)) return std::nullopt;
             const std::int64_t first = polynomial(variables_, *loop->first).constant().value_or(0);
             least = least.without(atom) + *factor * syntax::Polynomial::of(first);
             most = most.without(atom) +
@@ -211,14 +245,20 @@ private:
         return true;
     }
 
-    // Has the launcher check that it is not negative, as where rows have a pitch of their own.
-    bool is_checked(const syntax::Polynomial& sum) {
+    std::optional<Expression> of_any_sign(const syntax::Polynomial& sum) {
         syntax::Polynomial gains, losses;
         for (const auto& [monomial, coefficient] : sum.terms)
             (coefficient > 0 ? gains : losses).terms[monomial] = coefficient > 0 ? coefficient : -coefficient;
         const std::optional<Expression> more = of_arguments(gains), less = of_arguments(losses);
-        if (!more || !less) return false;
-        const Expression condition = formula("more >= less", {{"more", *more}, {"less", *less}});
+        if (!more || !less) return std::nullopt;
+        return formula("more - less", {{"more", *more}, {"less", *less}});
+    }
+
+    // Has the launcher check that it is not negative, as where rows have a pitch of their own.
+    bool is_checked(const syntax::Polynomial& sum) {
+        const std::optional<Expression> value = of_any_sign(sum);
+        if (!value) return false;
+        const Expression condition = formula("value >= 0", {{"value", *value}});
         if (!hold_when_tuned({condition}, kernel_.call)) return false;
         grid_.conditions.push_back(condition);
         return true;
@@ -227,7 +267,9 @@ private:
     // As in out[j * n + i], where i < n: but for whole planes, a turn's bytes lie within one stride.
     bool lie_in_columns(std::vector<BufferUse> uses, const syntax::Polynomial& stride) {
         const syntax::Polynomial plane = stride * polynomial(variables_, *grid_.loop.bound);
-        if (grid_.loop.comparison != "<" || plane.terms.size() != 1 || !is_steady(plane)) return false;
+        if (!grid_.is_end_known || grid_.loop.comparison != "<" || plane.terms.size() != 1 ||
+            !is_steady(plane))
+            return false;
         const syntax::Monomial& factors = plane.terms.begin()->first;
         const std::int64_t plane_bytes = plane.terms.begin()->second;
         if (plane_bytes <= 0) return false;
@@ -244,6 +286,70 @@ private:
             });
         }
         return lie_in_rows(uses, stride);
+    }
+
+    // Takes from the offset all that changes from turn to turn, or within one.
+    std::optional<std::vector<AddressPart>> take_parts(BufferUse& use, const Scope& tuned) {
+        syntax::Polynomial& offset = use.offset_bytes.value();
+        std::set<syntax::Atom> moving;
+        for (const auto& [monomial, coefficient] : offset.terms)
+            std::ranges::copy_if(
+                monomial, std::inserter(moving, moving.end()),
+                [&](const syntax::Atom& atom) { return atom == counter_ || !is_steady(atom); });
+        std::vector<std::pair<CounterDigit, Expression>> digits;
+        std::vector<AddressPart> parts;
+        const syntax::Node& place = in_kernel(use.site);
+        for (const syntax::Atom& atom : moving) {
+            const std::optional<syntax::Polynomial> factor = offset.coefficient(atom);
+            const std::optional<Expression> stride_bytes = factor ? of_any_sign(*factor) : std::nullopt;
+            if (!stride_bytes) return std::nullopt;
+            const std::optional<syntax::CountedLoop> loop = inner_loop(atom, place);
+            if (const std::optional<Expression> most = loop ? last_counter(*loop) : std::nullopt)
+                parts.push_back({*stride_bytes, *most});
+            else if (const std::optional<CounterDigit> digit = counter_digit(tree_, atom, place, grid_))
+                digits.emplace_back(*digit, *stride_bytes);
+            else
+                return std::nullopt;
+            offset = offset.without(atom);
+        }
+        std::ranges::move(parts_of_digits(digits, tuned, grid_), std::back_inserter(parts));
+        return parts;
+    }
+
+    // As in out[i % width * height + i / width]: each part's stride passes all that the shorter ones span.
+    bool have_own_digits(const std::vector<BufferUse>& uses) try {
+        constexpr std::size_t most_parts = 10;
+        const Scope tuned = launcher_scope(kernel_.call, kernel_.call.sizes);
+        BufferUse first = uses[0];
+        std::optional<std::vector<AddressPart>> parts = take_parts(first, tuned);
+        if (!parts || parts->size() > most_parts) return false;
+        std::int64_t begin = 0, end = 0;
+        bool may_wrap = false;
+        for (BufferUse use : uses) {
+            if (take_parts(use, tuned) != parts) return false;
+            const syntax::Polynomial apart = use.offset_bytes.value() - first.offset_bytes.value();
+            const std::optional<std::int64_t> apart_bytes = apart.constant();
+            if (!apart_bytes) return false;
+            begin = std::min(begin, *apart_bytes);
+            end = std::max(end, *apart_bytes + static_cast<std::int64_t>(use.size_bytes));
+            may_wrap |= apart.bits < 64;
+        }
+        for (AddressPart& part : *parts)
+            if (part.stride_bytes.evaluate_int(tuned) < 0)
+                part.stride_bytes = formula("-stride", {{"stride", part.stride_bytes}});
+        std::ranges::stable_sort(
+            *parts, {}, [&](const AddressPart& part) { return part.stride_bytes.evaluate_int(tuned); });
+        Expression span_bytes(end - begin);
+        for (const AddressPart& part : *parts) {
+            const Expression::Replacements names{
+                {"stride", part.stride_bytes}, {"most", part.most}, {"span", span_bytes}};
+            grid_.conditions.push_back(formula("most == 0 or stride >= span", names));
+            span_bytes = formula("span + stride * most", names);
+        }
+        if (may_wrap) grid_.conditions.push_back(formula("span <= 4294967296", {{"span", span_bytes}}));
+        return true;
+    } catch (const InputError&) {
+        return false;
     }
 
     const KernelTree& tree_;

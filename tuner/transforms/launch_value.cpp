@@ -32,12 +32,6 @@ private:
         bool has_built_in = false;
     };
 
-    // A launcher counts in signed 64 bits, and needs room to add.
-    static std::int64_t largest(const syntax::Type& type) {
-        const std::size_t bits = 8 * type.size_bytes - (type.number == syntax::Type::Number::signed_integer);
-        return (std::int64_t{1} << std::min<std::size_t>(bits, 52)) - 1;
-    }
-
     void require(std::string_view text, const Expression& a, const Expression& b = Expression()) {
         const Expression condition = formula(text, {{"a", a}, {"b", b}});
         const std::optional<Value> known = condition.constant();
@@ -54,7 +48,7 @@ private:
         std::optional<Part> part = computed(site);
         if (!part) return std::nullopt;
         if (part->has_built_in) return type.size_bytes >= 4 ? part : std::nullopt;
-        if (const std::int64_t limit = largest(type); part->most > static_cast<double>(limit)) {
+        if (const std::int64_t limit = largest_value(type); part->most > static_cast<double>(limit)) {
             require("a <= b", part->value, Expression(limit));
             part->most = static_cast<double>(limit);
         }
@@ -138,6 +132,11 @@ private:
 };
 
 }  // namespace
+
+std::int64_t largest_value(const syntax::Type& type) {
+    const std::size_t bits = 8 * type.size_bytes - (type.number == syntax::Type::Number::signed_integer);
+    return (std::int64_t{1} << std::min<std::size_t>(bits, 52)) - 1;
+}
 
 std::optional<LaunchValue> launch_value(const KernelTree& tree, TreeSite expression) {
     return LaunchValueReader(tree, false).read_whole(expression);

@@ -12,6 +12,9 @@ struct LaunchValue {
     std::set<std::string> scalars;  // the arguments that it is made from, by their code
 };
 
+// Of an integer type, as far as a launcher goes. That counts in signed 64 bits, and needs room to add.
+std::int64_t largest_value(const syntax::Type& type);
+
 // Nothing unless it is made of scalar arguments that never change, and of constants.
 std::optional<LaunchValue> launch_value(const KernelTree& tree, TreeSite expression);
 

@@ -32,9 +32,8 @@ std::string float_function(const std::string& name) {
     const bool has_one = is_one_of(
         name,
         "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi erf erfc erfcinv erfinv "
-        "exp exp10 "
-        "exp2 expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log log10 log1p log2 nearbyint normcdf "
-        "normcdfinv pow rcbrt remainder rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc");
+        "exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log log10 log1p log2 nearbyint "
+        "normcdf normcdfinv pow rcbrt remainder rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc");
     return has_one ? name + "f" : "";
 }
 

@@ -163,13 +163,13 @@ private:
             edits.push_back({0, begin, begin + 1, "", mapping});
             edits.push_back({0, end - 1, end, ")", ""});
         }
-        if (array.length > 0) {
+        if (array.length > 0 || !array.is_flat) {
             const std::size_t last =
                 array.is_flat ? array.length + array.added(banks) : array.row + array.pad(banks);
             edits.push_back(
                 {0, array.dimension.first, array.dimension.second, fmt::format("[{}]", last), "", true});
-            return;
         }
+        if (array.length > 0) return;
         Expression& bytes = draft.step().launch.shared_bytes;
         bytes =
             Expression::parse(fmt::format("bytes + ceil_div(bytes, {}) * {}", array.row * array.element_bytes,
