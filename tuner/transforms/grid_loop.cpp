@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/text.hpp"
+#include "tuner/syntax/polynomial.hpp"
 #include "tuner/transforms/atomic_call.hpp"
 
 namespace warptune {
