@@ -61,7 +61,7 @@ TEST(ExportOnCpu, LauncherRoutesCallsAndSelfTestJudgesThem) {
     EXPECT_EQ(run_on_cpu(scratch, "application"),
               "no gains yet: none, error\nas tuned: tuned\nthe same gains: tuned\n"
               "after an error: tuned\nwhich stays: 1\nother n: general\nother table: general\nother block: "
-              "original\n"
+              "original\ntoo few registers: original\n"
               "misaligned: original\nodd pitch: original\nnot in place: original\noverlap: original\n"
               "huge length: original\nnegative n: original\nzero n: original\nn beyond its type: original\n"
               "zero divisor: original\nhuge step: original\nmuch shared memory: tuned\n"

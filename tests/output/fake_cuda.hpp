@@ -34,7 +34,7 @@ struct ulonglong2 { unsigned long long x, y; };
 struct cudaExtent { size_t width, height, depth; };
 struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
 struct cudaDeviceProp { char name[32]; int l2CacheSize, multiProcessorCount, major, minor; };
-struct cudaFuncAttributes { int maxDynamicSharedSizeBytes, ptxVersion; };
+struct cudaFuncAttributes { int maxDynamicSharedSizeBytes, ptxVersion, maxThreadsPerBlock; };
 struct cudaPointerAttributes { cudaMemoryType type; };
 struct cudaTextureDesc { int readMode; };
 struct cudaResourceDesc { int resType; struct { struct { void* devPtr; int desc; size_t sizeInBytes; } linear; } res; };
@@ -43,6 +43,7 @@ using cudaTextureObject_t = const cudaResourceDesc*;
 dim3 threadIdx, blockIdx, blockDim, gridDim;
 cudaError_t fake_error = cudaSuccess;
 int fake_shared_limit = 48 << 10;
+int fake_block_limit = 1024;
 int fake_live_textures = 0;
 int fake_built_arch = 90;
 cudaDeviceProp fake_device = {"fake", 4096, 1, 9, 0};
@@ -109,7 +110,7 @@ inline cudaError_t cudaEventQuery(cudaEvent_t) { return cudaSuccess; }
 inline cudaError_t cudaEventCreate(cudaEvent_t* event) { *event = nullptr; return cudaSuccess; }
 inline cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) { return cudaSuccess; }
 inline cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t, cudaEvent_t) { *ms = 1; return cudaSuccess; }
-template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* to, T*) { *to = {fake_shared_limit, fake_built_arch}; return cudaSuccess; }
+template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* to, T*) { *to = {fake_shared_limit, fake_built_arch, fake_block_limit}; return cudaSuccess; }
 template <class T> cudaError_t cudaFuncSetAttribute(T*, int, int bytes) {
     if (bytes > 100 << 10) return fake_error = cudaErrorInvalidValue;
     fake_shared_limit = bytes;

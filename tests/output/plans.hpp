@@ -124,6 +124,7 @@ inline Plan mix_plan(const std::filesystem::path& file) {
         condition("1000 // step * step * step * n < 10**9 and block.xsize <= block.pitch");
     Step& step = general.steps[0];
     step.entry = {"tuned::general<float, 2>"};
+    step.launch.block[0] = expr("blockDim.x");
     step.bindings[0] = {.kind = Binding::Kind::wrapped};
     step.bindings.insert(step.bindings.end() - 1,
                          {.kind = Binding::Kind::computed, .scalar = Scalar::u16, .value = expr("n")});

@@ -162,6 +162,16 @@ inline dim3 block_of(long long x, long long y, long long z) {
     return dim3(static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z));
 }
 
+// takes_block: whether the device has the registers for so many of the kernel's threads.
+template <class Kernel>
+bool takes_block(Kernel* kernel, dim3 block) {
+    cudaFuncAttributes facts;
+    if (cudaFuncGetAttributes(&facts, kernel) == cudaSuccess)
+        return block.x * block.y * block.z <= static_cast<unsigned>(facts.maxThreadsPerBlock);
+    cudaGetLastError();  // so that it is not blamed on the next launch
+    return false;
+}
+
 // allow_shared: opts in where the kernel's shared memory passes 48 KiB. False if the device has too little.
 template <class Kernel>
 bool allow_shared(Kernel* kernel, long long bytes) {

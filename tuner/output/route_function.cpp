@@ -31,7 +31,9 @@ public:
                                                  global_name(first_launch(route_).entry), least_arch));
         for (const Check& check : checks_of(call_, route_)) {
             add_check(check);
-            if (check.kind == Check::Kind::launch) allow_shared_memory(check.step);
+            if (check.kind != Check::Kind::launch) continue;
+            if (!status.empty()) check_registers(check.step);
+            allow_shared_memory(check.step);
         }
         std::string steps;
         for (std::size_t k = 0; k < route_.steps.size(); k++)
@@ -187,6 +189,16 @@ private:
         const Launch& launch = route_.steps[step].launch;
         shapes_[step] = {dimensions(launch.grid, Kind::grid), dimensions(launch.block, Kind::block),
                          arithmetic_.number(interface_.resolve(launch.shared_bytes))};
+    }
+
+    // A winner may need more than the original, and has run only with the block that it was tuned with.
+    void check_registers(std::size_t step) {
+        const auto is_fixed = [&](const Expression& axis) {
+            return interface_.resolve(axis).constant().has_value();
+        };
+        if (!std::ranges::all_of(route_.steps[step].launch.block, is_fixed))
+            launch_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("takes_block"),
+                                                 global_name(route_.steps[step].entry), shapes_.at(step)[1]));
     }
 
     void allow_shared_memory(std::size_t step) {
