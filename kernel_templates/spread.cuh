@@ -382,7 +382,11 @@ struct Picked {
     }
     __device__ __forceinline__ bool needs_order() const { return is_unordered; }
 
-    __device__ __forceinline__ bool is_set() const { return has_run; }
+    // An update that takes no NaN may be under a condition, so that a loop runs and never touches its cell.
+    __device__ __forceinline__ bool is_set() const {
+        const bool takes_nan = Test::test(MinOf::identity(T()), T());
+        return takes_nan ? has_run : value != Picked().value;
+    }
     // In order, a NaN has replaced all that came before it.
     __device__ __forceinline__ bool beats(T before) const {
         return is_unordered || Test::test(value, before);

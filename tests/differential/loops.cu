@@ -31,7 +31,7 @@ __global__ void in_a_row(PARAMETERS) {
     const size_t r = own_row();
     if (r >= rows) return;
     whole += r * columns;
-    float* to = out + rows + r * columns;
+    float* __restrict__ to = out + rows + r * columns;
     float top = -9, sum = 0, d;
 #pragma unroll 2
     for (size_t c = 0; c != columns; c += 1) top = fmaxf(top, whole[c]);
@@ -125,7 +125,17 @@ __global__ void within_a_warp(PARAMETERS) {
             high = LARGER(high, odd[r * columns + c]);
             if (whole[r * columns + c] * 0 <= low) low = whole[r * columns + c] * 0;
         }
+        // For even rows, neither address is valid.
+        const long long own = r % 2 ? 1 : -(1ll << 26);
+        float sums[2] = {1, 2};
+        for (int c = 0; c < columns; c++)
+            if (own > 0) {
+                if (odd[r * columns + c] >= out[own * (2 * rows + r)])
+                    out[own * (2 * rows + r)] = odd[r * columns + c];
+                sums[own] += whole[r * columns + c];
+            }
         out[2 * r] = high;
         out[2 * r + 1] = low;
+        out[3 * rows + r] = sums[r % 2];
     }
 }

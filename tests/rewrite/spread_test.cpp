@@ -45,6 +45,9 @@ TEST_F(Spread, RefusesLoopsWhoseIterationsNeedEachOther) {
         {"for (int c = 0; c < n; c++) if (in[c] < x) x = in[c + 1];", "'x'"},
         {"for (int c = 0; c < n; c++) { x = x > in[c] ? x : in[c]; out[c] = 1; }", "it stores"},
         {"float* p = &x; for (int c = 0; c < n; c++) x += *p;", "'x'"},
+        {"float a[4] = {}; for (int c = 0; c < n; c++) a[int(in[i])] += c; x = a[m];", "'a[int(in[i])]'"},
+        {"float a[4] = {}; int k; for (int c = 0; c < n; c++) { k = i; a[k] += c; } x = a[m];", "'a[k]'"},
+        {"__int128 w = 1; for (int c = 0; c < n; c++) w *= c; m = w >> 64;", "'w'"},
         {"for (int c = 1; c < n; c++) out[c] += out[c - 1];", "an iteration touches an earlier one's"},
         {"for (int c = 0; c < n; c++) out[int(in[c])] = c;", "two iterations may meet"},
         {"for (int c = 0; c < n; c++) out[c / 2] += c;", "two iterations may meet"},
@@ -59,7 +62,8 @@ TEST_F(Spread, RefusesLoopsWhoseIterationsNeedEachOther) {
     std::string statements = "\n";
     for (const auto& [loop, why] : cases)
         statements += fmt::format("{{ float x = in[i]; int m = n; {} out[i] += x + m; }}\n", loop);
-    const Derived derived("#include <cstdio>\n" + kernel_of(statements));
+    const Derived derived("#include <cstdio>\n" + kernel_of(statements),
+                          "options = [\"--device-int128\"]" + std::string(plain_call));
     EXPECT_FALSE(derived.has("spread.loops"));
     for (std::size_t k = 0; k < cases.size(); k++)
         EXPECT_THAT(derived.notes(), ::testing::HasSubstr(fmt::format("k.cu:{}: {}", k + 5, cases[k].second)))
@@ -74,8 +78,18 @@ TEST_F(Spread, RefusesAnEffectOutsideTheLoopsThatEveryThreadNeeds) {
                 ::testing::HasSubstr("k.cu:3 can neither be repeated by several threads nor left to one"));
 }
 
+TEST_F(Spread, KeepsATeamThatReadsAFlagWithinAWarp) {
+    const Derived derived(
+        kernel_of("if (out[i / 8] >= 0) return;\nint x = 0; for (int c = 0; c < n; c++) x += in[c] != i;\n"
+                  "if (x == 0) out[i / 8] = i;"));
+    EXPECT_TRUE(derived.has("spread.loops"));
+    EXPECT_FALSE(derived.has("spread.along"));
+    EXPECT_THAT(derived.notes(), ::testing::HasSubstr("k.cu:3 may read a flag that other threads set"));
+}
+
 TEST_F(Spread, SaysThatItReordersASumAndRunsOneOfThreadsThatAreAlike) {
-    const std::string source = kernel_of("for (int c = 0; c < n; c++) out[i] += in[c];");
+    const std::string source =
+        kernel_of("float* __restrict__ to = out; for (int c = 0; c < n; c++) to[i] += in[c];");
     std::string call(plain_call);
     call.replace(call.find("[96]"), 4, "[96, 4]");
     const Derived derived(source, call);
@@ -84,6 +98,7 @@ TEST_F(Spread, SaysThatItReordersASumAndRunsOneOfThreadsThatAreAlike) {
     EXPECT_TRUE(has_check(spread, Check::Kind::apart));
     EXPECT_EQ(evaluate(first_launch(spread.route).launch, launcher_scope(derived.generator.call(), {})).grid,
               (std::array<unsigned, 3>{4 * 96 / 8, 1, 1}));
+    EXPECT_THAT(Derived::text(spread), ::testing::HasSubstr("float* to = out;"));
     EXPECT_THAT(Derived::compile(spread).ptx, ::testing::HasSubstr("shfl.sync.bfly"));
 
     const Derived exact(source, call, {.bit_identical = true});

@@ -52,10 +52,12 @@ bool LoopFacts::can_name(const Cell& cell) const {
     walk(cell.node(), [&](const Node& node) {
         const Variable* variable = body_.variables().find(node);
         if (variable) is_plain &= !declares(*variable);
-        if (variable && cell.is_in_memory())
+        if (variable && variable != cell.accesses.front()->memory.variable)
             is_plain &= variable->changes.empty() || !variable->changes_in(loop_);
     });
-    return is_plain;
+    // A team finds its variables again in each phase, by when the memory may have changed.
+    return is_plain &&
+           (cell.is_in_memory() || std::ranges::none_of(body_.accesses_in(cell.node()), is_in_memory));
 }
 
 std::optional<Polynomial> LoopFacts::address_of(const Access& access) const {

@@ -38,7 +38,7 @@ public:
             updates.push_back(*update);
         }
         const auto is_claimed = [&](const Access* access) { return claimed_.contains(access->node); };
-        if (!std::ranges::all_of(cell_.accesses, is_claimed) || !facts_.can_name(cell_)) return std::nullopt;
+        if (!std::ranges::all_of(cell_.accesses, is_claimed) || !fits_in_part(cell_)) return std::nullopt;
 
         Reduction reduction{.cell = cell_};
         const bool has_companions = std::ranges::any_of(updates, &Update::block);
@@ -65,6 +65,11 @@ public:
 private:
     bool is_float() const { return type_.number == Number::floating; }
     bool has_its_type(const Node& node) const { return body_.type_of(node).bare == type_.bare; }
+
+    // A part's fields have at most 8 bytes, and are copied to their cells after the loop.
+    bool fits_in_part(const Cell& cell) const {
+        return body_.type_of(cell.node()).size_bytes <= 8 && facts_.can_name(cell);
+    }
 
     bool runs_once_in_each(const Node& statement) const {
         for (const Node* around = body_.parent(statement); around != &facts_.loop();
@@ -205,7 +210,7 @@ private:
                 return other.accesses.size() == 1 && other.accesses[0]->assignment == &statement;
             });
             if (found == others.end() || statement.text != "=" || !is_harmless(statement.children[1]) ||
-                !facts_.can_name(*found) || (cell_.is_in_memory() && !found->is_in_memory()))
+                !fits_in_part(*found) || (cell_.is_in_memory() && !found->is_in_memory()))
                 return false;
             reduction.companions.push_back(*found);
         }

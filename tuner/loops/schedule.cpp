@@ -181,12 +181,42 @@ private:
     std::optional<unsigned> first_overwrite_;
 };
 
+bool is_same_for_all_threads(const Body& body, const Polynomial& address) {
+    const auto is_argument = [&](const syntax::Atom& atom) {
+        return atom.kind == syntax::Atom::Kind::field || (atom.kind == syntax::Atom::Kind::variable &&
+                                                          body.variables().all().at(atom.at).is_parameter &&
+                                                          body.variables().all().at(atom.at).is_fixed());
+    };
+    return std::ranges::all_of(
+        address.terms, [&](const auto& term) { return std::ranges::all_of(term.first, is_argument); });
+}
+
+// As in `if (*found) return;`. That race does the original no harm, but members that read at different times
+// would disagree, and some would leave their part undone.
+bool may_read_flag(const Body& body, const Stage& stage) {
+    if (stage.kind != Stage::Kind::read || stage.waits) return false;
+    const bool steers = stage.statement->form == Node::Form::branch || may_leave(*stage.statement);
+    for (const Access* read : stage.accesses)
+        for (const Access* write : body.accesses_in(body.root())) {
+            if (!is_in_memory(write) || !may_conflict(*read, *write)) continue;
+            const bool stores_literal = write->assignment && write->assignment->text == "=" &&
+                                        stripped(write->assignment->children[1]).kind == Node::Kind::inert;
+            if (steers || stores_literal || (read->address && is_same_for_all_threads(body, *read->address)))
+                return true;
+        }
+    return false;
+}
+
 }  // namespace
 
 Schedule make_schedule(const Body& body, const std::vector<const SplitLoop*>& split) {
     Schedule schedule;
     StageFinder(body, split, schedule).place(body.root(), true);
     PhaseFinder(schedule).find();
+    for (const Stage& stage : schedule.stages)
+        if (schedule.why_no_phases.empty() && may_read_flag(body, stage))
+            schedule.why_no_phases = fmt::format("the statement at {} may read a flag that other threads set",
+                                                 body.cite(stage.statement->begin));
     return schedule;
 }
 

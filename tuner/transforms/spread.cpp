@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/arguments.hpp"
 #include "tuner/rewrite/hazards.hpp"
 #include "tuner/rewrite/loops.hpp"
 
@@ -15,12 +16,8 @@ constexpr std::int64_t fewest_spread_trips = 8;
 
 std::map<std::string, std::string> memory_of_pointers(const KnownKernel& kernel) {
     std::map<std::string, std::string> names;
-    for (const KnownPointer& pointer : kernel.pointers) {
-        const Buffer* owner = &pointer.buffer;
-        while (!owner->same_as.empty())
-            owner = &*std::ranges::find(kernel.call.buffers, owner->same_as, &Buffer::name);
-        names[pointer.code] = owner->name;
-    }
+    for (const KnownPointer& pointer : kernel.pointers)
+        names[pointer.code] = owner_of(kernel.call, buffer_named(kernel.call, pointer.buffer.name)).name;
     return names;
 }
 
@@ -284,12 +281,14 @@ private:
 
     // The promise would let the compiler move a member's access past the point where it waits for another.
     void drop_restrict_of_written(VariantDraft& draft) const {
+        const auto is_restrict = [](const Token* token) { return token->text().starts_with("__restrict"); };
+        // Any of the body's own pointers may lead to written memory.
+        for (std::size_t at = body_->root().begin; at < body_->root().end; at++)
+            if (is_restrict(body_->variables().tokens()[at]))
+                draft.code.edits.push_back({0, at, at + 1, "", "", true});
         const std::vector<KernelParameter> parameters = kernel_.unit().kernel_parts().parameters;
         for (const KnownPointer& pointer : kernel_.pointers) {
             Tokens declared = bare_parameter(parameters[pointer.parameter]);
-            const auto is_restrict = [](const Token* token) {
-                return token->text().starts_with("__restrict");
-            };
             if (pointer.buffer.read_only || std::erase_if(declared, is_restrict) == 0) continue;
             ParameterDraft& parameter = draft.code.parameters[pointer.parameter];
             parameter.in_kernel = parameter.in_body = spell(declared);

@@ -213,7 +213,7 @@ private:
     }
 
     // Makes the loop update the part, and returns the statement that gives its result to the loop's own
-    // cells. Memory is touched only if the loop would have touched it.
+    // cells. An address that is worked out is used only if the loop would have used it.
     std::string redirect(const Reduction& reduction, const std::string& part, unsigned phase) {
         const std::string own = body_.text(reduction.cell.node());
         const bool is_in_memory = reduction.cell.is_in_memory();
@@ -223,7 +223,9 @@ private:
         replace(reduction.cell, part + ".value");
         if (reduction.kind == Reduction::Kind::folded) {
             const std::string fold = fmt::format("{0} = {1}.onto({0});", own, part);
-            return is_in_memory ? by_leader(fmt::format("if ({}.is_set()) {}", part, fold)) : fold;
+            const std::string if_set = fmt::format("if ({}.is_set()) {}", part, fold);
+            if (is_in_memory) return by_leader(if_set);
+            return reduction.cell.accesses.front()->address->constant() ? fold : if_set;
         }
         std::string takes = fmt::format("{} = {}.value;", own, part);
         std::string path = part + ".with";
