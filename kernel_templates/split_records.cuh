@@ -14,6 +14,11 @@ struct RecordPart {
     size_t row;
     unsigned byte;
 
+    // No list of values may make one, or `part = {0, 0, 0}` would assign to this and not to the record.
+    template <class Parts, class = typename Parts::Record>
+    __device__ __forceinline__ RecordPart(const Parts& parts, size_t its_row, size_t its_byte)
+        : places(parts.places), row(its_row), byte(static_cast<unsigned>(its_byte)) {}
+
     __device__ __forceinline__ T& scalar() const { return *reinterpret_cast<T*>(places.at(row, byte)); }
 
     __device__ __forceinline__ T copy() const {
@@ -42,8 +47,10 @@ struct RecordPart {
     }
 };
 
-template <class Record, class Places>
+template <class Whole, class Places>
 struct RecordParts {
+    using Record = Whole;
+
     Places places;
     Record* first;
 
@@ -51,7 +58,7 @@ struct RecordParts {
     template <class T>
     __device__ __forceinline__ RecordPart<T, Places> operator()(const Record* record,
                                                                 const T& of_first) const {
-        return {places, static_cast<size_t>(record - first), static_cast<unsigned>(bytes_to(of_first))};
+        return {*this, static_cast<size_t>(record - first), bytes_to(of_first)};
     }
     template <class T>
     __device__ __forceinline__ RecordPart<T, Places> operator()(const Record& record,
@@ -64,8 +71,7 @@ struct RecordParts {
     // By its address alone, which takes a division.
     template <class T>
     __device__ __forceinline__ RecordPart<T, Places> operator()(const T& part) const {
-        return {places, bytes_to(part) / sizeof(Record),
-                static_cast<unsigned>(bytes_to(part) % sizeof(Record))};
+        return {*this, bytes_to(part) / sizeof(Record), bytes_to(part) % sizeof(Record)};
     }
 
     template <class T>

@@ -21,6 +21,12 @@ protected:
         return text;
     }
 
+    static int occurrences(const std::string& ptx, const std::string& instruction) {
+        int found = 0;
+        for (std::size_t at = 0; (at = ptx.find(instruction, at)) != std::string::npos; at++) found++;
+        return found;
+    }
+
     static Variant wide(const Derived& derived, int items) {
         return derived.variant({{"items.wide", true}, {"items.adjacent", true}, {"items.count", items}});
     }
@@ -37,14 +43,9 @@ TEST_F(Widening, MovesSixteenBytesAtOnceBehindAGuard) {
                           call_with("shade gain out"));
     const Variant variant = wide(derived, 16);
     const std::string ptx = Derived::compile(variant).ptx;
-    const auto count = [&](const std::string& instruction) {
-        int found = 0;
-        for (std::size_t at = 0; (at = ptx.find(instruction, at)) != std::string::npos; at++) found++;
-        return found;
-    };
-    EXPECT_EQ(count("ld.global.v4.u32"), 3) << ptx;
-    EXPECT_EQ(count("st.global.v4.u32"), 3) << ptx;
-    EXPECT_EQ(count(".local"), 0);
+    EXPECT_EQ(occurrences(ptx, "ld.global.v4.u32"), 3) << ptx;
+    EXPECT_EQ(occurrences(ptx, "st.global.v4.u32"), 3) << ptx;
+    EXPECT_EQ(occurrences(ptx, ".local"), 0);
     EXPECT_EQ(derived.breach(variant), "");
     EXPECT_GT(std::ranges::count(variant.route.checks, Check::Kind::apart, &Check::kind), 0);
 }
@@ -128,6 +129,21 @@ TEST_F(Widening, SplitsAndStagesOnlyRecordsWhoseAccessesAreAllKnown) {
     ASSERT_EQ(both.layouts.size(), 1U);
     EXPECT_EQ(both.layouts[0].layout.unit_bytes, 4U);
     EXPECT_EQ(derived.breach(both), "");
+}
+
+TEST_F(Widening, KeepsAStoreOfBracesAndStagesNothingThatIsWaitedFor) {
+    const Derived derived(R"(
+        struct Mote { float3 speed; int kind; };
+        __global__ void k(const Mote* awaited, Mote* stopped, Mote* cleared, int n) {
+            asm volatile("griddepcontrol.wait;" : : : "memory");
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (awaited[i].kind == n) stopped[i].speed = {0, 0, 0};
+            if (awaited[i].kind == 7) cleared[i] = {};
+        })",
+                          call_with("awaited stopped cleared"));
+    EXPECT_THAT(derived.notes(), HasSubstr("left out staging for 'awaited': its threads signal or wait"));
+    const Variant split = derived.variant({{"layout.stopped", "arrays"}, {"layout.cleared", "arrays"}});
+    EXPECT_EQ(occurrences(Derived::compile(split).ptx, "st.global"), 3 + 4);
 }
 
 }  // namespace

@@ -15,6 +15,10 @@ std::string why_not_rewritable(const Unit& unit);
 // tree, find_built_ins judges helpers and cooperative groups instead.
 std::string why_threads_are_tied(const Unit& unit, const PtxFacts& facts, bool has_tree);
 
+// Against moving an access across anything but a block's barriers: fences, spin-waits, waits for other
+// kernels.
+std::string why_threads_may_signal(const PtxFacts& facts);
+
 // Whether a copy of the element, made whole, can stand for it.
 bool can_copy(const Type& element);
 

@@ -68,6 +68,14 @@ std::string why_not_rewritable(const Unit& unit) {
     return {};
 }
 
+std::string why_threads_may_signal(const PtxFacts& facts) {
+    static const std::set<std::string> harmless{"meet at a barrier", "exchange values within a warp",
+                                                "use shared memory"};
+    for (const std::string& reason : facts.cooperation)
+        if (!harmless.contains(reason)) return "its threads " + reason;
+    return "";
+}
+
 std::string why_threads_are_tied(const Unit& unit, const PtxFacts& facts, bool has_tree) {
     if (!facts.cooperation.empty()) return "its threads " + facts.cooperation.front();
     const std::size_t body_at = unit.kernel().expanded.size() - unit.kernel_parts().body.size();

@@ -39,15 +39,6 @@ bool mentions_atomics(const Unit& unit) {
     });
 }
 
-// A barrier orders a lane's atomic as well when a neighbour makes it. Other ways of signalling may not.
-std::string why_lanes_cannot_combine(const PtxFacts& facts) {
-    static const std::set<std::string> harmless{"meet at a barrier", "exchange values within a warp",
-                                                "use shared memory"};
-    for (const std::string& reason : facts.cooperation)
-        if (!harmless.contains(reason)) return "its threads " + reason;
-    return "";
-}
-
 class CombineAtomics final : public Transform {
 public:
     explicit CombineAtomics(KnownKernel& kernel) : kernel_(kernel) {
@@ -164,7 +155,8 @@ private:
         };
         if (std::ranges::any_of(group.calls, sees_rounding))
             return "the kernel uses a float that one returns";
-        return why_lanes_cannot_combine(kernel_.facts);
+        // A barrier orders a lane's atomic as well when a neighbour makes it. Other signals may not.
+        return why_threads_may_signal(kernel_.facts);
     }
 
     // The merge is behind a barrier, which a thread that has left one of the kernel's own would be taken for.

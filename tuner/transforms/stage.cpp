@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/arguments.hpp"
+#include "tuner/rewrite/hazards.hpp"
 #include "tuner/transforms/record_parts.hpp"
 #include "tuner/transforms/transform.hpp"
 #include "tuner/variant/assumptions.hpp"
@@ -122,7 +123,9 @@ private:
         return reads;
     }
 
-    static std::string why_not(const RecordUses& uses) {
+    std::string why_not(const RecordUses& uses) const {
+        // Another kernel, or the host, may still be writing the records when the block starts.
+        if (std::string why = why_threads_may_signal(kernel_.facts); !why.empty()) return why;
         const Buffer& buffer = uses.pointer->buffer;
         if (buffer.element.align_bytes > piece_bytes || !fits(buffer, 32)) return "its records are too large";
         return steady_reads(uses).empty() ? "it reads no field that it does not also write" : "";
