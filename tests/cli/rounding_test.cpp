@@ -64,5 +64,28 @@ TEST_F(OwnRounding, NorOneThatAtomicsMake) {
     expect_only_the_right_one_to_pass(tune());
 }
 
+TEST_F(OwnRounding, AWrongLaunchIsNotPardonedByTheNext) {
+    write_problem(R"(
+#if MODE == 1
+__device__ int launches[4];
+#endif
+__global__ void k(const float* in, float* sums) {
+    int first = 0;
+#if MODE == 1
+    first = launches[threadIdx.x]++ == 0;
+#endif
+    for (int r = first; r < 500; r++) sums[threadIdx.x] += in[r];
+})",
+                  R"toml(
+params = { MODE = [0, 1] }
+reorders_sums = "MODE == 1"
+launch = { grid = [1], block = [4] }
+[args]
+in = { shape = [500], fill = "uniform(1, 2)" }
+sums = { shape = [4], fill = 0 }
+)toml");
+    EXPECT_THAT(fate(tune(), 1), HasSubstr("mismatch: sums["));
+}
+
 }  // namespace
 }  // namespace warptune::testing

@@ -133,8 +133,13 @@ Judgement VariantRunner::verify(Launchable& kernel, const Runnable& variant, dou
         if (setup_.cache == CacheMode::cold) harness_.flush_l2();
     }));
     Judgement verdict = judge_latest(kernel, variant);
-    if (verdict.spoiled || verdict.bit_identical || !learn_own_error(variant)) return verdict;
-    return verify(kernel, variant, time_us);
+    if (verdict.spoiled || verdict.bit_identical || verifier_->is_list(verdict.buffer)) return verdict;
+    const std::optional<std::map<std::string, double>> deviations = learn_own_error(variant);
+    if (!deviations) return verdict;
+    // A variant that is right only now and then must not pass by its second launch.
+    const Judgement again = verify(kernel, variant, time_us);
+    const bool stands = verdict.status != Status::ok && !verifier_->could_allow(*deviations);
+    return stands && again.status == Status::ok ? verdict : again;
 }
 
 Judgement VariantRunner::judge_latest(Launchable& kernel, const Runnable& variant) {

@@ -42,7 +42,7 @@ private:
         return own_errors_.at(static_cast<std::size_t>(variant.rounding));
     }
     bool run_stochastic(OwnError& error, const std::map<std::string, double>& deviations);
-    bool learn_own_error(const Runnable& variant);
+    std::optional<std::map<std::string, double>> learn_own_error(const Runnable& variant);
     void learn_before_relaying(const Runnable& variant);
     void verify_and_time(const Runnable& variant, double best_us, bool known_time, Measurement& result);
     Samples take_turns(const std::vector<Launchable*>& kernels, int count);

@@ -20,13 +20,17 @@ bool VariantRunner::run_stochastic(OwnError& error, const std::map<std::string, 
     throw CopyFailed(failure.what());
 }
 
-// For the variant whose output is there. Whether anything was run, which overwrites that.
-bool VariantRunner::learn_own_error(const Runnable& variant) {
-    if (variant.rounding == Rounding::same || !setup_.stochastic || !variant.layouts.empty()) return false;
+// For the variant whose output is there. If anything was run, which overwrites that, gives its deviations.
+std::optional<std::map<std::string, double>> VariantRunner::learn_own_error(const Runnable& variant) {
+    if (variant.rounding == Rounding::same || !setup_.stochastic || !variant.layouts.empty())
+        return std::nullopt;
     std::map<std::string, double> deviations = verifier_->deviations();
     std::erase_if(deviations, [&](const auto& output) { return verifier_->is_list(output.first); });
-    return own_error(variant).could_excuse(deviations, *workspace_) &&
-           run_stochastic(own_error(variant), deviations);
+    // The copy would be blamed for an input that the variant has changed.
+    const bool has_run = own_error(variant).could_excuse(deviations, *workspace_) &&
+                         verifier_->check_inputs().status == Status::ok &&
+                         run_stochastic(own_error(variant), deviations);
+    return has_run ? std::optional(std::move(deviations)) : std::nullopt;
 }
 
 // The copy reads the plain layout, so it cannot wait until a re-laid variant is seen to need it.

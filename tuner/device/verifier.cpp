@@ -110,6 +110,15 @@ std::map<std::string, double> Verifier::deviations() {
     return found;
 }
 
+bool Verifier::could_allow(const std::map<std::string, double>& deviations) const {
+    return std::ranges::all_of(deviations, [&](const auto& output) {
+        const auto& [name, deviation] = output;
+        const double widest =
+            std::ranges::max(learnt_rules_.at(name), {}, &warptune_compare::ByteRule::tolerance).tolerance;
+        return deviation <= std::max(widest, loosened_.contains(name) ? loosened_.at(name) : 0);
+    });
+}
+
 bool Verifier::same_records(const ListParts& parts) {
     warptune_compare::List got{}, want{};
     for (DeviceBuffer& buffer : workspace_.buffers()) {

@@ -41,6 +41,8 @@ public:
 
     // For each output that is not the reference bit for bit, the tolerance at which it would match.
     std::map<std::string, double> deviations();
+    // False if some output with that deviation is sure to be a mismatch.
+    bool could_allow(const std::map<std::string, double>& deviations) const;
     bool same_records(const ListParts& parts);
 
 private:

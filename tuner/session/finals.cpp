@@ -274,13 +274,14 @@ private:
                                .config = contender.tried.measurement.config,
                                .bit_identical = checks.front().bit_identical,
                                .plan = std::move(built.plan)};
-                for (const Measurement& check : checks)
-                    widen(made.winner.plan.rounding_tolerances, check.rounding_tolerances);
+                made.contender.tried.measurement.rounding_tolerances = checks.front().rounding_tolerances;
                 if (variants.size() > 1)
-                    made.general = {
-                        {*general, {.config = built.routes[1].config, .relaid = kind == WinnerKind::relaid}},
-                        built.routes[1].runnable,
-                        checks[1].time_us.value};
+                    made.general = {{*general,
+                                     {.config = built.routes[1].config,
+                                      .relaid = kind == WinnerKind::relaid,
+                                      .rounding_tolerances = checks[1].rounding_tolerances}},
+                                    built.routes[1].runnable,
+                                    checks[1].time_us.value};
                 return made;
             }
             if (variants.size() > 1) continue;
@@ -411,6 +412,19 @@ private:
         return false;
     }
 
+    // By the routes that it has kept.
+    void label_rounding(Pick& one) const {
+        Plan& plan = one.winner.plan;
+        plan.reorders_sums = plan.narrows_doubles = false;
+        for (const Contender& route : routes_of({one})) {
+            const Variant variant = tools_.generator.variant(route.tried.config);
+            plan.reorders_sums |= variant.reorders_sums;
+            plan.narrows_doubles |= variant.narrows_doubles;
+            widen(plan.rounding_tolerances, route.tried.measurement.rounding_tolerances);
+            widen(plan.rounding_tolerances, second_calls_.rounding_tolerances(route.runnable.rounding));
+        }
+    }
+
     std::vector<Winner> winners_of(std::vector<Pick> picks, const Estimate& original_us) const {
         std::vector<Winner> winners;
         if (picks.empty() || picks.front().winner.kind != WinnerKind::drop_in)
@@ -422,9 +436,7 @@ private:
                                .bit_identical = true,
                                .plan = build_plan(tools_.generator, tools_.pool, {}).plan});
         for (Pick& one : picks) {
-            Plan& plan = one.winner.plan;
-            if (plan.reorders_sums || plan.narrows_doubles)
-                widen(plan.rounding_tolerances, second_calls_.rounding_tolerances());
+            label_rounding(one);
             winners.push_back(std::move(one.winner));
         }
         return winners;

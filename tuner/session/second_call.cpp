@@ -35,7 +35,7 @@ std::optional<std::vector<Measurement>> SecondCalls::verify_here(const std::vect
     std::vector<Measurement> verdicts;
     for (const Runnable* variant : variants) {
         Measurement& verdict = verdicts.emplace_back(tools_.bench.measure(*variant, 0));
-        widen(rounding_tolerances_, verdict.rounding_tolerances);
+        widen(rounding_tolerances_[variant->rounding], verdict.rounding_tolerances);
         if (verdict.status == Status::ok) continue;
         if (tools_.bench.measure(original_, 0).status != Status::ok) return std::nullopt;
         verdict.detail = fmt::format("on {}: {}", where, verdict.detail);

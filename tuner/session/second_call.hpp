@@ -16,8 +16,10 @@ public:
     // from the problem's other launches that it serves. The bench is left on one of those calls.
     std::vector<Measurement> verify(const std::vector<Runnable>& variants);
     bool are_all_invalid() const { return std::ranges::count(is_invalid_, false) == 0; }
-    // The widest that any of the calls has needed.
-    const Tolerances& rounding_tolerances() const { return rounding_tolerances_; }
+    // The widest that any of the calls has needed, for variants that round in that way.
+    Tolerances rounding_tolerances(Rounding rounding) const {
+        return rounding_tolerances_.contains(rounding) ? rounding_tolerances_.at(rounding) : Tolerances();
+    }
 
 private:
     // On the bench's present call. Nothing if the original does not hold up there.
@@ -33,7 +35,7 @@ private:
     std::vector<Call> calls_;
     std::vector<bool> is_invalid_;
     std::vector<bool> is_launch_invalid_;
-    Tolerances rounding_tolerances_;
+    std::map<Rounding, Tolerances> rounding_tolerances_;
 };
 
 }  // namespace warptune

@@ -183,7 +183,7 @@ Simplest Simplifier::simplify(const Contender& fastest) {
         simplest.contender.runnable = simpler->runnable.value();
         tried.config = simpler->config;
         tried.measurement.config = tools_.generator.space().values(tried.config);
-        simplest.is_original = is_as_written(tried.config);
+        simplest.is_original = simplest.contender.runnable.code_hash == original_.code_hash;
         simplest.contender.time_us = anchor.time_us * simpler->slowdown.value();
         if (simplest.contender.time_us < anchor.time_us) anchor = simplest.contender;
         // The last round's credits are for a variant with another time.

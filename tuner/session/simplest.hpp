@@ -17,7 +17,7 @@ struct Contender {
 struct Simplest {
     Contender contender;
     std::vector<KnobCredit> credits;
-    bool is_original = false;  // no knob is left
+    bool is_original = false;  // no knob is left that changes the code
 };
 
 class Simplifier {
