@@ -1,10 +1,12 @@
 warptune_library(warptune_transforms
-    SOURCES alignment.cpp constants.cpp draft.cpp launch_bounds.cpp likely_winners.cpp loads.cpp restrict.cpp rewriter.cpp
-            known_kernel.cpp thread_mapping.cpp thread_mapping_code.cpp transform.cpp transposing.cpp trials.cpp unrolling.cpp
-            atomic_call.cpp atomics.cpp buffer_uses.cpp divide.cpp grid.cpp grid_loop.cpp grid_turns.cpp kernel_tree.cpp
-            counter_digits.cpp launch_value.cpp math.cpp
-            spread.cpp spread_body.cpp spread_guesses.cpp spread_launch.cpp
-            address_guess.cpp site_use.cpp record_parts.cpp rehearsal.cpp stage.cpp struct_of_arrays.cpp wide.cpp
-            wide_windows.cpp
-            block_hazards.cpp blocks.cpp blocks_code.cpp carveout.cpp padding.cpp tables.cpp
+    SOURCES draft.cpp kernel_tree.cpp known_kernel.cpp launch_value.cpp likely_winners.cpp rewriter.cpp transform.cpp
+            trials.cpp
+            alignment.cpp carveout.cpp constants.cpp divide.cpp launch_bounds.cpp loads.cpp math.cpp padding.cpp
+            restrict.cpp tables.cpp thread_mapping.cpp thread_mapping_code.cpp transposing.cpp unrolling.cpp
+            atomics/atomic_call.cpp atomics/atomics.cpp atomics/buffer_uses.cpp
+            blocks/block_hazards.cpp blocks/blocks.cpp blocks/blocks_code.cpp
+            grid/counter_digits.cpp grid/grid.cpp grid/grid_loop.cpp grid/grid_turns.cpp
+            records/record_parts.cpp records/stage.cpp records/struct_of_arrays.cpp
+            spread/spread.cpp spread/spread_body.cpp spread/spread_guesses.cpp spread/spread_launch.cpp
+            wide/address_guess.cpp wide/rehearsal.cpp wide/site_use.cpp wide/wide.cpp wide/wide_windows.cpp
     USES warptune_loops warptune_rewrite warptune_variant)

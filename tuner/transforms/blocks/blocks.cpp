@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/arguments.hpp"
-#include "tuner/transforms/block_hazards.hpp"
+#include "tuner/transforms/blocks/block_hazards.hpp"
 #include "tuner/transforms/transform.hpp"
 #include "tuner/variant/assumptions.hpp"
 

@@ -7,9 +7,9 @@
 
 #include "core/arguments.hpp"
 #include "core/input_error.hpp"
-#include "tuner/transforms/buffer_uses.hpp"
-#include "tuner/transforms/counter_digits.hpp"
-#include "tuner/transforms/grid_loop.hpp"
+#include "tuner/transforms/atomics/buffer_uses.hpp"
+#include "tuner/transforms/grid/counter_digits.hpp"
+#include "tuner/transforms/grid/grid_loop.hpp"
 
 namespace warptune {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "tuner/rewrite/shared_declarations.hpp"
-#include "tuner/transforms/blocks.hpp"
+#include "tuner/transforms/blocks/blocks.hpp"
 
 namespace warptune {
 namespace {

@@ -1,6 +1,6 @@
 // Gives each thread's loops to a team of threads, or keeps their sums in registers. tuner/loops proves what
 // it can, the kernel tests the rest, and the launcher checks that no written buffer overlaps another.
-#include "tuner/transforms/spread.hpp"
+#include "tuner/transforms/spread/spread.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // What a kernel does with an element that it names, and whose buffer that is.
 #pragma once
 
-#include "tuner/transforms/rehearsal.hpp"
+#include "tuner/transforms/wide/rehearsal.hpp"
 
 namespace warptune {
 

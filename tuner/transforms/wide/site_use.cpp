@@ -1,4 +1,4 @@
-#include "tuner/transforms/site_use.hpp"
+#include "tuner/transforms/wide/site_use.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "tuner/rewrite/loops.hpp"
-#include "tuner/transforms/spread.hpp"
+#include "tuner/transforms/spread/spread.hpp"
 
 namespace warptune {
 namespace {

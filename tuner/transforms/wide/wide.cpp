@@ -8,7 +8,7 @@
 #include "tuner/rewrite/hazards.hpp"
 #include "tuner/transforms/thread_mapping.hpp"
 #include "tuner/transforms/transform.hpp"
-#include "tuner/transforms/wide_windows.hpp"
+#include "tuner/transforms/wide/wide_windows.hpp"
 
 namespace warptune {
 namespace {

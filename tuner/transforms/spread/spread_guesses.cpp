@@ -2,7 +2,7 @@
 #include <bit>
 #include <cmath>
 
-#include "tuner/transforms/spread.hpp"
+#include "tuner/transforms/spread/spread.hpp"
 
 namespace warptune {
 namespace {

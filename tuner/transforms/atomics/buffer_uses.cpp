@@ -1,5 +1,5 @@
 // Goes up the tree from each mention of the pointer. Whatever is not known to be harmless ends the search.
-#include "tuner/transforms/buffer_uses.hpp"
+#include "tuner/transforms/atomics/buffer_uses.hpp"
 
 #include <algorithm>
 

@@ -8,7 +8,7 @@
 #include "core/input_error.hpp"
 #include "tuner/rewrite/hazards.hpp"
 #include "tuner/rewrite/loops.hpp"
-#include "tuner/transforms/grid_loop.hpp"
+#include "tuner/transforms/grid/grid_loop.hpp"
 #include "tuner/transforms/transform.hpp"
 #include "tuner/variant/assumptions.hpp"
 

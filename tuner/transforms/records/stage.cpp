@@ -6,7 +6,7 @@
 
 #include "core/arguments.hpp"
 #include "tuner/rewrite/hazards.hpp"
-#include "tuner/transforms/record_parts.hpp"
+#include "tuner/transforms/records/record_parts.hpp"
 #include "tuner/transforms/transform.hpp"
 #include "tuner/variant/assumptions.hpp"
 

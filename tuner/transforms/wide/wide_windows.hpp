@@ -1,7 +1,7 @@
 // Groups a kernel's sites into windows: runs of elements that neighbouring threads use together.
 #pragma once
 
-#include "tuner/transforms/site_use.hpp"
+#include "tuner/transforms/wide/site_use.hpp"
 
 namespace warptune {
 

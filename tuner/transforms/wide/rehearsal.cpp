@@ -1,5 +1,5 @@
 // Floats are never known, since two copies of an expression need not round alike.
-#include "tuner/transforms/rehearsal.hpp"
+#include "tuner/transforms/wide/rehearsal.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tuner/syntax/polynomial.hpp"
-#include "tuner/transforms/atomic_call.hpp"
+#include "tuner/transforms/atomics/atomic_call.hpp"
 
 namespace warptune {
 

@@ -1,4 +1,4 @@
-#include "tuner/transforms/record_parts.hpp"
+#include "tuner/transforms/records/record_parts.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tuner/syntax/polynomial.hpp"
-#include "tuner/transforms/grid_loop.hpp"
+#include "tuner/transforms/grid/grid_loop.hpp"
 
 namespace warptune {
 

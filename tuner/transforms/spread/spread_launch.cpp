@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "core/arguments.hpp"
-#include "tuner/transforms/spread.hpp"
+#include "tuner/transforms/spread/spread.hpp"
 #include "tuner/variant/assumptions.hpp"
 
 namespace warptune {

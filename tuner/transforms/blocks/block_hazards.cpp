@@ -1,4 +1,4 @@
-#include "tuner/transforms/block_hazards.hpp"
+#include "tuner/transforms/blocks/block_hazards.hpp"
 
 #include <fmt/format.h>
 

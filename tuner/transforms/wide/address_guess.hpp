@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tuner/syntax/polynomial.hpp"
-#include "tuner/transforms/rehearsal.hpp"
+#include "tuner/transforms/wide/rehearsal.hpp"
 
 namespace warptune {
 

@@ -2,7 +2,7 @@
 // objects. Each function gives its reason, or nothing.
 #pragma once
 
-#include "tuner/transforms/blocks.hpp"
+#include "tuner/transforms/blocks/blocks.hpp"
 
 namespace warptune {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/arguments.hpp"
-#include "tuner/transforms/record_parts.hpp"
+#include "tuner/transforms/records/record_parts.hpp"
 #include "tuner/transforms/transform.hpp"
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/layout_source.hpp"

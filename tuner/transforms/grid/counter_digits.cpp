@@ -1,4 +1,4 @@
-#include "tuner/transforms/counter_digits.hpp"
+#include "tuner/transforms/grid/counter_digits.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "tuner/transforms/address_guess.hpp"
+#include "tuner/transforms/wide/address_guess.hpp"
 
 #include <fmt/format.h>
 

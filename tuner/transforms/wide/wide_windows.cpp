@@ -1,11 +1,11 @@
-#include "tuner/transforms/wide_windows.hpp"
+#include "tuner/transforms/wide/wide_windows.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "tuner/transforms/address_guess.hpp"
+#include "tuner/transforms/wide/address_guess.hpp"
 
 namespace warptune {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/arguments.hpp"
 #include "tuner/rewrite/hazards.hpp"
-#include "tuner/transforms/buffer_uses.hpp"
+#include "tuner/transforms/atomics/buffer_uses.hpp"
 #include "tuner/transforms/transform.hpp"
 #include "tuner/variant/assumptions.hpp"
 

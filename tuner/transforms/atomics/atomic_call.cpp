@@ -1,4 +1,4 @@
-#include "tuner/transforms/atomic_call.hpp"
+#include "tuner/transforms/atomics/atomic_call.hpp"
 
 #include <algorithm>
 

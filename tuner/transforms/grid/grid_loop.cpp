@@ -1,6 +1,6 @@
 // Before the loop, the kernel may only work out values. After it, it may only add its threads' sums to
 // memory.
-#include "tuner/transforms/grid_loop.hpp"
+#include "tuner/transforms/grid/grid_loop.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 
 #include "core/text.hpp"
 #include "tuner/syntax/polynomial.hpp"
-#include "tuner/transforms/atomic_call.hpp"
+#include "tuner/transforms/atomics/atomic_call.hpp"
 
 namespace warptune {
 namespace {
