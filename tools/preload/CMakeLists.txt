@@ -3,7 +3,7 @@ add_subdirectory(run)
 add_subdirectory(record)
 
 # Goes into other people's programs by LD_PRELOAD, and shows them only the functions that it stands in for.
-add_library(warptune_preload MODULE clients.cpp graph_verifier.cpp)
+add_library(warptune_preload MODULE clients.cpp graph_verifier.cpp nvrtc_sources.cpp)
 target_link_libraries(warptune_preload PRIVATE warptune_hooks warptune_recorder warptune_run ${WARPTUNE_SHARED_SQLITE})
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(warptune_preload PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed

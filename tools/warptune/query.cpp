@@ -22,6 +22,15 @@ bool is_timed(const Answer& answer) {
     return answer.match != Match::original && answer.route.config == answer.winner.config;
 }
 
+nlohmann::json buffers_json(const Call& call) {
+    nlohmann::json out = nlohmann::json::object();
+    for (const Buffer& buffer : call.buffers)
+        out[buffer.name] = {{"element_bytes", buffer.element.size_bytes},
+                            {"offset_bytes", buffer.lead_bytes},
+                            {"read_only", buffer.read_only}};
+    return out;
+}
+
 nlohmann::json answer_json(const Answer& answer) {
     const Run& run = answer.run;
     nlohmann::json out{{"name", run.subject.name},
@@ -40,6 +49,8 @@ nlohmann::json answer_json(const Answer& answer) {
                        {"tuned_sizes", run.subject.sizes},
                        {"input", run.subject.input},
                        {"cache", to_string(run.subject.cache)},
+                       {"parameters", answer.winner.plan.call.parameters},
+                       {"buffers", buffers_json(answer.winner.plan.call)},
                        {"notes", answer.notes},
                        {"time_us", nullptr},
                        {"speedup", nullptr},

@@ -15,6 +15,7 @@
 #include "tools/warptune/tuning_options.hpp"
 #include "tuner/cluster/launcher.hpp"
 #include "tuner/engine/tune.hpp"
+#include "tuner/program/names.hpp"
 
 namespace warptune {
 namespace {
@@ -97,8 +98,8 @@ void run_tune_program(const CommandLine& line) {
     Request request = read_request(line);
     request.subject = read_program_request(line);
     if (!line.has("budget")) request.budget = default_program_budget;
-    const std::string report = line.text("report").value_or(
-        std::filesystem::path(line.after_dashes().front()).filename().string() + ".warptune.html");
+    const std::string report =
+        line.text("report").value_or(program::name_of_program(line.after_dashes()) + ".warptune.html");
 
     SearchPrinter printer;
     const program::ProgramResult result = tune(request, printer).program.value();

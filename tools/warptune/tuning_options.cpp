@@ -43,6 +43,7 @@ Options tuning_options() {
              "a program, stopping once further "
              "gain is unlikely"},
             {"strategy", "S", fmt::format("{}; default: the first", fmt::join(strategy_names(), ", "))},
+            {"drop-in", "", "try no variant that needs data stored differently"},
             {"seed", "N", "of the search; default: 0"},
             {"fresh", "", "measure again what the database has"},
             {"timeout", "TIME", "for one launch; default: 2s, or ten times the original's time"},
@@ -61,6 +62,7 @@ Request read_request(const CommandLine& line) {
     Request request{.database = database_file(line),
                     .budget = read_budget(line),
                     .strategy = line.text("strategy"),
+                    .drop_in_only = line.has("drop-in"),
                     .seed = line.number("seed", 0, INT64_MAX).value_or(0),
                     .fresh = line.has("fresh"),
                     .bit_identical = line.has("bit-identical"),

@@ -132,9 +132,14 @@ ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& progr
     run.wall_s = stopwatch.elapsed_s();
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+        const auto text = [&] {
+            std::ifstream file(entry.path());
+            return std::string(std::istreambuf_iterator<char>(file), {});
+        };
+        if (entry.path().extension() == compilation_suffix)
+            run.compilations.push_back(read_compilation(text()));
         if (entry.path().extension() != report_suffix) continue;
-        std::ifstream file(entry.path());
-        add_report(run.report, read_report({std::istreambuf_iterator<char>(file), {}}));
+        add_report(run.report, read_report(text()));
         was_loaded = true;
     }
     if (!was_loaded)

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "tuner/capture/compilation.hpp"
 #include "tuner/capture/protocol.hpp"
 
 namespace warptune::capture {
@@ -20,6 +21,7 @@ struct ProgramRun {
     Report report;       // of all its processes together
     std::string ending;  // "exit status 3"; empty if it succeeded
     double wall_s = 0;
+    std::vector<Compilation> compilations;
 };
 
 // The program's output goes to standard error. These throw InputError if it cannot start or never uses CUDA.

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tuner/capture/compilation.hpp"
+
 namespace warptune::capture {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, grid, block, shared_bytes)
@@ -49,6 +51,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SurveyedKernel, symbol, code, binary, launche
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedKernel, symbol, code, launches, replaced_launches, total_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, failure, clock, device, was_stopped, untimed, kernels, timed,
                                    pauses_ns, taken)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compilation, source, headers, options, folder, codes)
 
 namespace {
 
@@ -65,6 +68,14 @@ std::string to_text(const Request& request) {
 
 std::string to_text(const Report& report) {
     return dumped(report);
+}
+
+std::string to_text(const Compilation& compilation) {
+    return dumped(compilation);
+}
+
+Compilation read_compilation(const std::string& text) {
+    return nlohmann::json::parse(text).get<Compilation>();
 }
 
 Request read_request(const std::string& text) {

@@ -35,14 +35,18 @@ bool is_called(std::string_view name, std::string_view wanted) {
 }
 
 Survey survey_program(const UsersProgram& program, std::optional<double> limit_s) {
-    ProgramRun run = run_watched(program, {.limit_s = limit_s.value_or(0)});
+    // A kernel from CuPy's cache on disk would not pass through NVRTC, where its source is taken.
+    UsersProgram compiling = program;
+    compiling.variables["CUPY_CACHE_IN_MEMORY"] = "1";
+    ProgramRun run = run_watched(compiling, {.limit_s = limit_s.value_or(0)});
     Survey survey{.kernels = std::move(run.report.kernels),
                   .clock = run.report.clock,
                   .device = run.report.device,
                   .wall_s = run.wall_s,
                   .was_stopped = run.report.was_stopped,
                   .ending = run.ending,
-                  .untimed = run.report.untimed};
+                  .untimed = run.report.untimed,
+                  .compilations = std::move(run.compilations)};
     std::erase_if(survey.kernels, [](const SurveyedKernel& one) { return one.time.launches == 0; });
     give_names(survey.kernels);
     std::ranges::stable_sort(survey.kernels, std::greater(),

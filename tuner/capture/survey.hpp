@@ -15,6 +15,7 @@ struct Survey {
     bool was_stopped = false;  // by the limit
     std::string ending;        // "exit status 3"; empty if it succeeded
     std::string untimed;       // why some kernel's launches have no time
+    std::vector<Compilation> compilations;
 };
 
 // The limit counts from the first launch. Throws InputError if the program cannot start or never uses CUDA.

@@ -24,6 +24,7 @@ SharedLibrary open_nvrtc_library() {
         folders.insert(folders.end(), {root / "lib64", root / "lib"});
     folders.insert(folders.end(),
                    {"", "/usr/local/cuda/lib64", WARPTUNE_CUDA_ROOT "/lib64", WARPTUNE_CUDA_ROOT "/lib"});
+    for (const std::filesystem::path& root : wheel_toolkits()) folders.push_back(root / "lib");
     std::vector<std::string> candidates;
     for (const std::filesystem::path& folder : folders)
         for (const char* version : {"", ".13", ".12", ".11.2", ".11.1", ".11.0", ".10.2"})
@@ -32,7 +33,8 @@ SharedLibrary open_nvrtc_library() {
     throw std::runtime_error(
         "cannot find NVRTC (libnvrtc.so). Install the CUDA toolkit "
         "(https://developer.nvidia.com/cuda-downloads; "
-        "on a Jetson it comes with JetPack), or point CUDA_HOME at it");
+        "on a Jetson it comes with JetPack), or point CUDA_HOME at it. From Python, install "
+        "warptune[cuda13]");
 }
 
 class Nvrtc final : public Compiler {

@@ -48,7 +48,19 @@ std::vector<fs::path> chosen_toolkits() {
     return roots;
 }
 
+std::vector<fs::path> wheel_toolkits() {
+    std::vector<fs::path> roots;
+    std::istringstream folders(environment_text("WARPTUNE_NVIDIA_WHEELS"));
+    for (std::string folder; std::getline(folders, folder, ':');)
+        roots.insert(roots.end(), {fs::path(folder) / "cu13", fs::path(folder) / "cuda_nvrtc"});
+    return roots;
+}
+
 std::vector<std::string> toolkit_includes(const fs::path& nvrtc) {
+    // CUDA 12's wheels have a folder each.
+    if (const fs::path wheels = nvrtc.parent_path().parent_path().parent_path();
+        fs::exists(wheels / "cuda_runtime/include/cuda_fp16.h"))
+        return {wheels / "cuda_runtime/include", wheels / "cuda_cccl/include", wheels / "cuda_nvcc/include"};
     std::vector<fs::path> roots = chosen_toolkits();
     roots.insert(roots.begin(), nvrtc.parent_path().parent_path());
     roots.insert(roots.end(), {"/usr/local/cuda", "/usr"});

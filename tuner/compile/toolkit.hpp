@@ -10,6 +10,10 @@ namespace warptune {
 // $CUDA_HOME and $CUDA_PATH.
 std::vector<std::filesystem::path> chosen_toolkits();
 
+// Where NVIDIA's Python wheels put NVRTC, under the folders that the Python package lists in
+// $WARPTUNE_NVIDIA_WHEELS.
+std::vector<std::filesystem::path> wheel_toolkits();
+
 // The folders with cuda_fp16.h and its kin. Those beside the NVRTC library are the ones that match it.
 std::vector<std::string> toolkit_includes(const std::filesystem::path& nvrtc);
 

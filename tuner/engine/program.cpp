@@ -42,7 +42,7 @@ public:
         : request_(request),
           wanted_(wanted),
           observer_(observer),
-          name_(std::filesystem::path(wanted.program.front()).filename()),
+          name_(program::name_of_program(wanted.program)),
           folder_(wanted.folder.value_or(name_ + ".kernels.capture")),
           pool_(open_pool(request.compiling)),
           program_(users_program(wanted.program, *pool_, observer)) {}
@@ -172,7 +172,8 @@ private:
         sought.reserve(chosen.size());
         for (const Kernel* kernel : chosen) sought.push_back(kernel->surveyed);
         program::FoundSources found =
-            program::find_sources(sought, survey_, wanted_.sources, device_.device.arch, *pool_);
+            program::find_sources(sought, survey_, wanted_.sources, device_.device.arch, *pool_,
+                                  folder_.parent_path() / (name_ + ".sources.capture"));
         for (const std::string& note : found.notes) observer_.on_note(note);
         for (std::size_t index = 0; index < chosen.size(); index++) {
             Kernel& kernel = *chosen[index];

@@ -64,6 +64,7 @@ struct Request {
 
     Budget budget = default_budget;
     std::optional<std::string> strategy;  // by default one that suits the budget
+    bool drop_in_only = false;            // tries no variant that needs data stored differently
     std::uint64_t seed = 0;
     bool fresh = false;          // reuses no stored measurement
     bool bit_identical = false;  // allows only variants with the original's very output

@@ -111,9 +111,10 @@ private:
         // A mistake in the last size should not show only after the others have been tuned.
         std::deque<Generator> generators;
         for (const Problem& problem : problems_)
-            generators.emplace_back(
-                problem, info.target, *pool_,
-                GeneratorOptions{.bit_identical = request_.bit_identical, .float_math = request_.float_math});
+            generators.emplace_back(problem, info.target, *pool_,
+                                    GeneratorOptions{.bit_identical = request_.bit_identical,
+                                                     .float_math = request_.float_math,
+                                                     .drop_in_only = request_.drop_in_only});
         if (job_) participants_ = admit_ranks(*job_, generators, info, pool_->info().version, options_);
         if (job_ && job_->rank() != 0) return help_rank_0(generators);
 

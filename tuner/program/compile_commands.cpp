@@ -10,6 +10,7 @@
 #include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
+#include "tuner/compile/tool_folder.hpp"
 #include "tuner/problem/compiler_options.hpp"
 
 namespace warptune::program {
@@ -18,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
+constexpr const char* ninja_name = "build.ninja";
 constexpr const char* commands_file = "compile_commands.json";
 constexpr int most_folders_up = 5;
 constexpr std::size_t most_subfolders = 1000;
@@ -111,28 +113,43 @@ std::set<fs::path> subfolders_of(const fs::path& folder) {
     return found;
 }
 
+// PyTorch builds an extension with ninja, and has a rule of this name for its .cu files.
+std::string commands_of_extension(const fs::path& ninja_file) {
+    const ToolResult listed =
+        ToolFolder().run({"/usr/bin/env", "ninja", "-C", fs::absolute(ninja_file).parent_path(), "-t",
+                          "compdb", "cuda_compile"});
+    if (listed.ending != ToolResult::Ending::succeeded)
+        throw InputError(fmt::format("cannot read {}: {}", ninja_file.string(), trimmed(listed.output)));
+    return listed.output;
+}
+
 }  // namespace
 
 std::vector<fs::path> compile_commands_near(const fs::path& binary) {
     std::vector<fs::path> files;
-    const auto look_in = [&](const fs::path& folder) {
+    const auto look_in = [&](const fs::path& folder, const fs::path& name = commands_file) {
         std::error_code missing;
-        const fs::path file = fs::canonical(folder / commands_file, missing);
+        const fs::path file = fs::canonical(folder / name, missing);
         if (!missing && std::ranges::count(files, file) == 0) files.push_back(file);
     };
     for (fs::path folder : {binary.parent_path(), fs::current_path()})
         for (int up = 0; up <= most_folders_up; up++, folder = folder.parent_path()) {
             look_in(folder);
             look_in(folder / "build");
+            for (const fs::path& inner : subfolders_of(folder / "build"))
+                if (inner.filename().string().starts_with("temp.")) look_in(inner, ninja_name);
         }
     for (const fs::path& folder : subfolders_of(fs::current_path())) look_in(folder);
+    if (binary.extension() == ".so") look_in(binary.parent_path(), ninja_name);
     return files;
 }
 
 std::vector<BuildUnit> read_compile_commands(const fs::path& file) try {
     if (std::error_code gone; fs::is_directory(file, gone))
         return read_compile_commands(file / commands_file);
-    const nlohmann::json entries = nlohmann::json::parse(read_text_file(file, most_commands_bytes));
+    const nlohmann::json entries =
+        nlohmann::json::parse(file.filename() == ninja_name ? commands_of_extension(file)
+                                                            : read_text_file(file, most_commands_bytes));
     if (!entries.is_array())
         throw InputError(fmt::format("{} is not a list of compile commands", file.string()));
     const fs::path home = fs::absolute(file).parent_path();

@@ -1,4 +1,5 @@
-// Finds and reads compile_commands.json, the record of a build that CMake, Meson and Bear write.
+// Finds and reads compile_commands.json, the record of a build that CMake, Meson and Bear write, and the
+// build.ninja of a PyTorch extension.
 #pragma once
 
 #include "tuner/program/build_unit.hpp"

@@ -53,6 +53,14 @@ std::array<std::string, 6> possible_names(const KernelToName& one, const std::st
 
 }  // namespace
 
+std::string name_of_program(const std::vector<std::string>& command) {
+    const std::string name = std::filesystem::path(command.front()).filename();
+    for (std::size_t at = 1; name.starts_with("python") && at < command.size(); at++)
+        if (command[at].ends_with(".py") || command[at - 1] == "-m")
+            return std::filesystem::path(command[at]).stem();
+    return name;
+}
+
 std::vector<std::string> name_kernels(const std::vector<KernelToName>& kernels, const std::string& program,
                                       const std::function<bool(const std::string&)>& is_taken) {
     std::map<std::string, std::size_t> claims;

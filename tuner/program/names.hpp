@@ -8,6 +8,9 @@
 
 namespace warptune::program {
 
+// For the files that tuning it leaves: the executable's name, or for `python train.py`, "train".
+std::string name_of_program(const std::vector<std::string>& command);
+
 struct KernelToName {
     std::string kernel;       // "vision::box_kernel<3>"
     std::string declaration;  // with its parameters

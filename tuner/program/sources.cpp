@@ -12,6 +12,7 @@
 #include "tuner/program/binary.hpp"
 #include "tuner/program/candidate.hpp"
 #include "tuner/program/compile_commands.hpp"
+#include "tuner/program/compiled_at_run_time.hpp"
 #include "tuner/program/source_tree.hpp"
 
 namespace warptune::program {
@@ -227,13 +228,15 @@ void validate(const SourceSearch& search) {
 }
 
 FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, const capture::Survey& survey,
-                          const SourceSearch& search, int arch, CompilePool& pool) {
+                          const SourceSearch& search, int arch, CompilePool& pool,
+                          const fs::path& texts_folder) {
     FoundSources found{.kernels = std::vector<FoundSource>(kernels.size())};
     std::map<std::string, BinarySearch> searches;
     for (std::size_t index = 0; index < kernels.size(); index++) {
         const capture::SurveyedKernel& kernel = kernels[index];
         if (kernel.binary.empty())
-            found.kernels[index].why_not = "its code is in no file, so it has no source to find";
+            found.kernels[index] =
+                source_given_to_nvrtc(kernel, survey, search.compiler_options, texts_folder);
         else if (kernel.code.empty())
             found.kernels[index].why_not =
                 "its code cannot be found in its binary, as with -rdc and no -arch=sm_XX, so an edit would "

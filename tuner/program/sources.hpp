@@ -25,8 +25,10 @@ struct FoundSources {
 void validate(const SourceSearch& search);
 
 // A source counts only if it is no newer than what was built from it, or compiles to the same code.
+// Text that the program gave NVRTC is written into `texts_folder`.
 FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, const capture::Survey& survey,
-                          const SourceSearch& search, int arch, CompilePool& pool);
+                          const SourceSearch& search, int arch, CompilePool& pool,
+                          const std::filesystem::path& texts_folder);
 
 // Why the problem's source, which may have gained other files since it was found, may not be the binary's.
 // Empty if there is no such doubt. Files in `own_folder` are warptune's.

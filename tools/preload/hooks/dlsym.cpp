@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "tools/preload/hooks/entry_points.hpp"
+#include "tools/preload/hooks/nvrtc.hpp"
 
 namespace warptune::hooks {
 namespace {
@@ -37,12 +38,23 @@ __attribute__((noinline)) void* hooked_lookup(void* handle, const char* symbol) 
     return given;
 }
 
+// Null where the C library's answer stands.
+__attribute__((noinline)) void* nvrtc_lookup(void* handle, const char* symbol) noexcept {
+    void* const found = system_lookup()(handle, symbol);
+    void* const given = found ? nvrtc_stand_in(symbol, found) : nullptr;
+    if (given) dlerror();
+    return given;
+}
+
 }  // namespace
 }  // namespace warptune::hooks
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" __attribute__((visibility("default"))) void* dlsym(void* handle, const char* symbol) noexcept {
     using namespace warptune::hooks;
+    if (handle != RTLD_NEXT && symbol[0] == 'n' && symbol[1] == 'v' && symbol[2] == 'r' &&
+        !is_in_this_library(__builtin_return_address(0)))
+        if (void* const stand_in = nvrtc_lookup(handle, symbol)) return stand_in;
     const bool is_hooked = handle != RTLD_NEXT && handle != RTLD_DEFAULT && symbol[0] == 'c' &&
                            symbol[1] == 'u' && can_be_hooked(symbol) &&
                            !is_in_this_library(__builtin_return_address(0));

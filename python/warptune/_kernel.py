@@ -1,0 +1,220 @@
+"""A stored winner that is called as a CuPy RawKernel is. The C library makes the checks and the launch."""
+
+import contextlib
+import ctypes
+import struct
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import _driver
+from ._arrays import HOST, joined, kinds, value_bytes
+from ._command import FilePath, InputError, database_path
+from ._library import Call, Size, check, library, load_kernel
+from ._parameters import CODES, PACKING_ERRORS, Parameter, wrong_count
+from ._records import Answer, query
+
+Dimensions = int | Sequence[int]
+
+_pack_launch = struct.Struct("=6I2Q").pack_into  # from `grid` to `stream`
+_LAUNCH_OFFSET_BYTES = Call.grid.offset
+
+
+class _Frames(threading.local):
+    """Each thread's own warptune_call, with the memory that it points to."""
+
+    def __init__(self, parameters: Sequence[Parameter]) -> None:
+        count = len(parameters)
+        sizes_bytes = [parameter.size_bytes for parameter in parameters]
+        values = ctypes.create_string_buffer(sum(sizes_bytes))
+        starts = [ctypes.addressof(values) + sum(sizes_bytes[:index]) for index in range(count)]
+        lengths = (Size * count)()
+        call = Call(
+            ctypes.sizeof(Call),
+            arguments=(ctypes.c_void_p * count)(*starts),
+            argument_bytes=(ctypes.c_size_t * count)(*sizes_bytes),
+            argument_count=count,
+            lengths=lengths,
+        )
+        self.frame = call, ctypes.byref(call), values, lengths
+
+
+class Kernel:
+    """Call it with the original's grid, block and arguments, at any sizes.
+
+    The winner runs where its checks pass, and otherwise the original does.
+    """
+
+    def __init__(self, answer: Answer, handle: ctypes.c_void_p, device: int) -> None:
+        self.answer = answer
+        self.device = device
+        self._handle = handle
+        self._launch = library().warptune_launch
+        self._parameters = parameters = [Parameter(json) for json in answer.parameters]
+        self._frames = _Frames(parameters)
+        self._pack_values = struct.Struct("=" + "".join(one.code for one in parameters)).pack_into
+        self._pack_lengths = [struct.Struct(f"={2 * n}Q").pack_into for n in range(len(parameters) + 1)]
+        self._structs = [index for index, one in enumerate(parameters) if one.scalar not in CODES]
+        self._names = [ctypes.create_string_buffer(one.name.encode()) for one in parameters]
+        # A pointer that was null when it was tuned is no buffer, and has elements of no size.
+        self._pointers = [
+            (index, ctypes.addressof(name), buffer.get("offset_bytes", 0), buffer.get("element_bytes", 0))
+            for index, (one, name) in enumerate(zip(parameters, self._names, strict=True))
+            if one.scalar == "pointer"
+            for buffer in [answer.buffers.get(one.name, {})]
+        ]
+
+    def __call__(
+        self,
+        grid: Dimensions,
+        block: Dimensions,
+        args: Sequence[Any],
+        shared_mem: int = 0,
+        stream: Any = None,
+    ) -> None:
+        """Queues the launch on `stream`, or else on the current stream of the first array's library."""
+        values = list(args)
+        if len(values) != len(self._parameters):
+            raise wrong_count(self.answer.name, self._parameters, values)
+        # A pool's arrays share an allocation, so the driver could not tell the library their lengths.
+        lengths: list[int] = []
+        for index, name, offset_bytes, element_bytes in self._pointers:
+            array = values[index]
+            if array is None or type(array) is int:
+                values[index] = array or 0
+                continue
+            try:
+                kind = kinds.get(type(array)) or kinds.add(array)
+                values[index], size_bytes, device = kind.place(array)
+            except InputError as error:
+                raise self._parameters[index].refusal(str(error)) from None
+            if device == self.device:
+                if stream is None:
+                    stream = kind.stream(array, device)
+            elif not size_bytes:
+                values[index] = 0
+            elif device == HOST:
+                return self._call_on_copies(grid, block, args, shared_mem)
+            else:
+                raise self._parameters[index].refusal(
+                    f"it is on GPU {device}, and the kernel on {self.device}"
+                )
+            if element_bytes:
+                lengths += name, (offset_bytes + size_bytes) // element_bytes
+        if type(stream) is not int:
+            stream = _stream_handle(stream, self.device)
+        for index in self._structs:
+            values[index] = self._encoded(index, values[index])
+
+        call, call_address, value_memory, length_memory = self._frames.frame
+        try:
+            self._pack_values(value_memory, 0, *values)
+        except PACKING_ERRORS:
+            value_memory.raw = b"".join(self._encoded(*pair) for pair in enumerate(values))
+        call.length_count = count = len(lengths) // 2
+        self._pack_lengths[count](length_memory, 0, *lengths)
+        try:
+            _pack_launch(call, _LAUNCH_OFFSET_BYTES, *_three(grid), *_three(block), shared_mem, stream)
+        except PACKING_ERRORS:
+            raise InputError(
+                f"no launch has the grid {grid}, the block {block} and {shared_mem} bytes of shared memory"
+            ) from None
+        if status := self._launch(self._handle, call_address):
+            check(status)
+
+    @property
+    def route(self) -> str:
+        """What this thread's latest launch of any Kernel ran: "tuned", "general", "original" or "none"."""
+        return str(library().warptune_last_route().decode())
+
+    @property
+    def route_reason(self) -> str:
+        """Why that was not the tuned kernel, or ""."""
+        return str(library().warptune_last_route_reason().decode(errors="replace"))
+
+    def set_symbol(self, name: str, value: Any) -> None:
+        """Sets this kernel's own copy of a __constant__ or __device__ variable. It waits for the device."""
+        data = value_bytes(value)
+        with _driver.idle_device(self.device):
+            size_bytes = ctypes.c_size_t(len(data))
+            check(library().warptune_set_symbol(self._handle, name.encode(), data, size_bytes, None))
+
+    def __repr__(self) -> str:
+        return f"<warptune.Kernel {self.answer.name} on GPU {self.device}>"
+
+    def _encoded(self, index: int, value: Any) -> bytes:
+        with self._parameters[index].named_in_errors():
+            return self._parameters[index].encode(value)
+
+    def _call_on_copies(
+        self, grid: Dimensions, block: Dimensions, args: Sequence[Any], shared_mem: int
+    ) -> None:
+        places = {}
+        for index, *_ in self._pointers:
+            if args[index] is not None and type(args[index]) is not int:
+                with self._parameters[index].named_in_errors():
+                    places[index] = kinds.of(args[index]).place(args[index])
+        on_host = {index: place for index, place in places.items() if place[1] and place[2] == HOST}
+        written = [
+            index
+            for index in on_host
+            if not self.answer.buffers.get(self._parameters[index].name, {}).get("read_only")
+        ]
+        for index in written:
+            if not kinds.of(args[index]).is_writable(args[index]):
+                raise self._parameters[index].refusal("the kernel may write it, and it is read-only")
+        copies = list(args)
+        with _driver.idle_device(self.device), contextlib.ExitStack() as allocations:
+            for (start, size_bytes, _), indices in joined(on_host):
+                copy = allocations.enter_context(_driver.allocation(size_bytes))
+                _driver.upload(copy, start, size_bytes)
+                for index in indices:
+                    copies[index] = _DeviceBytes(copy + on_host[index][0] - start, on_host[index][1])
+            self(grid, block, copies, shared_mem, stream=0)
+            for index in written:
+                _driver.download(on_host[index][0], copies[index].address, on_host[index][1])
+
+
+class _DeviceBytes:
+    def __init__(self, address: int, size_bytes: int) -> None:
+        self.address = address
+        self.__cuda_array_interface__ = {"data": (address, False), "shape": (size_bytes,), "typestr": "|u1"}
+
+
+def _three(counts: Any) -> tuple[int, int, int]:
+    """As CuPy reads a grid or a block, where 0 counts as 1."""
+    try:
+        x, y, z = counts if len(counts) > 2 else (*counts, 1) if len(counts) == 2 else (counts[0], 1, 1)
+    except TypeError:
+        return counts or 1, 1, 1
+    except (IndexError, ValueError):
+        raise TypeError from None
+    return x or 1, y or 1, z or 1
+
+
+def _stream_handle(stream: Any, device: int) -> int:
+    if stream is None:
+        cupy = sys.modules.get("cupy")
+        return int(cupy.cuda.get_current_stream(device).ptr) if cupy else 0
+    for attribute in ("ptr", "cuda_stream"):
+        if hasattr(stream, attribute):
+            return int(getattr(stream, attribute))
+    raise InputError(f"stream takes a CuPy or PyTorch stream or its handle, not {type(stream).__name__}")
+
+
+def load(
+    name: str,
+    db: FilePath | None = None,
+    *,
+    sizes: Mapping[str, int] | None = None,
+    device: int | None = None,
+    input: str | None = None,
+    cache: str | None = None,
+) -> Kernel:
+    """The stored winner that `query` gives, on that GPU or else the current one. Nothing is compiled."""
+    if device is None:
+        device = _driver.current_device() or 0
+    path = database_path(db)
+    answer = query(name, path, sizes=sizes, device=device, input=input, cache=cache)
+    return Kernel(answer, load_kernel(name, path, sizes or {}, device, answer.input, answer.cache), device)

@@ -1,0 +1,52 @@
+"""A kernel's text and compiler options, from what the user gave."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ._command import InputError
+
+
+@dataclass(frozen=True)
+class Source:
+    file: Path
+    kernel: str | None  # None for the only one
+    options: list[str]
+    has_module: bool = False  # in which the program may have set its variables
+
+
+def source_of(kernel: Any, name: str | None, options: Sequence[str], folder: Path) -> Source:
+    """Text is written into the folder."""
+    if isinstance(options, str):
+        raise InputError(f"options takes a sequence of words, such as ({options!r},)")
+    if isinstance(kernel, os.PathLike):
+        return Source(Path(kernel).absolute(), name, list(options))
+    file = folder / "kernel.cu"
+    if isinstance(kernel, str):
+        file.write_text(kernel, encoding="utf-8")
+        return Source(file, name, list(options))
+    cupy = sys.modules.get("cupy")
+    if not cupy or not isinstance(kernel, cupy.RawKernel):
+        raise InputError(f"tune takes source text, a Path or a CuPy RawKernel, not {type(kernel).__name__}")
+    if kernel.code is None:
+        raise InputError(f"{kernel.name} was loaded from {kernel.file_path}, and tuning needs its source")
+    if kernel.enable_cooperative_groups:
+        raise InputError(f"{kernel.name} is launched cooperatively, and such a kernel cannot be tuned")
+    file.write_text(kernel.code, encoding="utf-8")
+    # CuPy adds these to every kernel's options.
+    cupys = [f"-I{Path(cupy.__file__ or '').parent / '_core/include'}", "-ftz=true"]
+    if kernel.backend == "nvrtc":
+        cupys.append("-D__CUDACC_RTC__")
+    return Source(file, name or _written_name(kernel), [*kernel.options, *cupys, *options], has_module=True)
+
+
+def _written_name(kernel: Any) -> str:
+    """A RawModule gives a template's instance its mangled name."""
+    if kernel.name.startswith("_Z"):
+        for expression, mangled in (kernel.kernel.module.mapping or {}).items():
+            if mangled == kernel.name:
+                return str(expression).removeprefix("&")
+    return str(kernel.name)
