@@ -275,13 +275,15 @@ private:
                                .bit_identical = checks.front().bit_identical,
                                .plan = std::move(built.plan)};
                 made.contender.tried.measurement.rounding_tolerances = checks.front().rounding_tolerances;
-                if (variants.size() > 1)
-                    made.general = {{*general,
-                                     {.config = built.routes[1].config,
-                                      .relaid = kind == WinnerKind::relaid,
-                                      .rounding_tolerances = checks[1].rounding_tolerances}},
-                                    built.routes[1].runnable,
-                                    checks[1].time_us.value};
+                if (variants.size() > 1) {
+                    Contender& second = made.general.emplace();
+                    second.tried.config = *general;
+                    second.tried.measurement.config = built.routes[1].config;
+                    second.tried.measurement.relaid = kind == WinnerKind::relaid;
+                    second.tried.measurement.rounding_tolerances = checks[1].rounding_tolerances;
+                    second.runnable = built.routes[1].runnable;
+                    second.time_us = checks[1].time_us.value;
+                }
                 return made;
             }
             if (variants.size() > 1) continue;
