@@ -8,6 +8,7 @@
 #include "core/suggest.hpp"
 #include "core/text_file.hpp"
 #include "kernel_templates/embedded.hpp"
+#include "tuner/problem/inputs.hpp"
 #include "tuner/problem/problem.hpp"
 #include "tuner/problem/t1_file.hpp"
 
