@@ -4,13 +4,13 @@
 
 build_packages=(g++ cmake ninja-build libboost-program-options-dev libsqlite3-dev libtomlplusplus-dev
     nlohmann-json3-dev libfmt-dev libxxhash-dev)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev pkg-config libopenmpi-dev openmpi-bin)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev pkg-config libopenmpi-dev openmpi-bin python3-venv)
 # For the report's tests, which skip without it. Ubuntu's is a snap, which a container cannot run.
 if grep -qsx ID=debian /etc/os-release; then
     test_packages+=(chromium)
 fi
 conda_test_packages=(gtest gmock rapidcheck)
-lint_packages=(clang-format clang-tidy libclang-dev llvm-dev lld shellcheck python3-venv git)
+lint_packages=(clang-format clang-tidy libclang-dev llvm-dev lld shellcheck git)
 
 # Prints those of the packages that are not installed, a line each.
 not_installed() {

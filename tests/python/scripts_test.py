@@ -1,0 +1,87 @@
+"""`warptune tune -- python SCRIPT` and `warptune run`, through the wheel's command, on the test driver."""
+
+import json
+import os
+import subprocess
+import unittest
+from pathlib import Path
+
+from package_test import ROW_SUMS
+
+CUPY_SCRIPT = f"""
+import cupy, numpy as np
+kernel = cupy.RawKernel('#include "gain.h"\\n' + {ROW_SUMS!r}, "row_sums", ("-DTWO=2",), {{"gain.h": '''
+#ifdef __CUDACC_RTC__
+#define GAIN (TWO + 1)
+#endif'''}})
+x, sums = cupy.asarray(np.arange(256 * 32, dtype="i4") % 101), cupy.asarray(np.zeros(256, "i4"))
+for _ in range(3):
+    kernel((4,), (64,), (x, sums, np.int32(256), np.int32(32)))
+print(sums.get() @ np.arange(256))
+"""
+
+EXTENSION_HOST_CODE = """
+extern "C" int run() {
+    static int host[256 * 32];
+    for (int i = 0; i < 256 * 32; i++) host[i] = i % 101;
+    int *in, *sums;
+    cudaMalloc(&in, sizeof host);
+    cudaMalloc(&sums, 256 * sizeof(int));
+    cudaMemcpy(in, host, sizeof host, cudaMemcpyHostToDevice);
+    row_sums<<<4, 64>>>(in, sums, 256, 32);
+    cudaMemcpy(host, sums, 256 * sizeof(int), cudaMemcpyDeviceToHost);
+    return host[255];
+}"""
+
+# In the form that torch.utils.cpp_extension writes.
+EXTENSION_BUILD = """
+cuda_cflags = -DGAIN=3 -gencode=arch=compute_75,code=compute_75 --no-compress --compiler-options '-fPIC'
+rule cuda_compile
+  command = {nvcc} $cuda_cflags -c $in -o $out
+rule link
+  command = {cxx} $in -shared {runtime} -Wl,-rpath,{runtime.parent} -o $out
+build cuda.cuda.o: cuda_compile {source}
+build sums.so: link cuda.cuda.o
+"""
+
+
+def run(*words):
+    done = subprocess.run(
+        words, capture_output=True, text=True, env=os.environ | {"WARPTUNE_LIBCUPTI": "off"}
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+class Scripts(unittest.TestCase):
+    def tuned_kernel(self, script):
+        db = f"--db={script}.db"
+        plain = run("python", script).stdout
+        result = json.loads(
+            run("warptune", "tune", db, "--json", "--budget=12", "--", "python", script).stdout
+        )
+        (kernel,) = result["kernels"]
+        self.assertEqual((kernel["name"], kernel["skipped"], kernel["replaced"]), ("row_sums", None, True))
+        self.assertEqual(result["warnings"], [])
+        replaced = run("warptune", "run", db, "--routes", "--", "python", script)
+        self.assertEqual(replaced.stdout, plain)
+        self.assertRegex(replaced.stderr, r"row_sums +tuned")
+        return kernel
+
+    def test_a_kernel_that_cupy_has_in_its_cache(self):
+        Path("raw.py").write_text(CUPY_SCRIPT)
+        kernel = self.tuned_kernel("raw.py")
+        self.assertIn(ROW_SUMS, Path(kernel["source"]).read_text())
+        self.assertTrue(Path("raw.warptune.html").exists())
+
+    @unittest.skipUnless("TEST_RUNTIME" in os.environ, "the test runtime was not built")
+    def test_an_extension_with_the_options_of_its_build(self):
+        source = Path(".cache/sums/cuda.cu").absolute()
+        source.parent.mkdir(parents=True)
+        source.write_text(ROW_SUMS + EXTENSION_HOST_CODE)
+        tools = {"nvcc": os.environ["CUDACXX"], "cxx": os.environ["CXX"]}
+        build = EXTENSION_BUILD.format(source=source, runtime=Path(os.environ["TEST_RUNTIME"]), **tools)
+        source.with_name("build.ninja").write_text(build)
+        run("ninja", "-C", source.parent)
+        Path("extension.py").write_text("import ctypes; print(ctypes.CDLL('.cache/sums/sums.so').run())")
+        self.assertEqual(Path(self.tuned_kernel("extension.py")["source"]), source)
