@@ -1,13 +1,14 @@
 """A kernel's text and compiler options, from what the user gave."""
 
 import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ._command import InputError
+from ._command import InputError, Json, option_words, run_for_json
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,23 @@ class Source:
     kernel: str | None  # None for the only one
     options: list[str]
     has_module: bool = False  # in which the program may have set its variables
+
+    def signature(self, params: Mapping[str, Sequence[Any]]) -> Json:
+        """What `warptune init` finds of the original, which has each param's first value."""
+        instance, macros = self.kernel, []
+        for param, values in params.items():
+            if not values:
+                raise InputError(f"the param '{param}' has no values")
+            first = str(int(values[0]) if isinstance(values[0], bool) else values[0])
+            word = rf"\b{re.escape(param)}\b"
+            if instance and re.search(word, instance):
+                instance = first.join(re.split(word, instance))
+            else:
+                macros += [f"-D{param}={first}"] + [f"-D{param}_{first}=1"] * first.isidentifier()
+        compiling = [f"--nvrtc={option}" for option in self.options + macros]
+        found = run_for_json(["init", str(self.file), *option_words(kernel=instance), *compiling])
+        options = [option for option in found["options"] if option not in macros]
+        return found | {"kernel": self.kernel or found["kernel"], "options": options}
 
 
 def source_of(kernel: Any, name: str | None, options: Sequence[str], folder: Path) -> Source:

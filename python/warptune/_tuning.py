@@ -101,15 +101,15 @@ def tune(
     path = database_path(db)
     with _work_folder(folder) as work:
         source = source_of(kernel, name, options, work)
-        compiling = [f"--nvrtc={option}" for option in source.options]
-        signature = run_for_json(["init", str(source.file), *option_words(kernel=source.kernel), *compiling])
+        values = {param: list(given) for param, given in (params or {}).items()}
+        signature = source.signature(values)
         writer = ProblemWriter(work, source, signature, args)
         device = next(
             one for one in (device, writer.device(), _driver.current_device(), 0) if one is not None
         )
         keys = {
             "name": store_as or re.sub(r"\W+", "_", signature["kernel"]).rstrip("_"),
-            "params": params or {},
+            "params": values,
             "constraints": constraints,
             "any_size": any_size,
             "varying": varying,

@@ -70,7 +70,7 @@ class TunedRawKernel(unittest.TestCase):
         self.assertAlmostEqual(result.original.time_us / result.best.time_us, result.best.speedup, places=2)
         self.assertEqual(result.best.config, result["best"]["config"])
         self.assertIn(
-            ("uncoalesced", "in", 5), [(one.kind, one.subject, one.line) for one in result.findings]
+            ("row_per_thread", "in", 5), [(one.kind, one.subject, one.line) for one in result.findings]
         )
         assert_array_equal(self.x.get(), table())
         assert_array_equal(self.sums.get(), -1)
@@ -174,7 +174,7 @@ class SourceText(unittest.TestCase):
         scale = "__global__ void scale(float* x) { x[threadIdx.x] *= 2; }"
         floats = np.ones(32, np.float32)
         for source, args, options, message in [
-            (scale.replace("2", "two"), [floats], {}, r'^kernel\.cu.*"two" is undefined'),
+            (scale.replace("2", "two"), [floats], {}, r'compile: kernel\.cu:1: .*"two" is undefined'),
             (scale, [np.ones(32)], {}, r"'x' \(float ?\*\): it was given an array of float64"),
             (scale, [floats], {"budget": "soon"}, "^--budget takes a time"),
             ("__constant__ float g;" + scale.replace("2", "g"), [floats], {}, "own copy of the variable 'g'"),
