@@ -211,10 +211,11 @@ def load(
     device: int | None = None,
     input: str | None = None,
     cache: str | None = None,
+    objective: str | None = None,
 ) -> Kernel:
     """The stored winner that `query` gives, on that GPU or else the current one. Nothing is compiled."""
     if device is None:
         device = _driver.current_device() or 0
     path = database_path(db)
-    answer = query(name, path, sizes=sizes, device=device, input=input, cache=cache)
-    return Kernel(answer, load_kernel(name, path, sizes or {}, device, answer.input, answer.cache), device)
+    answer = query(name, path, sizes=sizes, device=device, input=input, cache=cache, objective=objective)
+    return Kernel(answer, load_kernel(name, path, sizes or {}, device, answer), device)

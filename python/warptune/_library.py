@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from ctypes import POINTER, byref, c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_void_p
 from pathlib import Path
+from typing import Any
 
 from ._command import BINARIES, Error, InputError
 
@@ -26,6 +27,7 @@ class Query(ctypes.Structure):
         ("use", c_int32),
         ("cache", c_int32),
         ("nvrtc_version", c_int64),
+        ("objective", c_int64),
     ]
 
 
@@ -64,7 +66,7 @@ def check(status: int) -> None:
 
 
 def load_kernel(
-    name: str, db: Path, sizes: Mapping[str, int], device: int, input: str, cache: str
+    name: str, db: Path, sizes: Mapping[str, int], device: int, answer: Mapping[str, Any]
 ) -> c_void_p:
     """It is never unloaded, since a graph may have captured its launches."""
     query = Query(
@@ -73,8 +75,9 @@ def load_kernel(
         (Size * len(sizes))(*(Size(size.encode(), value) for size, value in sizes.items())),
         len(sizes),
         device=str(device).encode(),
-        input=input.encode(),
-        cache={"cold": 1, "warm": 2}[cache],
+        input=answer["input"].encode(),
+        cache={"cold": 1, "warm": 2}[answer["cache"]],
+        objective=answer.get("objective") == "energy",
     )
     database, kernel = c_void_p(), c_void_p()
     try:

@@ -32,6 +32,8 @@ class Timing(Record):
     time_us: float
     time_interval_us: list[float]
     gb_per_s: float | None
+    energy_j: float | None
+    energy_interval_j: list[float] | None
 
 
 class Winner(Timing):
@@ -101,9 +103,16 @@ def query(
     input: str | None = None,
     cache: str | None = None,
     relaid: bool = False,
+    objective: str | None = None,
 ) -> Answer:
     """The stored winner for a device and sizes, as `warptune query` finds it."""
     options = option_words(
-        db=database_path(db), size=sizes, device=device, input=input, cache=cache, relaid=relaid
+        db=database_path(db),
+        size=sizes,
+        device=device,
+        input=input,
+        cache=cache,
+        relaid=relaid,
+        objective=objective,
     )
     return Answer(run_for_json(["query", name, *options]))

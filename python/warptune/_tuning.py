@@ -47,6 +47,7 @@ class Result(Record):
         super().__init__(json)
         self.original = Timing(json["original"])
         self.best = Winner(json["best"])
+        self.best_energy = Winner(json["best_energy"]) if json.get("best_energy") else None
         self.explanation = Explanation(json["explanation"]) if json["explanation"] else None
         self.findings: list[Finding] = self.explanation.findings if self.explanation else []
         self.kernel = kernel
@@ -81,6 +82,8 @@ def tune(
     any_size: bool = False,
     varying: Sequence[str] = (),
     budget: str | int | None = None,
+    objective: str | None = None,
+    energy: bool | None = None,
     strategy: str | None = None,
     seed: int | None = None,
     tolerance: float | None = None,
@@ -116,6 +119,7 @@ def tune(
         }
         problem = writer.write(grid, block, shared_mem, symbols or {}, keys)
         searching = option_words(budget=budget, strategy=strategy, seed=seed, cache=cache, fresh=fresh)
+        searching += option_words(objective=objective, energy=energy, no_energy=energy is False)
         checking = option_words(tolerance=tolerance, bit_identical=bit_identical, float_math=float_math)
         json = run_for_json(
             [
@@ -131,7 +135,7 @@ def tune(
         )
     # At once, since a later run under this name replaces the winner.
     winner = load(
-        json["name"], path, sizes=json["sizes"], device=device, input=json["input"], cache=json["cache"]
+        json["name"], path, sizes=json["sizes"], device=device, cache=json["cache"], objective=objective
     )
     for symbol, value in (symbols or {}).items():
         winner.set_symbol(symbol, value)

@@ -35,7 +35,7 @@ extern "C" int run() {
 
 # In the form that torch.utils.cpp_extension writes.
 EXTENSION_BUILD = """
-cuda_cflags = -DGAIN=3 -gencode=arch=compute_75,code=compute_75 --no-compress --compiler-options '-fPIC'
+cuda_cflags = -DGAIN=3 -isystem include -gencode=arch=compute_75,code=compute_75 --no-compress --compiler-options '-fPIC'
 rule cuda_compile
   command = {nvcc} $cuda_cflags -c $in -o $out
 rule link
@@ -77,11 +77,13 @@ class Scripts(unittest.TestCase):
     @unittest.skipUnless("TEST_RUNTIME" in os.environ, "the test runtime was not built")
     def test_an_extension_with_the_options_of_its_build(self):
         source = Path(".cache/sums/cuda.cu").absolute()
-        source.parent.mkdir(parents=True)
-        source.write_text(ROW_SUMS + EXTENSION_HOST_CODE)
+        (source.parent / "include/torch").mkdir(parents=True)
+        (source.parent / "include/torch/extension.h").write_text("#define TORCH_VERSION_MAJOR 2")
+        source.write_text("#include <torch/extension.h>\n" + ROW_SUMS + EXTENSION_HOST_CODE)
         tools = {"nvcc": os.environ["CUDACXX"], "cxx": os.environ["CXX"]}
         build = EXTENSION_BUILD.format(source=source, runtime=Path(os.environ["TEST_RUNTIME"]), **tools)
         source.with_name("build.ninja").write_text(build)
         run("ninja", "-C", source.parent)
         Path("extension.py").write_text("import ctypes; print(ctypes.CDLL('.cache/sums/sums.so').run())")
         self.assertEqual(Path(self.tuned_kernel("extension.py")["source"]), source)
+        self.assertNotIn("include_dirs", Path("extension.kernels.capture/row_sums.toml").read_text())

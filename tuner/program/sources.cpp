@@ -14,6 +14,7 @@
 #include "tuner/program/compile_commands.hpp"
 #include "tuner/program/compiled_at_run_time.hpp"
 #include "tuner/program/source_tree.hpp"
+#include "tuner/program/torch_headers.hpp"
 
 namespace warptune::program {
 namespace {
@@ -249,6 +250,9 @@ FoundSources find_sources(const std::vector<capture::SurveyedKernel>& kernels, c
                 .first->second.add(kernel, survey, found.kernels[index]);
     }
     for (auto& [binary, one] : searches) one.run();
+    for_each_in_parallel(kernels.size(), pool.size(), [&](std::size_t index) {
+        leave_out_torch_headers(found.kernels[index], kernels[index], pool);
+    });
     return found;
 }
 
