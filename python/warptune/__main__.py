@@ -11,7 +11,7 @@ def main() -> None:
     # Python ignores these, and the program under `warptune run` would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    os.execve(COMMAND, [COMMAND, *sys.argv[1:]], environment())
+    os.execve(COMMAND, [str(COMMAND), *sys.argv[1:]], environment())
 
 
 if __name__ == "__main__":

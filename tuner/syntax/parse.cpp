@@ -16,6 +16,8 @@ using Kind = Node::Kind;
 constexpr const char* main_file = "/warptune/kernel.cu";
 // Clang's wrapper includes this header, which CUDA 13 has dropped. One that exists is found first.
 constexpr const char* dropped_header = "/warptune/texture_fetch_functions.h";
+// And this one, which NVIDIA's wheels have only with cuRAND.
+constexpr const char* curand_header = "/warptune/curand_mtgp32_kernel.h";
 
 Kind kind_of(int kind) {
     if (kind >= clang::integer_literal && kind <= clang::character_literal) return Kind::inert;
@@ -423,8 +425,8 @@ Parsed parse(const std::string& text, const std::vector<std::string>& arguments)
                                    "-include",
                                    "new"};
     for (const std::string& argument : arguments) words.push_back(argument.c_str());
-    std::array<clang::UnsavedFile, 2> files{
-        {{main_file, text.c_str(), text.size()}, {dropped_header, "", 0}}};
+    std::array<clang::UnsavedFile, 3> files{
+        {{main_file, text.c_str(), text.size()}, {dropped_header, "", 0}, {curand_header, "", 0}}};
 
     const std::unique_ptr<void, void (*)(void*)> index(library.createIndex(0, 0), library.disposeIndex);
     const std::unique_ptr<void, void (*)(void*)> unit(
