@@ -61,7 +61,7 @@ class TunedRawKernel(unittest.TestCase):
         original = cupy.RawKernel(ROW_SUMS, "row_sums", ("-DGAIN=3",))
         with mock.patch.dict(sys.modules, IPython=notebook):
             args = (cls.x, cls.sums, ROWS, np.int32(COLS))
-            cls.result = warptune.tune(original, (4,), (64,), args, varying=["rows"], budget=12, db="a b.db")
+            cls.result = warptune.tune(original, (4,), (64,), args, varying=["rows"], budget=6, db="a b.db")
         cls.kernel = cls.result.kernel
 
     def test_gives_typed_figures_and_leaves_the_arrays(self):

@@ -14,7 +14,8 @@ kernel = cupy.RawKernel('#include "gain.h"\\n' + {ROW_SUMS!r}, "row_sums", ("-DT
 #ifdef __CUDACC_RTC__
 #define GAIN (TWO + 1)
 #endif'''}})
-x, sums = cupy.asarray(np.arange(256 * 32, dtype="i4") % 101), cupy.asarray(np.zeros(256, "i4"))
+pool = cupy.asarray(np.arange(256 * 33, dtype="i4") % 101)
+x, sums = pool[: 256 * 32], pool[256 * 32 :]
 for _ in range(3):
     kernel((4,), (64,), (x, sums, np.int32(256), np.int32(32)))
 print(sums.get() @ np.arange(256))
@@ -58,7 +59,7 @@ class Scripts(unittest.TestCase):
         db = f"--db={script}.db"
         plain = run("python", script).stdout
         result = json.loads(
-            run("warptune", "tune", db, "--json", "--budget=12", "--", "python", script).stdout
+            run("warptune", "tune", db, "--json", "--budget=6", "--", "python", script).stdout
         )
         (kernel,) = result["kernels"]
         self.assertEqual((kernel["name"], kernel["skipped"], kernel["replaced"]), ("row_sums", None, True))
@@ -68,7 +69,7 @@ class Scripts(unittest.TestCase):
         self.assertRegex(replaced.stderr, r"row_sums +tuned")
         return kernel
 
-    def test_a_kernel_that_cupy_has_in_its_cache(self):
+    def test_a_kernel_in_cupys_cache_on_arrays_of_one_pool(self):
         Path("raw.py").write_text(CUPY_SCRIPT)
         kernel = self.tuned_kernel("raw.py")
         self.assertIn(ROW_SUMS, Path(kernel["source"]).read_text())

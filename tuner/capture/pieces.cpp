@@ -70,15 +70,17 @@ std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const WantedKernel& 
         if (!allocation.is_argument) continue;
         const std::vector<Placed> placed = pointers_into(index, launch, wanted, reach);
         // Comparing pointers into two buffers would depend on where those happen to be allocated.
-        const bool cuts = reach == Reach::to_next_pointer &&
+        const bool cuts = reach != Reach::whole_allocation &&
                           std::ranges::none_of(placed, &WantedPointer::is_compared, &Placed::pointer);
+        const bool joins = reach == Reach::joined_if_written &&
+                           std::ranges::any_of(placed, &WantedPointer::is_written, &Placed::pointer);
         const auto past_cut = [&](const Placed& one) {
             return (allocation.address + one.at_bytes) % cut_align_bytes;
         };
         for (auto first = placed.begin(); first != placed.end();) {
             const auto next = std::find_if(first, placed.end(), [&](const Placed& one) {
-                return cuts && one.at_bytes > first->at_bytes && one.at_bytes < allocation.size_bytes &&
-                       past_cut(one) == 0;
+                return cuts && !joins && one.at_bytes > first->at_bytes &&
+                       one.at_bytes < allocation.size_bytes && past_cut(one) == 0;
             });
             const bool starts_here = cuts && first->at_bytes < allocation.size_bytes;
             const std::uint64_t first_byte =
@@ -99,11 +101,12 @@ bool has_stored_pointers(const CapturedLaunch& launch) {
                                [](const auto& entry) { return entry.second.holds_pointers; });
 }
 
-Reach first_reach(const CapturedLaunch& launch) {
+Reach first_reach(const CapturedLaunch& launch, bool joins_written) {
     const bool shares_texels = std::ranges::any_of(launch.objects, [&](const CapturedObject& object) {
         return object.kind != "array" && launch.allocations[object.memory].is_argument;
     });
-    return shares_texels || has_stored_pointers(launch) ? Reach::whole_allocation : Reach::to_next_pointer;
+    if (shares_texels || has_stored_pointers(launch)) return Reach::whole_allocation;
+    return joins_written ? Reach::joined_if_written : Reach::to_next_pointer;
 }
 
 }  // namespace warptune::capture

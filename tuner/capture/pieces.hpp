@@ -30,7 +30,10 @@ struct Piece {
 
 // Nothing tells how far a kernel reaches from each pointer, so these are tried in turn.
 enum class Reach {
-    to_next_pointer,   // each has a buffer of its own, which leaves the most to tune
+    to_next_pointer,  // each has a buffer of its own, which leaves the most to tune
+    // The same, but the pointers into a written allocation share a buffer. `run` sees only allocations, and
+    // could never tell that those are apart, as a pool's arrays are.
+    joined_if_written,
     whole_allocation,  // for halos before a pointer, and overlapping ranges
 };
 
@@ -38,7 +41,7 @@ std::vector<Piece> cut_pieces(const CapturedLaunch& launch, const WantedKernel& 
                               const Signature& signature, Reach reach);
 
 // Stored pointers and textures can lead anywhere in an allocation.
-Reach first_reach(const CapturedLaunch& launch);
+Reach first_reach(const CapturedLaunch& launch, bool joins_written);
 
 bool has_stored_pointers(const CapturedLaunch& launch);
 

@@ -16,6 +16,7 @@ struct Draft {
     std::optional<double> tolerance;
     std::vector<std::string> other_launches;
     bool names_data_by_contents = false;  // so that problems share it; else by argument
+    bool joins_written = false;           // see Reach::joined_if_written
 
     std::string symbol;
     std::string code;

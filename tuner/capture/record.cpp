@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <utility>
 
 #include "core/input_error.hpp"
 #include "core/parallel.hpp"
@@ -67,6 +68,7 @@ private:
         std::size_t typical = 0;  // these two among that one's launches
         std::optional<std::size_t> other;
         std::vector<std::string> notes;
+        bool joins_written = false;
     };
 
     const std::string& program_name() const { return options_.program.words.front(); }
@@ -158,6 +160,7 @@ private:
         draft.name = given.name;
         draft.tolerance = options_.tolerance;
         draft.names_data_by_contents = true;
+        draft.joins_written = job.joins_written;
         draft.changed_bytes = given.kernel.changed_bytes;
         draft.time = group.time;
         draft.is_warm = group.is_warm;
@@ -182,8 +185,29 @@ private:
         return draft;
     }
 
+    bool shares_written_allocation(const Job& job) const {
+        const TakenLaunch* launch = taken(job, job.typical);
+        if (!launch || !launch->refusal.empty()) return false;
+        const ExaminedKernel& kernel = examined_[job.outcome.kernel];
+        const auto cut = [&](Reach reach) {
+            return cut_pieces(launch->captured, kernel.wanted, kernel.facts.signature, reach);
+        };
+        return cut(Reach::joined_if_written) != cut(Reach::to_next_pointer);
+    }
+
+    // Joined, its output cannot start as poison, and so a launch that repeats the last may not replay.
     void replay(Job& job) {
         if (!job.outcome.refusal.empty()) return;
+        job.joins_written = shares_written_allocation(job);
+        try {
+            replay_launches(job);
+        } catch (const InputError&) {
+            if (!std::exchange(job.joins_written, false)) throw;
+            replay_launches(job);
+        }
+    }
+
+    void replay_launches(Job& job) {
         const TakenLaunch* typical = taken(job, job.typical);
         const TakenLaunch* other = job.other ? taken(job, *job.other) : nullptr;
         if (typical && other && other->refusal.empty() && other->captured == typical->captured)

@@ -91,7 +91,8 @@ std::string Replayer::replay_pieces(Draft& draft, const std::string& file) {
 }
 
 std::string Replayer::replay(Draft& draft, const ExaminedKernel& kernel, const std::string& file) try {
-    draft.pieces = cut_pieces(draft.launch, kernel.wanted, draft.signature, first_reach(draft.launch));
+    draft.pieces = cut_pieces(draft.launch, kernel.wanted, draft.signature,
+                              first_reach(draft.launch, draft.joins_written));
     try {
         return replay_pieces(draft, file);
     } catch (const InputError&) {
