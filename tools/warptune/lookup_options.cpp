@@ -4,6 +4,7 @@
 
 #include "core/input_error.hpp"
 #include "tools/warptune/common_options.hpp"
+#include "tuner/compile/pool.hpp"
 #include "tuner/device/gpu_bench.hpp"
 
 namespace warptune {
