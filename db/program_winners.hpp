@@ -25,6 +25,7 @@ public:
     // Throws UnusableDatabase for a file that is missing, foreign, damaged or newer.
     explicit ProgramIndex(std::filesystem::path database);
 
+    bool is_empty() const { return by_symbol_.empty(); }
     // For any code.
     bool has(const std::string& symbol) const;
     // Of every device, newest first. Their plans have source, PTX and cubin only if that is asked for.

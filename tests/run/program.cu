@@ -249,6 +249,12 @@ void driver_api() {
     gain_now = 3;
 }
 
+void without_database() {
+    Scaling s;
+    MUST(std::remove("warptune.db"));
+    s.launch_and_show("ready");
+}
+
 void processes() {
     int devices = 0, marks[4];
     MUST(cudaGetDeviceCount(&devices));
@@ -285,6 +291,7 @@ int main(int count, char** words) {
         void (*run)();
     } parts[] = {{"plain", plain},
                  {"changing", changing},
+                 {"without_database", without_database},
                  {"checks", checks},
                  {"variables", variables},
                  {"attributes", attributes},

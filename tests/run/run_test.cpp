@@ -169,6 +169,13 @@ TEST_F(RunProgram, EveryWayOfLaunchingGetsTheWinner) {
     }
 }
 
+TEST_F(RunProgram, AWinnerIsLoadedByTheFirstAllocation) {
+    store(scale_plan(1000));
+    const Finished finished = run_app({"without_database"});
+    EXPECT_EQ(finished.out, "ready=1000 ");
+    EXPECT_EQ(finished.err, "");
+}
+
 TEST_F(RunProgram, AStreamThatHasAnEarlierOnesHandleIsASecondStream) {
     store(count_plan(500));
     for (const char* part : {"own_streams", "new_streams"})

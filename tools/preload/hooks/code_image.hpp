@@ -3,11 +3,13 @@
 
 #include <filesystem>
 #include <mutex>
-#include <optional>
 
 #include "core/code_digest.hpp"
 
 namespace warptune::hooks {
+
+// Worked out once for those bytes, wherever they lie, and never destroyed.
+const fatbin::CodeDigest& kept_digest_of(std::string_view image);
 
 // Safe to share between threads.
 class CodeImage {
@@ -26,7 +28,7 @@ private:
     std::mutex mutex_;
     std::string copy_;
     const char* borrowed_ = nullptr;
-    std::optional<fatbin::CodeDigest> digest_;
+    const fatbin::CodeDigest* digest_ = nullptr;
 };
 
 }  // namespace warptune::hooks

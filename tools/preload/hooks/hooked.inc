@@ -64,6 +64,20 @@ WARPTUNE_HOOKED(cuLaunchKernelEx_ptsz, 11060,
                 (const cu::LaunchConfig* config, cu::Function function, void** arguments, void** extra),
                 (config, function, arguments, extra))
 
+WARPTUNE_HOOKED(cuMemAlloc_v2, 3020, (cu::Address * address, std::size_t size_bytes), (address, size_bytes))
+WARPTUNE_HOOKED(cuMemAllocPitch_v2, 3020,
+                (cu::Address * address, std::size_t* pitch_bytes, std::size_t width_bytes, std::size_t rows,
+                 unsigned element_bytes),
+                (address, pitch_bytes, width_bytes, rows, element_bytes))
+WARPTUNE_HOOKED(cuMemAllocManaged, 6000, (cu::Address * address, std::size_t size_bytes, unsigned flags),
+                (address, size_bytes, flags))
+WARPTUNE_HOOKED(cuMemAllocAsync, 11020, (cu::Address * address, std::size_t size_bytes, cu::Stream stream),
+                (address, size_bytes, stream))
+WARPTUNE_HOOKED(cuMemAllocAsync_ptsz, 11020,
+                (cu::Address * address, std::size_t size_bytes, cu::Stream stream),
+                (address, size_bytes, stream))
+WARPTUNE_HOOKED(cuMemHostAlloc, 2020, (void** memory, std::size_t size_bytes, unsigned flags),
+                (memory, size_bytes, flags))
 WARPTUNE_HOOKED(cuMemFree_v2, 3020, (cu::Address address), (address))
 WARPTUNE_HOOKED(cuMemFreeAsync, 11020, (cu::Address address, cu::Stream stream), (address, stream))
 WARPTUNE_HOOKED(cuMemFreeAsync_ptsz, 11020, (cu::Address address, cu::Stream stream), (address, stream))

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "core/code_formats.hpp"
-#include "core/hash.hpp"
 
 namespace warptune::hooks {
 namespace {
@@ -60,13 +59,22 @@ std::map<std::string, std::string_view> loaded_sections(const LoadedObject& obje
     return sections;
 }
 
-// By its bytes, since a plug-in can be rebuilt and loaded at the same address again.
-std::shared_ptr<CodeImage> shared_image(const char* start, const std::string& file) {
-    static std::mutex mutex;
-    static auto* const images = new std::map<std::pair<std::string, std::string>, std::shared_ptr<CodeImage>>;
-    const std::lock_guard lock(mutex);
-    std::shared_ptr<CodeImage>& image = (*images)[{hash_text(fatbin::whole_image(start)), file}];
-    if (!image) image = std::make_shared<CodeImage>(static_cast<const void*>(start));
+// The executable is the first.
+std::vector<LoadedObject> loaded_objects() {
+    std::vector<LoadedObject> objects;
+    for_each_object([&](const dl_phdr_info& object) {
+        objects.push_back({file_of(object), object.dlpi_addr});
+        return false;
+    });
+    return objects;
+}
+
+// Takes the first image off a section of them. Empty if none is left.
+std::string_view next_image(std::string_view& rest) {
+    if (!fatbin::is_fat_binary(rest)) return {};
+    const std::string_view image = fatbin::whole_image(rest.data());
+    rest = rest.substr(image.size());
+    rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of('\0')));
     return image;
 }
 
@@ -85,25 +93,25 @@ std::string object_with_constant(const void* address) {
     return file;
 }
 
+void visit_program_images(const std::function<bool(std::string_view)>& goes_on) {
+    for (const LoadedObject& object : loaded_objects())
+        for (std::string_view rest = loaded_sections(object)[".nv_fatbin"], image;
+             !(image = next_image(rest)).empty();)
+            if (!goes_on(image)) return;
+}
+
 std::vector<std::shared_ptr<CodeImage>> images_that_define(const std::string& symbol) {
-    std::vector<LoadedObject> objects;
-    for_each_object([&](const dl_phdr_info& object) {
-        objects.push_back({file_of(object), object.dlpi_addr});
-        return false;
-    });
     const std::string lasting = lasting_symbol(symbol);
     std::vector<std::shared_ptr<CodeImage>> found;
-    for (const LoadedObject& object : objects) {
+    for (const LoadedObject& object : loaded_objects()) {
         auto sections = loaded_sections(object);
         std::string_view rest = sections[".nv_fatbin"];
         // An object names its kernels to the runtime, and looking for that spares unpacking the others' code.
         if (rest.empty() || sections[".rodata"].find(symbol + '\0') == std::string_view::npos) continue;
         // An image that cannot be read may be the kernel's, unless the driver links that from other code.
         const bool is_all_linked = !sections.contains("__nv_relfatbin");
-        for (; fatbin::is_fat_binary(rest);
-             rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of('\0')))) {
-            const auto image = shared_image(rest.data(), object.file);
-            rest = rest.substr(fatbin::whole_image(rest.data()).size());
+        for (std::string_view bytes; !(bytes = next_image(rest)).empty();) {
+            const auto image = std::make_shared<CodeImage>(static_cast<const void*>(bytes.data()));
             if (const fatbin::CodeDigest* digest = image->digest();
                 digest && (digest->kernels.contains(lasting) || (is_all_linked && digest->kernels.empty())))
                 found.push_back(image);

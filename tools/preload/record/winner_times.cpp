@@ -59,7 +59,9 @@ void WinnerTimes::add_winners_work(const hooks::Kernel& original, const GpuWork&
 }
 
 void WinnerTimes::add_time(const GpuWork& work, std::uint64_t start_ns, std::uint64_t time_ns) {
-    constexpr std::uint64_t longest_pause_ns = 2000;  // beyond it, the GPU is waiting for the host
+    // An H100 takes 0.8 to 0.9 us between queued launches. Beyond that it waits for the host, which timing
+    // slows.
+    constexpr std::uint64_t longest_pause_ns = 1000;
     if (latest_end_ns_ != 0 && start_ns > latest_end_ns_)
         pauses_ns_ += std::min(start_ns - latest_end_ns_, longest_pause_ns);
     latest_end_ns_ = std::max(latest_end_ns_, start_ns + time_ns);

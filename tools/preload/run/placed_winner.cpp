@@ -14,7 +14,10 @@ constexpr double deciding_us = 5;
 // The host's time to queue the copy of a variable.
 constexpr double copying_us = 4.3;
 
-constinit std::atomic<std::uint64_t> attributes_epoch = 1;
+constexpr const char* invalid_launch = "the program's launch is not valid";
+
+constexpr std::uint64_t none_set = 1;
+constinit std::atomic<std::uint64_t> attributes_epoch = none_set;
 
 bool is_written(const VariablePair& pair) {
     return !pair.buffer->read_only;
@@ -64,7 +67,15 @@ void** arguments_of(const hooks::KernelLaunch& launch, const Call& call, std::pm
 PlacedWinner::PlacedWinner(const Winner& winner, int device)
     : plan_(winner.plan),
       saving_us_(winner.original_time_us.value - winner.time_us.value),
+      tuned_geometry_(evaluate(plan_.call.launch, plan_.call.sizes)),
+      declares_clusters_(plan_.ptx.find(".reqnctapercluster") != std::string::npos ||
+                         plan_.ptx.find(".explicitcluster") != std::string::npos),
       router_(plan_, remembered_allocation_at, device) {}
+
+void PlacedWinner::reserve_scratch() {
+    if (std::ranges::any_of(plan_.routes, [](const Route& route) { return !route.scratch.empty(); }))
+        library::Scratch(nullptr).take(router_.module().scratch_pool(), {1});
+}
 
 void PlacedWinner::bind(const hooks::Kernel& kernel) {
     const library::BesideCapture beside;
@@ -102,12 +113,19 @@ void PlacedWinner::read_attributes(const hooks::Kernel& kernel) {
     attributes_epoch_ = epoch;
 }
 
-// The program may be counting on the error.
-bool PlacedWinner::original_would_run(const Geometry& geometry) const {
-    const auto& [grid, block, shared_bytes] = geometry;
+// The program may be counting on an error. Asking for the original's limits makes the driver load it, which a
+// launch in the tuned blocks can do without.
+const char* PlacedWinner::refusal_by_original(const hooks::KernelLaunch& launch) {
+    const auto& [grid, block, shared_bytes] = launch.geometry;
+    if (!launchable(launch.geometry) || grid[0] == 0 || grid[1] == 0 || grid[2] == 0) return invalid_launch;
+    const std::uint64_t epoch = attributes_epoch.load(std::memory_order_acquire);
+    if (epoch == none_set && block == tuned_geometry_.block && shared_bytes == 0 && !declares_clusters_)
+        return nullptr;
+    if (attributes_epoch_ != epoch) read_attributes(*launch.kernel);
+    if (needs_clusters_) return "it runs in clusters";
     const std::size_t threads = std::size_t{block[0]} * block[1] * block[2];
-    return launchable(geometry) && threads > 0 && threads <= most_threads_ && grid[0] > 0 && grid[1] > 0 &&
-           grid[2] > 0 && shared_bytes <= most_shared_bytes_;
+    return threads > 0 && threads <= most_threads_ && shared_bytes <= most_shared_bytes_ ? nullptr
+                                                                                         : invalid_launch;
 }
 
 const char* PlacedWinner::refusal_by_place(std::size_t route, const Limits& limits) const {
@@ -137,9 +155,7 @@ const char* PlacedWinner::refusal_by_place(std::size_t route, const Limits& limi
 
 void PlacedWinner::choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice) {
     if (bound_ != launch.kernel) bind(*launch.kernel);
-    if (attributes_epoch_ != attributes_epoch.load(std::memory_order_acquire))
-        read_attributes(*launch.kernel);
-    if (needs_clusters_) return choice.pass_over([] { return "it runs in clusters"; });
+    if (const char* refusal = refusal_by_original(launch)) return choice.pass_over([&] { return refusal; });
     if (saving_us_ < deciding_us && !limits.is_in_graph && router_.is_mostly_new())
         return choice.pass_over([] { return "its launch changes too often for so small a gain"; });
     const auto& [grid, block, shared_bytes] = launch.geometry;
@@ -148,9 +164,8 @@ void PlacedWinner::choose(const hooks::KernelLaunch& launch, const Limits& limit
     call.stream = launch.stream;
     call.arguments = arguments_of(launch, plan_.call, choice.unpacked);
     call.argument_count = plan_.call.parameters.size();
-    if (!call.arguments || !original_would_run(launch.geometry) ||
-        std::count(call.arguments, call.arguments + call.argument_count, nullptr) > 0)
-        return choice.pass_over([] { return "the program's launch is not valid"; });
+    if (!call.arguments || std::count(call.arguments, call.arguments + call.argument_count, nullptr) > 0)
+        return choice.pass_over([] { return invalid_launch; });
 
     router_.read(call);
     for (std::size_t k = 0; k < plan_.routes.size(); k++) {

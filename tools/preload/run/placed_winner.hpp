@@ -58,6 +58,8 @@ public:
     PlacedWinner(const Winner& winner, int device);
 
     void choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice);
+    // The first memory that a pool takes from the driver is slow to come.
+    void reserve_scratch();
     void abandon() { router_.module().abandon(); }
 
 private:
@@ -68,11 +70,13 @@ private:
 
     void bind(const hooks::Kernel& kernel);
     void read_attributes(const hooks::Kernel& kernel);
-    bool original_would_run(const Geometry& geometry) const;
+    const char* refusal_by_original(const hooks::KernelLaunch& launch);
     const char* refusal_by_place(std::size_t route, const Limits& limits) const;
 
     const Plan& plan_;
     const double saving_us_;
+    const Geometry tuned_geometry_;
+    const bool declares_clusters_;
     library::Router router_;
     const hooks::Kernel* bound_ = nullptr;
     std::vector<RouteVariables> variables_;  // by route

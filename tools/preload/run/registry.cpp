@@ -14,7 +14,8 @@ namespace {
 
 struct Registered {
     std::unique_ptr<TunedKernel> tuned;
-    const hooks::Kernel* kernel = nullptr;  // the latest that it served
+    const hooks::Kernel* kernel = nullptr;  // the latest that it served, if any
+    std::string code;                       // empty if the database has nothing for its symbol
 };
 
 struct Registry {
@@ -26,6 +27,14 @@ struct Registry {
 
     void say_once(const std::string& text) {
         if (said.insert(text).second) say(text);
+    }
+
+    void read_once() {
+        try {
+            if (!std::exchange(has_read, true)) index.emplace(options().database);
+        } catch (const std::exception& error) {
+            say(fmt::format("{}; the program runs as built", error.what()));
+        }
     }
 };
 
@@ -40,7 +49,6 @@ std::unique_ptr<TunedKernel> look_up(Registry& all, const hooks::Kernel& kernel)
         return std::make_unique<TunedKernel>(name, std::vector<ProgramWinner>(), why);
     };
     try {
-        if (!std::exchange(all.has_read, true)) all.index.emplace(options().database);
         if (!all.index) return untuned("the database cannot be read");
         if (!all.index->has(kernel.symbol)) return untuned("it is not tuned");
         if (kernel.code().empty()) {
@@ -53,7 +61,7 @@ std::unique_ptr<TunedKernel> look_up(Registry& all, const hooks::Kernel& kernel)
         all.say_once(name + " is not the code that was tuned, and runs as built; tune it again");
         return untuned("it is not the code that was tuned");
     } catch (const std::exception& error) {
-        all.say_once(fmt::format("{}; {} runs as built", error.what(), all.index ? name : "the program"));
+        all.say_once(fmt::format("{}; {} runs as built", error.what(), name));
         return untuned("the database cannot be read");
     }
 }
@@ -63,12 +71,16 @@ TunedKernel& first_sight(const hooks::Kernel& kernel) {
     Registry& all = registry();
     const std::lock_guard lock(all.mutex);
     if (void* known = kernel.run_state) return *static_cast<TunedKernel*>(known);
-    const bool is_tuned = all.index && all.index->has(kernel.symbol);
+    all.read_once();
+    const std::string code = all.index && all.index->has(kernel.symbol) ? kernel.code() : "";
     Registered* found = nullptr;
     for (auto [at, end] = all.by_symbol.equal_range(kernel.symbol); at != end && !found; ++at)
-        if (at->second.kernel->is_unloaded && (!is_tuned || at->second.kernel->code() == kernel.code()))
+        if (const hooks::Kernel* served = at->second.kernel;
+            (!served || served->is_unloaded) && at->second.code == code)
             found = &at->second;
-    if (!found) found = &all.by_symbol.emplace(kernel.symbol, Registered{look_up(all, kernel)})->second;
+    if (!found)
+        found =
+            &all.by_symbol.emplace(kernel.symbol, Registered{look_up(all, kernel), nullptr, code})->second;
     found->kernel = &kernel;
     kernel.run_state = found->tuned.get();
     return *found->tuned;
@@ -79,6 +91,31 @@ TunedKernel& first_sight(const hooks::Kernel& kernel) {
 TunedKernel& tuned_kernel(const hooks::Kernel& kernel) {
     void* known = kernel.run_state.load(std::memory_order_acquire);
     return known ? *static_cast<TunedKernel*>(known) : first_sight(kernel);
+}
+
+// A damaged winner is left for the kernel's first launch to name.
+TunedKernel* expected_kernel(const std::string& symbol, const fatbin::CodeDigest& image) try {
+    Registry& all = registry();
+    const std::lock_guard lock(all.mutex);
+    all.read_once();
+    if (!all.index || !all.index->has(symbol)) return nullptr;
+    const std::string code = image.code_of(symbol);
+    for (auto [at, end] = all.by_symbol.equal_range(symbol); at != end; ++at)
+        if (at->second.code == code)
+            return at->second.tuned->has_winners() ? at->second.tuned.get() : nullptr;
+    std::vector<ProgramWinner> winners = all.index->winners(symbol, code, true);
+    if (winners.empty()) return nullptr;
+    auto tuned = std::make_unique<TunedKernel>(function_name(symbol), std::move(winners), "");
+    return all.by_symbol.emplace(symbol, Registered{std::move(tuned), nullptr, code})->second.tuned.get();
+} catch (const std::exception&) {
+    return nullptr;
+}
+
+bool has_any_winner() {
+    Registry& all = registry();
+    const std::lock_guard lock(all.mutex);
+    all.read_once();
+    return all.index && !all.index->is_empty();
 }
 
 void abandon_context(cu::Context context) {

@@ -6,6 +6,7 @@
 #include "tools/preload/run/allocations.hpp"
 #include "tools/preload/run/graphs.hpp"
 #include "tools/preload/run/options.hpp"
+#include "tools/preload/run/readying.hpp"
 #include "tools/preload/run/registry.hpp"
 #include "tools/preload/run/stream_launch.hpp"
 #include "tools/preload/run/streams.hpp"
@@ -45,6 +46,7 @@ void start() {
     hooks::on_context_end(abandon_context);
     watch_attributes();
     watch_allocations();
+    watch_first_allocations();
     watch_streams();
     // No unverified winner goes into a graph: see graph_verifier.hpp.
     if (!options().verify) watch_graphs();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/preload/hooks/contexts.hpp"
 #include "tools/preload/run/options.hpp"
@@ -80,8 +81,8 @@ TunedKernel::Site& TunedKernel::site_in(cu::Context context) {
         if (const Device& there = candidate.stored.run.device; !there.replayed && same_hardware(there, here))
             site->slots.push_back({.candidate = &candidate, .refusal = why_unused(candidate.stored)});
     if (site->slots.empty())
-        say(fmt::format("{} was tuned on {}, and runs as built on {}", name_,
-                        describe(candidates_.front().stored.run.device), describe(here)));
+        site->notice = fmt::format("{} was tuned on {}, and runs as built on {}", name_,
+                                   describe(candidates_.front().stored.run.device), describe(here));
     return *sites_.emplace_back(std::move(site));
 }
 
@@ -112,6 +113,23 @@ void TunedKernel::refuse(Slot& slot, const std::string& why) {
     slot.refusal = why;
 }
 
+void TunedKernel::place(Slot& slot, int device) {
+    if (!slot.refusal.empty() || slot.placed) return;
+    const library::BesideCapture beside;
+    slot.placed = std::make_unique<PlacedWinner>(slot.candidate->stored.winner, device);
+}
+
+// One that fails is tried again at its first launch, which names the cause.
+void TunedKernel::load(cu::Context context) {
+    const std::lock_guard lock(mutex_);
+    Site& site = site_in(context);
+    for (Slot& slot : site.slots)
+        hooks::quietly([&] {
+            place(slot, site.device);
+            if (slot.placed) slot.placed->reserve_scratch();
+        });
+}
+
 void TunedKernel::choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice) {
     if (launch.is_cooperative) return choice.pass_over([] { return "its launch is cooperative"; });
     if (const auto odd = std::ranges::find_if_not(launch.attributes, suits_any_kernel);
@@ -124,13 +142,11 @@ void TunedKernel::choose(const hooks::KernelLaunch& launch, const Limits& limits
     if (!choice.context) return choice.pass_over([] { return "the thread has no context"; });
     const std::lock_guard lock(mutex_);
     Site& site = site_in(choice.context);
+    if (!site.notice.empty()) say(std::exchange(site.notice, {}));
     if (site.slots.empty()) return choice.pass_over([] { return "it was tuned on another kind of GPU"; });
     Slot& slot = nearest(site, launch);
     try {
-        if (slot.refusal.empty() && !slot.placed) {
-            const library::BesideCapture beside;
-            slot.placed = std::make_unique<PlacedWinner>(slot.candidate->stored.winner, site.device);
-        }
+        place(slot, site.device);
         if (slot.refusal.empty()) return slot.placed->choose(launch, limits, choice);
     } catch (const std::exception& error) {
         choice.route = nullptr;

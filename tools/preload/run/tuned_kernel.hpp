@@ -16,6 +16,8 @@ public:
     bool has_winners() const { return !candidates_.empty(); }
     const std::string& why_none() const { return why_none_; }
 
+    // Loads every winner now, in the thread's context, and not at its first launch.
+    void load(cu::Context context);
     // For the thread's context. A winner that fails is given up there, with one line.
     void choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice);
     void give_up(const Choice& choice, const std::string& why);
@@ -46,10 +48,12 @@ private:
         cu::Context context = nullptr;
         int device = 0;
         std::vector<Slot> slots;  // for those that were tuned on its kind of GPU
+        std::string notice;       // for its first launch to say
     };
 
     Site& site_in(cu::Context context);
     static Slot& nearest(Site& site, const hooks::KernelLaunch& launch);
+    static void place(Slot& slot, int device);
     void refuse(Slot& slot, const std::string& why);
 
     const std::string name_;
