@@ -19,7 +19,7 @@ const std::vector<Pinned> pinned_kernels{
     {"cases/slow/indexed_add",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "layout.index load.index load.values unroll.line6",
-     ""},
+     "spread.along spread.block_size spread.blocks spread.loops spread.registers spread.threads"},
     {"cases/slow/lookup",
      "args.aligned args.restrict block.order block.x block.y items.adjacent items.axis items.count "
      "launch.bounds layout.level layout.table load.level load.table",
@@ -27,23 +27,24 @@ const std::vector<Pinned> pinned_kernels{
     {"cases/slow/orders",
      "args.aligned args.constants block.x items.adjacent items.count launch.bounds unroll.line19 "
      "unroll.line20 unroll.line22 unroll.line23 unroll.line24",
-     "grid.blocks layout.orders stage.orders"},
+     "grid.blocks layout.orders spread.block_size spread.loops spread.threads stage.orders"},
     {"cases/slow/strided_sum",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.ring unroll.line11",
-     "divide.multiply items.wide unroll.line9"},
+     "divide.multiply items.wide spread.along spread.block_size spread.blocks spread.loops spread.threads "
+     "unroll.line9"},
     {"cases/slow/volume_bump",
      "args.constants block.order block.x block.y items.adjacent items.axis items.count "
      "launch.bounds unroll.line8",
-     ""},
+     "spread.along spread.block_size spread.blocks spread.loops spread.threads"},
     {"kernels/grid_stride",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.coeff load.in unroll.line12 unroll.line16",
-     "grid.blocks items.wide unroll.line9"},
+     "grid.blocks items.wide spread.block_size spread.loops spread.threads unroll.line9"},
     {"kernels/half_bias",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "layout.in load.bias load.in unroll.line7",
-     ""},
+     "spread.along spread.block_size spread.blocks spread.loops spread.threads"},
     {"kernels/helpers", "args.aligned args.constants args.restrict launch.bounds load.drag load.velocity",
      "block.x items.adjacent items.count"},
     {"kernels/histogram",
@@ -57,11 +58,12 @@ const std::vector<Pinned> pinned_kernels{
     {"kernels/matmul",
      "args.aligned args.constants args.restrict block.order block.x block.y items.adjacent "
      "items.axis items.count launch.bounds layout.A layout.B load.A load.B unroll.line9",
-     ""},
+     "spread.along spread.block_size spread.blocks spread.loops spread.registers spread.threads"},
     {"kernels/nbody",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.bodies unroll.line15",
-     "items.wide layout.accel layout.bodies stage.bodies"},
+     "items.wide layout.accel layout.bodies spread.along spread.block_size spread.blocks spread.loops "
+     "spread.threads stage.bodies"},
     {"kernels/reduction",
      "args.aligned args.constants args.restrict blocks.count blocks.how blocks.order launch.bounds "
      "launch.carveout load.g_idata unroll.line16 unroll.line20",
@@ -72,7 +74,7 @@ const std::vector<Pinned> pinned_kernels{
     {"kernels/sparse",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.col_idx load.row_ptr load.val load.x unroll.line18",
-     "items.wide"},
+     "items.wide spread.along spread.block_size spread.blocks spread.loops spread.threads"},
     {"kernels/stencil",
      "args.aligned args.constants args.restrict block.order block.x block.y items.adjacent "
      "items.axis items.count launch.bounds layout.u load.u",
