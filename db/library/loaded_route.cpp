@@ -108,7 +108,7 @@ bool LoadedRoute::passes(const LoadedCheck& check, const Fit& fit, const warptun
         case Check::Kind::texture:
             return module_.textures(check.texture, places[check.first].pointer,
                                     *fit.buffer_bytes[check.first]) != nullptr;
-        case Check::Kind::scratch: return scratch.take(module_.scratch_pool(), fit.scratch_bytes);
+        case Check::Kind::scratch: return scratch.take(*module_.scratch_pool(), fit.scratch_bytes);
     }
     return false;
 }

@@ -19,7 +19,7 @@ DeviceModule::DeviceModule(const Plan& plan, int device)
     : texture_align_bytes_(
           static_cast<std::size_t>(std::max(1, device_attribute(device, cu::texture_alignment)))),
       most_texels_(static_cast<std::size_t>(device_attribute(device, cu::linear_texture_texels))),
-      scratch_pool_(device) {
+      scratch_pool_(std::make_shared<ScratchPool>(device)) {
     driver().current_context(&context_);
     int result = context_ && choose_device(std::nullopt) == device ? load(plan, device) : cu::invalid_context;
     // Before CUDA 12, cudaSetDevice makes a primary context current without starting it.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <tuple>
 #include <vector>
 
@@ -31,7 +32,7 @@ public:
     // For a context that has ended, and taken the module and its textures along.
     void abandon() { module_ = nullptr; }
 
-    ScratchPool& scratch_pool() { return scratch_pool_; }
+    std::shared_ptr<ScratchPool>& scratch_pool() { return scratch_pool_; }
 
 private:
     int load(const Plan& plan, int device);
@@ -43,7 +44,7 @@ private:
     // By the buffer's address and size, and the binding's numbers.
     std::map<std::tuple<cu::Address, std::size_t, int, int, int>, std::vector<cu::Texture>> texture_sets_;
     std::vector<cu::Texture> textures_;
-    ScratchPool scratch_pool_;
+    std::shared_ptr<ScratchPool> scratch_pool_;
 };
 
 // Opts in to more shared memory if need be. False if the function cannot have this launch on its device.

@@ -59,16 +59,6 @@ std::map<std::string, std::string_view> loaded_sections(const LoadedObject& obje
     return sections;
 }
 
-// The executable is the first.
-std::vector<LoadedObject> loaded_objects() {
-    std::vector<LoadedObject> objects;
-    for_each_object([&](const dl_phdr_info& object) {
-        objects.push_back({file_of(object), object.dlpi_addr});
-        return false;
-    });
-    return objects;
-}
-
 // Takes the first image off a section of them. Empty if none is left.
 std::string_view next_image(std::string_view& rest) {
     if (!fatbin::is_fat_binary(rest)) return {};
@@ -93,17 +83,28 @@ std::string object_with_constant(const void* address) {
     return file;
 }
 
-void visit_program_images(const std::function<bool(std::string_view)>& goes_on) {
-    for (const LoadedObject& object : loaded_objects())
-        for (std::string_view rest = loaded_sections(object)[".nv_fatbin"], image;
-             !(image = next_image(rest)).empty();)
-            if (!goes_on(image)) return;
+// They are copied while the loader lists their object, since no thread can unload it meanwhile.
+std::vector<std::string> program_images(std::size_t most_each_bytes, std::size_t enough_bytes) {
+    std::vector<std::string> images;
+    std::size_t total_bytes = 0;
+    for_each_object([&](const dl_phdr_info& object) {
+        std::string_view rest = loaded_sections({file_of(object), object.dlpi_addr})[".nv_fatbin"];
+        for (std::string_view image; total_bytes < enough_bytes && !(image = next_image(rest)).empty();)
+            if (image.size() <= most_each_bytes) total_bytes += images.emplace_back(image).size();
+        return total_bytes >= enough_bytes;
+    });
+    return images;
 }
 
 std::vector<std::shared_ptr<CodeImage>> images_that_define(const std::string& symbol) {
+    std::vector<LoadedObject> objects;
+    for_each_object([&](const dl_phdr_info& object) {
+        objects.push_back({file_of(object), object.dlpi_addr});
+        return false;
+    });
     const std::string lasting = lasting_symbol(symbol);
     std::vector<std::shared_ptr<CodeImage>> found;
-    for (const LoadedObject& object : loaded_objects()) {
+    for (const LoadedObject& object : objects) {
         auto sections = loaded_sections(object);
         std::string_view rest = sections[".nv_fatbin"];
         // An object names its kernels to the runtime, and looking for that spares unpacking the others' code.

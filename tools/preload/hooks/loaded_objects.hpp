@@ -1,7 +1,6 @@
 // The executable and the shared libraries of this process, as holders of device code.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,8 +12,8 @@ namespace warptune::hooks {
 // The file whose read-only memory has that address. Empty if there is none.
 std::string object_with_constant(const void* address);
 
-// The fat binaries of the executable, and then of its libraries, until `goes_on` is false.
-void visit_program_images(const std::function<bool(std::string_view)>& goes_on);
+// Copies of the fat binaries of the executable, and then of its libraries, until there are enough.
+std::vector<std::string> program_images(std::size_t most_each_bytes, std::size_t enough_bytes);
 
 // Runtimes before CUDA 12 load code through the driver's private tables, so it has to be looked for.
 std::vector<std::shared_ptr<CodeImage>> images_that_define(const std::string& symbol);

@@ -72,9 +72,13 @@ PlacedWinner::PlacedWinner(const Winner& winner, int device)
                          plan_.ptx.find(".explicitcluster") != std::string::npos),
       router_(plan_, remembered_allocation_at, device) {}
 
-void PlacedWinner::reserve_scratch() {
-    if (std::ranges::any_of(plan_.routes, [](const Route& route) { return !route.scratch.empty(); }))
-        library::Scratch(nullptr).take(router_.module().scratch_pool(), {1});
+void PlacedWinner::reserve_scratch(std::shared_ptr<library::ScratchPool>& pool) {
+    if (std::ranges::all_of(plan_.routes, [](const Route& route) { return route.scratch.empty(); })) return;
+    std::shared_ptr<library::ScratchPool>& own = router_.module().scratch_pool();
+    if (pool)
+        own = pool;
+    else if (library::Scratch(hooks::per_thread_stream()).take(*own, {1}))
+        pool = own;
 }
 
 void PlacedWinner::bind(const hooks::Kernel& kernel) {

@@ -58,8 +58,9 @@ public:
     PlacedWinner(const Winner& winner, int device);
 
     void choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice);
-    // The first memory that a pool takes from the driver is slow to come.
-    void reserve_scratch();
+    // The first memory that a pool takes from the driver is slow to come, and more than most winners need. So
+    // a winner with scratch memory joins that pool, or fills its own and leaves it there.
+    void reserve_scratch(std::shared_ptr<library::ScratchPool>& pool);
     void abandon() { router_.module().abandon(); }
 
 private:

@@ -6,6 +6,7 @@
 #include "tools/preload/hooks/contexts.hpp"
 #include "tools/preload/hooks/loaded_objects.hpp"
 #include "tools/preload/run/registry.hpp"
+#include "tools/preload/run/streams.hpp"
 
 namespace warptune::run {
 namespace {
@@ -30,20 +31,22 @@ bool is_new(cu::Context context) {
     return readied().contexts.insert(context).second;
 }
 
+// Loading a module may wait for running kernels, and those may be waiting for the host.
 void ready_winners() {
+    if (has_launched()) return;
     cu::Context context = hooks::current_context();
-    if (!context || hooks::any_stream_is_captured() || !is_new(context)) return;
+    if (!context || !is_new(context) || hooks::any_stream_is_captured()) return;
     const auto deadline = std::chrono::steady_clock::now() + most_readying;
-    const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline; };
+    const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline && !has_launched(); };
     if (!has_any_winner()) return;
-    hooks::visit_program_images([&](std::string_view image) {
-        if (image.size() > most_image_bytes) return has_time();
+    std::shared_ptr<library::ScratchPool> pool;
+    for (const std::string& image : hooks::program_images(most_image_bytes, 4 * most_image_bytes)) {
+        if (!has_time()) return;
         const fatbin::CodeDigest& digest = hooks::kept_digest_of(image);
         for (const auto& [symbol, hashes] : digest.kernels)
             if (TunedKernel* tuned = has_time() ? expected_kernel(symbol, digest) : nullptr)
-                tuned->load(context);
-        return has_time();
-    });
+                tuned->load(context, pool);
+    }
 }
 
 }  // namespace

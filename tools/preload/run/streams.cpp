@@ -52,6 +52,10 @@ void note_stream(cu::Stream stream) {
     if (only != many_streams && only != stream_key(stream)) add_stream(stream_key(stream));
 }
 
+bool has_launched() {
+    return only_stream != no_stream;
+}
+
 SoleStream::SoleStream() : lock_(copies_mutex) {
     if (only_stream == many_streams) lock_.unlock();
 }

@@ -10,6 +10,7 @@ namespace warptune::run {
 
 // Before each launch. The first one on a second stream waits for the winners that are working on copies.
 void note_stream(cu::Stream stream);
+bool has_launched();
 
 // Held while such a winner is queued.
 class SoleStream {

@@ -120,13 +120,13 @@ void TunedKernel::place(Slot& slot, int device) {
 }
 
 // One that fails is tried again at its first launch, which names the cause.
-void TunedKernel::load(cu::Context context) {
+void TunedKernel::load(cu::Context context, std::shared_ptr<library::ScratchPool>& pool) {
     const std::lock_guard lock(mutex_);
     Site& site = site_in(context);
     for (Slot& slot : site.slots)
         hooks::quietly([&] {
             place(slot, site.device);
-            if (slot.placed) slot.placed->reserve_scratch();
+            if (slot.placed) slot.placed->reserve_scratch(pool);
         });
 }
 

@@ -17,7 +17,7 @@ public:
     const std::string& why_none() const { return why_none_; }
 
     // Loads every winner now, in the thread's context, and not at its first launch.
-    void load(cu::Context context);
+    void load(cu::Context context, std::shared_ptr<library::ScratchPool>& pool);
     // For the thread's context. A winner that fails is given up there, with one line.
     void choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice);
     void give_up(const Choice& choice, const std::string& why);
