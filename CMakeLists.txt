@@ -5,7 +5,7 @@ option(WARPTUNE_TUNER "Build the command, and not only the lookup library" ${PRO
 option(WARPTUNE_TESTS "Build the tests, which need the command" ${PROJECT_IS_TOP_LEVEL})
 option(WARPTUNE_WERROR "Treat warnings as errors" OFF)
 option(WARPTUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(WARPTUNE_PCH "Precompile the headers that most tests include" OFF)
+option(WARPTUNE_PCH "Precompile the headers that most files include" OFF)
 option(WARPTUNE_STATIC "Link all but the C library statically, for a binary that can be copied to a board" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

@@ -23,12 +23,21 @@ if(WARPTUNE_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow)
     target_compile_options(warptune_settings INTERFACE -fno-sanitize-recover=all
                            $<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>:${sanitizers}>)
-    # Unoptimised, GCC makes these four checks at every member access, and compiles half as long again.
+    # Barely optimised, GCC makes these four checks at every member access, and compiles half as long again.
     # ASan still reports a null or wild pointer, and the fuzzer, which Clang builds, keeps them.
     target_compile_options(warptune_settings INTERFACE
                            $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,vptr,alignment,pointer-overflow>)
     target_link_options(warptune_settings INTERFACE ${sanitizers})
     target_compile_definitions(warptune_settings INTERFACE WARPTUNE_SANITIZED)
+endif()
+
+if(WARPTUNE_PCH)
+    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+    add_library(warptune_headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.cpp)
+    target_link_libraries(warptune_headers PRIVATE warptune_settings nlohmann_json::nlohmann_json)
+    target_precompile_headers(warptune_headers PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <mutex> <set>
+                              <span> <thread> <variant> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
+    set_target_properties(warptune_headers PROPERTIES UNITY_BUILD OFF POSITION_INDEPENDENT_CODE ON)
 endif()
 
 # warptune_library(NAME SOURCES file... [USES target...])
@@ -37,4 +46,7 @@ function(warptune_library name)
     add_library(${name} STATIC ${arg_SOURCES})
     target_link_libraries(${name} PUBLIC warptune_settings ${arg_USES})
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    if(WARPTUNE_PCH)
+        target_precompile_headers(${name} REUSE_FROM warptune_headers)
+    endif()
 endfunction()

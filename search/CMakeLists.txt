@@ -9,3 +9,4 @@ warptune_library(warptune_strategies SOURCES
 # The model's loops must be vectorised to keep up with a GPU, in every kind of build. Fused multiply-adds
 # would make a seed's course depend on the processor.
 target_compile_options(warptune_strategies PRIVATE -O3 -fno-trapping-math -ffp-contract=off)
+set_target_properties(warptune_strategies PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

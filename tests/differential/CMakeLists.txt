@@ -11,6 +11,7 @@ target_link_libraries(warptune_differential PUBLIC warptune_settings warptune_de
                       warptune_cuda_headers warptune::warptune GTest::gtest)
 target_compile_definitions(warptune_differential PRIVATE WARPTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(warptune_differential PRIVATE -O0)
+set_target_properties(warptune_differential PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 warptune_command_test(differential_test SOURCES main.cpp USES warptune_differential)
 target_compile_definitions(differential_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_FILE:warptune_test_runtime>")
