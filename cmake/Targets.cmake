@@ -28,7 +28,8 @@ if(WARPTUNE_SANITIZE)
     target_compile_options(warptune_settings INTERFACE
                            $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,vptr,alignment,pointer-overflow>)
     target_link_options(warptune_settings INTERFACE ${sanitizers})
-    target_compile_definitions(warptune_settings INTERFACE WARPTUNE_SANITIZED)
+    # With -Og, GCC cannot inline what xxHash would force it to.
+    target_compile_definitions(warptune_settings INTERFACE WARPTUNE_SANITIZED XXH_NO_INLINE_HINTS=1)
 endif()
 
 if(WARPTUNE_PCH)

@@ -178,7 +178,13 @@ Simplest Simplifier::simplify(const Contender& fastest) {
         Tried& tried = simplest.contender.tried;
         std::vector<std::pair<std::size_t, Rival>> idle = credit(simplest);
         if (idle.empty() || round == most_simplifying_rounds) break;
-        const std::optional<Rival> simpler = drop_together(anchor, tried.config, std::move(idle));
+        Rival cheapest = idle.front().second;
+        std::optional<Rival> simpler = drop_together(anchor, tried.config, std::move(idle));
+        // A knob that only slows the winner can go with no further race.
+        if (!simpler && !has_time_for(0) && cheapest.slowdown < 1) {
+            *cheapest.slowdown *= simplest.contender.time_us / anchor.time_us;
+            simpler = std::move(cheapest);
+        }
         if (!simpler) break;
         simplest.contender.runnable = simpler->runnable.value();
         tried.config = simpler->config;
