@@ -23,13 +23,12 @@ if(WARPTUNE_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow)
     target_compile_options(warptune_settings INTERFACE -fno-sanitize-recover=all
                            $<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>:${sanitizers}>)
-    # Barely optimised, GCC makes these four checks at every member access, and compiles half as long again.
+    # Unoptimised, GCC makes these four checks at every member access, and compiles half as long again.
     # ASan still reports a null or wild pointer, and the fuzzer, which Clang builds, keeps them.
     target_compile_options(warptune_settings INTERFACE
                            $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,vptr,alignment,pointer-overflow>)
     target_link_options(warptune_settings INTERFACE ${sanitizers})
-    # With -Og, GCC cannot inline what xxHash would force it to.
-    target_compile_definitions(warptune_settings INTERFACE WARPTUNE_SANITIZED XXH_NO_INLINE_HINTS=1)
+    target_compile_definitions(warptune_settings INTERFACE WARPTUNE_SANITIZED)
 endif()
 
 if(WARPTUNE_PCH)
