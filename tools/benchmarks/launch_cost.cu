@@ -1,5 +1,6 @@
-// Prints, as JSON, the host's time for a launch of each kernel, and for their first launches together.
-// With "short" it launches just enough to be tuned, and with "idle" it does not start CUDA.
+// Prints, as JSON, the host's time for a launch of each kernel, and for their first launches together with
+// the first allocation, at which `run` loads winners. With "short" it launches just enough to be tuned, and
+// with "idle" it does not start CUDA.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -56,7 +57,8 @@ int main(int count, char** words) {
     std::vector<int> values(rows * width);
     for (std::size_t k = 0; k < values.size(); k++) values[k] = static_cast<int>(k * 7919 % 251);
     int *in = nullptr, *sums = nullptr;
-    cudaMalloc(&in, values.size() * sizeof(int));
+    cudaFree(nullptr);  // starts the context
+    const double allocating_us = time_us([&] { cudaMalloc(&in, values.size() * sizeof(int)); });
     cudaMalloc(&sums, rows * sizeof(int));
     cudaMemcpy(in, values.data(), values.size() * sizeof(int), cudaMemcpyHostToDevice);
     cudaMemcpyToSymbol(weight, weights, sizeof weights);
@@ -65,7 +67,8 @@ int main(int count, char** words) {
     const auto steady = [&](int) { stepping(0); };
     const auto constant = [&](int) { weighted_sums<<<rows / 128, 128>>>(in, sums, rows, width); };
     const auto other = [&](int) { untuned<<<1, 1>>>(sums); };
-    std::printf("{\"first_us\": %f", time_us([&] { steady(0), constant(0), cudaDeviceSynchronize(); }));
+    std::printf("{\"first_us\": %f",
+                allocating_us + time_us([&] { steady(0), constant(0), cudaDeviceSynchronize(); }));
     const int batches = mode == "short" ? 2 : 101, launches = mode == "short" ? 4 : 100;
     std::printf(", \"steady_us\": %f", launch_us(batches, launches, steady));
     std::printf(", \"stepping_us\": %f", launch_us(batches, launches, stepping));
