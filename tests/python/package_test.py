@@ -111,7 +111,9 @@ class TunedRawKernel(unittest.TestCase):
                 self.assertEqual(count, 1)
 
     def test_query_has_the_commands_keys_and_a_winner_loads(self):
-        printed = subprocess.check_output(["warptune", "query", "row_sums", "--json", "--db", "a b.db"])
+        printed = subprocess.check_output(
+            ["warptune", "query", "row_sums", "--json", "--db", "a b.db"], stderr=subprocess.DEVNULL
+        )
         answer = warptune.query("row_sums", db="a b.db")
         self.assertEqual(dict(answer), json.loads(printed))
         self.assertEqual((answer.match, answer.config), ("exact", self.result.best.config))

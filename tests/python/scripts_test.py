@@ -47,9 +47,7 @@ build sums.so: link cuda.cuda.o
 
 
 def run(*words):
-    done = subprocess.run(
-        words, capture_output=True, text=True, env=os.environ | {"WARPTUNE_LIBCUPTI": "off"}
-    )
+    done = subprocess.run(words, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
 
@@ -84,7 +82,7 @@ class Scripts(unittest.TestCase):
         tools = {"nvcc": os.environ["CUDACXX"], "cxx": os.environ["CXX"]}
         build = EXTENSION_BUILD.format(source=source, runtime=Path(os.environ["TEST_RUNTIME"]), **tools)
         source.with_name("build.ninja").write_text(build)
-        run("ninja", "-C", source.parent)
+        run("env", "--unset=LD_PRELOAD", "ninja", "-C", source.parent)
         Path("extension.py").write_text("import ctypes; print(ctypes.CDLL('.cache/sums/sums.so').run())")
         self.assertEqual(Path(self.tuned_kernel("extension.py")["source"]), source)
         self.assertNotIn("include_dirs", Path("extension.kernels.capture/row_sums.toml").read_text())
