@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <mutex>
 #include <string_view>
 
@@ -103,7 +105,9 @@ void* nvrtc_stand_in(const char* symbol, void* found) noexcept {
     static const bool is_watched = quietly([&] {
         Dl_info place{};
         if (dladdr(found, &place) == 0) throw std::runtime_error("NVRTC is in no library");
-        watched_nvrtc = new WatchedNvrtc(SharedLibrary::open(nullptr, {place.dli_fname}).value(), folder);
+        watched_nvrtc =
+            std::make_unique<WatchedNvrtc>(SharedLibrary::open(nullptr, {place.dli_fname}).value(), folder)
+                .release();
     });
     if (!is_watched) return nullptr;
     if (found == reinterpret_cast<void*>(watched_nvrtc->create))
