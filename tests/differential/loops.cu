@@ -1,4 +1,4 @@
-// Kernels whose loops can all be spread. `whole` holds whole numbers from -4 to 4, so that sums are exact in
+// Kernels whose loops can be spread. `whole` holds whole numbers from -4 to 4, so that sums are exact in
 // any order. `odd` also has NaN, infinities and both zeros. `out` has room for two rows of columns + 16 for
 // each thread, or for rows * rows.
 #define PARAMETERS const float *whole, const float *odd, float *out, int rows, int columns
@@ -137,5 +137,25 @@ __global__ void within_a_warp(PARAMETERS) {
         out[2 * r] = high;
         out[2 * r + 1] = low;
         out[3 * rows + r] = sums[r % 2];
+    }
+}
+
+// Its loops' heads and addresses read what is kept in a register. It uses `odd` for counters.
+__global__ void resumed(PARAMETERS) {
+    const int r = own_row();
+    if (r >= rows) return;
+    float* done = const_cast<float*>(odd) + r;
+    float sum = 0;
+    *done = r % 2 * columns;
+    for (int c = *done; c < columns; c++) {
+        sum += whole[r * columns + c];
+        *done += 1;
+    }
+    out[4 * r] = sum + *done;
+    *done = 0;
+    for (int turn = 0; turn < columns % 3; turn++) {
+        *done += 1;
+        for (int c = 0; c < int(*done); c++) out[4 * r + 1] += c + 1;
+        for (int c = 0; c < rows; c++) out[4 * r + 1 + int(*done) % 3] += c;
     }
 }

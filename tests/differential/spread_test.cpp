@@ -59,6 +59,7 @@ const std::vector<LoopKernel> loop_kernels{
     {"tested", true, {team_of("outer", 32)}},
     {"nest", false, {team_of("outer", 32, "lanes", 2), team_of("inner", 4)}},
     {"within_a_warp", true, {team_of("outer", 16)}},
+    {"resumed", true, {{{"spread.registers", true}}}},
 };
 
 const std::vector<Scope> other_teams{team_of("outer", 2),
@@ -153,7 +154,9 @@ protected:
         const Space& space = generator.space();
         const std::string notes = fmt::format("{}", fmt::join(generator.notes(), "\n"));
         if (notes.find("libclang 17 or later") != std::string::npos) return;
-        ASSERT_THAT(notes, ::testing::Not(::testing::HasSubstr("spreading the loop at")));
+        if (kernel.always.front().contains("spread.loops")) {
+            ASSERT_THAT(notes, ::testing::Not(::testing::HasSubstr("spreading the loop at")));
+        }
 
         std::vector<Config> configs;
         for (const Scope& values : kernel.always) {

@@ -14,6 +14,16 @@ std::optional<syntax::CountedLoop> shape_if_used(const LoopFacts& facts, const C
     return is_used && can_test && facts.can_name(cell) ? shape : std::nullopt;
 }
 
+// The code that reads the cell beforehand is a copy of the loop's, so it would find in memory what is in a
+// register by then.
+bool needs_any_of(const syntax::CountedLoop& shape, const Cell& cell, const Accesses& held) {
+    return std::ranges::any_of(held, [&](const Access* access) {
+        const Node& read = *access->node;
+        return (shape.first && is_within(read, *shape.first)) || is_within(read, *shape.bound) ||
+               (&read != &cell.node() && is_within(read, cell.node()));
+    });
+}
+
 }  // namespace
 
 std::vector<HeldCell> find_held_cells(const Body& body, Accesses taken,
@@ -36,6 +46,8 @@ std::vector<HeldCell> find_held_cells(const Body& body, Accesses taken,
         std::ranges::copy(one.cell.accesses, std::back_inserter(taken));
         held.push_back(std::move(one));
     }
+    for (HeldCell& one : held)
+        if (one.shape && needs_any_of(*one.shape, one.cell, taken)) one.shape.reset();
     return held;
 }
 
