@@ -139,6 +139,33 @@ __global__ void k(float* in, float* out, int n) {
     EXPECT_THAT(Derived::text(hinted), Not(HasSubstr("k_thread")));
 }
 
+TEST(Padding, LeavesAnArrayThatIsCastAligned) {
+    if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
+    const char* const body = R"(
+    __shared__ float tile[3][32];
+    const int t = threadIdx.x;
+    row[t] = tile[t % 3][t] = in[blockIdx.x * 16 + t];
+    __syncthreads();
+    reinterpret_cast<float4*>(out)[t] = reinterpret_cast<float4*>(row)[t % 4];
+    out[64 + t] = tile[t % 3][t];
+})";
+    const std::string head = "__global__ void k(float* in, float* out, int n) {";
+    const std::string row = "__shared__ float row[17];\n";
+    const char* const call =
+        "launch = { grid = [4], block = [16] }\n"
+        "args = { in = { shape = [96], fill = 1 }, out = { shape = [96] }, n = 5 }";
+    const Derived inside(head + row + body, call);
+    for (const Scope& values :
+         {Scope{{"pad.tile", 1}}, Scope{{"blocks.count", 2}, {"blocks.how", "side_by_side"}}}) {
+        const Variant variant = inside.variant(values);
+        EXPECT_THAT(Derived::text(variant), HasSubstr("__align__(16) float row[17];"));
+        EXPECT_THAT(Derived::text(variant), Not(HasSubstr("__align__(16) float tile")));
+        EXPECT_THAT(Derived::compile(variant).ptx, HasSubstr(".shared .align 16"));
+    }
+    EXPECT_THAT(Derived(row + head + body, call).notes(),
+                HasSubstr("padding 'tile': that could misalign 'row', whose address is used"));
+}
+
 TEST(Padding, WidensTheRowsOfADynamicArrayToo) {
     if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
     const Derived derived(R"(__global__ void k(float* in, float* out, int n) {

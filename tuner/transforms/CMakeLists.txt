@@ -1,6 +1,6 @@
 warptune_library(warptune_transforms
     SOURCES draft.cpp kernel_tree.cpp known_kernel.cpp launch_value.cpp likely_winners.cpp rewriter.cpp transform.cpp
-            trials.cpp
+            shared_alignment.cpp trials.cpp
             alignment.cpp carveout.cpp constants.cpp divide.cpp launch_bounds.cpp loads.cpp math.cpp padding.cpp
             restrict.cpp tables.cpp thread_mapping.cpp thread_mapping_code.cpp transposing.cpp unrolling.cpp
             atomics/atomic_call.cpp atomics/atomics.cpp atomics/buffer_uses.cpp

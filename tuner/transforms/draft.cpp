@@ -6,6 +6,7 @@
 
 #include "core/arguments.hpp"
 #include "tuner/rewrite/built_ins.hpp"
+#include "tuner/transforms/shared_alignment.hpp"
 #include "tuner/variant/assumptions.hpp"
 
 namespace warptune {
@@ -113,6 +114,7 @@ std::optional<Variant> VariantDraft::finish() {
         return std::nullopt;
     if (needs_distinct_buffers) assume_known_memory(variant.route, kernel.call);
     for (const auto& change : relaunches) change(variant.route.steps.emplace_back(Step(step())));
+    if (code.changes()) align_shared_variables(*this);
     variant.source = write();
     variant.needs = Needs::generated_kernel;
     return std::move(variant);
