@@ -77,7 +77,8 @@ std::optional<Config> config_with(const Space& space, Scope values) {
         values.try_emplace(knob.name, is_short ? Value(2) : knob.values.front());
     }
     for (const auto& [name, value] : team_of("none", 32))
-        if (std::ranges::count(space.knobs(), name, &Knob::name) == 0 && values[name] == value)
+        if (std::ranges::count(space.knobs(), name, &Knob::name) == 0 &&
+            values.try_emplace(name, value).first->second == value)
             values.erase(name);
     return values.size() == space.knobs().size() ? space.find(values) : std::nullopt;
 }
