@@ -38,6 +38,17 @@ std::string time_text(double time_us) {
     return fmt::format("{:.{}f} us", time_us, time_us < 10 ? 2 : time_us < 1000 ? 1 : 0);
 }
 
+EnergyUnit energy_unit(double joules) {
+    EnergyUnit unit = joules >= 1 ? EnergyUnit{"J", 1} : joules >= 1e-3 ? EnergyUnit{"mJ", 1e-3} : EnergyUnit{"uJ", 1e-6};
+    unit.decimals = joules < 10 * unit.joules ? 2 : joules < 100 * unit.joules ? 1 : 0;
+    return unit;
+}
+
+std::string energy_text(double joules) {
+    const EnergyUnit unit = energy_unit(joules);
+    return fmt::format("{:.{}f} {}", joules / unit.joules, unit.decimals, unit.name);
+}
+
 std::optional<double> parse_seconds(std::string_view text) {
     return parse_quantity(text, {{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
 }

@@ -22,6 +22,7 @@ struct Question {
     std::optional<CacheMode> cache;
     WinnerKind kind = WinnerKind::drop_in;
     std::optional<Toolchain> toolchain;  // this machine's; a version of 0 is not compared
+    Objective objective = Objective::time;
 };
 
 enum class Match {
@@ -51,6 +52,7 @@ struct CatalogEntry {
     std::vector<Winner> winners;  // their plans lack source, PTX and cubin; none if no run has finished
     std::int64_t measurements = 0;
     bool replaced = false;  // by later winners at the same sizes, of other source or data
+    std::optional<Winner> energy_winner;
 };
 
 // Creates and changes no file, and holds none open between calls. Safe to share between threads.
@@ -60,7 +62,7 @@ public:
     explicit Catalog(std::filesystem::path file);
 
     // Throws InputError, listing what there is, for a name, size name, input, cache mode or device name
-    // that has no result, and for a re-laid winner where none is stored.
+    // that has no result, and for a re-laid winner or one for energy where none is stored.
     Answer find(const Question& question) const;
 
     // By name, then newest first. A name that is not stored is an InputError.
@@ -68,6 +70,8 @@ public:
 
     // Of the run's subject, device and toolchain, as Store::known gives them.
     std::vector<Measurement> measurements(RunId run) const;
+
+    bool has_energy_winner(RunId run) const;
 
     // Nothing if that run stored none.
     std::optional<Explanation> explanation(RunId run) const;

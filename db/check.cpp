@@ -18,7 +18,9 @@ constexpr std::size_t most_problems = 100;
 void check_winner_row(sql::Statement& row) {
     enum_named<WinnerKind>(row.text());
     parse_json_scope(row.text());
-    const Plan plan = parse_json_plan(row.text());
+    const std::string stored = row.text();
+    const Plan plan = parse_json_plan(stored);
+    parse_json_energy(stored);
     if (first_launch(plan.original).entry.symbol.empty()) throw InputError("its plan has no original");
     for (const Route& route : plan.routes) checks_of(plan.call, route);
     launcher_scope(plan.call, plan.call.sizes);
@@ -98,7 +100,9 @@ Checkup check_snapshot(const sql::Connection& connection) {
         parse_json_scope(row.text());
         enum_named<Status>(row.text());
     });
-    checker.each_row("winners", "kind, config, plan, length(ptx) + length(cubin)", check_winner_row);
+    for (const Objective objective : {Objective::time, Objective::energy})
+        if (has_winners_table(connection, objective))
+    checker.each_row(winners_table(objective), "kind, config, plan, length(ptx) + length(cubin)", check_winner_row);
     if (has_explanations(connection))
         checker.each_row("explanations", "explanation",
                          [](sql::Statement& row) { parse_json_explanation(row.text()); });

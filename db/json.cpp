@@ -139,6 +139,14 @@ void from_json(const json& in, StoredPlan& value) {
     value.plan = read_stored_plan(in);
 }
 
+struct StoredEnergy {
+    std::optional<Energy> energy;
+};
+
+void from_json(const json& in, StoredEnergy& value) {
+    MemberReader{in}(energy_key, value.energy);
+}
+
 template <class Record>
 Record parse_json(std::string_view text) {
     const auto limit_depth = [](int depth, json::parse_event_t, json&) {
@@ -249,6 +257,7 @@ WARPTUNE_DEFINE_JSON(Variation)
 WARPTUNE_DEFINE_JSON(KnobCredit)
 WARPTUNE_DEFINE_JSON(Layout)
 WARPTUNE_DEFINE_JSON(Plan)
+WARPTUNE_DEFINE_JSON(Energy)
 WARPTUNE_DEFINE_JSON(Device)
 WARPTUNE_DEFINE_JSON(Toolchain)
 WARPTUNE_DEFINE_JSON(Measurement)
@@ -276,6 +285,12 @@ Scope parse_json_scope(std::string_view text) {
 
 Plan parse_json_plan(std::string_view text) {
     return parse_json<StoredPlan>(text).plan;
+}
+
+std::optional<Energy> parse_json_energy(std::string_view stored_plan) {
+    // Most plans have none, and are spared a second parse.
+    if (stored_plan.find(energy_key) == std::string_view::npos) return std::nullopt;
+    return parse_json<StoredEnergy>(stored_plan).energy;
 }
 
 Explanation parse_json_explanation(std::string_view text) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,7 @@ WARPTUNE_DECLARE_JSON(Variation);
 WARPTUNE_DECLARE_JSON(KnobCredit);
 WARPTUNE_DECLARE_JSON(Layout);
 WARPTUNE_DECLARE_JSON(Plan);
+WARPTUNE_DECLARE_JSON(Energy);
 WARPTUNE_DECLARE_JSON(Device);
 WARPTUNE_DECLARE_JSON(Toolchain);
 WARPTUNE_DECLARE_JSON(Measurement);
@@ -61,5 +63,6 @@ std::string json_text(const Explanation& explanation);
 Scope parse_json_scope(std::string_view text);
 Plan parse_json_plan(std::string_view text);  // takes json_text's spelling, and any that was stored
 Explanation parse_json_explanation(std::string_view text);
+std::optional<Energy> parse_json_energy(std::string_view stored_plan);
 
 }  // namespace warptune

@@ -145,6 +145,10 @@ void members(Is<Plan> auto& r, auto& visit) {
     visit("program_symbol", r.program_symbol)("program_code", r.program_code);
 }
 
+void members(Is<Energy> auto& r, auto& visit) {
+    visit("joules", r.joules)("original_joules", r.original_joules)("gain", r.gain)("meter", r.meter);
+}
+
 void members(Is<Device> auto& r, auto& visit) {
     visit("name", r.name)("arch", r.arch)("multiprocessors", r.multiprocessors);
     visit("memory_bytes", r.memory_bytes)("l2_bytes", r.l2_bytes)("replayed", r.replayed);

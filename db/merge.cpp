@@ -49,6 +49,8 @@ public:
           measurements_(source, target, "measurements", measurement_columns),
           winners_(source, target, "winners", fmt::format("{}, {}", winner_columns, code_columns)) {
         if (has_explanations(source)) explanations_.emplace(source, target, "explanations", "explanation");
+        if (has_winners_table(source, Objective::energy))
+            energy_winners_.emplace(source, target, "energy_winners", fmt::format("{}, {}", winner_columns, code_columns));
     }
 
     void take(const Run& run) {
@@ -117,7 +119,8 @@ private:
             "ORDER BY peer.finished_at_ms DESC, peer.uid LIMIT 1");
         if (last.with(to.value).row().integer() != to.value) return false;
         drop_rival_winners(target_, to);
-        return winners_.copy(from, to) > 0;
+        const bool has_fastest = winners_.copy(from, to) > 0;
+        return (energy_winners_ && energy_winners_->copy(from, to) > 0) || has_fastest;
     }
 
     const sql::Connection& source_;
@@ -125,6 +128,7 @@ private:
     Merged& merged_;
     RowCopier measurements_;
     RowCopier winners_;
+    std::optional<RowCopier> energy_winners_;
     std::optional<RowCopier> explanations_;
 };
 

@@ -51,6 +51,9 @@ constexpr auto enum_names(Status) {
 constexpr auto enum_names(WinnerKind) {
     return std::to_array<std::string_view>({"drop_in", "relaid", "own_kernel"});
 }
+constexpr auto enum_names(Objective) {
+    return std::to_array<std::string_view>({"time", "energy"});
+}
 
 template <class Enum>
 std::string_view enum_name(Enum value) {

@@ -24,8 +24,8 @@ std::string quoted_after(std::string_view plan, std::string_view key) {
     return std::string(plan.substr(0, plan.find('"')));
 }
 
-nlohmann::json stored_plan(const sql::Connection& connection, RunId run) {
-    sql::Statement row(connection, "SELECT plan FROM winners WHERE run = ? AND kind = ?");
+nlohmann::json stored_plan(const sql::Connection& connection, RunId run, Objective objective) {
+    sql::Statement row(connection, fmt::format("SELECT plan FROM {} WHERE run = ? AND kind = ?", winners_table(objective)));
     if (!row.with(run.value, enum_name(WinnerKind::drop_in)).step())
         throw InputError(fmt::format("{}: run {} has no winner", connection.file().string(), run.value));
     nlohmann::json plan = nlohmann::json::parse(row.text(), nullptr, false);
@@ -33,26 +33,26 @@ nlohmann::json stored_plan(const sql::Connection& connection, RunId run) {
     return plan;
 }
 
-std::optional<std::string> withdrawal_of(const sql::Connection& connection, RunId run) {
-    sql::Statement hint(connection, "SELECT 1 FROM winners WHERE run = ? AND kind = ? AND instr(plan, ?)");
+std::optional<std::string> withdrawal_of(const sql::Connection& connection, RunId run, Objective objective) {
+    sql::Statement hint(connection, fmt::format("SELECT 1 FROM {} WHERE run = ? AND kind = ? AND instr(plan, ?)", winners_table(objective)));
     if (!hint.with(run.value, enum_name(WinnerKind::drop_in), std::string_view(withdrawn_key)).step())
         return std::nullopt;
-    const nlohmann::json reason = stored_plan(connection, run).value(withdrawn_key, nlohmann::json());
+    const nlohmann::json reason = stored_plan(connection, run, objective).value(withdrawn_key, nlohmann::json());
     return reason.is_string() ? std::optional(reason.get<std::string>()) : std::nullopt;
 }
 
-void set_withdrawal(const std::filesystem::path& file, RunId run, const std::optional<std::string>& reason) {
+void set_withdrawal(const std::filesystem::path& file, RunId run, Objective objective, const std::optional<std::string>& reason) {
     // As a reader first, so that a mistake neither creates nor migrates the file.
-    read_database(file, [&](const sql::Connection& connection) { stored_plan(connection, run); });
+    read_database(file, [&](const sql::Connection& connection) { stored_plan(connection, run, objective); });
     const WritableDatabase database(file);
     sql::Transaction transaction(database.connection());
-    nlohmann::json plan = stored_plan(database.connection(), run);
+    nlohmann::json plan = stored_plan(database.connection(), run, objective);
     if (reason)
         plan[withdrawn_key] = valid_utf8(*reason);
     else
         plan.erase(withdrawn_key);
     const std::string text = plan.dump();
-    sql::Statement(database.connection(), "UPDATE winners SET plan = ? WHERE run = ? AND kind = ?")
+    sql::Statement(database.connection(), fmt::format("UPDATE {} SET plan = ? WHERE run = ? AND kind = ?", winners_table(objective)))
         .with(text, run.value, enum_name(WinnerKind::drop_in))
         .step();
     transaction.commit();
@@ -60,12 +60,13 @@ void set_withdrawal(const std::filesystem::path& file, RunId run, const std::opt
 
 }  // namespace
 
-ProgramIndex::ProgramIndex(std::filesystem::path database) : database_(std::move(database)) {
+ProgramIndex::ProgramIndex(std::filesystem::path database, Objective objective) : database_(std::move(database)), objective_(objective) {
     read_database(database_, [&](const sql::Connection& connection) {
         by_symbol_.clear();
+        if (!has_winners_table(connection, objective)) return;
         sql::Statement rows(connection,
-                            "SELECT plan, name, run FROM winners JOIN runs ON run = runs.id "
-                            "JOIN subjects ON subject = subjects.id WHERE kind = ?");
+                            fmt::format("SELECT plan, name, run FROM {} JOIN runs ON run = runs.id "
+                            "JOIN subjects ON subject = subjects.id WHERE kind = ?", winners_table(objective)));
         for (rows.with(enum_name(WinnerKind::drop_in)); rows.step();) {
             const std::string plan = rows.text();
             if (const std::string symbol = quoted_after(plan, R"("program_symbol":")"); !symbol.empty())
@@ -93,10 +94,10 @@ std::vector<ProgramWinner> ProgramIndex::winners(const std::string& symbol, cons
         for (const auto& [name, wanted] : runs_by_name)
             for (const Run& run : read_runs(connection, name)) {
                 if (!wanted.contains(run.id.value)) continue;
-                for (Winner& winner : read_winners(connection, run.id)) {
+                for (Winner& winner : read_winners(connection, run.id, objective_)) {
                     if (winner.kind != WinnerKind::drop_in || winner.plan.program_code != code) continue;
                     if (with_code) read_code(connection, run.id, winner);
-                    found.push_back({run, std::move(winner), withdrawal_of(connection, run.id)});
+                    found.push_back({run, std::move(winner), withdrawal_of(connection, run.id, objective_)});
                 }
             }
     });
@@ -110,12 +111,12 @@ std::vector<ProgramWinner> program_winners(const std::filesystem::path& database
     return ProgramIndex(database).winners(symbol, code, false);
 }
 
-void withdraw_winner(const std::filesystem::path& database, RunId run, const std::string& reason) {
-    set_withdrawal(database, run, reason);
+void withdraw_winner(const std::filesystem::path& database, RunId run, const std::string& reason, Objective objective) {
+    set_withdrawal(database, run, objective, reason);
 }
 
 void reinstate_winner(const std::filesystem::path& database, RunId run) {
-    set_withdrawal(database, run, std::nullopt);
+    set_withdrawal(database, run, Objective::time, std::nullopt);
 }
 
 }  // namespace warptune

@@ -23,7 +23,7 @@ struct ProgramWinner {
 class ProgramIndex {
 public:
     // Throws UnusableDatabase for a file that is missing, foreign, damaged or newer.
-    explicit ProgramIndex(std::filesystem::path database);
+    explicit ProgramIndex(std::filesystem::path database, Objective objective = Objective::time);
 
     // For any code.
     bool has(const std::string& symbol) const;
@@ -39,6 +39,7 @@ private:
     };
 
     std::filesystem::path database_;
+    Objective objective_;
     std::multimap<std::string, Listed> by_symbol_;
 };
 
@@ -48,7 +49,7 @@ std::vector<ProgramWinner> program_winners(const std::filesystem::path& database
 
 // From `run` only: `query`, `export` and the library still serve it. A later tuning's winner is in force
 // again. Both throw InputError if that run has no winner.
-void withdraw_winner(const std::filesystem::path& database, RunId run, const std::string& reason);
+void withdraw_winner(const std::filesystem::path& database, RunId run, const std::string& reason, Objective objective = Objective::time);
 void reinstate_winner(const std::filesystem::path& database, RunId run);
 
 }  // namespace warptune

@@ -87,7 +87,8 @@ void remove_losers(const sql::Connection& connection, const Run& run, const std:
     std::set<std::string> winning;
     for (const Run& other : runs) {
         if (!other.has_winners || !same_subject(other, run)) continue;
-        for (const Winner& winner : read_winners(connection, other.id))
+        for (const Objective objective : {Objective::time, Objective::energy})
+        for (const Winner& winner : read_winners(connection, other.id, objective))
             if (const auto config = move_knobs(winner.config, other.subject.text, run.subject.text))
                 winning.insert(json_text(*config));
     }
@@ -123,7 +124,7 @@ Pruned remove_chosen(const sql::Connection& connection, const Pruning& pruning) 
     const std::vector<Choice> chosen = choose_runs(connection, pruning);
     for (const Choice& choice : chosen) {
         if (choice.keeps_winners)
-            pruned.spared_winners += sql::Statement(connection, "SELECT count(*) FROM winners WHERE run = ?")
+            pruned.spared_winners += sql::Statement(connection, "SELECT (SELECT count(*) FROM winners WHERE run = ?1) + (SELECT count(*) FROM energy_winners WHERE run = ?1)")
                                          .with(choice.run.id.value)
                                          .row()
                                          .integer();

@@ -136,6 +136,17 @@ enum class WinnerKind {
     own_kernel,  // the fastest that needs only another launch, where the drop-in winner needs more
 };
 
+// What a winner was chosen by. One for energy is a drop-in, and is served only to those who ask for it.
+enum class Objective { time, energy };
+
+// What the board draws for one launch, its idle draw included.
+struct Energy {
+    Estimate joules;
+    Estimate original_joules;  // from the same rounds
+    Estimate gain;             // how many times less than the original's
+    std::string meter;
+};
+
 struct Winner {
     WinnerKind kind = WinnerKind::drop_in;
     Scope config;              // the original's own values if it won
@@ -148,6 +159,8 @@ struct Winner {
     double moved_bytes = 0;               // the least that the kernel must read and write
     double copy_gb_per_s = 0;             // the device's measured rate, bytes read plus written
     Plan plan;
+    Objective objective = Objective::time;
+    std::optional<Energy> energy;
 };
 
 // The launches after which a re-laid winner has paid for its conversion, against a kernel that takes

@@ -54,10 +54,16 @@ std::vector<Measurement> read_measurements(const sql::Connection& connection, Ru
 std::vector<Measurement> read_fastest(const sql::Connection& connection, RunId run, bool relaid,
                                       std::size_t limit);
 
+// The table of that objective's winners. A reader may meet a file too old to have it.
+std::string_view winners_table(Objective objective);
+bool has_winners_table(const sql::Connection& connection, Objective objective);
+
 // A plan's source, fill source, PTX and cubin are most of its bytes, so they are read on request.
-std::vector<Winner> read_winners(const sql::Connection& connection, RunId run);
+std::vector<Winner> read_winners(const sql::Connection& connection, RunId run, Objective objective = Objective::time);
 void read_code(const sql::Connection& connection, RunId run, Winner& winner);
 void write_winner(const sql::Connection& connection, RunId run, const Winner& winner);
+// Gives a run that has a fastest winner and none for energy that of an earlier run, where that still holds.
+void inherit_energy_winner(const sql::Connection& connection, RunId run);
 // Those of the other runs of its subject and device.
 void drop_rival_winners(const sql::Connection& connection, RunId run);
 

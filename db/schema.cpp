@@ -106,6 +106,37 @@ CREATE TABLE explanations (
 );
 )sql";
 
+// No earlier release looks in this table, so none serves its winners. Each goes with the fastest one that it
+// stands beside, whichever release removes that.
+constexpr std::string_view format_3 = R"sql(
+CREATE TABLE energy_winners (
+    run INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    config TEXT NOT NULL,
+    is_original INTEGER NOT NULL,
+    time_us REAL,
+    time_low_us REAL,
+    time_high_us REAL,
+    original_us REAL,
+    original_low_us REAL,
+    original_high_us REAL,
+    speedup REAL,
+    speedup_low REAL,
+    speedup_high REAL,
+    bit_identical INTEGER NOT NULL,
+    conversion_us REAL,
+    moved_bytes REAL,
+    copy_gb_per_s REAL,
+    plan TEXT NOT NULL,
+    source TEXT NOT NULL,
+    fill_source TEXT NOT NULL,
+    ptx TEXT NOT NULL,
+    cubin BLOB NOT NULL,
+    PRIMARY KEY (run, kind),
+    FOREIGN KEY (run, kind) REFERENCES winners ON DELETE CASCADE
+);
+)sql";
+
 [[noreturn]] void refuse_as_newer(const sql::Connection& connection, std::int64_t format, Migrations steps) {
     throw UnusableDatabase(fmt::format(
         "{}: has format {}, from a newer warptune, and this one knows up to format {}; upgrade warptune or "
@@ -117,7 +148,8 @@ CREATE TABLE explanations (
 
 Migrations migrations() {
     static constexpr std::array steps{Migration{format_1},
-                                      Migration{.statements = format_2, .only_adds = true}};
+                                      Migration{.statements = format_2, .only_adds = true},
+ Migration{.statements = format_3, .only_adds = true}};
     return steps;
 }
 

@@ -108,8 +108,9 @@ void Store::finish_run(RunId run, const std::vector<Winner>& winners, double ela
     sql::Statement(connection, "UPDATE runs SET finished_at_ms = ?, elapsed_s = ? WHERE id = ?")
         .with(next_time_stamp_ms(connection), elapsed_s, run.value)
         .step();
-    if (!winners.empty()) drop_rival_winners(connection, run);
     for (const Winner& winner : winners) write_winner(connection, run, winner);
+    inherit_energy_winner(connection, run);
+    if (!winners.empty()) drop_rival_winners(connection, run);
     transaction.commit();
 }
 

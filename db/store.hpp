@@ -39,6 +39,7 @@ public:
     // Replaces any that the run has. It can come before or after finish_run.
     void explain(RunId run, const Explanation& explanation);
     // Replaces the subject's winners on that device, all at once. With none given, the old ones stay.
+    // So does one for energy, if none is given and the toolchain is the same. That comes after the fastest.
     void finish_run(RunId run, const std::vector<Winner>& winners, double elapsed_s);
 
     // What is known of this run's subject on its device with its toolchain, from any run, oldest

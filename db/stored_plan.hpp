@@ -15,6 +15,8 @@ namespace warptune {
 
 // Added to the text of a winner that `run` is to leave out.
 inline constexpr const char* withdrawn_key = "withdrawn";
+// And to that of one whose energy was measured.
+inline constexpr const char* energy_key = "launch_energy";
 
 std::string stored_plan_text(const Plan& plan);
 

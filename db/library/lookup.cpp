@@ -24,6 +24,7 @@ void check_query(const warptune_query& query) {
             "the query's use is unknown");
     require(query.cache >= WARPTUNE_CACHE_LATEST && query.cache <= WARPTUNE_CACHE_WARM,
             "the query's cache is unknown");
+    require(query.objective == WARPTUNE_OBJECTIVE_TIME || query.objective == WARPTUNE_OBJECTIVE_ENERGY, "the query's objective is unknown");
 }
 
 // Everything that the answer depends on, but the file.
@@ -33,7 +34,7 @@ void write_key(std::string& key, const warptune_query& query, int device) {
         key.append(reinterpret_cast<const char*>(&number), sizeof number);
     };
     key.clear();
-    add_number(std::array<std::int64_t, 4>{device, query.use, query.cache, query.nvrtc_version});
+    add_number(std::array<std::int64_t, 5>{device, query.use, query.cache, query.nvrtc_version, query.objective});
     add_text(query.name);
     add_text(query.device ? query.device : "");
     add_text(query.input ? query.input : "");
@@ -130,6 +131,7 @@ Answer Lookup::ask_catalog(const warptune_query& query, std::optional<int> devic
     if (query.cache) question.cache = query.cache == WARPTUNE_CACHE_COLD ? CacheMode::cold : CacheMode::warm;
     if (query.use == WARPTUNE_USE_OWN_KERNEL) question.kind = WinnerKind::own_kernel;
     if (query.use == WARPTUNE_USE_RELAID) question.kind = WinnerKind::relaid;
+    if (query.objective == WARPTUNE_OBJECTIVE_ENERGY) question.objective = Objective::energy;
     if (device) {
         question.device = identify(*device);
         question.toolchain = {.nvrtc = static_cast<int>(query.nvrtc_version),
@@ -166,6 +168,10 @@ Found Lookup::keep(Answer answer) {
     out.general_time_us = general ? general->time_us.value_or(answer.winner.time_us).value : 0;
     out.time_us =
         general && answer.route.label == general->label ? out.general_time_us : answer.winner.time_us.value;
+    if (const std::optional<Energy>& energy = answer.winner.energy) {
+        if (answer.route.config == answer.winner.config) out.energy_j = energy->joules.value;
+        out.original_energy_j = energy->original_joules.value;
+    }
     out.races = answer.winner.plan.races;
     out.original_time_us = answer.winner.original_time_us.value;
     out.cache = answer.run.subject.cache == CacheMode::cold ? WARPTUNE_CACHE_COLD : WARPTUNE_CACHE_WARM;
@@ -179,8 +185,8 @@ Found Lookup::keep(Answer answer) {
 
     // The time stamp tells runs apart where the file has been replaced.
     const std::string winner =
-        fmt::format("{} {} {} {}", answer.run.id.value, answer.run.finished_at_ms,
-                    static_cast<int>(answer.winner.kind), answer.match == Match::original);
+        fmt::format("{} {} {} {} {}", answer.run.id.value, answer.run.finished_at_ms,
+                    static_cast<int>(answer.winner.kind), static_cast<int>(answer.winner.objective), answer.match == Match::original);
     found.plan = &plans_.try_emplace(winner, std::move(answer.winner.plan)).first->second;
     return found;
 }

@@ -57,6 +57,13 @@ std::optional<CacheMode> cache_mode(const CommandLine& line) {
     return given == "cold" ? CacheMode::cold : CacheMode::warm;
 }
 
+Objective read_objective(const CommandLine& line) {
+    const std::string given = line.text("objective").value_or("time");
+    if (given != "time" && given != "energy")
+        throw InputError(fmt::format("--objective takes time or energy, not '{}'", given));
+    return given == "time" ? Objective::time : Objective::energy;
+}
+
 Options problem_options() {
     return {{"size", "K=V,...", "other sizes than the problem's; repeat it for several"},
             {"input", "NAME", "one of the problem's named inputs"},

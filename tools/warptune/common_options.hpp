@@ -11,12 +11,14 @@ namespace warptune {
 
 inline const Option json_option{"json", "", "print the result as JSON"};
 inline const Option database_option{"db", "FILE", "the database; default: $WARPTUNE_DB, else ./warptune.db"};
+inline const Option objective_option{"objective", "GOAL", "time (the default), or energy for what `tune --objective energy` stored"};
 
 std::filesystem::path database_file(const CommandLine& line);
 
 // "cols=640,rows=2**9"
 Scope parse_sizes(const std::string& text);
 std::optional<CacheMode> cache_mode(const CommandLine& line);
+Objective read_objective(const CommandLine& line);
 
 // Those that change the problem or its compiling.
 Options problem_options();

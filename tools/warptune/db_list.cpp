@@ -29,6 +29,7 @@ nlohmann::json entry_json(const CatalogEntry& entry) {
     nlohmann::json winners = nlohmann::json::object();
     for (const Winner& winner : entry.winners)
         winners[std::string(enum_name(winner.kind))] = winner_json(winner);
+    if (entry.energy_winner) winners["energy"] = winner_json(*entry.energy_winner);
     return {{"name", valid_utf8(run.subject.name)},
             {"device", valid_utf8(json_device_name(run.device))},
             {"arch", fmt::format("sm_{}", run.device.arch)},
@@ -75,6 +76,7 @@ void print_entries(const std::vector<CatalogEntry>& entries) {
                          fmt::to_string(entry.measurements), winner_cell(entry, WinnerKind::drop_in),
                          winner_cell(entry, WinnerKind::relaid),
                          utc_text(std::max(run.started_at_ms, run.finished_at_ms)), entry_state(entry)});
+        if (entry.energy_winner) table.back().back() += ", also for energy";
     }
     const char* gap = "";
     for (const auto& [title, table] : tables)

@@ -35,7 +35,7 @@ std::optional<std::string> why_unlike(const Run& run, const Run& chosen) {
 }
 
 // The run's winner, or why the export cannot have it.
-std::variant<Answer, std::string> winner_to_merge(const Catalog& catalog, const Run& run, const Run& chosen) {
+std::variant<Answer, std::string> winner_to_merge(const Catalog& catalog, const Run& run, const Run& chosen, Objective objective) {
     if (auto why = why_unlike(run, chosen)) return std::move(*why);
     if (!run.has_winners) return "its search has not finished; tune it again";
     if (run.subject.source_hash != chosen.subject.source_hash)
@@ -44,7 +44,8 @@ std::variant<Answer, std::string> winner_to_merge(const Catalog& catalog, const 
                                ? "is not known to have had"
                                : "did not have",
                            describe(chosen.device), utc_text(chosen.started_at_ms));
-    if (auto answer = own_answer(catalog, run, WinnerKind::drop_in)) return std::move(*answer);
+    if (auto answer = own_answer(catalog, run, WinnerKind::drop_in, objective)) return std::move(*answer);
+    if (objective == Objective::energy) return "it has no current winner for energy; tune it with --objective energy";
     return "its winner has been replaced, or does not serve its own sizes; tune it again";
 }
 
@@ -54,7 +55,7 @@ struct Gathered {
 };
 
 // For each device and size that has the chosen run's source, input and cache mode; that run's first.
-Gathered every_winner(const Catalog& catalog, const Run& chosen) {
+Gathered every_winner(const Catalog& catalog, const Run& chosen, Objective objective) {
     std::vector<Run> runs{chosen};
     for (const CatalogEntry& entry : catalog.list(chosen.subject.name)) runs.push_back(entry.run);
     // Of several reasons for one device, the one about the likeliest run is given.
@@ -73,7 +74,7 @@ Gathered every_winner(const Catalog& catalog, const Run& chosen) {
     std::vector<std::pair<Run, std::string>> refused;
     for (const Run& run : runs) {
         if (is_served(run)) continue;
-        auto found = winner_to_merge(catalog, run, chosen);
+        auto found = winner_to_merge(catalog, run, chosen, objective);
         if (auto* answer = std::get_if<Answer>(&found))
             gathered.answers.push_back(std::move(*answer));
         else if (std::ranges::none_of(refused, [&](const auto& each) { return covers(each.first, run); }))
@@ -88,8 +89,8 @@ void warn_of(const std::vector<std::string>& left_out) {
     for (const std::string& reason : left_out) fmt::print(stderr, "warning: leaving out {}\n", reason);
 }
 
-Exported export_all(const Catalog& catalog, const Run& chosen, const std::string& file_name) {
-    const Gathered gathered = every_winner(catalog, chosen);
+Exported export_all(const Catalog& catalog, const Run& chosen, Objective objective, const std::string& file_name) {
+    const Gathered gathered = every_winner(catalog, chosen, objective);
     warn_of(gathered.left_out);
     if (gathered.answers.empty())
         throw InputError(fmt::format("'{}' has no winner to export; tune it again", chosen.subject.name));
@@ -107,10 +108,10 @@ Exported export_text(const CommandLine& line, const std::string& file_name) {
     if (const auto reason = built_for_other_sizes(answer.winner.plan.call, answer.sizes))
         throw InputError(*reason);
     const Catalog catalog(database_file(line));
-    if (line.has("all")) return export_all(catalog, answer.run, file_name);
+    if (line.has("all")) return export_all(catalog, answer.run, read_objective(line), file_name);
     if (line.has("own-kernel")) {
         const std::optional<std::string> stale = answer.stale;
-        answer = catalog.find(question_for(answer.run, answer.sizes, WinnerKind::own_kernel));
+        answer = catalog.find(question_for(answer.run, answer.sizes, WinnerKind::own_kernel, read_objective(line)));
         if (stale) answer.stale = stale;
     }
     require_winner(answer);

@@ -49,6 +49,7 @@ Options lookup_options() {
             {"input", "NAME", "default: the latest tuned"},
             {"cache", "MODE", "cold or warm; default: the latest tuned"},
             {"relaid", "", "take the winner that needs its data stored differently"},
+objective_option,
             database_option};
 }
 
@@ -56,7 +57,8 @@ Question read_question(const CommandLine& line) {
     Question question{.name = line.operand("NAME"),
                       .input = line.text("input"),
                       .cache = cache_mode(line),
-                      .kind = line.has("relaid") ? WinnerKind::relaid : WinnerKind::drop_in};
+                      .kind = line.has("relaid") ? WinnerKind::relaid : WinnerKind::drop_in,
+.objective = read_objective(line)};
     if (const auto sizes = line.text("size")) question.sizes = parse_sizes(*sizes);
     return question;
 }
@@ -71,17 +73,19 @@ Answer look_up(const CommandLine& line) {
     return answer;
 }
 
-Question question_for(const Run& run, const Scope& sizes, WinnerKind kind) {
+Question question_for(const Run& run, const Scope& sizes, WinnerKind kind, Objective objective) {
     return {.name = run.subject.name,
             .sizes = sizes,
             .device = run.device,
             .input = run.subject.input,
             .cache = run.subject.cache,
-            .kind = kind};
+            .kind = kind,
+.objective = objective};
 }
 
-std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind) {
-    Answer answer = catalog.find(question_for(run, run.subject.sizes, kind));
+std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind, Objective objective) {
+    if (objective == Objective::energy && !catalog.has_energy_winner(run.id)) return std::nullopt;
+    Answer answer = catalog.find(question_for(run, run.subject.sizes, kind, objective));
     if (answer.match == Match::original || answer.run.id.value != run.id.value) return std::nullopt;
     return answer;
 }

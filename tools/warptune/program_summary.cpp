@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/units.hpp"
+#include "tools/warptune/energy_text.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"
 #include "tuner/device/messages.hpp"
@@ -58,6 +59,7 @@ nlohmann::json kernel_json(const program::KernelResult& kernel) {
                 {"skipped", or_null(kernel.skipped)},
                 {"unchanged", kernel.is_unchanged},
                 {"withdrawn", or_null(kernel.withdrawn)},
+{"energy_withdrawn", or_null(kernel.energy_withdrawn)},
                 {"replaced", kernel.is_replaced},
                 {"main_cause", text_or_null(program::main_cause(kernel))},
                 {"in_program", comparison_json(kernel.in_program)},
@@ -118,6 +120,7 @@ std::string summary_text(const program::ProgramResult& result) {
     text += "\n" + table_text(table) + (remarks.empty() ? "" : "\n");
     for (const auto& [what, names] : remarks)
         text += fmt::format("  {}\n", paragraph(fmt::format("{}: {}", fmt::join(names, ", "), what), 4));
+    text += energy_summary(result);
     for (const std::string& warning : result.warnings) text += fmt::format("warning: {}\n", warning);
     const bool gains = std::ranges::any_of(result.kernels, &program::KernelResult::is_replaced);
     return text + fmt::format("\nThis took {:.0f} s.{}\n", result.elapsed_s,
@@ -130,6 +133,7 @@ nlohmann::json summary_json(const program::ProgramResult& result) {
                        {"recorded_bytes", result.recorded_bytes},   {"warnings", result.warnings}};
     out["program"].update(
         {{"command", result.command}, {"runs", result.timed_runs}, {"cut_short", result.was_cut_short}});
+    out["program_for_energy"] = result.energy_total ? comparison_json(result.energy_total) : nullptr;
     for (const program::KernelResult& kernel : result.kernels) out["kernels"].push_back(kernel_json(kernel));
     return out;
 }

@@ -22,6 +22,7 @@ void run_with_winners(const CommandLine& line) {
     std::string flags = "on";
     for (const char* flag : {"verify", "routes", "racing"})
         if (line.has(flag)) flags += fmt::format(",{}", flag);
+    if (read_objective(line) == Objective::energy) flags += ",energy";
     setenv(run::options_variable, flags.c_str(), 1);
     setenv(run::database_variable, std::filesystem::absolute(database_file(line)).c_str(), 1);
     try {
@@ -43,6 +44,7 @@ Command run_program_command() {
             "-- PROGRAM",
             "Run a program as it was built, with the stored winners in place of its kernels",
             {database_option,
+objective_option,
              {"verify", "", "compare each winner with the original on its first launches"},
              {"routes", "", "at exit, print which launches took which route, and why"},
              {"racing", "", "also replace kernels whose threads race"}},

@@ -23,6 +23,22 @@ nlohmann::json time_json(const Estimate& time_us, double moved_bytes) {
              moved_bytes > 0 ? nlohmann::json(moved_bytes / time_us.value / 1000) : nlohmann::json()}};
 }
 
+nlohmann::json joules_json(const std::optional<Energy>& energy, Estimate Energy::*which) {
+    if (!energy) return {{"energy_j", nullptr}, {"energy_interval_j", nullptr}};
+    const Estimate& joules = *energy.*which;
+    return {{"energy_j", joules.value}, {"energy_interval_j", {joules.low, joules.high}}};
+}
+
+nlohmann::json energy_json(const std::optional<Energy>& energy) {
+    nlohmann::json out = joules_json(energy, &Energy::joules);
+    for (const char* key : {"energy_gain", "energy_gain_interval", "energy_meter"}) out[key] = nullptr;
+    if (energy)
+        out.update({{"energy_gain", energy->gain.value},
+                    {"energy_gain_interval", {energy->gain.low, energy->gain.high}},
+                    {"energy_meter", energy->meter}});
+    return out;
+}
+
 nlohmann::json general_json(const Winner& winner) {
     const Route* general = general_route(winner.plan);
     if (!general) return nullptr;
@@ -111,6 +127,7 @@ nlohmann::json winner_json(const Winner& winner) {
                 {"fixed_scalars", fixed_scalars(winner.plan)},
                 {"general", general_json(winner)},
                 {"variations", variations_json(winner.plan)}});
+    out.update(energy_json(winner.energy));
     if (winner.kind == WinnerKind::relaid) out["conversion_us"] = or_null(winner.conversion_us);
     return out;
 }
@@ -133,11 +150,15 @@ nlohmann::json summary_json(const RunResult& result) {
                        {"original", time_json(result.best.original_time_us, result.best.moved_bytes)},
                        {"best", winner_json(result.best)},
                        {"best_relaid", nullptr},
+{"best_energy", result.best_energy ? winner_json(*result.best_energy) : nullptr},
+{"why_no_energy", result.why_no_energy.empty() ? nlohmann::json() : nlohmann::json(result.why_no_energy)},
+{"energy_s", result.energy_s},
                        {"knobs", knobs_json(knob_worths(result.knobs, result.search.tried))},
                        {"explanation", or_null(result.explanation)},
                        {"gpus", shares_json(result.search.gpus)},
                        {"notes", result.notes},
                        {"warnings", result.warnings}};
+    out["original"].update(joules_json(result.best.energy, &Energy::original_joules));
     if (result.best_relaid) {
         out["best_relaid"] = winner_json(*result.best_relaid);
         out["best_relaid"]["break_even_launches"] =

@@ -8,6 +8,7 @@
 #include "core/checks.hpp"
 #include "core/units.hpp"
 #include "db/detail_text.hpp"
+#include "tools/warptune/energy_text.hpp"
 #include "tools/warptune/summary.hpp"
 #include "tools/warptune/text.hpp"
 #include "tuner/compile/first_compile.hpp"
@@ -209,9 +210,13 @@ std::string summary_text(const RunResult& result) {
     if (result.best_relaid)
         winners += winner_lines("re-laid", *result.best_relaid, result.knobs) +
                    conversion_line(*result.best_relaid, result.best);
+    if (const auto& least = result.best_energy)
+        winners += least->config == result.best.config && least->is_original == result.best.is_original
+                       ? labelled("energy", "The same: nothing took less energy beyond noise.")
+                       : winner_lines("energy", *least, result.knobs);
     for (const std::string& text : variation_texts(result.best.plan))
         winners += labelled("compared", paragraph(text, label_width));
-    return heading(result) + results_table(result) + "\n" + winners +
+    return heading(result) + results_table(result) + energy_summary(result) + "\n" + winners +
            worths_text(knob_worths(result.knobs, result.search.tried)) + tally_text(result) +
            explanation_text(result.explanation) + shares_text(result.search.gpus);
 }

@@ -31,8 +31,8 @@ std::vector<std::string> recording_environment(const UsersProgram& program,
     for (char** entry = environ; *entry; entry++)
         if (const char* equals = std::strchr(*entry, '='))
             values[{*entry, static_cast<std::size_t>(equals - *entry)}] = equals + 1;
-    for (const auto& [name, value] : program.variables) values[name] = value;
     values["WARPTUNE_RUN"] = database ? "quiet" : "off";
+    for (const auto& [name, value] : program.variables) values[name] = value;
     if (database) values["WARPTUNE_DB"] = std::filesystem::absolute(*database).string();
     values[folder_variable] = std::filesystem::absolute(folder).string();
     std::vector<std::string> entries;

@@ -58,8 +58,20 @@ struct Baseline {
     bool is_slow() const { return time_us.value > slow_kernel_us; }
 };
 
-// Times in microseconds, a row for each kernel.
+// Times in microseconds, or energies in joules, a row for each kernel.
 using Samples = std::vector<std::vector<double>>;
+
+struct MeterInfo {
+    std::string name;  // empty if there is none
+    std::string why_none;
+};
+
+// In each round each kernel is launched over and over, first unwatched and then for at least the window.
+struct MeterPlan {
+    std::size_t rounds = 1;
+    double settle_s = 0;
+    double window_s = 0;
+};
 
 struct Probe;
 struct Probed;
@@ -98,6 +110,11 @@ public:
 
     // Runs an instrumented original once. Nothing if this bench runs no kernels. See probe.hpp.
     virtual std::optional<Probed> probe(const Probe& request);
+
+    // It can be asked while another thread measures.
+    virtual const MeterInfo& meter_info();
+    // Each drop-in variant's joules a launch in each round, on the tuned call. Throws if it cannot tell.
+    virtual Samples meter(const std::vector<Runnable>& variants, const MeterPlan& plan);
 };
 
 // Unless the user gives one, or the original takes over a third of it.

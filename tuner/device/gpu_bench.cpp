@@ -142,6 +142,20 @@ public:
                                                          : Probed{.failure = loss_text(reply)};
     }
 
+    const MeterInfo& meter_info() override { return meter_ ? *meter_ : meter_.emplace(find_meter(info())); }
+
+    Samples meter(const std::vector<Runnable>& variants, const MeterPlan& plan) override {
+        RequestWriter request("meter");
+        nlohmann::json body{{"plan", plan}};
+        for (const Runnable& variant : variants) body["variants"].push_back(request.runnable(variant));
+        // As many launches' deadlines as cover a window with its waits, or a slow kernel's launches in one.
+        const auto launches = static_cast<std::size_t>(10 + 10 / baseline_->timeout_s);
+        const nlohmann::json answer =
+            required_answer(call(request.finish(body), launches * plan.rounds * (variants.size() + 1)));
+        if (answer.is_string()) throw std::runtime_error(answer.get<std::string>());
+        return answer;
+    }
+
 private:
     DeviceInfo describe() {
         const DeviceList list = ask_for_devices(*worker_);
@@ -266,6 +280,7 @@ private:
     std::optional<Baseline> baseline_;
     std::optional<BenchSetup> second_call_;
     double second_timeout_s_ = 0;
+    std::optional<MeterInfo> meter_;
     std::map<std::string, std::pair<Estimate, int>> times_;  // by code hash
 };
 
@@ -274,6 +289,13 @@ private:
 DeviceList list_devices() {
     Worker worker("gpu");
     return ask_for_devices(worker);
+}
+
+MeterInfo find_meter(const DeviceInfo& device) {
+    Worker worker("gpu");
+    const Reply reply = worker.call(RequestWriter("find_meter").finish(device), spare_deadline_s);
+    if (reply.outcome != Reply::Outcome::answered) return {.why_none = loss_text(reply)};
+    return required_answer(reply);
 }
 
 std::unique_ptr<Bench> open_gpu_bench(int ordinal, std::function<void()> on_wait) {

@@ -16,6 +16,7 @@ struct DeviceList {
 };
 
 DeviceList list_devices();
+MeterInfo find_meter(const DeviceInfo& device);
 
 // Returns at once: the driver starts in the background. Bench::info throws if there is no such device.
 // `on_wait` is told the first time that another tuner holds the GPU.

@@ -1,5 +1,6 @@
 #include "tuner/device/gpu_bench.hpp"
 #include "tuner/device/messages.hpp"
+#include "tuner/device/meter.hpp"
 #include "tuner/device/reference.hpp"
 #include "tuner/device/variant_runner.hpp"
 #include "tuner/worker/worker.hpp"
@@ -20,6 +21,7 @@ private:
     nlohmann::json json_answer(const RequestReader& request) {
         const nlohmann::json& body = request.body;
         if (request.verb() == "list") return device_list();
+        if (request.verb() == "find_meter") return describe_meter(body);
         if (request.verb() == "open") return gpu_.emplace(body.get<int>()).info().uuid;
         if (request.verb() == "prepare") return prepare(request);
         if (request.verb() == "fits") {
@@ -32,6 +34,7 @@ private:
         std::vector<Runnable> variants;
         for (const nlohmann::json& variant : body.at("variants"))
             variants.push_back(request.runnable(variant));
+        if (request.verb() == "meter") return meter(variants, body.at("plan"));
         if (body.contains("call"))
             return or_null(runner_->time_smaller(body.at("call"), variants, body.at("count")));
         return or_null(runner_->race(variants, body.at("count")));
@@ -52,6 +55,18 @@ private:
         return runner_->baseline();
     } catch (const Overrun& overrun) {
         return {{"overrun", overrun.what()}, {"faulted", overrun.faulted}};
+    }
+
+    nlohmann::json meter(const std::vector<Runnable>& variants, const MeterPlan& plan) try {
+        return runner_->meter(variants, plan);
+    } catch (const std::runtime_error& error) {
+        return error.what();
+    }
+
+    static MeterInfo describe_meter(const DeviceInfo& device) try {
+        return {.name = open_meter(device)->name()};
+    } catch (const std::runtime_error& error) {
+        return {.why_none = error.what()};
     }
 
     static nlohmann::json device_list() {

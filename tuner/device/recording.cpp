@@ -104,6 +104,11 @@ public:
     }
 
     std::optional<Probed> probe(const Probe& request) override { return bench_->probe(request); }
+    const MeterInfo& meter_info() override { return bench_->meter_info(); }
+
+    Samples meter(const std::vector<Runnable>& variants, const MeterPlan& plan) override {
+        return bench_->meter(variants, plan);
+    }
 
     // JSON lines: the run, and then each variant.
     std::string recording() const override {

@@ -32,6 +32,7 @@ public:
     std::optional<Samples> time_smaller(const Call& call, const std::vector<Runnable>& variants, int count);
     std::optional<double> conversion_us(const Runnable& variant);
     Probed probe(const Probe& request);
+    Samples meter(const std::vector<Runnable>& variants, const MeterPlan& plan);
 
 private:
     std::shared_ptr<const LoadedModule> load(const Module& module);

@@ -23,6 +23,7 @@
 #include "tuner/program/sources.hpp"
 #include "tuner/program/stored.hpp"
 #include "tuner/program/trial.hpp"
+#include "tuner/session/energy.hpp"
 
 namespace warptune {
 namespace {
@@ -51,7 +52,7 @@ public:
         survey();
         // It is made or brought up to date here, since all that follows reads it.
         static_cast<void>(Store(request_.database));
-        index_.emplace(request_.database);
+        read_winners();
         pool_->warm_up();
         choose();
         find_sources();
@@ -59,9 +60,10 @@ public:
         std::vector<LaunchToTune> launches = record();
         if (!launches.empty()) tune(launches);
         pool_.reset();
-        index_.emplace(request_.database);
+        read_winners();
         for (Kernel& kernel : kernels_) conclude(kernel);
         try_in_program();
+        if (request_.objective == Objective::energy) try_energy_winners();
         warn_of_guessed_options();
 
         for (Kernel& kernel : kernels_) result_.kernels.push_back(std::move(kernel.result));
@@ -80,8 +82,13 @@ private:
         std::string failure;                    // the first, of any group
     };
 
-    std::vector<ProgramWinner> winners_of(const Kernel& kernel) const {
-        return program::stored_winners(index_.value(), kernel.surveyed, device_.device);
+    void read_winners() {
+        for (const Objective objective : {Objective::time, Objective::energy})
+            indexes_.insert_or_assign(objective, ProgramIndex(request_.database, objective));
+    }
+
+    std::vector<ProgramWinner> winners_of(const Kernel& kernel, Objective objective = Objective::time) const {
+        return program::stored_winners(indexes_.at(objective), kernel.surveyed, device_.device);
     }
 
     static void fail(Kernel& kernel, const std::string& why) {
@@ -114,7 +121,9 @@ private:
                                                  list.why_none));
         device_ = list.devices[survey_.device];
         result_.device = device_.device;
+        result_.objective = request_.objective;
         require_compatible(pool_->info(), device_);
+        if (request_.objective == Objective::energy) require_meter(find_meter(device_));
         for (const std::string& note : device_notes(device_, jetson_board())) observer_.on_note(note);
     }
 
@@ -128,7 +137,8 @@ private:
 
     bool still_serves(const ProgramWinner& stored) const {
         const CacheMode cache = stored.run.subject.cache;
-        return !request_.fresh && request_.cache.value_or(cache) == cache && !is_too_loose(stored.winner);
+        return !request_.fresh && request_.cache.value_or(cache) == cache && !is_too_loose(stored.winner) &&
+ (stored.winner.energy || !request_.measure_energy.value_or(false));
     }
 
     void choose() {
@@ -142,13 +152,17 @@ private:
                                            std::max(static_cast<double>(survey_.total_ns), 1.0),
                                   .launches = surveyed.time.launches}});
             const std::vector<ProgramWinner> winners = winners_of(kernel);
+            const std::vector<ProgramWinner> wanted = winners_of(kernel, request_.objective);
             const std::vector<std::size_t> groups = program::groups_that_matter(surveyed);
             for (const std::size_t group : groups) {
                 const ProgramWinner* stored = program::winner_at(winners, surveyed.groups[group]);
-                if (stored && still_serves(*stored))
-                    kernel.runs.emplace(group, program::stored_result(catalog, *stored));
-                else if (kernels_.size() <= covering)
+                const ProgramWinner* asked = program::winner_at(wanted, surveyed.groups[group]);
+                if (stored && asked && still_serves(*stored) && still_serves(*asked)) {
+                    RunResult& run = kernel.runs[group] = program::stored_result(catalog, *stored);
+                    if (request_.objective == Objective::energy) run.best_energy = asked->winner;
+                } else if (kernels_.size() <= covering) {
                     kernel.groups_to_tune.push_back(group);
+                }
             }
             kernel.result.is_unchanged = !kernel.runs.empty();
             if (!winners.empty()) kernel.result.name = winners.front().run.subject.name;
@@ -284,6 +298,7 @@ private:
             const auto [kernel, group] = tuned_for_[index];
             if (std::optional<RunResult>& run = launches[index].result) {
                 slowest_launch_us_ = std::max(slowest_launch_us_, run->baseline.time_us.value);
+                energy_s_ += run->energy_s;
                 kernel->runs.emplace(group, std::move(*run));
                 kernel->result.is_unchanged = false;
             } else {
@@ -299,16 +314,19 @@ private:
         else if (!kernel.failure.empty())
             result_.warnings.push_back(
                 fmt::format("{} was not tuned at all its shapes: {}", kernel.result.name, kernel.failure));
-        for (const ProgramWinner& stored : winners_of(kernel))
+        for (const Objective objective : {Objective::time, Objective::energy})
+        for (const ProgramWinner& stored : winners_of(kernel, objective))
             if (!stored.withdrawn && asked_tolerance() && is_too_loose(stored.winner))
-                withdraw_winner(request_.database, stored.run.id, "it was verified with a wider tolerance");
+                withdraw_winner(request_.database, stored.run.id, "it was verified with a wider tolerance", objective);
     }
 
-    std::optional<capture::ProgramTimes> time_program(bool with_winners) const try {
+    std::optional<capture::ProgramTimes> time_program(bool with_winners, Objective objective) const try {
         capture::TimingOptions options;
         if (with_winners) options.database = request_.database;
         if (result_.was_cut_short) options.most_launches = survey_.launches;
-        capture::ProgramTimes times = capture::time_program(program_, options);
+        capture::UsersProgram timed = program_;
+        if (with_winners && objective == Objective::energy) timed.variables["WARPTUNE_RUN"] = "quiet,energy";
+        capture::ProgramTimes times = capture::time_program(timed, options);
         if (was_interrupted(times.ending)) return std::nullopt;
         return times;
     } catch (const InputError& error) {
@@ -318,30 +336,45 @@ private:
     }
 
     // All that `run` would use count, also those that another command stored.
-    void try_in_program() {
+    program::Verdict hold_trial(Objective objective) {
+        const bool for_energy = objective == Objective::energy;
+        const auto withdrawn = for_energy ? &program::KernelResult::energy_withdrawn : &program::KernelResult::withdrawn;
         program::Trial trial{.rounds = trial_rounds()};
         for (Kernel& kernel : kernels_) {
             bool has_winner = false;
-            for (const ProgramWinner& stored : winners_of(kernel)) {
+            double power_ratio = 1;
+            for (const ProgramWinner& stored : winners_of(kernel, objective)) {
                 if (stored.winner.is_original || stored.winner.plan.races) continue;
                 has_winner = has_winner || !stored.withdrawn;
-                if (!kernel.result.withdrawn) kernel.result.withdrawn = stored.withdrawn;
+                if (!(kernel.result.*withdrawn)) kernel.result.*withdrawn = stored.withdrawn;
+                if (for_energy && !stored.withdrawn)
+                    power_ratio = std::min(power_ratio, stored.winner.speedup.value / stored.winner.energy.value().gain.value);
             }
-            if (has_winner) kernel.result.withdrawn.reset();
-            trial.kernels.push_back({kernel.surveyed.symbol, kernel.surveyed.code, has_winner});
+            if (has_winner) (kernel.result.*withdrawn).reset();
+            trial.kernels.push_back({kernel.surveyed.symbol, kernel.surveyed.code, has_winner, power_ratio});
         }
-        trial.run = [this](bool with_winners) { return time_program(with_winners); };
+        trial.run = [&](bool with_winners) { return time_program(with_winners, objective); };
         trial.withdraw = [&](std::size_t index, const std::string& why) {
-            for (const ProgramWinner& stored : winners_of(kernels_[index]))
-                if (!stored.winner.is_original) withdraw_winner(request_.database, stored.run.id, why);
-            kernels_[index].result.withdrawn = why;
+            for (const ProgramWinner& stored : winners_of(kernels_[index], objective))
+                if (!stored.winner.is_original) withdraw_winner(request_.database, stored.run.id, why, objective);
+            kernels_[index].result.*withdrawn = why;
         };
         observer_.on_capture_note(
-            fmt::format("running {} to time it with and without the winners", wanted_.program.front()));
+            fmt::format("running {} to time it with and without the winners{}", wanted_.program.front(), for_energy ? " for energy" : ""));
         GpuLock lock(device_.uuid, [&] { observer_.on_gpu_busy(); });
         const std::lock_guard turn(lock);
-        const program::Verdict verdict = program::hold_trial(trial);
+        return program::hold_trial(trial);
+    }
 
+    void try_energy_winners() {
+        const program::Verdict verdict = hold_trial(Objective::energy);
+        result_.energy_total = verdict.total;
+        for (const std::string& warning : verdict.warnings)
+            if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back("for energy, " + warning);
+    }
+
+    void try_in_program() {
+        const program::Verdict verdict = hold_trial(Objective::time);
         for (std::size_t index = 0; index < kernels_.size(); index++) {
             kernels_[index].result.in_program = verdict.kernels[index].times;
             kernels_[index].result.is_replaced = verdict.kernels[index].is_replaced;
@@ -353,7 +386,7 @@ private:
 
     void warn_of_overrun() {
         const std::optional<double>& budget_s = request_.budget.seconds;
-        if (!budget_s || result_.elapsed_s <= 1.1 * *budget_s + 1) return;
+        if (!budget_s || result_.elapsed_s - energy_s_ <= 1.1 * *budget_s + 1) return;
         std::string text = fmt::format(
             "this took {:.0f} s, with a budget of {:g} s: the searches took {:.0f} s, and running and "
             "recording the program the rest. It runs four times or more, for {} each",
@@ -388,11 +421,12 @@ private:
     capture::UsersProgram program_;
     capture::Survey survey_;
     DeviceInfo device_;
-    std::optional<ProgramIndex> index_;
+    std::map<Objective, ProgramIndex> indexes_;
     std::vector<Kernel> kernels_;                             // as the survey lists them
     std::vector<std::pair<Kernel*, std::size_t>> tuned_for_;  // each recorded launch's kernel and group
     bool is_stopping_ = false;
     double searching_s_ = 0;
+    double energy_s_ = 0;  // which comes on top of the budget
     double slowest_launch_us_ = 0;  // of those that were tuned
     program::ProgramResult result_;
 };

@@ -78,7 +78,7 @@ private:
         const double part = program::first_share(gains_us);
         Budget share = given_.budget;
         if (share.seconds) {
-            const double left_s = *share.seconds - watch_.elapsed_s();
+            const double left_s = *share.seconds + energy_s_ - watch_.elapsed_s();
             if (left_s <= 0 && !is_first) return std::nullopt;
             const double others_s = least_share_s * static_cast<double>(waiting_.size() - 1);
             share.seconds = std::max(std::min(part * left_s, left_s - others_s), least_share_s);
@@ -97,6 +97,7 @@ private:
         Observer& observer = given_.observer;
         SessionOptions options = session_options(given_.request);
         options.budget = share;
+        options.measure_energy = options.measure_energy.value_or(false);
         options.stop_requested = [this] { return stop_requested(); };
         // What the observer throws must end the call, and not just this run.
         bool in_observer = false;
@@ -117,6 +118,7 @@ private:
             observer.on_run_failed(launch.failure);
             return open_gpu();
         }
+        energy_s_ += launch.result->energy_s;
         tried_ += launch.result->search.tried.size();
         copy_gb_per_s_ = launch.result->baseline.copy_gb_per_s;
         observer.on_run_end(*launch.result);
@@ -131,6 +133,7 @@ private:
     DiskCache cache_{default_cache_folder(), default_cache_bytes};
     std::optional<double> copy_gb_per_s_;
     std::size_t tried_ = 0;
+    double energy_s_ = 0;  // which comes on top of the budget
     bool stopping_ = false;
 };
 

@@ -69,6 +69,10 @@ struct Request {
     bool bit_identical = false;  // allows only variants with the original's very output
     bool float_math = false;     // allows floats in place of the doubles in a kernel whose data is float
 
+    Objective objective = Objective::time;  // for energy, a second winner is stored beside the fastest
+    // Asked for, it comes on top of the budget. By default only a long run on one problem measures it.
+    std::optional<bool> measure_energy;
+
     std::optional<CacheMode> cache;   // else as each problem says
     std::optional<double> timeout_s;  // of one launch
     std::optional<std::uint64_t> max_memory_bytes;

@@ -14,7 +14,9 @@ SessionOptions session_options(const Request& request) {
             .fresh = request.fresh,
             .cache = request.cache,
             .timeout_s = request.timeout_s,
-            .max_memory_bytes = request.max_memory_bytes};
+            .max_memory_bytes = request.max_memory_bytes,
+ .objective = request.objective,
+ .measure_energy = request.measure_energy};
 }
 
 }  // namespace warptune

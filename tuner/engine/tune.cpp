@@ -17,6 +17,7 @@
 #include "tuner/engine/program.hpp"
 #include "tuner/engine/session_options.hpp"
 #include "tuner/engine/validate.hpp"
+#include "tuner/session/energy.hpp"
 
 namespace warptune {
 namespace {
@@ -108,6 +109,7 @@ private:
     void tune_on_gpus() {
         const DeviceInfo& info = usable_device();
         for (const std::string& note : device_notes(info, jetson_board())) observer_.on_note(note);
+        if (request_.objective == Objective::energy) require_meter(gpus_.front().bench->meter_info());
         // A mistake in the last size should not show only after the others have been tuned.
         std::deque<Generator> generators;
         for (const Problem& problem : problems_)

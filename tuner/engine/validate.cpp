@@ -24,6 +24,8 @@ void validate_fields(const Request& request) {
             fmt::format("GPUs are numbered from 0, and there is no GPU {}", *request.gpus.ordinal));
     if (request.gpus.all && request.gpus.ordinal)
         throw InputError("choose all GPUs or one of them, not both");
+    if (request.objective == Objective::energy && !request.measure_energy.value_or(true))
+        throw InputError("--objective energy does not go with --no-energy");
     if (request.strategy) make_strategy(*request.strategy, Space({}), {});  // refuses an unknown name
 }
 

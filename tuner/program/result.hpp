@@ -32,6 +32,7 @@ struct KernelResult {
     std::optional<std::string> withdrawn;  // why `run` leaves its winners out
     bool is_replaced = false;              // `run` gives some of its launches to a winner
     std::optional<Comparison> in_program;
+    std::optional<std::string> energy_withdrawn;  // as `withdrawn`, for `run --objective energy`
 };
 
 struct ProgramResult {
@@ -43,6 +44,8 @@ struct ProgramResult {
     bool was_cut_short = false;         // so all figures are of the program's first part
     std::filesystem::path folder;       // of the recorded launches; empty if none was needed
     std::uint64_t recorded_bytes = 0;
+    Objective objective = Objective::time;
+    std::optional<Comparison> energy_total;  // as `total`, with the winners for energy
     double elapsed_s = 0;
     std::vector<std::string> warnings;
 };

@@ -130,7 +130,7 @@ private:
         const std::optional<Weighed> weighed = weigh(&kernel);
         if (!weighed) return "";
         if (!weighed->is_replaced) return "none of the program's launches went to its winner";
-        if (weighed->times().speedup() >= least_speedup) return "";
+        if (weighed->times().speedup() >= least_speedup * kernel.power_ratio) return "";
         return fmt::format("in the program it took {} with its winner, and {} without",
                            time_text(weighed->tuned_us.value), time_text(weighed->original_us.value));
     }
@@ -138,7 +138,10 @@ private:
     // Winners that each gain can still slow their neighbours, by what they leave in the cache.
     std::string objection_to_all() const {
         const std::optional<Weighed> total = weigh(nullptr);
-        if (!total || total->tuned_us.value <= most_slowdown * total->original_us.value ||
+        double power_ratio = 1;
+        for (const KernelOnTrial& kernel : kernels_)
+            if (kernel.has_winner) power_ratio = std::min(power_ratio, kernel.power_ratio);
+        if (!total || power_ratio * total->tuned_us.value <= most_slowdown * total->original_us.value ||
             total->tuned_us.low <= total->original_us.high)
             return "";
         return fmt::format("the whole program took {} with the winners, and {} without",

@@ -46,6 +46,8 @@ nlohmann::json reported_winner(const Winner& winner, const ReportedSubject& subj
                        {"bit_identical", winner.bit_identical},  {"reorders_sums", winner.plan.reorders_sums},
                        {"moved_bytes", winner.moved_bytes},      {"copy_gb_per_s", winner.copy_gb_per_s}};
     out["narrows_doubles"] = winner.plan.narrows_doubles;
+    if (winner.objective == Objective::energy) out["kind"] = "energy";
+    if (winner.energy) out["energy"] = *winner.energy;
     out["credits"] = winner.plan.credits;
     out["caveats"] = variation_texts(winner.plan);
     if (const std::string scalars = other_scalars_text(winner.plan); !scalars.empty())
@@ -61,7 +63,7 @@ nlohmann::json reported_winner(const Winner& winner, const ReportedSubject& subj
     const auto measured = std::ranges::find(subject.measurements, winner.config, &Measurement::config);
     if (measured != subject.measurements.end()) out["row"] = measured - subject.measurements.begin();
     for (const Answer& answer : subject.answers) {
-        if (answer.winner.kind != winner.kind) continue;
+        if (answer.winner.kind != winner.kind || answer.winner.objective != winner.objective) continue;
         out.update({{"grid", answer.geometry.grid},
                     {"block", answer.geometry.block},
                     {"code", exported_json(answer)}});
@@ -84,6 +86,7 @@ nlohmann::json subject_json(ReportedSubject subject) {
                        {"winners", nlohmann::json::array()}};
     for (const Winner& winner : subject.entry.winners)
         out["winners"].push_back(reported_winner(winner, subject));
+    if (const auto& winner = subject.entry.energy_winner) out["winners"].push_back(reported_winner(*winner, subject));
     if (subject.explanation) out["explanation"] = *subject.explanation;
     if (!subject.answers.empty() && subject.answers[0].stale) out["stale"] = *subject.answers[0].stale;
     out.update(variants_json(std::move(subject.measurements)));

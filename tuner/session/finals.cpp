@@ -78,6 +78,7 @@ public:
                 picks.front().winner.plan.needs != Needs::launch)
                 if (auto found = pick(WinnerKind::own_kernel)) picks.push_back(std::move(*found));
             if (const std::optional<Estimate> original_us = last_race(picks)) {
+                std::erase_if(picks, [](const Pick& one) { return !significant(one.winner.speedup); });
                 limit_to_large_calls(picks, original_us->value);
                 if (pass_second_calls(picks)) {
                     warn_of_few_samples();
@@ -94,6 +95,21 @@ public:
         throw std::runtime_error(
             "the original or the best variants fail when they are launched again and again; the device may "
             "be unstable");
+    }
+
+    std::optional<Winner> run_one(const Contender* contender) {
+        std::vector<Pick> picks;
+        if (contender) {
+            std::optional<Pick> built = build(WinnerKind::drop_in, *contender);
+            if (!built) return std::nullopt;
+            picks.push_back(std::move(*built));
+        }
+        const std::optional<Estimate> original_us = last_race(picks);
+        if (!original_us) return std::nullopt;
+        limit_to_large_calls(picks, original_us->value);
+        const std::vector<Contender> routes = routes_of(picks);
+        if (baseline_.racing_buffer.empty() && check_on_second_calls(routes) < routes.size()) return std::nullopt;
+        return winners_of(std::move(picks), *original_us).front();
     }
 
 private:
@@ -313,8 +329,7 @@ private:
         return std::nullopt;
     }
 
-    // Gives the picks their figures, and drops those that do not beat the original. Returns the original's
-    // time, or nothing if the race failed.
+    // Gives the picks their figures. Returns the original's time, or nothing if the race failed.
     std::optional<Estimate> last_race(std::vector<Pick>& picks) {
         const std::vector<Contender> routes = routes_of(picks);
         std::vector<Runnable> runnables = runnables_of(routes);
@@ -352,7 +367,6 @@ private:
             winner.plan.routes.pop_back();
             one.general.reset();
         }
-        std::erase_if(picks, [](const Pick& one) { return !significant(one.winner.speedup); });
         return median(original_us);
     }
 
@@ -464,6 +478,12 @@ std::vector<Winner> run_finals(const Tools& tools, const Runnable& original, con
                                const std::vector<Tried>& tried, const Overrule& overrule,
                                const Budget& budget, std::vector<std::string>& warnings) {
     return Finals(tools, original, baseline, tried, overrule, budget, warnings).run();
+}
+
+std::optional<Winner> run_finals_of(const Contender* contender, const Tools& tools, const Runnable& original,
+                                    const Baseline& baseline, const std::vector<Tried>& tried,
+                                    const Overrule& overrule, std::vector<std::string>& warnings) {
+    return Finals(tools, original, baseline, tried, overrule, {}, warnings).run_one(contender);
 }
 
 bool times_agree(double time_us, double other_us) {

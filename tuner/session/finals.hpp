@@ -9,6 +9,7 @@
 
 #include "tuner/session/budget.hpp"
 #include "tuner/session/pipeline.hpp"
+#include "tuner/session/simplest.hpp"
 
 namespace warptune {
 
@@ -19,6 +20,12 @@ using Overrule = std::function<void(const Tried&)>;
 std::vector<Winner> run_finals(const Tools& tools, const Runnable& original, const Baseline& baseline,
                                const std::vector<Tried>& tried, const Overrule& overrule,
                                const Budget& budget, std::vector<std::string>& warnings);
+
+// The same checks and figures for one drop-in variant as it is, however slow, or for the original if null.
+// Nothing if it fails.
+std::optional<Winner> run_finals_of(const Contender* contender, const Tools& tools, const Runnable& original,
+                                    const Baseline& baseline, const std::vector<Tried>& tried,
+                                    const Overrule& overrule, std::vector<std::string>& warnings);
 
 double expected_finals_s(const Baseline& baseline, const Throughput& throughput);
 

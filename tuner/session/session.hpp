@@ -30,6 +30,8 @@ struct SessionOptions {
     std::optional<CacheMode> cache;  // else as the problem says
     std::optional<double> timeout_s;
     std::optional<std::uint64_t> max_memory_bytes;
+    Objective objective = Objective::time;
+    std::optional<bool> measure_energy;  // else if the run is long anyway
 
     Stopwatch since_start;
     std::function<bool()> stop_requested;  // ends the search; the finals still run
@@ -61,6 +63,9 @@ struct RunResult {
     SearchResult search;
     Winner best;
     std::optional<Winner> best_relaid;
+    std::optional<Winner> best_energy;
+    std::string why_no_energy;  // empty if `best` has its energy, or if that was not wanted
+    double energy_s = 0;        // the part of `elapsed_s` that went into it
     std::optional<Explanation> explanation;
     double elapsed_s = 0;
     std::vector<std::string> warnings;

@@ -75,6 +75,11 @@ typedef enum warptune_cache {
     WARPTUNE_CACHE_WARM = 2
 } warptune_cache;
 
+typedef enum warptune_objective {
+    WARPTUNE_OBJECTIVE_TIME = 0,
+    WARPTUNE_OBJECTIVE_ENERGY = 1 /* the winner of `tune --objective energy`; not found if there is none */
+} warptune_objective;
+
 typedef struct warptune_query {
     size_t struct_size;
     const char* name;           /* as `warptune query` takes it */
@@ -89,10 +94,11 @@ typedef struct warptune_query {
     int32_t cache;     /* a warptune_cache */
     /* If you compile with NVRTC, its version (12090 for 12.9): results from another are marked stale. */
     int64_t nvrtc_version;
+    int64_t objective; /* a warptune_objective */
 } warptune_query;
 
 #define WARPTUNE_QUERY_INIT \
-    { sizeof(warptune_query), NULL, NULL, 0, NULL, NULL, NULL, 0, 0, 0 }
+    { sizeof(warptune_query), NULL, NULL, 0, NULL, NULL, NULL, 0, 0, 0, 0 }
 
 typedef enum warptune_match {
     WARPTUNE_MATCH_NONE = 0,         /* the lookup failed, and the geometry is the fallback */
@@ -132,12 +138,15 @@ typedef struct warptune_answer {
     /* Of what runs in the winner's place when scalars that it has built in change. 0 if the original does. */
     double general_time_us;
     int64_t races; /* 1 if the original's threads race, so that the winner may give other output */
+    /* Joules a launch, where and as the winner was tuned. 0 if that was not measured. */
+    double energy_j;
+    double original_energy_j;
 } warptune_answer;
 
 #define WARPTUNE_ANSWER_INIT                                                                                 \
     {                                                                                                        \
         sizeof(warptune_answer), 0, 0, {{0, 0, 0}, {0, 0, 0}, 0}, {{0, 0, 0}, {0, 0, 0}, 0}, NULL, NULL, "", \
-            0, 0, 0, 0, 0, 0                                                                                 \
+            0, 0, 0, 0, 0, 0, 0, 0                                                                                 \
     }
 
 /* Makes no CUDA context. */

@@ -88,6 +88,7 @@ public:
     }
     Query& use(warptune_use what) { return set(query_.use, what); }
     Query& cache(warptune_cache mode) { return set(query_.cache, mode); }
+    Query& objective(warptune_objective least) { return set(query_.objective, least); }
     Query& device(const char* number_or_name) { return set(query_.device, number_or_name); }
     Query& input(const char* name) { return set(query_.input, name); }
     Query& nvrtc_version(int version) { return set(query_.nvrtc_version, version); }

@@ -29,6 +29,8 @@ ReadOptions read_environment() {
             read.options.routes = true;
         else if (word == "racing")
             read.options.racing = true;
+        else if (word == "energy")
+            read.options.energy = true;
         else if (word == "quiet")
             read.options.quiet = true;
         else if (!word.empty() && word != "on" && word != "1")
@@ -44,7 +46,7 @@ const RunOptions& options() {
         ReadOptions read = read_environment();
         if (!read.unknown_word.empty()) {
             std::fprintf(stderr,
-                         "warptune: %s has '%s', which is none of off, verify, routes, racing and quiet; the "
+                         "warptune: %s has '%s', which is none of off, verify, routes, racing, energy and quiet; the "
                          "program runs as built\n",
                          options_variable, read.unknown_word.c_str());
             read.options.is_off = true;

@@ -19,6 +19,7 @@ struct RunOptions {
     bool verify = false;
     bool routes = false;
     bool racing = false;
+    bool energy = false;  // the winners for energy, in place of the fastest
     bool quiet = false;
 };
 

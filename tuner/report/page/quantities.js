@@ -1,11 +1,16 @@
 // Quantities as people read them, and what several sections ask of a subject.
 
-const winnerNames = {drop_in: "Drop-in", relaid: "Re-laid", own_kernel: "Launch only"};
+const winnerNames = {drop_in: "Drop-in", relaid: "Re-laid", own_kernel: "Launch only", energy: "Energy"};
 
 function timeText(timeUs) {
     if (timeUs >= 1e7) return `${(timeUs / 1e6).toFixed(1)} s`;
     if (timeUs >= 1e4) return `${(timeUs / 1e3).toFixed(1)} ms`;
     return `${Number(timeUs).toFixed(timeUs < 10 ? 2 : timeUs < 1000 ? 1 : 0)} µs`;
+}
+
+function energyText(joules) {
+    const [unit, size] = joules >= 1 ? ["J", 1] : joules >= 1e-3 ? ["mJ", 1e-3] : ["µJ", 1e-6];
+    return `${Number((joules / size).toPrecision(3))} ${unit}`;
 }
 
 function ratioText(ratio) {

@@ -60,6 +60,24 @@ function timeBars(subject, best) {
         note(remark));
 }
 
+function energyBars(subject, best) {
+    const lines = [["original", "Original", best.energy.original_joules]];
+    for (const winner of subject.winners)
+        if (winner.energy && !winner.is_original)
+            lines.push([winner.kind, winnerNames[winner.kind], winner.energy.joules]);
+    const mostJ = largest(lines.map((line) => line[2].value));
+    return html("div.winner", {},
+        html("h3", {}, "Energy a launch"),
+        html("div.times", {}, lines.map(([kind, label, {value, low, high}]) => [
+            html("span", {}, label),
+            bar(kind, value / mostJ),
+            html("b.number", {}, energyText(value)),
+            html("span.number.muted.rate", {}, `${energyText(low)} to ${energyText(high)}`),
+        ])),
+        note(`From ${best.energy.meter}, idle draw included, with 95% intervals.`,
+             winnerOf(subject, "energy")?.is_original && " The original is the winner for energy."));
+}
+
 function conversionText(winner) {
     const converting = `Converting ${winner.relaid_buffers.join(" and ")}`;
     if (winner.conversion_us === undefined) return `${converting} was not measured.`;
@@ -79,6 +97,7 @@ function creditsText(credits) {
 function winnerDetails(winner) {
     const remarks = [
         winner.kind === "own_kernel" && "Your kernel as it is, with another launch.",
+        winner.kind === "energy" && "It is served only with --objective energy.",
         winner.grid && `Grid ${winner.grid.join(" × ")}, block ${winner.block.join(" × ")}.`,
         winner.bit_identical ? "Its output is the original's, bit for bit."
                              : "Its output is within the tolerance, not bit-identical.",
@@ -106,6 +125,7 @@ function resultSection(subject) {
         html("div.outcome", {},
              html("div.headlines", {}, headline(best), relaid && headline(relaid)),
              timeBars(subject, best)),
+        best.energy && energyBars(subject, best),
         best.warnings.map((warning) => html("p.warning", {}, `Warning: ${warning}.`)),
         html("div.winners", {}, subject.winners.filter((one) => !one.is_original).map(winnerDetails)));
 }

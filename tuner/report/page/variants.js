@@ -29,7 +29,7 @@ function variantColumns(subject, reasons) {
         text: (row) => texts[cells[row]],
     });
     const timeLabel = subject.origin === "measured" ? "Time" : `Time, ${subject.origin}`;
-    const winnerAt = new Map(subject.winners.map((winner) => [winner.row, winner.kind]));
+    const winnerAt = new Map([...subject.winners].reverse().map((winner) => [winner.row, winner.kind]));
     return [
         {label: "#", style: ".number.muted", width: String(columns.status.length).length,
          key: (row) => row, text: (row) => String(row + 1)},
