@@ -39,7 +39,9 @@ std::string time_text(double time_us) {
 }
 
 EnergyUnit energy_unit(double joules) {
-    EnergyUnit unit = joules >= 1 ? EnergyUnit{"J", 1} : joules >= 1e-3 ? EnergyUnit{"mJ", 1e-3} : EnergyUnit{"uJ", 1e-6};
+    EnergyUnit unit = joules >= 1      ? EnergyUnit{"J", 1}
+                      : joules >= 1e-3 ? EnergyUnit{"mJ", 1e-3}
+                                       : EnergyUnit{"uJ", 1e-6};
     unit.decimals = joules < 10 * unit.joules ? 2 : joules < 100 * unit.joules ? 1 : 0;
     return unit;
 }

@@ -171,13 +171,18 @@ Answer original_answer(const sql::Connection& connection, const Shortlist& list)
 }
 
 void require_energy_winner(const sql::Connection& connection, const Shortlist& list, WinnerKind kind) {
-    if (kind == WinnerKind::relaid) throw InputError("a winner for energy is never re-laid; ask for one or the other");
-    const auto has_one = [&](const Run& run) { return !read_winners(connection, run.id, Objective::energy).empty(); };
+    if (kind == WinnerKind::relaid)
+        throw InputError("a winner for energy is never re-laid; ask for one or the other");
+    const auto has_one = [&](const Run& run) {
+        return !read_winners(connection, run.id, Objective::energy).empty();
+    };
     if (std::ranges::none_of(list.runs, has_one))
-        throw InputError(fmt::format("'{}' has no winner for energy; tune it with --objective energy", list.latest.subject.name));
+        throw InputError(fmt::format("'{}' has no winner for energy; tune it with --objective energy",
+                                     list.latest.subject.name));
 }
 
-Answer best_answer(const sql::Connection& connection, const Shortlist& list, WinnerKind kind, Objective objective) {
+Answer best_answer(const sql::Connection& connection, const Shortlist& list, WinnerKind kind,
+                   Objective objective) {
     if (objective == Objective::energy) require_energy_winner(connection, list, kind);
     std::optional<std::string> first_refusal;
     for (const Run& run : list.runs) {
@@ -208,7 +213,9 @@ Answer best_answer(const sql::Connection& connection, const Shortlist& list, Win
             fmt::format("'{}' has no re-laid winner for the input '{}': no other layout was faster",
                         subject.name, subject.input));
     Answer answer = original_answer(connection, list);
-    answer.notes.push_back(first_refusal.value_or(objective == Objective::energy ? "the winner for energy needs more than another launch" : "no other launch of the same kernel was faster"));
+    answer.notes.push_back(first_refusal.value_or(objective == Objective::energy
+                                                      ? "the winner for energy needs more than another launch"
+                                                      : "no other launch of the same kernel was faster"));
     return answer;
 }
 
@@ -234,7 +241,8 @@ Answer Catalog::find(const Question& question) const {
                 fmt::format("{}: '{}' has {} measurements but no winner yet; run 'warptune tune' again, "
                             "and it will finish from where it stopped",
                             file_.string(), question.name, count_known(connection, runs[0], runs)));
-        answer = best_answer(connection, shortlist(question, std::move(finished)), question.kind, question.objective);
+        answer = best_answer(connection, shortlist(question, std::move(finished)), question.kind,
+                             question.objective);
         const Run& last = last_begun(answer.run, runs);
         answer.stale = why_stale(connection, answer, last, question);
         note_moved_loops(answer, last);
@@ -254,8 +262,8 @@ std::vector<CatalogEntry> Catalog::list(const std::optional<std::string>& name) 
                         return (other.has_winners || &other < &run) && same_subject(other, run);
                     });
                 if (!stands_for_its_subject) continue;
-                    listings.push_back({run, read_winners(connection, run.id),
-                                        count_known(connection, run, runs), is_replaced(run, runs)});
+                listings.push_back({run, read_winners(connection, run.id), count_known(connection, run, runs),
+                                    is_replaced(run, runs)});
                 for (Winner& winner : read_winners(connection, run.id, Objective::energy))
                     listings.back().energy_winner = std::move(winner);
             }
@@ -272,7 +280,9 @@ std::vector<Measurement> Catalog::measurements(RunId run) const {
 
 bool Catalog::has_energy_winner(RunId run) const {
     bool found = false;
-    read_database(file_, [&](const sql::Connection& connection) { found = !read_winners(connection, run, Objective::energy).empty(); });
+    read_database(file_, [&](const sql::Connection& connection) {
+        found = !read_winners(connection, run, Objective::energy).empty();
+    });
     return found;
 }
 

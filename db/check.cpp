@@ -102,7 +102,8 @@ Checkup check_snapshot(const sql::Connection& connection) {
     });
     for (const Objective objective : {Objective::time, Objective::energy})
         if (has_winners_table(connection, objective))
-    checker.each_row(winners_table(objective), "kind, config, plan, length(ptx) + length(cubin)", check_winner_row);
+            checker.each_row(winners_table(objective), "kind, config, plan, length(ptx) + length(cubin)",
+                             check_winner_row);
     if (has_explanations(connection))
         checker.each_row("explanations", "explanation",
                          [](sql::Statement& row) { parse_json_explanation(row.text()); });

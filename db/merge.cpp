@@ -50,7 +50,8 @@ public:
           winners_(source, target, "winners", fmt::format("{}, {}", winner_columns, code_columns)) {
         if (has_explanations(source)) explanations_.emplace(source, target, "explanations", "explanation");
         if (has_winners_table(source, Objective::energy))
-            energy_winners_.emplace(source, target, "energy_winners", fmt::format("{}, {}", winner_columns, code_columns));
+            energy_winners_.emplace(source, target, "energy_winners",
+                                    fmt::format("{}, {}", winner_columns, code_columns));
     }
 
     void take(const Run& run) {

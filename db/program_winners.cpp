@@ -25,7 +25,8 @@ std::string quoted_after(std::string_view plan, std::string_view key) {
 }
 
 nlohmann::json stored_plan(const sql::Connection& connection, RunId run, Objective objective) {
-    sql::Statement row(connection, fmt::format("SELECT plan FROM {} WHERE run = ? AND kind = ?", winners_table(objective)));
+    sql::Statement row(
+        connection, fmt::format("SELECT plan FROM {} WHERE run = ? AND kind = ?", winners_table(objective)));
     if (!row.with(run.value, enum_name(WinnerKind::drop_in)).step())
         throw InputError(fmt::format("{}: run {} has no winner", connection.file().string(), run.value));
     nlohmann::json plan = nlohmann::json::parse(row.text(), nullptr, false);
@@ -34,14 +35,18 @@ nlohmann::json stored_plan(const sql::Connection& connection, RunId run, Objecti
 }
 
 std::optional<std::string> withdrawal_of(const sql::Connection& connection, RunId run, Objective objective) {
-    sql::Statement hint(connection, fmt::format("SELECT 1 FROM {} WHERE run = ? AND kind = ? AND instr(plan, ?)", winners_table(objective)));
+    sql::Statement hint(connection,
+                        fmt::format("SELECT 1 FROM {} WHERE run = ? AND kind = ? AND instr(plan, ?)",
+                                    winners_table(objective)));
     if (!hint.with(run.value, enum_name(WinnerKind::drop_in), std::string_view(withdrawn_key)).step())
         return std::nullopt;
-    const nlohmann::json reason = stored_plan(connection, run, objective).value(withdrawn_key, nlohmann::json());
+    const nlohmann::json reason =
+        stored_plan(connection, run, objective).value(withdrawn_key, nlohmann::json());
     return reason.is_string() ? std::optional(reason.get<std::string>()) : std::nullopt;
 }
 
-void set_withdrawal(const std::filesystem::path& file, RunId run, Objective objective, const std::optional<std::string>& reason) {
+void set_withdrawal(const std::filesystem::path& file, RunId run, Objective objective,
+                    const std::optional<std::string>& reason) {
     // As a reader first, so that a mistake neither creates nor migrates the file.
     read_database(file, [&](const sql::Connection& connection) { stored_plan(connection, run, objective); });
     const WritableDatabase database(file);
@@ -52,7 +57,8 @@ void set_withdrawal(const std::filesystem::path& file, RunId run, Objective obje
     else
         plan.erase(withdrawn_key);
     const std::string text = plan.dump();
-    sql::Statement(database.connection(), fmt::format("UPDATE {} SET plan = ? WHERE run = ? AND kind = ?", winners_table(objective)))
+    sql::Statement(database.connection(),
+                   fmt::format("UPDATE {} SET plan = ? WHERE run = ? AND kind = ?", winners_table(objective)))
         .with(text, run.value, enum_name(WinnerKind::drop_in))
         .step();
     transaction.commit();
@@ -60,13 +66,15 @@ void set_withdrawal(const std::filesystem::path& file, RunId run, Objective obje
 
 }  // namespace
 
-ProgramIndex::ProgramIndex(std::filesystem::path database, Objective objective) : database_(std::move(database)), objective_(objective) {
+ProgramIndex::ProgramIndex(std::filesystem::path database, Objective objective)
+    : database_(std::move(database)), objective_(objective) {
     read_database(database_, [&](const sql::Connection& connection) {
         by_symbol_.clear();
         if (!has_winners_table(connection, objective)) return;
         sql::Statement rows(connection,
                             fmt::format("SELECT plan, name, run FROM {} JOIN runs ON run = runs.id "
-                            "JOIN subjects ON subject = subjects.id WHERE kind = ?", winners_table(objective)));
+                                        "JOIN subjects ON subject = subjects.id WHERE kind = ?",
+                                        winners_table(objective)));
         for (rows.with(enum_name(WinnerKind::drop_in)); rows.step();) {
             const std::string plan = rows.text();
             if (const std::string symbol = quoted_after(plan, R"("program_symbol":")"); !symbol.empty())
@@ -111,7 +119,8 @@ std::vector<ProgramWinner> program_winners(const std::filesystem::path& database
     return ProgramIndex(database).winners(symbol, code, false);
 }
 
-void withdraw_winner(const std::filesystem::path& database, RunId run, const std::string& reason, Objective objective) {
+void withdraw_winner(const std::filesystem::path& database, RunId run, const std::string& reason,
+                     Objective objective) {
     set_withdrawal(database, run, objective, reason);
 }
 

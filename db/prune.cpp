@@ -88,9 +88,9 @@ void remove_losers(const sql::Connection& connection, const Run& run, const std:
     for (const Run& other : runs) {
         if (!other.has_winners || !same_subject(other, run)) continue;
         for (const Objective objective : {Objective::time, Objective::energy})
-        for (const Winner& winner : read_winners(connection, other.id, objective))
-            if (const auto config = move_knobs(winner.config, other.subject.text, run.subject.text))
-                winning.insert(json_text(*config));
+            for (const Winner& winner : read_winners(connection, other.id, objective))
+                if (const auto config = move_knobs(winner.config, other.subject.text, run.subject.text))
+                    winning.insert(json_text(*config));
     }
     std::vector<std::int64_t> losers;
     sql::Statement rows(connection, "SELECT id, config FROM measurements WHERE run = ?");
@@ -124,7 +124,9 @@ Pruned remove_chosen(const sql::Connection& connection, const Pruning& pruning) 
     const std::vector<Choice> chosen = choose_runs(connection, pruning);
     for (const Choice& choice : chosen) {
         if (choice.keeps_winners)
-            pruned.spared_winners += sql::Statement(connection, "SELECT (SELECT count(*) FROM winners WHERE run = ?1) + (SELECT count(*) FROM energy_winners WHERE run = ?1)")
+            pruned.spared_winners += sql::Statement(connection,
+                                                    "SELECT (SELECT count(*) FROM winners WHERE run = ?1) + "
+                                                    "(SELECT count(*) FROM energy_winners WHERE run = ?1)")
                                          .with(choice.run.id.value)
                                          .row()
                                          .integer();

@@ -77,15 +77,15 @@ Measurement read_measurement(sql::Statement& row) {
 
 Winner read_winner(sql::Statement& row) {
     Winner winner{.kind = enum_named<WinnerKind>(row.text()),
-            .config = parse_json_scope(row.text()),
-            .is_original = row.integer() != 0,
-            .time_us = read_estimate(row),
-            .original_time_us = read_estimate(row),
-            .speedup = read_estimate(row),
-            .bit_identical = row.integer() != 0,
-            .conversion_us = row.optional_real(),
-            .moved_bytes = row.real(),
-            .copy_gb_per_s = row.real()};
+                  .config = parse_json_scope(row.text()),
+                  .is_original = row.integer() != 0,
+                  .time_us = read_estimate(row),
+                  .original_time_us = read_estimate(row),
+                  .speedup = read_estimate(row),
+                  .bit_identical = row.integer() != 0,
+                  .conversion_us = row.optional_real(),
+                  .moved_bytes = row.real(),
+                  .copy_gb_per_s = row.real()};
     const std::string plan = row.text();
     winner.plan = parse_json_plan(plan);
     winner.energy = parse_json_energy(plan);
@@ -206,19 +206,20 @@ bool has_winners_table(const sql::Connection& connection, Objective objective) {
 
 std::vector<Winner> read_winners(const sql::Connection& connection, RunId run, Objective objective) {
     if (!has_winners_table(connection, objective)) return {};
-    sql::Statement rows(connection,
-                        fmt::format("SELECT {} FROM {} WHERE run = ? ORDER BY kind", winner_columns, winners_table(objective)));
+    sql::Statement rows(connection, fmt::format("SELECT {} FROM {} WHERE run = ? ORDER BY kind",
+                                                winner_columns, winners_table(objective)));
     std::vector<Winner> winners = read_rows(connection, rows.with(run.value), read_winner);
     for (Winner& winner : winners) {
         winner.objective = objective;
-        if (objective == Objective::energy && !winner.energy) connection.refuse_as_damaged("a winner for energy has no energy");
+        if (objective == Objective::energy && !winner.energy)
+            connection.refuse_as_damaged("a winner for energy has no energy");
     }
     return winners;
 }
 
 void read_code(const sql::Connection& connection, RunId run, Winner& winner) {
-    sql::Statement code(connection,
-                        fmt::format("SELECT {}, plan FROM {} WHERE run = ? AND kind = ?", code_columns, winners_table(winner.objective)));
+    sql::Statement code(connection, fmt::format("SELECT {}, plan FROM {} WHERE run = ? AND kind = ?",
+                                                code_columns, winners_table(winner.objective)));
     code.with(run.value, enum_name(winner.kind)).row();
     Plan& plan = winner.plan;
     for (std::string* text : {&plan.source, &plan.fill_source, &plan.ptx, &plan.cubin}) *text = code.text();
@@ -231,26 +232,28 @@ void read_code(const sql::Connection& connection, RunId run, Winner& winner) {
 void write_winner(const sql::Connection& connection, RunId run, const Winner& winner) {
     Plan plan = winner.plan;
     for (std::string* text : {&plan.source, &plan.fill_source, &plan.ptx, &plan.cubin}) text->clear();
-    sql::Statement insert(connection, fmt::format("INSERT OR REPLACE INTO {} (run, {}, {}) "
-                                                  "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                                                  winners_table(winner.objective), winner_columns, code_columns));
+    sql::Statement insert(connection,
+                          fmt::format("INSERT OR REPLACE INTO {} (run, {}, {}) "
+                                      "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                                      winners_table(winner.objective), winner_columns, code_columns));
     const Estimate& time = winner.time_us;
     const Estimate& original = winner.original_time_us;
     const Estimate& gain = winner.speedup;
     insert.with(run.value, enum_name(winner.kind), json_text(winner.config), winner.is_original, time.value,
                 time.low, time.high, original.value, original.low, original.high, gain.value, gain.low,
                 gain.high, winner.bit_identical, winner.conversion_us, winner.moved_bytes,
-                winner.copy_gb_per_s, with_energy_and_checksum(stored_plan_text(plan), winner), winner.plan.source,
-                winner.plan.fill_source, winner.plan.ptx, sql::Blob{winner.plan.cubin});
+                winner.copy_gb_per_s, with_energy_and_checksum(stored_plan_text(plan), winner),
+                winner.plan.source, winner.plan.fill_source, winner.plan.ptx, sql::Blob{winner.plan.cubin});
     insert.step();
 }
 
 void inherit_energy_winner(const sql::Connection& connection, RunId run) {
-    sql::Statement(connection,
-                   "UPDATE OR IGNORE energy_winners SET run = ?1 WHERE run IN (SELECT peer.id FROM runs AS this "
-                   "JOIN runs AS peer USING (subject, device, driver, nvrtc, power_mode) WHERE this.id = ?1) "
-                   "AND kind IN (SELECT kind FROM winners WHERE run = ?1) "
-                   "AND config NOT IN (SELECT config FROM measurements WHERE run = ?1 AND status != 'ok')")
+    sql::Statement(
+        connection,
+        "UPDATE OR IGNORE energy_winners SET run = ?1 WHERE run IN (SELECT peer.id FROM runs AS this "
+        "JOIN runs AS peer USING (subject, device, driver, nvrtc, power_mode) WHERE this.id = ?1) "
+        "AND kind IN (SELECT kind FROM winners WHERE run = ?1) "
+        "AND config NOT IN (SELECT config FROM measurements WHERE run = ?1 AND status != 'ok')")
         .with(run.value)
         .step();
 }

@@ -59,7 +59,8 @@ std::string_view winners_table(Objective objective);
 bool has_winners_table(const sql::Connection& connection, Objective objective);
 
 // A plan's source, fill source, PTX and cubin are most of its bytes, so they are read on request.
-std::vector<Winner> read_winners(const sql::Connection& connection, RunId run, Objective objective = Objective::time);
+std::vector<Winner> read_winners(const sql::Connection& connection, RunId run,
+                                 Objective objective = Objective::time);
 void read_code(const sql::Connection& connection, RunId run, Winner& winner);
 void write_winner(const sql::Connection& connection, RunId run, const Winner& winner);
 // Gives a run that has a fastest winner and none for energy that of an earlier run, where that still holds.

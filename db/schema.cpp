@@ -149,7 +149,7 @@ CREATE TABLE energy_winners (
 Migrations migrations() {
     static constexpr std::array steps{Migration{format_1},
                                       Migration{.statements = format_2, .only_adds = true},
- Migration{.statements = format_3, .only_adds = true}};
+                                      Migration{.statements = format_3, .only_adds = true}};
     return steps;
 }
 

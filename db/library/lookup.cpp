@@ -24,7 +24,8 @@ void check_query(const warptune_query& query) {
             "the query's use is unknown");
     require(query.cache >= WARPTUNE_CACHE_LATEST && query.cache <= WARPTUNE_CACHE_WARM,
             "the query's cache is unknown");
-    require(query.objective == WARPTUNE_OBJECTIVE_TIME || query.objective == WARPTUNE_OBJECTIVE_ENERGY, "the query's objective is unknown");
+    require(query.objective == WARPTUNE_OBJECTIVE_TIME || query.objective == WARPTUNE_OBJECTIVE_ENERGY,
+            "the query's objective is unknown");
 }
 
 // Everything that the answer depends on, but the file.
@@ -34,7 +35,8 @@ void write_key(std::string& key, const warptune_query& query, int device) {
         key.append(reinterpret_cast<const char*>(&number), sizeof number);
     };
     key.clear();
-    add_number(std::array<std::int64_t, 5>{device, query.use, query.cache, query.nvrtc_version, query.objective});
+    add_number(
+        std::array<std::int64_t, 5>{device, query.use, query.cache, query.nvrtc_version, query.objective});
     add_text(query.name);
     add_text(query.device ? query.device : "");
     add_text(query.input ? query.input : "");
@@ -186,7 +188,8 @@ Found Lookup::keep(Answer answer) {
     // The time stamp tells runs apart where the file has been replaced.
     const std::string winner =
         fmt::format("{} {} {} {} {}", answer.run.id.value, answer.run.finished_at_ms,
-                    static_cast<int>(answer.winner.kind), static_cast<int>(answer.winner.objective), answer.match == Match::original);
+                    static_cast<int>(answer.winner.kind), static_cast<int>(answer.winner.objective),
+                    answer.match == Match::original);
     found.plan = &plans_.try_emplace(winner, std::move(answer.winner.plan)).first->second;
     return found;
 }

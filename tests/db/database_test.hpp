@@ -43,6 +43,7 @@ inline std::multiset<std::string> stored_lines(const std::filesystem::path& file
         "SELECT uid, " + std::string(winner_columns) +
             ", source, fill_source, ptx, quote(cubin) "
             "FROM winners JOIN runs ON run = runs.id",
+        "SELECT uid, " + std::string(winner_columns) + ", ptx FROM energy_winners JOIN runs ON run = runs.id",
         "SELECT uid, explanation FROM explanations JOIN runs ON run = runs.id"};
     std::multiset<std::string> lines;
     for (const std::string& query : queries)

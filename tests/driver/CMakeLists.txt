@@ -1,7 +1,7 @@
 # Opened in place of libcuda, through WARPTUNE_LIBCUDA. settings.hpp says how a test steers it.
 add_library(warptune_test_driver SHARED EXCLUDE_FROM_ALL
     access.cpp api_device.cpp api_graph.cpp api_launch.cpp api_lookup.cpp api_memory.cpp api_module.cpp
-    api_texture.cpp collective.cpp control.cpp decoder.cpp driver.cpp
+    api_nvml.cpp api_texture.cpp collective.cpp control.cpp decoder.cpp driver.cpp
     execute.cpp floating.cpp integer.cpp layout.cpp loaded_module.cpp memory.cpp movement.cpp numbers.cpp
     queue.cpp settings.cpp texture.cpp)
 target_link_libraries(warptune_test_driver PRIVATE warptune_ptx warptune_cuda_headers Threads::Threads)

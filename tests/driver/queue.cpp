@@ -39,6 +39,8 @@ void Queue::spend(const Work& work) {
     constexpr std::uint64_t step_ns = 1;
     constexpr std::uint64_t sector_ns = 4;
     const auto time_ns = static_cast<double>(launch_ns + work.steps * step_ns + work.sectors * sector_ns);
+    // A sector costs far more energy than time, so the fastest need not take the least.
+    energy_mj_ += 100 + work.steps / 16 + 8 * work.sectors;
     clock_ns_ +=
         std::llround(time_ns * slowness() * std::max(0.1, 1 + settings().noise * deviation_(random_)));
 }

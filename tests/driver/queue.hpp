@@ -35,6 +35,8 @@ public:
     void spend(const Work& work);
     std::uint64_t clock_ns() const { return clock_ns_; }
 
+    std::uint64_t energy_mj() const { return energy_mj_; }
+
 private:
     [[noreturn]] void serve();
 
@@ -46,6 +48,7 @@ private:
     std::atomic<CUresult> error_ = CUDA_SUCCESS;
 
     std::uint64_t clock_ns_ = 0;
+    std::atomic<std::uint64_t> energy_mj_ = 0;
     std::mt19937 random_{1};
     std::normal_distribution<double> deviation_;
 };

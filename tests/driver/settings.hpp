@@ -20,6 +20,8 @@
 //   WARPTUNE_TEST_CUE_ONCE        a file; the cue fires only in the process that creates it
 //   WARPTUNE_TEST_PEAK_FILE       a file that gets two numbers: the most bytes allocated and the most modules
 //                                 loaded that any one process has had
+//
+// It has a simulated energy counter too, if WARPTUNE_LIBNVML names it.
 #pragma once
 
 #include <cuda.h>

@@ -46,6 +46,28 @@ TEST_F(LibraryAnswers, SayHowGoodTheyAre) {
     EXPECT_EQ(database.lookup(gather(2048).device("3")).status, WARPTUNE_ERROR_NO_DEVICE);
 }
 
+TEST_F(LibraryAnswers, GiveTheWinnerForEnergyOnlyOnRequest) {
+    const RunInfo info = sample_run(2048, 1024, simulated);
+    store(info);
+    Database database(file());
+    const auto for_energy = [&] {
+        return database.lookup(gather(2048).objective(WARPTUNE_OBJECTIVE_ENERGY));
+    };
+    EXPECT_EQ(for_energy().status, WARPTUNE_ERROR_NOT_FOUND);
+
+    Winner frugal = sample_winner(info.subject.sizes, 90, 2);
+    frugal.objective = Objective::energy;
+    frugal.energy = Energy{.joules = {0.02}, .original_joules = {0.05}};
+    Store opened(file());
+    opened.finish_run(opened.begin_run(info), {sample_winner(info.subject.sizes), frugal}, 1);
+    database.refresh();
+    EXPECT_EQ(for_energy().integer("ITEMS"), 2);
+    EXPECT_EQ(for_energy().energy_j, 0.02);
+    EXPECT_EQ(for_energy().original_energy_j, 0.05);
+    EXPECT_EQ(database.lookup(gather(2048)).integer("ITEMS"), 4);
+    EXPECT_EQ(database.lookup(gather(2048)).energy_j, 0);
+}
+
 TEST_F(LibraryAnswers, ACallersOwnKernelNeverGetsAnotherKernelsGeometry) {
     store(sample_run(2048, 1024, simulated));
     const Database database(file());

@@ -11,7 +11,8 @@ namespace warptune {
 
 inline const Option json_option{"json", "", "print the result as JSON"};
 inline const Option database_option{"db", "FILE", "the database; default: $WARPTUNE_DB, else ./warptune.db"};
-inline const Option objective_option{"objective", "GOAL", "time (the default), or energy for what `tune --objective energy` stored"};
+inline const Option objective_option{
+    "objective", "GOAL", "time (the default), or energy for what `tune --objective energy` stored"};
 
 std::filesystem::path database_file(const CommandLine& line);
 

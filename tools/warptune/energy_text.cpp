@@ -12,6 +12,12 @@ std::string energy_gain_text(const Winner& winner) {
     return winner.is_original ? "none" : speedup_text(winner.energy.value().gain);
 }
 
+std::string no_energy_text(const RunResult& result) {
+    if (result.why_no_energy.empty()) return "";
+    return fmt::format("\n{}\n",
+                       paragraph(fmt::format("Energy was not measured, since {}.", result.why_no_energy), 0));
+}
+
 std::string energy_heading(const Energy& energy) {
     return fmt::format("\nEnergy a launch, idle draw included, from {}:\n", energy.meter);
 }
@@ -26,11 +32,7 @@ std::string joules_text(const Estimate& joules) {
 
 std::string energy_summary(const RunResult& result) {
     const std::optional<Energy>& energy = result.best.energy;
-    if (!energy)
-        return result.why_no_energy.empty()
-                   ? ""
-                   : "\n" + paragraph(fmt::format("Energy was not measured, since {}.", result.why_no_energy), 0) +
-                         "\n";
+    if (!energy) return no_energy_text(result);
     Table table{{"", "energy (95%)", "gain (95%)", "time"},
                 {"original", joules_text(energy->original_joules), "",
                  time_text(result.best.original_time_us.value)}};
@@ -44,25 +46,31 @@ std::string energy_summary(const RunResult& result) {
 }
 
 std::string energy_summary(const program::ProgramResult& result) {
-    std::string heading, remarks;
+    std::string heading, remarks, why_none;
     Table table{{"kernel", "original", "fastest"}};
     if (result.objective == Objective::energy) table.front().emplace_back("for energy");
     for (const program::KernelResult& kernel : result.kernels) {
-        if (kernel.runs.empty() || !kernel.runs.front().best.energy) continue;
+        if (kernel.runs.empty()) continue;
         const RunResult& run = kernel.runs.front();
+        if (!run.best.energy) {
+            if (why_none.empty()) why_none = no_energy_text(run);
+            if (!run.why_no_energy.empty()) table.push_back({kernel.name, "not measured"});
+            continue;
+        }
         heading = energy_heading(*run.best.energy);
-        table.push_back(
-            {kernel.name, joules_text(run.best.energy->original_joules), joules_text(run.best.energy->joules)});
+        table.push_back({kernel.name, joules_text(run.best.energy->original_joules),
+                         joules_text(run.best.energy->joules)});
         if (run.best_energy) table.back().push_back(joules_text(run.best_energy->energy.value().joules));
         if (kernel.energy_withdrawn)
             remarks += fmt::format("  {}: its winner for energy is withdrawn: {}\n", kernel.name,
                                    *kernel.energy_withdrawn);
     }
-    if (heading.empty()) return "";
+    if (heading.empty()) return why_none;
     if (const auto& total = result.energy_total)
-        remarks += fmt::format("  Under `run --objective energy` the program's GPU time is {}, against {} as built.\n",
-                               time_text(total->tuned_us), time_text(total->original_us));
-    return heading + table_text(table) + remarks;
+        remarks += fmt::format(
+            "  Under `run --objective energy` the program's GPU time is {}, against {} as built.\n",
+            time_text(total->tuned_us), time_text(total->original_us));
+    return heading + table_text(table) + remarks + why_none;
 }
 
 }  // namespace warptune

@@ -35,7 +35,8 @@ std::optional<std::string> why_unlike(const Run& run, const Run& chosen) {
 }
 
 // The run's winner, or why the export cannot have it.
-std::variant<Answer, std::string> winner_to_merge(const Catalog& catalog, const Run& run, const Run& chosen, Objective objective) {
+std::variant<Answer, std::string> winner_to_merge(const Catalog& catalog, const Run& run, const Run& chosen,
+                                                  Objective objective) {
     if (auto why = why_unlike(run, chosen)) return std::move(*why);
     if (!run.has_winners) return "its search has not finished; tune it again";
     if (run.subject.source_hash != chosen.subject.source_hash)
@@ -45,7 +46,8 @@ std::variant<Answer, std::string> winner_to_merge(const Catalog& catalog, const 
                                : "did not have",
                            describe(chosen.device), utc_text(chosen.started_at_ms));
     if (auto answer = own_answer(catalog, run, WinnerKind::drop_in, objective)) return std::move(*answer);
-    if (objective == Objective::energy) return "it has no current winner for energy; tune it with --objective energy";
+    if (objective == Objective::energy)
+        return "it has no current winner for energy; tune it with --objective energy";
     return "its winner has been replaced, or does not serve its own sizes; tune it again";
 }
 
@@ -89,7 +91,8 @@ void warn_of(const std::vector<std::string>& left_out) {
     for (const std::string& reason : left_out) fmt::print(stderr, "warning: leaving out {}\n", reason);
 }
 
-Exported export_all(const Catalog& catalog, const Run& chosen, Objective objective, const std::string& file_name) {
+Exported export_all(const Catalog& catalog, const Run& chosen, Objective objective,
+                    const std::string& file_name) {
     const Gathered gathered = every_winner(catalog, chosen, objective);
     warn_of(gathered.left_out);
     if (gathered.answers.empty())
@@ -111,7 +114,8 @@ Exported export_text(const CommandLine& line, const std::string& file_name) {
     if (line.has("all")) return export_all(catalog, answer.run, read_objective(line), file_name);
     if (line.has("own-kernel")) {
         const std::optional<std::string> stale = answer.stale;
-        answer = catalog.find(question_for(answer.run, answer.sizes, WinnerKind::own_kernel, read_objective(line)));
+        answer = catalog.find(
+            question_for(answer.run, answer.sizes, WinnerKind::own_kernel, read_objective(line)));
         if (stale) answer.stale = stale;
     }
     require_winner(answer);

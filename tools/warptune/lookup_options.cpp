@@ -49,7 +49,7 @@ Options lookup_options() {
             {"input", "NAME", "default: the latest tuned"},
             {"cache", "MODE", "cold or warm; default: the latest tuned"},
             {"relaid", "", "take the winner that needs its data stored differently"},
-objective_option,
+            objective_option,
             database_option};
 }
 
@@ -58,7 +58,7 @@ Question read_question(const CommandLine& line) {
                       .input = line.text("input"),
                       .cache = cache_mode(line),
                       .kind = line.has("relaid") ? WinnerKind::relaid : WinnerKind::drop_in,
-.objective = read_objective(line)};
+                      .objective = read_objective(line)};
     if (const auto sizes = line.text("size")) question.sizes = parse_sizes(*sizes);
     return question;
 }
@@ -80,10 +80,11 @@ Question question_for(const Run& run, const Scope& sizes, WinnerKind kind, Objec
             .input = run.subject.input,
             .cache = run.subject.cache,
             .kind = kind,
-.objective = objective};
+            .objective = objective};
 }
 
-std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind, Objective objective) {
+std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind,
+                                 Objective objective) {
     if (objective == Objective::energy && !catalog.has_energy_winner(run.id)) return std::nullopt;
     Answer answer = catalog.find(question_for(run, run.subject.sizes, kind, objective));
     if (answer.match == Match::original || answer.run.id.value != run.id.value) return std::nullopt;

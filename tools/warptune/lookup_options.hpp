@@ -19,6 +19,7 @@ Answer look_up(const CommandLine& line);
 // Asks about the run's own device, input and cache mode.
 Question question_for(const Run& run, const Scope& sizes, WinnerKind kind, Objective objective);
 // The run's winner of that kind, with its code. Nothing if a later run has taken its place.
-std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind, Objective objective = Objective::time);
+std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind,
+                                 Objective objective = Objective::time);
 
 }  // namespace warptune

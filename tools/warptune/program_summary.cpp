@@ -59,7 +59,7 @@ nlohmann::json kernel_json(const program::KernelResult& kernel) {
                 {"skipped", or_null(kernel.skipped)},
                 {"unchanged", kernel.is_unchanged},
                 {"withdrawn", or_null(kernel.withdrawn)},
-{"energy_withdrawn", or_null(kernel.energy_withdrawn)},
+                {"energy_withdrawn", or_null(kernel.energy_withdrawn)},
                 {"replaced", kernel.is_replaced},
                 {"main_cause", text_or_null(program::main_cause(kernel))},
                 {"in_program", comparison_json(kernel.in_program)},

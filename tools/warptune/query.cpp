@@ -35,7 +35,7 @@ nlohmann::json answer_json(const Answer& answer) {
                        {"needs", to_string(answer.needs)},
                        {"stale", or_null(answer.stale)},
                        {"sizes", answer.sizes},
-{"objective", enum_name(answer.winner.objective)},
+                       {"objective", enum_name(answer.winner.objective)},
                        {"relaid", answer.winner.kind == WinnerKind::relaid},
                        {"device", json_device_name(run.device)},
                        {"arch", fmt::format("sm_{}", run.device.arch)},
@@ -46,7 +46,7 @@ nlohmann::json answer_json(const Answer& answer) {
                        {"notes", answer.notes},
                        {"time_us", nullptr},
                        {"speedup", nullptr},
-{"energy_j", nullptr},
+                       {"energy_j", nullptr},
                        {"races", answer.winner.plan.races},
                        {"warnings", answer.winner.plan.warnings}};
     if (is_timed(answer))
@@ -78,9 +78,11 @@ std::string answer_text(const Answer& answer) {
                  "{} there{}", time_text(answer.winner.time_us.value),
                  answer.winner.is_original ? "" : ", a speed-up of " + speedup_text(answer.winner.speedup))});
     if (const std::optional<Energy>& energy = answer.winner.energy; energy && is_timed(answer))
-        table.push_back({"energy", fmt::format("{} a launch, and the original {}{}", joules_text(energy->joules),
-                                               energy_text(energy->original_joules.value),
-                                               answer.winner.objective == Objective::energy ? "; chosen for energy" : "")});
+        table.push_back(
+            {"energy",
+             fmt::format("{} a launch, and the original {}{}", joules_text(energy->joules),
+                         energy_text(energy->original_joules.value),
+                         answer.winner.objective == Objective::energy ? "; chosen for energy" : "")});
     if (const std::string scalars = other_scalars_text(answer.winner.plan); !scalars.empty())
         table.push_back({"winner", scalars});
     for (const std::string& warning : answer.winner.plan.warnings) table.push_back({"warning", warning});

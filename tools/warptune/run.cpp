@@ -44,7 +44,7 @@ Command run_program_command() {
             "-- PROGRAM",
             "Run a program as it was built, with the stored winners in place of its kernels",
             {database_option,
-objective_option,
+             objective_option,
              {"verify", "", "compare each winner with the original on its first launches"},
              {"routes", "", "at exit, print which launches took which route, and why"},
              {"racing", "", "also replace kernels whose threads race"}},

@@ -150,9 +150,10 @@ nlohmann::json summary_json(const RunResult& result) {
                        {"original", time_json(result.best.original_time_us, result.best.moved_bytes)},
                        {"best", winner_json(result.best)},
                        {"best_relaid", nullptr},
-{"best_energy", result.best_energy ? winner_json(*result.best_energy) : nullptr},
-{"why_no_energy", result.why_no_energy.empty() ? nlohmann::json() : nlohmann::json(result.why_no_energy)},
-{"energy_s", result.energy_s},
+                       {"best_energy", result.best_energy ? winner_json(*result.best_energy) : nullptr},
+                       {"why_no_energy", result.why_no_energy.empty() ? nlohmann::json()
+                                                                      : nlohmann::json(result.why_no_energy)},
+                       {"energy_s", result.energy_s},
                        {"knobs", knobs_json(knob_worths(result.knobs, result.search.tried))},
                        {"explanation", or_null(result.explanation)},
                        {"gpus", shares_json(result.search.gpus)},

@@ -45,7 +45,8 @@ Options tuning_options() {
             {"strategy", "S", fmt::format("{}; default: the first", fmt::join(strategy_names(), ", "))},
             {"seed", "N", "of the search; default: 0"},
             {"fresh", "", "measure again what the database has"},
-            {"objective", "GOAL", "time (the default), or energy: also store the variant that takes the fewest joules"},
+            {"objective", "GOAL",
+             "time (the default), or energy: also store the variant that takes the fewest joules"},
             {"energy", "", "measure joules a launch, which adds some seconds; default: only in a long run"},
             {"no-energy", "", "never measure them"},
             {"timeout", "TIME", "for one launch; default: 2s, or ten times the original's time"},
@@ -75,7 +76,8 @@ Request read_request(const CommandLine& line) {
                     .gpus = read_gpu_choice(line),
                     .record = line.text("record").has_value(),
                     .compiling = read_compile_limits(line)};
-    if (line.has("energy") && line.has("no-energy")) throw InputError("give only one of --energy and --no-energy");
+    if (line.has("energy") && line.has("no-energy"))
+        throw InputError("give only one of --energy and --no-energy");
     if (line.has("energy") || line.has("no-energy")) request.measure_energy = line.has("energy");
     if (line.has("replay") || line.has("recording")) request.replay = Replay{line.text("recording")};
     return request;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -73,6 +74,14 @@ struct MeterPlan {
     double window_s = 0;
 };
 
+// A variant went wrong while it was launched over and over for a meter.
+class UnsteadyVariant : public std::runtime_error {
+public:
+    UnsteadyVariant(std::size_t which, const std::string& detail)
+        : std::runtime_error(detail), index(which) {}
+    std::size_t index;
+};
+
 struct Probe;
 struct Probed;
 
@@ -113,7 +122,8 @@ public:
 
     // It can be asked while another thread measures.
     virtual const MeterInfo& meter_info();
-    // Each drop-in variant's joules a launch in each round, on the tuned call. Throws if it cannot tell.
+    // Each drop-in variant's joules a launch in each round, on the tuned call. Throws UnsteadyVariant, or
+    // another error if it cannot tell.
     virtual Samples meter(const std::vector<Runnable>& variants, const MeterPlan& plan);
 };
 

@@ -153,6 +153,8 @@ public:
         const nlohmann::json answer =
             required_answer(call(request.finish(body), launches * plan.rounds * (variants.size() + 1)));
         if (answer.is_string()) throw std::runtime_error(answer.get<std::string>());
+        if (answer.is_object())
+            throw UnsteadyVariant(answer.at("index"), answer.at("detail").get<std::string>());
         return answer;
     }
 

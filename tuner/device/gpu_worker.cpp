@@ -59,6 +59,8 @@ private:
 
     nlohmann::json meter(const std::vector<Runnable>& variants, const MeterPlan& plan) try {
         return runner_->meter(variants, plan);
+    } catch (const UnsteadyVariant& unsteady) {
+        return {{"index", unsteady.index}, {"detail", unsteady.what()}};
     } catch (const std::runtime_error& error) {
         return error.what();
     }

@@ -33,6 +33,15 @@ std::shared_ptr<const Module> build_stochastic(const Generator& generator) try {
 
 }  // namespace
 
+const MeterInfo& Bench::meter_info() {
+    static const MeterInfo none{.why_none = "a replay has no GPU"};
+    return none;
+}
+
+Samples Bench::meter(const std::vector<Runnable>& /*variants*/, const MeterPlan& /*plan*/) {
+    throw std::runtime_error(meter_info().why_none);
+}
+
 std::optional<Probed> Bench::probe(const Probe& /*request*/) {
     return std::nullopt;
 }

@@ -1,6 +1,4 @@
 // Launches each variant over and over while a meter watches, for its energy a launch.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -81,7 +79,8 @@ private:
 
     // For a moment between the first batch's end and the last one's.
     double turns_at(double at_s) const {
-        const auto after = std::ranges::lower_bound(done_.begin() + 1, done_.end() - 1, at_s, {}, &Done::at_s);
+        const auto after =
+            std::ranges::lower_bound(done_.begin() + 1, done_.end() - 1, at_s, {}, &Done::at_s);
         const Done& before = after[-1];
         return std::lerp(before.turns, after->turns, (at_s - before.at_s) / (after->at_s - before.at_s));
     }
@@ -103,12 +102,13 @@ bool copies_between_launches(const Workspace& workspace) {
                (spec.place == Buffer::Place::symbol && !spec.read_only);
     };
     return std::ranges::any_of(workspace.buffers(), is_copied) ||
-           std::ranges::count(workspace.call().textures, TextureObject::Kind::surface, &TextureObject::kind) > 0;
+           std::ranges::count(workspace.call().textures, TextureObject::Kind::surface, &TextureObject::kind) >
+               0;
 }
 
-void require_right(const Judgement& verdict) {
+void require_right(std::size_t row, const Judgement& verdict) {
     if (verdict.status != Status::ok)
-        throw std::runtime_error("a kernel went wrong when launched over and over: " + verdict.detail);
+        throw UnsteadyVariant(row, "a kernel went wrong when launched over and over: " + verdict.detail);
 }
 
 }  // namespace
@@ -130,7 +130,7 @@ Samples VariantRunner::meter(const std::vector<Runnable>& variants, const MeterP
         Launchable kernel(gpu_, *module, variant.route, *workspace_);
         if (kernel.over_limit) throw std::runtime_error(*kernel.over_limit);
         double time_us = 0;
-        if (launches) require_right(verify(kernel, variant, time_us));
+        if (launches) require_right(row, verify(kernel, variant, time_us));
         const Timed steps = kernel.timed([this] { workspace_->reset_inputs(); });
         const auto queue_turn = [&] {
             steps.before();
@@ -139,9 +139,10 @@ Samples VariantRunner::meter(const std::vector<Runnable>& variants, const MeterP
             steps.after();
         };
         joules[row].push_back(SteadyLoad(gpu_, queue_turn, timer_.timeout_s).joules_a_turn(*board, plan));
-        if (launches) require_right(judge_latest(kernel, variant));
+        if (!launches) continue;
+        require_right(row, judge_latest(kernel, variant));
+        require_right(row, verifier_->check_inputs());
     }
-    require_right(verifier_->check_inputs());
     spoiled_ = was_spoiled;
     for (std::size_t k = 0; k < variants.size() && loads > variants.size(); k++)
         std::ranges::transform(joules[k], joules.back(), joules[k].begin(), std::minus());

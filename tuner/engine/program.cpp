@@ -138,7 +138,7 @@ private:
     bool still_serves(const ProgramWinner& stored) const {
         const CacheMode cache = stored.run.subject.cache;
         return !request_.fresh && request_.cache.value_or(cache) == cache && !is_too_loose(stored.winner) &&
- (stored.winner.energy || !request_.measure_energy.value_or(false));
+               (stored.winner.energy || !request_.measure_energy.value_or(false));
     }
 
     void choose() {
@@ -315,9 +315,10 @@ private:
             result_.warnings.push_back(
                 fmt::format("{} was not tuned at all its shapes: {}", kernel.result.name, kernel.failure));
         for (const Objective objective : {Objective::time, Objective::energy})
-        for (const ProgramWinner& stored : winners_of(kernel, objective))
-            if (!stored.withdrawn && asked_tolerance() && is_too_loose(stored.winner))
-                withdraw_winner(request_.database, stored.run.id, "it was verified with a wider tolerance", objective);
+            for (const ProgramWinner& stored : winners_of(kernel, objective))
+                if (!stored.withdrawn && asked_tolerance() && is_too_loose(stored.winner))
+                    withdraw_winner(request_.database, stored.run.id,
+                                    "it was verified with a wider tolerance", objective);
     }
 
     std::optional<capture::ProgramTimes> time_program(bool with_winners, Objective objective) const try {
@@ -338,7 +339,8 @@ private:
     // All that `run` would use count, also those that another command stored.
     program::Verdict hold_trial(Objective objective) {
         const bool for_energy = objective == Objective::energy;
-        const auto withdrawn = for_energy ? &program::KernelResult::energy_withdrawn : &program::KernelResult::withdrawn;
+        const auto withdrawn =
+            for_energy ? &program::KernelResult::energy_withdrawn : &program::KernelResult::withdrawn;
         program::Trial trial{.rounds = trial_rounds()};
         for (Kernel& kernel : kernels_) {
             bool has_winner = false;
@@ -348,7 +350,8 @@ private:
                 has_winner = has_winner || !stored.withdrawn;
                 if (!(kernel.result.*withdrawn)) kernel.result.*withdrawn = stored.withdrawn;
                 if (for_energy && !stored.withdrawn)
-                    power_ratio = std::min(power_ratio, stored.winner.speedup.value / stored.winner.energy.value().gain.value);
+                    power_ratio = std::min(
+                        power_ratio, stored.winner.speedup.value / stored.winner.energy.value().gain.value);
             }
             if (has_winner) (kernel.result.*withdrawn).reset();
             trial.kernels.push_back({kernel.surveyed.symbol, kernel.surveyed.code, has_winner, power_ratio});
@@ -356,11 +359,12 @@ private:
         trial.run = [&](bool with_winners) { return time_program(with_winners, objective); };
         trial.withdraw = [&](std::size_t index, const std::string& why) {
             for (const ProgramWinner& stored : winners_of(kernels_[index], objective))
-                if (!stored.winner.is_original) withdraw_winner(request_.database, stored.run.id, why, objective);
+                if (!stored.winner.is_original)
+                    withdraw_winner(request_.database, stored.run.id, why, objective);
             kernels_[index].result.*withdrawn = why;
         };
-        observer_.on_capture_note(
-            fmt::format("running {} to time it with and without the winners{}", wanted_.program.front(), for_energy ? " for energy" : ""));
+        observer_.on_capture_note(fmt::format("running {} to time it with and without the winners{}",
+                                              wanted_.program.front(), for_energy ? " for energy" : ""));
         GpuLock lock(device_.uuid, [&] { observer_.on_gpu_busy(); });
         const std::lock_guard turn(lock);
         return program::hold_trial(trial);
@@ -370,7 +374,8 @@ private:
         const program::Verdict verdict = hold_trial(Objective::energy);
         result_.energy_total = verdict.total;
         for (const std::string& warning : verdict.warnings)
-            if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back("for energy, " + warning);
+            if (std::ranges::count(result_.warnings, warning) == 0)
+                result_.warnings.push_back("for energy, " + warning);
     }
 
     void try_in_program() {
@@ -426,7 +431,7 @@ private:
     std::vector<std::pair<Kernel*, std::size_t>> tuned_for_;  // each recorded launch's kernel and group
     bool is_stopping_ = false;
     double searching_s_ = 0;
-    double energy_s_ = 0;  // which comes on top of the budget
+    double energy_s_ = 0;           // which comes on top of the budget
     double slowest_launch_us_ = 0;  // of those that were tuned
     program::ProgramResult result_;
 };

@@ -15,8 +15,8 @@ SessionOptions session_options(const Request& request) {
             .cache = request.cache,
             .timeout_s = request.timeout_s,
             .max_memory_bytes = request.max_memory_bytes,
- .objective = request.objective,
- .measure_energy = request.measure_energy};
+            .objective = request.objective,
+            .measure_energy = request.measure_energy};
 }
 
 }  // namespace warptune

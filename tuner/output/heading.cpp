@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "core/units.hpp"
 #include "core/caveats.hpp"
 #include "core/checks.hpp"
 #include "core/lengths.hpp"
 #include "core/sizes.hpp"
+#include "core/units.hpp"
 #include "tuner/source/nvcc_needs.hpp"
 #include "tuner/source/nvcc_options.hpp"
 
@@ -77,9 +77,11 @@ std::string results_part(const Answer& answer) {
                 heading_row("Arithmetic", "FLOAT in place of the original's double, as --float-math allows");
     }
     if (winner.energy)
-        text += heading_row("Energy", fmt::format("{} a launch, and the original {}{}", energy_text(winner.energy->joules.value),
-                                                  energy_text(winner.energy->original_joules.value),
-                                                  winner.objective == Objective::energy ? "; CHOSEN FOR ENERGY, not time" : ""));
+        text += heading_row(
+            "Energy",
+            fmt::format("{} a launch, and the original {}{}", energy_text(winner.energy->joules.value),
+                        energy_text(winner.energy->original_joules.value),
+                        winner.objective == Objective::energy ? "; CHOSEN FOR ENERGY, not time" : ""));
     if (!winner.plan.layouts.empty()) {
         const auto launches = break_even_launches(winner, winner.original_time_us.value);
         text += heading_row("Conversion",

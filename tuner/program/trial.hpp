@@ -15,7 +15,8 @@ struct KernelOnTrial {
     std::string symbol;
     std::string code;
     bool has_winner = false;  // that `run` is to use
-    // Its winner's power over the original's, if it is to save energy. It may be slower by as much as it is lower.
+    // Its winner's power over the original's, if it is to save energy. It may be slower by as much as it is
+    // lower.
     double power_ratio = 1;
 };
 

@@ -86,7 +86,8 @@ nlohmann::json subject_json(ReportedSubject subject) {
                        {"winners", nlohmann::json::array()}};
     for (const Winner& winner : subject.entry.winners)
         out["winners"].push_back(reported_winner(winner, subject));
-    if (const auto& winner = subject.entry.energy_winner) out["winners"].push_back(reported_winner(*winner, subject));
+    if (const auto& winner = subject.entry.energy_winner)
+        out["winners"].push_back(reported_winner(*winner, subject));
     if (subject.explanation) out["explanation"] = *subject.explanation;
     if (!subject.answers.empty() && subject.answers[0].stale) out["stale"] = *subject.answers[0].stale;
     out.update(variants_json(std::move(subject.measurements)));

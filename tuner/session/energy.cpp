@@ -57,7 +57,8 @@ Estimate mean_of_rounds(const std::vector<double>& rounds) {
     const double mean = std::reduce(rounds.begin(), rounds.end()) / count;
     double squares = 0;
     for (const double one : rounds) squares += (one - mean) * (one - mean);
-    const double margin = t_by_rounds.at(rounds.size() - usual_rounds) * std::sqrt(squares / (count - 1) / count);
+    const double margin =
+        t_by_rounds.at(rounds.size() - usual_rounds) * std::sqrt(squares / (count - 1) / count);
     return {mean, std::max(mean - margin, 0.0), mean + margin};
 }
 
@@ -109,6 +110,10 @@ std::vector<Tried> challengers_of(const Config& fastest, const std::string& orig
     return chosen;
 }
 
+bool is_fastest(const UnsteadyVariant& unsteady, const RunResult& result) {
+    return unsteady.index == 1 && !result.best.is_original;
+}
+
 class EnergyFinals {
 public:
     EnergyFinals(const Tools& tools, const Runnable& original, const Overrule& overrule, RunResult& result)
@@ -127,14 +132,17 @@ public:
         std::optional<Winner> challenger = best_challenger();
         if (challenger) field_.push_back(runnable_of(challenger->plan));
         joules_ = meter(field_, field_.size() > 1 ? deciding_rounds : usual_rounds, false);
-        fastest.energy = energy_at(fastest_row);
         std::size_t least = fastest_row;
         for (std::size_t row = 0; row < field_.size(); row++)
             if (significant(energy_gain(joules_[least], joules_[row]))) least = row;
-        Winner winner = least == fastest_row ? fastest : least > 0 ? *challenger : finals_of(nullptr).value();
-        winner.objective = Objective::energy;
-        winner.energy = energy_at(least);
-        return winner;
+        std::optional<Winner> winner = least == fastest_row ? fastest
+                                       : least > 0          ? challenger
+                                                            : finals_of(nullptr);
+        if (!winner) throw std::runtime_error("the original fails when it is launched again");
+        fastest.energy = energy_at(fastest_row);
+        winner->objective = Objective::energy;
+        winner->energy = energy_at(least);
+        return std::move(*winner);
     }
 
 private:
@@ -188,6 +196,8 @@ private:
             return std::nullopt;
         return finals_of(&contenders[least - first]);
     } catch (const std::runtime_error& error) {
+        const auto* unsteady = dynamic_cast<const UnsteadyVariant*>(&error);
+        if (unsteady && is_fastest(*unsteady, result_)) throw;
         result_.warnings.push_back(
             fmt::format("only the fastest and the original competed for energy, since {}", error.what()));
         return std::nullopt;
@@ -205,7 +215,8 @@ private:
 
 void require_meter(const MeterInfo& meter) {
     if (meter.name.empty())
-        throw InputError(fmt::format("--objective energy needs a meter, and there is none: {}", meter.why_none));
+        throw InputError(
+            fmt::format("--objective energy needs a meter, and there is none: {}", meter.why_none));
 }
 
 double energy_reserve_s(Bench& bench, const Baseline& baseline, const SessionOptions& options) {
@@ -213,19 +224,22 @@ double energy_reserve_s(Bench& bench, const Baseline& baseline, const SessionOpt
     const double cost_s = unasked_cost_s(bench.info(), baseline);
     const double rest_s = *options.budget.seconds - cost_s;
     // A run that ends early does not even look for the meter.
-    const bool is_due = cost_s <= 0.8 * most_added_share * rest_s && options.since_start.elapsed_s() > rest_s / 2;
+    const bool is_due =
+        cost_s <= 0.8 * most_added_share * rest_s && options.since_start.elapsed_s() > rest_s / 2;
     return is_due && !bench.meter_info().name.empty() ? cost_s : 0;
 }
 
-void measure_energy(const Tools& tools, const Runnable& original, const Overrule& overrule,
+bool measure_energy(const Tools& tools, const Runnable& original, const Overrule& overrule,
                     const SessionOptions& options, std::vector<Winner>& winners, RunResult& result) {
     const bool asked = is_asked(options);
-    if (!asked && (options.measure_energy.has_value() || result.run.device.replayed)) return;
+    if (!asked && (options.measure_energy.has_value() || result.run.device.replayed)) return true;
     if (!asked && !is_affordable(tools.bench.info(), result, options)) {
         result.why_no_energy = "it would add much to so short a run; --energy asks for it";
-        return;
+        return true;
     }
     const Stopwatch watch;
+    bool stands = true;
+    result.why_no_energy.clear();
     try {
         if (const MeterInfo& meter = tools.bench.meter_info(); meter.name.empty())
             throw std::runtime_error("there is no meter: " + meter.why_none);
@@ -237,9 +251,19 @@ void measure_energy(const Tools& tools, const Runnable& original, const Overrule
             winners.front().energy = finals.measure_fastest(!asked);
     } catch (const std::runtime_error& error) {
         result.why_no_energy = error.what();
-        if (asked) result.warnings.push_back("energy was not measured, since " + result.why_no_energy);
+        const auto* unsteady = dynamic_cast<const UnsteadyVariant*>(&error);
+        stands = !(unsteady && is_fastest(*unsteady, result));
+        if (!stands) {
+            const Scope& config = result.best.config;
+            overrule({tools.generator.space().find(config).value(),
+                      {.config = config, .status = Status::mismatch, .detail = error.what()}});
+            result.warnings.push_back(fmt::format("the fastest variant was dropped, since {}", error.what()));
+        } else if (options.objective == Objective::energy) {
+            result.warnings.emplace_back("this run has no winner for energy");
+        }
     }
-    result.energy_s = watch.elapsed_s();
+    result.energy_s += watch.elapsed_s();
+    return stands;
 }
 
 }  // namespace warptune

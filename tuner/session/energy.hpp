@@ -16,8 +16,9 @@ void require_meter(const MeterInfo& meter);
 double energy_reserve_s(Bench& bench, const Baseline& baseline, const SessionOptions& options);
 
 // Gives the first winner its energy, or the result the reason why not. Adds the winner for energy, if that is
-// the objective.
-void measure_energy(const Tools& tools, const Runnable& original, const Overrule& overrule,
+// the objective. False if the first winner went wrong meanwhile: it is overruled, and the finals must run
+// again.
+bool measure_energy(const Tools& tools, const Runnable& original, const Overrule& overrule,
                     const SessionOptions& options, std::vector<Winner>& winners, RunResult& result);
 
 }  // namespace warptune

@@ -108,7 +108,8 @@ public:
         if (!original_us) return std::nullopt;
         limit_to_large_calls(picks, original_us->value);
         const std::vector<Contender> routes = routes_of(picks);
-        if (baseline_.racing_buffer.empty() && check_on_second_calls(routes) < routes.size()) return std::nullopt;
+        if (baseline_.racing_buffer.empty() && check_on_second_calls(routes) < routes.size())
+            return std::nullopt;
         return winners_of(std::move(picks), *original_us).front();
     }
 

@@ -195,7 +195,8 @@ std::optional<Ending> Search::ending(const Baseline& baseline, double searched_s
         (baseline.is_slow() && searched_s < *budget.seconds / 3))
         return std::nullopt;
     const double reserve_s = std::min(expected_finals_s(baseline, local_.throughput()),
-                                      *budget.seconds * (baseline.is_slow() ? 1 : 0.3)) + energy_reserve_s(tools_.bench, baseline, options_);
+                                      *budget.seconds * (baseline.is_slow() ? 1 : 0.3)) +
+                             energy_reserve_s(tools_.bench, baseline, options_);
     if (options_.since_start.elapsed_s() > *budget.seconds - reserve_s) return Ending::budget;
     return std::nullopt;
 }

@@ -150,7 +150,9 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
         (known == tried.end() ? tried.emplace_back(verdict) : *known).measurement = verdict.measurement;
     };
     std::vector<Winner> winners = run_finals_on_one(tools, gpus, setup, overrule, options.budget, result);
-    measure_energy({tools.generator, tools.pool, tools.builder, *gpus.front().bench}, setup.original, overrule, options, winners, result);
+    while (!measure_energy({tools.generator, tools.pool, tools.builder, *gpus.front().bench}, setup.original,
+                           overrule, options, winners, result))
+        winners = run_finals_on_one(tools, gpus, setup, overrule, options.budget, result);
     const double moved = moved_bytes(tools.generator, result.baseline, winners);
     const std::string& racing = result.baseline.racing_buffer;
     const std::string race = racing.empty() ? "" : race_text(setup.order, racing);
@@ -170,8 +172,10 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
         winner.plan.warnings = lasting;
         winner.moved_bytes = moved;
         winner.copy_gb_per_s = result.baseline.copy_gb_per_s;
-        if (winner.objective == Objective::energy) result.best_energy = winner;
-        else if (winner.kind == WinnerKind::drop_in) result.best = winner;
+        if (winner.objective == Objective::energy)
+            result.best_energy = winner;
+        else if (winner.kind == WinnerKind::drop_in)
+            result.best = winner;
         if (winner.kind == WinnerKind::relaid) result.best_relaid = winner;
     }
     const std::string& finals_gpu = gpus.front().name;
@@ -180,7 +184,8 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
         result.warnings.push_back(*warning);
     if (auto warning = short_search_warning(result.search, options.budget))
         result.warnings.push_back(std::move(*warning));
-    if (auto warning = overtime_warning(result.baseline, options.since_start.elapsed_s() - result.energy_s, options.budget))
+    if (auto warning = overtime_warning(result.baseline, options.since_start.elapsed_s() - result.energy_s,
+                                        options.budget))
         result.warnings.push_back(std::move(*warning));
     warn_of_gpus(result.search.gpus, result.baseline, result.warnings);
     result.explanation = explain(observation, tools.generator, winners, result.warnings, lines.get());

@@ -146,7 +146,7 @@ typedef struct warptune_answer {
 #define WARPTUNE_ANSWER_INIT                                                                                 \
     {                                                                                                        \
         sizeof(warptune_answer), 0, 0, {{0, 0, 0}, {0, 0, 0}, 0}, {{0, 0, 0}, {0, 0, 0}, 0}, NULL, NULL, "", \
-            0, 0, 0, 0, 0, 0, 0, 0                                                                                 \
+            0, 0, 0, 0, 0, 0, 0, 0                                                                           \
     }
 
 /* Makes no CUDA context. */

@@ -111,6 +111,39 @@ TEST_F(WholeProgram, TunesEachKernelFromItsOwnSourceAndRunGivesTheSameOutput) {
     EXPECT_THAT(page.complaints(), ::testing::IsEmpty());
 }
 
+TEST_F(WholeProgram, RunTakesTheWinnersForEnergyOnlyOnRequest) {
+    write_compile_commands();
+    environment["WARPTUNE_LIBNVML"] = WARPTUNE_TEST_DRIVER;
+    const auto routes = [&](const std::string& objective) {
+        const Finished tuned =
+            run({"run", "--routes", "--objective", objective, "--", "build/whole_program"});
+        EXPECT_EQ(tuned.out, run_program("build/whole_program", {}).out);
+        return tuned.err;
+    };
+    const Words options{"--budget", "6", "--coverage", "1", "--cache", "warm", "--bit-identical"};
+    EXPECT_EQ(tune_program(options).at("left.step")["energy_s"], 0);
+    EXPECT_THAT(routes("time"), HasSubstr(" tuned "));
+    EXPECT_THAT(routes("energy"), ::testing::Not(::testing::ContainsRegex(" tuned +[0-9]")));
+
+    Words for_energy = options;
+    for_energy.insert(for_energy.end(), {"--objective", "energy"});
+    const nlohmann::json kernel = tune_program(for_energy).at("left.step");
+    EXPECT_GT(kernel["best_energy"]["energy_gain"], 1.1);
+    EXPECT_EQ(kernel["energy_withdrawn"], nullptr);
+    EXPECT_THAT(routes("energy"), ::testing::ContainsRegex(" tuned +2"));
+    EXPECT_THAT(
+        run(command(for_energy)).out,
+        AllOf(HasSubstr("unchanged"), ::testing::ContainsRegex("left.step .* J \\(.* J \\(.* J \\(")));
+
+    const auto chromium = find_chromium();
+    if (!chromium) return;
+    Browser page(*chromium);
+    page.open(scratch / "whole_program.warptune.html");
+    page.click("#kernels a");
+    EXPECT_THAT(page.texts("#result h3"), ::testing::IsSupersetOf({"Energy a launch", "Energy winner"}));
+    EXPECT_THAT(page.complaints(), ::testing::IsEmpty());
+}
+
 TEST_F(WholeProgram, TakesANewerSourceOnlyIfItCompilesToTheSameCode) {
     write_compile_commands();
     replace_in("src/left.cu", "// right.cu", "// Only a comment is new. right.cu");

@@ -45,10 +45,11 @@ const RunOptions& options() {
     static const RunOptions* const only = [] {
         ReadOptions read = read_environment();
         if (!read.unknown_word.empty()) {
-            std::fprintf(stderr,
-                         "warptune: %s has '%s', which is none of off, verify, routes, racing, energy and quiet; the "
-                         "program runs as built\n",
-                         options_variable, read.unknown_word.c_str());
+            std::fprintf(
+                stderr,
+                "warptune: %s has '%s', which is none of off, verify, routes, racing, energy and quiet; the "
+                "program runs as built\n",
+                options_variable, read.unknown_word.c_str());
             read.options.is_off = true;
         }
         return new RunOptions(read.options);

@@ -40,7 +40,8 @@ std::unique_ptr<TunedKernel> look_up(Registry& all, const hooks::Kernel& kernel)
         return std::make_unique<TunedKernel>(name, std::vector<ProgramWinner>(), why);
     };
     try {
-        if (!std::exchange(all.has_read, true)) all.index.emplace(options().database, options().energy ? Objective::energy : Objective::time);
+        if (!std::exchange(all.has_read, true))
+            all.index.emplace(options().database, options().energy ? Objective::energy : Objective::time);
         if (!all.index) return untuned("the database cannot be read");
         if (options().energy && !all.index->has(kernel.symbol)) {
             all.say_once("kernels that were not tuned with --objective energy run as built");
