@@ -17,7 +17,8 @@ void choose_device(const CommandLine& line, Question& question);
 Answer look_up(const CommandLine& line);
 
 // Asks about the run's own device, input and cache mode.
-Question question_for(const Run& run, const Scope& sizes, WinnerKind kind, Objective objective);
+Question question_for(const Run& run, const Scope& sizes, WinnerKind kind,
+                      Objective objective = Objective::time);
 // The run's winner of that kind, with its code. Nothing if a later run has taken its place.
 std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind,
                                  Objective objective = Objective::time);

@@ -42,12 +42,17 @@ bool is_asked(const SessionOptions& options) {
     return options.objective == Objective::energy || options.measure_energy.value_or(false);
 }
 
-bool is_affordable(const DeviceInfo& device, const RunResult& result, const SessionOptions& options) {
-    const double cost_s = unasked_cost_s(device, result.baseline);
+// Empty if it is to be measured.
+std::string why_unmeasured(Bench& bench, const Baseline& baseline, const SessionOptions& options) {
+    const double cost_s = unasked_cost_s(bench.info(), baseline);
     const double elapsed_s = options.since_start.elapsed_s();
+    if (!is_asked(options) && cost_s > most_added_share * elapsed_s)
+        return "it would add much to so short a run; --energy asks for it";
+    if (bench.meter_info().name.empty()) return "there is no meter: " + bench.meter_info().why_none;
     // The finals may have gone a little over their share.
-    return result.search.ending != Ending::interrupted && cost_s <= most_added_share * elapsed_s &&
-           elapsed_s + cost_s <= 1.05 * options.budget.seconds.value_or(HUGE_VAL);
+    if (!is_asked(options) && elapsed_s + cost_s > 1.05 * options.budget.seconds.value_or(HUGE_VAL))
+        return "the budget was spent; --energy asks for it";
+    return "";
 }
 
 // Student's interval. The readings within one round move together, so a round is one sample.
@@ -232,17 +237,14 @@ double energy_reserve_s(Bench& bench, const Baseline& baseline, const SessionOpt
 bool measure_energy(const Tools& tools, const Runnable& original, const Overrule& overrule,
                     const SessionOptions& options, std::vector<Winner>& winners, RunResult& result) {
     const bool asked = is_asked(options);
-    if (!asked && (options.measure_energy.has_value() || result.run.device.replayed)) return true;
-    if (!asked && !is_affordable(tools.bench.info(), result, options)) {
-        result.why_no_energy = "it would add much to so short a run; --energy asks for it";
+    if (!asked && (options.measure_energy.has_value() || result.run.device.replayed ||
+                   result.search.ending == Ending::interrupted))
         return true;
-    }
+    result.why_no_energy = why_unmeasured(tools.bench, result.baseline, options);
+    if (!result.why_no_energy.empty()) return true;
     const Stopwatch watch;
     bool stands = true;
-    result.why_no_energy.clear();
     try {
-        if (const MeterInfo& meter = tools.bench.meter_info(); meter.name.empty())
-            throw std::runtime_error("there is no meter: " + meter.why_none);
         result.best = winners.front();
         EnergyFinals finals(tools, original, overrule, result);
         if (options.objective == Objective::energy)
