@@ -101,9 +101,10 @@ protected:
     void expect_meter(const std::string& rails, double watts) const {
         const std::unique_ptr<Meter> meter = open_jetson_rails(board.folder());
         EXPECT_THAT(meter->name(), ::testing::EndsWith(rails));
-        const Drawn drawn = meter->watch({}, 0.03);
-        EXPECT_GE(drawn.end_s - drawn.begin_s, 0.03);
-        EXPECT_NEAR(drawn.joules / (drawn.end_s - drawn.begin_s), watts, 1e-6);
+        const Stopwatch clock;
+        const MeterReading first = meter->read_after(clock, 0), last = meter->read_after(clock, 0.03);
+        EXPECT_GE(last.at_s - first.at_s, 0.03);
+        EXPECT_NEAR((last.joules - first.joules) / (last.at_s - first.at_s), watts, 1e-6);
     }
 
     Scratch board;

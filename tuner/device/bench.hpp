@@ -67,11 +67,11 @@ struct MeterInfo {
     std::string why_none;
 };
 
-// In each round each kernel is launched over and over, first unwatched and then for at least the window.
+// In each round each kernel is launched over and over, first to settle and then for two spans or more.
 struct MeterPlan {
     std::size_t rounds = 1;
     double settle_s = 0;
-    double window_s = 0;
+    double span_s = 0;
 };
 
 // A variant went wrong while it was launched over and over for a meter.

@@ -148,8 +148,8 @@ public:
         RequestWriter request("meter");
         nlohmann::json body{{"plan", plan}};
         for (const Runnable& variant : variants) body["variants"].push_back(request.runnable(variant));
-        // As many launches' deadlines as cover a window with its waits, or a slow kernel's launches in one.
-        const auto launches = static_cast<std::size_t>(10 + 10 / baseline_->timeout_s);
+        // As many launches' deadlines as cover a kernel's round, with its waits or its slow launches.
+        const auto launches = static_cast<std::size_t>(10 + 15 / baseline_->timeout_s);
         const nlohmann::json answer =
             required_answer(call(request.finish(body), launches * plan.rounds * (variants.size() + 1)));
         if (answer.is_string()) throw std::runtime_error(answer.get<std::string>());

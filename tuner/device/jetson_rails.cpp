@@ -83,18 +83,15 @@ public:
         return fmt::format("the Jetson's rail{} {}", names.size() > 1 ? "s" : "", fmt::join(names, " + "));
     }
 
-    Drawn watch(const Stopwatch& clock, double least_s) override {
-        double latest_w = watts();
-        const double begin_s = clock.elapsed_s();
-        Drawn drawn{begin_s, begin_s};
-        while (drawn.end_s - begin_s < least_s) {
+    MeterReading read_after(const Stopwatch& clock, double least_s) override {
+        const double until_s = clock.elapsed_s() + least_s;
+        do {
             std::this_thread::sleep_for(rail_period);
             const double now_w = watts(), now_s = clock.elapsed_s();
-            drawn.joules += (latest_w + now_w) / 2 * (now_s - drawn.end_s);
-            drawn.end_s = now_s;
-            latest_w = now_w;
-        }
-        return drawn;
+            latest_ = {now_s, latest_.joules + (latest_w_ + now_w) / 2 * (now_s - latest_.at_s)};
+            latest_w_ = now_w;
+        } while (latest_.at_s < until_s);
+        return latest_;
     }
 
 private:
@@ -113,6 +110,8 @@ private:
     }
 
     Rails rails_;
+    MeterReading latest_;
+    double latest_w_ = 0;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace warptune {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, arch, registers_per_block, shared_bytes_per_block, texture_texels,
                                    texture_align_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeterInfo, name, why_none)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeterPlan, rounds, settle_s, window_s)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeterPlan, rounds, settle_s, span_s)
 void to_json(nlohmann::json& out, const DeviceInfo& info);
 void from_json(const nlohmann::json& in, DeviceInfo& info);
 void to_json(nlohmann::json& out, const Baseline& baseline);

@@ -40,14 +40,16 @@ public:
 
     std::string name() const override { return "NVML's energy counter"; }
 
-    // The counter moves in steps, as far as 100 ms apart, so only a span between two of them is exact.
-    Drawn watch(const Stopwatch& clock, double least_s) override {
-        const unsigned long long first = await_step();
-        const double begin_s = clock.elapsed_s();
+    // The counter moves in steps, whose period differs between cards, and is exact only at one.
+    MeterReading read_after(const Stopwatch& clock, double least_s) override {
         std::this_thread::sleep_for(std::chrono::duration<double>(least_s));
-        const unsigned long long last = await_step();
-        if (last < first) throw std::runtime_error("NVML's energy counter went back");
-        return {begin_s, clock.elapsed_s(), 1e-3 * static_cast<double>(last - first)};
+        const unsigned long long before = millijoules();
+        for (const Stopwatch waiting; waiting.elapsed_s() < longest_counter_period_s;) {
+            std::this_thread::sleep_for(std::chrono::microseconds(500));
+            if (const unsigned long long now = millijoules(); now != before)
+                return {clock.elapsed_s(), 1e-3 * static_cast<double>(now)};
+        }
+        throw std::runtime_error("NVML's energy counter stands still");
     }
 
 private:
@@ -64,15 +66,6 @@ private:
         unsigned long long total = 0;
         check(read_millijoules_(card_, &total));
         return total;
-    }
-
-    unsigned long long await_step() const {
-        const unsigned long long before = millijoules();
-        for (const Stopwatch waiting; waiting.elapsed_s() < longest_counter_period_s;) {
-            std::this_thread::sleep_for(std::chrono::microseconds(500));
-            if (const unsigned long long now = millijoules(); now != before) return now;
-        }
-        throw std::runtime_error("NVML's energy counter stands still");
     }
 
     const char* (*error_text_)(int) = nullptr;

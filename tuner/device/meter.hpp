@@ -11,10 +11,9 @@ namespace warptune {
 
 struct DeviceInfo;
 
-// What the board drew between two moments.
-struct Drawn {
-    double begin_s = 0;
-    double end_s = 0;
+// Only the difference between two readings in a row means anything.
+struct MeterReading {
+    double at_s = 0;
     double joules = 0;
 };
 
@@ -24,8 +23,8 @@ public:
 
     // What it covers: "the Jetson's rail VDD_IN".
     virtual std::string name() const = 0;
-    // Watches for `least_s` or somewhat longer. Throws if the meter fails or stands still.
-    virtual Drawn watch(const Stopwatch& clock, double least_s) = 0;
+    // After `least_s` or somewhat longer. Throws if the meter fails or stands still.
+    virtual MeterReading read_after(const Stopwatch& clock, double least_s) = 0;
 };
 
 // These throw std::runtime_error with the reason why there is none.

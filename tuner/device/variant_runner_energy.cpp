@@ -5,6 +5,7 @@
 #include <deque>
 #include <future>
 #include <thread>
+#include <utility>
 
 #include "tuner/device/meter.hpp"
 #include "tuner/device/variant_runner.hpp"
@@ -16,6 +17,8 @@ namespace {
 constexpr std::size_t queued_batches = 3;
 constexpr double least_batch_s = 0.004;
 constexpr int most_batch_turns = 128;
+constexpr double steady_share = 0.03;
+constexpr double longest_lag_s = 1;
 
 // Keeps the device at the same work, and knows how many turns of it were done at any moment.
 class SteadyLoad {
@@ -23,22 +26,44 @@ public:
     SteadyLoad(const Gpu& gpu, std::function<void()> queue_turn, double timeout_s)
         : gpu_(gpu), queue_turn_(std::move(queue_turn)), timeout_s_(timeout_s) {}
 
+    // Over two spans in a row that agree, since how long a meter lags is not documented.
     double joules_a_turn(Meter& meter, const MeterPlan& plan) {
         finish_batch();
         // A slow kernel's power may vary within a launch.
-        const double window_s = std::max(plan.window_s, 2 * done_.front().at_s);
-        std::future<Drawn> watching = std::async(std::launch::async, [&] {
-            std::this_thread::sleep_for(std::chrono::duration<double>(plan.settle_s));
-            return meter.watch(clock_, window_s);
-        });
-        while (watching.wait_for(std::chrono::seconds(0)) != std::future_status::ready) finish_batch();
-        finish_batch();
+        const double span_s = std::max(plan.span_s, done_.front().at_s);
+        Mark first = mark(meter, plan.settle_s);
+        Mark middle = mark(meter, span_s);
+        Mark last = mark(meter, span_s);
+        for (const Stopwatch sliding;
+             sliding.elapsed_s() < longest_lag_s &&
+             std::abs(between(first, middle) / between(middle, last) - 1) > steady_share;) {
+            first = std::exchange(middle, last);
+            last = mark(meter, span_s);
+        }
         while (!queued_.empty()) await_oldest();
-        const Drawn drawn = watching.get();
-        return drawn.joules / (turns_at(drawn.end_s) - turns_at(drawn.begin_s));
+        return between(first, last);
     }
 
 private:
+    struct Mark {
+        double joules = 0;
+        double turns = 0;
+    };
+
+    static double between(const Mark& from, const Mark& to) {
+        return (to.joules - from.joules) / (to.turns - from.turns);
+    }
+
+    // A reading may take milliseconds, so another thread makes it.
+    Mark mark(Meter& meter, double least_s) {
+        std::future<MeterReading> pending =
+            std::async(std::launch::async, [&] { return meter.read_after(clock_, least_s); });
+        while (pending.wait_for(std::chrono::seconds(0)) != std::future_status::ready) finish_batch();
+        const MeterReading reading = pending.get();
+        while (done_.back().at_s < reading.at_s) finish_batch();
+        return {reading.joules, turns_at(reading.at_s)};
+    }
+
     struct Batch {
         Event end;
         int turns = 0;
