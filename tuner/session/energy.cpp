@@ -49,8 +49,9 @@ std::string why_unmeasured(Bench& bench, const Baseline& baseline, const Session
     if (!is_asked(options) && cost_s > most_added_share * elapsed_s)
         return "it would add much to so short a run; --energy asks for it";
     if (bench.meter_info().name.empty()) return "there is no meter: " + bench.meter_info().why_none;
-    // The finals may have gone a little over their share.
-    if (!is_asked(options) && elapsed_s + cost_s > 1.05 * options.budget.seconds.value_or(HUGE_VAL))
+    // Time that the search has given up is used, even if the finals have gone over their share.
+    if (!is_asked(options) && energy_reserve_s(bench, baseline, options) == 0 &&
+        elapsed_s + cost_s > options.budget.seconds.value_or(HUGE_VAL))
         return "the budget was spent; --energy asks for it";
     return "";
 }
