@@ -31,7 +31,8 @@ struct Registry {
 
     void read_once() {
         try {
-            if (!std::exchange(has_read, true)) index.emplace(options().database);
+            if (!std::exchange(has_read, true))
+                index.emplace(options().database, options().energy ? Objective::energy : Objective::time);
         } catch (const std::exception& error) {
             say(fmt::format("{}; the program runs as built", error.what()));
         }
@@ -50,6 +51,10 @@ std::unique_ptr<TunedKernel> look_up(Registry& all, const hooks::Kernel& kernel)
     };
     try {
         if (!all.index) return untuned("the database cannot be read");
+        if (options().energy && !all.index->has(kernel.symbol)) {
+            all.say_once("kernels that were not tuned with --objective energy run as built");
+            return untuned("it is not tuned for energy");
+        }
         if (!all.index->has(kernel.symbol)) return untuned("it is not tuned");
         if (kernel.code().empty()) {
             all.say_once(name +
