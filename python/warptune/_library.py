@@ -77,7 +77,7 @@ def load_kernel(
         device=str(device).encode(),
         input=answer["input"].encode(),
         cache={"cold": 1, "warm": 2}[answer["cache"]],
-        objective=answer.get("objective") == "energy",
+        objective=answer["objective"] == "energy",
     )
     database, kernel = c_void_p(), c_void_p()
     try:

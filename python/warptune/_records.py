@@ -90,6 +90,8 @@ class Answer(Record):
     cache: str
     notes: list[str]
     warnings: list[str]
+    objective: str
+    energy_j: float | None
     parameters: list[Json]
     buffers: dict[str, Json]
 

@@ -47,7 +47,7 @@ class Result(Record):
         super().__init__(json)
         self.original = Timing(json["original"])
         self.best = Winner(json["best"])
-        self.best_energy = Winner(json["best_energy"]) if json.get("best_energy") else None
+        self.best_energy = Winner(json["best_energy"]) if json["best_energy"] else None
         self.explanation = Explanation(json["explanation"]) if json["explanation"] else None
         self.findings: list[Finding] = self.explanation.findings if self.explanation else []
         self.kernel = kernel

@@ -142,7 +142,7 @@ class TunedRawKernel(unittest.TestCase):
 
 
 class SourceText(unittest.TestCase):
-    def test_params_structs_symbols_and_overlapping_arrays(self):
+    def test_params_energy_structs_symbols_and_overlapping_arrays(self):
         source = """struct Line { float slope; short first, last; };
         __constant__ float bias[2];
         __global__ void other() {}
@@ -163,12 +163,15 @@ class SourceText(unittest.TestCase):
             name="line",
             symbols={"bias": np.float32([0, 10])},
             budget=3,
+            objective="energy",
             store_as="straight",
             progress=False,
         )
         assert_array_equal(memory, np.arange(1100))
         self.assertEqual((result.name, result.sizes["n"]), ("straight", 500))
         self.assertIn("ITEMS", result.best.config)
+        self.assertGreater(result.best_energy.energy_j, 0)
+        self.assertEqual(result.kernel.answer["objective"], "energy")
         result.kernel(2, 32, args)
         assert_array_equal(memory[600:], np.arange(4, 504) + 6)
 

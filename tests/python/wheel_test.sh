@@ -17,7 +17,7 @@ SKBUILD_CMAKE_DEFINE="WARPTUNE_BUILD=$build" "${pip[@]}" wheel --no-build-isolat
 
 export PYTHONPATH=$work/site:$here:$here/stand_ins PATH=$work/site/bin:$tools/bin:$PATH PYTHONDONTWRITEBYTECODE=1
 export WARPTUNE_PTX_ONLY=1 WARPTUNE_CACHE=$build/tests/cache WARPTUNE_LOCK_DIR=$work OPENBLAS_NUM_THREADS=1
-export WARPTUNE_NVCC=none WARPTUNE_LIBCUPTI=off
+export WARPTUNE_NVCC=none WARPTUNE_LIBCUPTI=off WARPTUNE_LIBNVML=$WARPTUNE_LIBCUDA
 unset WARPTUNE_DB
 if [[ ${SANITIZED:-0} == 1 ]]; then
     # Python must load ASan first, and the C++ library with it for exceptions to work. It never frees all its memory.
