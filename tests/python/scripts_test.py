@@ -36,7 +36,8 @@ extern "C" int run() {
 
 # In the form that torch.utils.cpp_extension writes.
 EXTENSION_BUILD = """
-cuda_cflags = -DGAIN=3 -isystem include -gencode=arch=compute_75,code=compute_75 --no-compress --compiler-options '-fPIC'
+cuda_cflags = -DGAIN=3 -isystem include -gencode=arch=compute_75,code=compute_75 --no-compress $
+  --compiler-options '-fPIC'
 rule cuda_compile
   command = {nvcc} $cuda_cflags -c $in -o $out
 rule link
