@@ -1,0 +1,31 @@
+// Writes winners as code that stands beside the user's own definitions, and falls back on the user's kernel.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "db/catalog.hpp"
+
+namespace warptune {
+
+struct BesideOptions {
+    std::string name;  // all that the code declares starts with it
+    // Those that stand where the code goes. Any that would change it are set aside until its end.
+    std::set<std::string> macros;
+    bool always_shared_bytes = true;  // else the launcher takes them only if the tuned call had any
+};
+
+struct BesideCode {
+    std::string includes;  // of system headers
+    std::string code;      // for global scope, after the user's kernel
+    std::string launcher;  // (grid, block, shared_bytes, the kernel's parameters..., stream = 0)
+    std::string declaration;
+    std::string original;  // the user's kernel: "::vision::box_kernel<3>"
+};
+
+// The answers are drop-in winners of one source, each at the sizes that it was tuned at. Throws InputError
+// for a winner that cannot use the user's variables.
+BesideCode beside_code(const std::vector<Answer>& winners, const BesideOptions& options);
+
+}  // namespace warptune
