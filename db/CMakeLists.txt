@@ -1,7 +1,7 @@
 warptune_library(warptune_db
     SOURCES catalog.cpp check.cpp database_file.cpp detail_text.cpp json.cpp known.cpp merge.cpp program_winners.cpp
             prune.cpp records.cpp rows.cpp schema.cpp shortlist.cpp source_text.cpp sqlite.cpp store.cpp stored_plan.cpp
-            succession.cpp
+            origin.cpp stored_paths.cpp succession.cpp
     USES warptune_core)
 target_link_libraries(warptune_db PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json)
 

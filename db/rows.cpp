@@ -11,6 +11,7 @@
 #include "db/names.hpp"
 #include "db/schema.hpp"
 #include "db/source_text.hpp"
+#include "db/stored_paths.hpp"
 #include "db/stored_plan.hpp"
 
 namespace warptune {
@@ -145,7 +146,9 @@ std::vector<Run> read_stored_runs(const sql::Connection& connection, const std::
         "version, started_at_ms, finished_at_ms, EXISTS (SELECT 1 FROM winners WHERE run = runs.id) "
         "FROM subjects JOIN runs ON subject = subjects.id JOIN devices ON device = devices.id "
         "WHERE subjects.name = ? ORDER BY coalesce(finished_at_ms, started_at_ms) DESC, uid");
-    return read_rows(connection, rows.with(name), read_run);
+    std::vector<Run> runs = read_rows(connection, rows.with(name), read_run);
+    for (Run& run : runs) run.subject.path = StoredPaths::out_of(connection.file()).path(run.subject.path);
+    return runs;
 }
 
 std::vector<Run> read_runs(const sql::Connection& connection, const std::string& name) {
@@ -201,6 +204,7 @@ void read_code(const sql::Connection& connection, RunId run, Winner& winner) {
                         fmt::format("SELECT {}, plan FROM winners WHERE run = ? AND kind = ?", code_columns));
     code.with(run.value, enum_name(winner.kind)).row();
     Plan& plan = winner.plan;
+    StoredPaths::out_of(connection.file()).change(plan);
     for (std::string* text : {&plan.source, &plan.fill_source, &plan.ptx, &plan.cubin}) *text = code.text();
     if (plan.program_symbol.empty()) return;
     const nlohmann::json stored = nlohmann::json::parse(code.text(), nullptr, false);
@@ -210,6 +214,7 @@ void read_code(const sql::Connection& connection, RunId run, Winner& winner) {
 
 void write_winner(const sql::Connection& connection, RunId run, const Winner& winner) {
     Plan plan = winner.plan;
+    StoredPaths::into(connection.file()).change(plan);
     for (std::string* text : {&plan.source, &plan.fill_source, &plan.ptx, &plan.cubin}) text->clear();
     sql::Statement insert(connection, fmt::format("INSERT OR REPLACE INTO winners (run, {}, {}) "
                                                   "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
@@ -244,6 +249,7 @@ std::optional<Explanation> read_explanation(const sql::Connection& connection, R
         read_rows<Explanation>(connection, rows.with(run.value),
                                [](sql::Statement& row) { return parse_json_explanation(row.text()); });
     if (found.empty()) return std::nullopt;
+    StoredPaths::out_of(connection.file()).change(found[0]);
     return std::move(found[0]);
 }
 

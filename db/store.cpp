@@ -10,7 +10,9 @@
 #include "db/database_file.hpp"
 #include "db/json.hpp"
 #include "db/known.hpp"
+#include "db/origin.hpp"
 #include "db/rows.hpp"
+#include "db/stored_paths.hpp"
 #include "db/source_text.hpp"
 
 namespace warptune {
@@ -83,7 +85,7 @@ RunId Store::begin_run(const RunInfo& info) {
                                            "lower(hex(randomblob(16))),?,?,?,?,?,?,?,?)",
                                            run_columns))
         .with(started_at_ms, subject_row(connection, info.subject), device_row(connection, info.device),
-              info.toolchain.driver, info.toolchain.nvrtc, info.toolchain.power_mode, info.subject.path,
+              info.toolchain.driver, info.toolchain.nvrtc, info.toolchain.power_mode, StoredPaths::into(connection.file()).path(info.subject.path),
               info.strategy, info.seed, run_version(info.subject.text), started_at_ms)
         .step();
     const RunId run{connection.last_row()};
@@ -95,10 +97,16 @@ void Store::add(RunId run, const Measurement& measurement) {
     open_->measurements.write(run, measurement);
 }
 
+void Store::note_origin(RunId run, const Origin& origin) {
+    write_origin(open_->database.connection(), run, origin);
+}
+
 void Store::explain(RunId run, const Explanation& explanation) {
+    Explanation stored = explanation;
+    StoredPaths::into(open_->database.connection().file()).change(stored);
     sql::Statement(open_->database.connection(),
                    "INSERT OR REPLACE INTO explanations (run, explanation) VALUES (?,?)")
-        .with(run.value, json_text(explanation))
+        .with(run.value, json_text(stored))
         .step();
 }
 

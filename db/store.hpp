@@ -13,6 +13,8 @@
 
 namespace warptune {
 
+struct Origin;
+
 struct RunInfo {
     Device device;
     Toolchain toolchain;
@@ -36,6 +38,7 @@ public:
 
     RunId begin_run(const RunInfo& info);
     void add(RunId run, const Measurement& measurement);
+    void note_origin(RunId run, const Origin& origin);
     // Replaces any that the run has. It can come before or after finish_run.
     void explain(RunId run, const Explanation& explanation);
     // Replaces the subject's winners on that device, all at once. With none given, the old ones stay.

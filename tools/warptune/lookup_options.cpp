@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "core/input_error.hpp"
+#include "core/text_file.hpp"
 #include "tools/warptune/common_options.hpp"
 #include "tuner/device/gpu_bench.hpp"
 
@@ -61,11 +64,26 @@ Question read_question(const CommandLine& line) {
     return question;
 }
 
+program::TodaysBuild todays_build(const CommandLine& line) {
+    program::TodaysBuild build{.root = line.text("root").value_or(""), .compiles_the_source = line.has("beside")};
+    if (const auto file = line.text("build-options")) {
+        std::istringstream lines(read_text_file(*file));
+        build.options.emplace();
+        for (std::string word; std::getline(lines, word);)
+            build.options->push_back(word.substr(0, word.find_last_not_of(" \t\r") + 1));
+    }
+    return build;
+}
+
 Answer look_up(const CommandLine& line) {
     Question question = read_question(line);
     const Catalog catalog(database_file(line));
     choose_device(line, question);
     Answer answer = catalog.find(question);
+    // A check says so itself, and fails.
+    if (!line.has("check"))
+        if (const auto change = program::source_state(database_file(line), answer.run, todays_build(line)).change)
+            answer.stale = answer.stale ? *change + "; " + *answer.stale : *change;
     for (const std::string& note : answer.notes) fmt::print(stderr, "note: {}\n", note);
     if (answer.stale) fmt::print(stderr, "warning: the result is stale: {}\n", *answer.stale);
     return answer;

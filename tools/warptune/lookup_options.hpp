@@ -3,6 +3,7 @@
 
 #include "db/catalog.hpp"
 #include "tools/warptune/command_line.hpp"
+#include "tuner/program/staleness.hpp"
 
 namespace warptune {
 
@@ -20,5 +21,11 @@ Answer look_up(const CommandLine& line);
 Question question_for(const Run& run, const Scope& sizes, WinnerKind kind);
 // The run's winner of that kind, with its code. Nothing if a later run has taken its place.
 std::optional<Answer> own_answer(const Catalog& catalog, const Run& run, WinnerKind kind);
+
+// For telling whether the user's code has changed.
+inline const Options staleness_options{
+    {"root", "FOLDER", "where the database was when tuned, if it has moved away from the sources"},
+    {"build-options", "FILE", "today's compiler options, one a line, for their macros"}};
+program::TodaysBuild todays_build(const CommandLine& line);
 
 }  // namespace warptune

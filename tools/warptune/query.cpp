@@ -92,7 +92,7 @@ void query_winner(const CommandLine& line) {
 
 Command query_command() {
     return {"query", "NAME", "Show the stored winner for a device and sizes",
-            lookup_options() + Options{json_option}, query_winner};
+            lookup_options() + staleness_options + Options{json_option}, query_winner};
 }
 
 }  // namespace warptune

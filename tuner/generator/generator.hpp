@@ -56,9 +56,11 @@ public:
     std::string call_hash() const;
     SourceText source_text() const;
 
-private:
     using Macros = std::vector<std::pair<std::string, std::string>>;
+    // What the user's source is given at those values of its params.
+    Macros macros(const Scope& params) const;
 
+private:
     class Keys;
 
     bool follows_params(const std::string& variable) const;
@@ -68,7 +70,6 @@ private:
     Variant users_variant(const Scope& params) const;
     Variant rewrite_base(const Scope& params) const;
     Scope constants(const Scope& params) const;
-    Macros macros(const Scope& params) const;
     KernelSource extract_source(bool of_original, const Macros& macros) const;
     std::vector<TextureBinding> textures(const Scope& params, const std::vector<LayoutSource>& layouts) const;
     void bind_arguments(Variant& variant, const std::vector<TextureBinding>& textures,

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/text.hpp"
+#include "db/json.hpp"
 
 namespace warptune {
 namespace {
@@ -60,9 +63,11 @@ std::string cpp_comment(std::string_view text, std::string_view lead) {
 }
 
 std::string cpp_commented_command(std::string_view command) {
-    std::string line = "//    ";
-    for (const std::string& word : harmless_words(command)) line += ' ' + word;
-    return line + '\n';
+    // A file's name has to stay as it is, so only what could end the comment, or join the next line to it, goes.
+    std::string line = "//     " + valid_utf8(command);
+    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+    const std::string_view end = std::string_view(line).substr(0, line.find_last_not_of(' ') + 1);
+    return line + (end.ends_with('\\') || end.ends_with("?\?/") ? ".\n" : "\n");
 }
 
 std::string cpp_commented_call(std::string_view open, const std::vector<std::string>& parameters) {

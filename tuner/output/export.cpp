@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include "core/input_error.hpp"
+#include "db/stored_paths.hpp"
 #include "tuner/compare/source.hpp"
 #include "tuner/output/embedded.hpp"
+#include "tuner/output/enclosure.hpp"
 #include "tuner/output/heading.hpp"
 #include "tuner/output/selftest.hpp"
+#include "tuner/source/nvcc_needs.hpp"
 
 namespace warptune {
 namespace {
@@ -21,8 +24,10 @@ std::string as_section(std::string text) {
     return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of('\n') - first + 2);
 }
 
-std::string selftest_text(const Answer& answer, const Launcher& launcher) {
+std::string selftest_text(const Answer& answer, const Launcher& launcher, const std::filesystem::path& file) {
     const Plan& plan = answer.winner.plan;
+    if (has_indirect_memory(plan.call))
+        return "#error \"There is no self-test: it cannot rebuild this call's textures or pointers in buffers\"\n";
     std::vector<std::string> sections{
         plan.layouts.empty() ? "" : launcher.run_original.definition,
         as_section(plan.fill_source),
@@ -30,32 +35,52 @@ std::string selftest_text(const Answer& answer, const Launcher& launcher) {
         as_section(compare_source("rules.hpp")),
         std::string(*find_embedded(export_files(), "selftest_data.cuh")),
         std::string(*find_embedded(export_files(), "selftest_run.cuh")),
-        selftest_main(answer, launcher),
+        selftest_main(answer, launcher, file),
     };
     std::erase(sections, "");
     return fmt::format("{}", fmt::join(sections, "\n"));
 }
 
-std::string file_text(const std::string& heading, const Answer& answer, const Launcher& launcher) {
-    const Plan& plan = answer.winner.plan;
+std::string separate_selftest(const Answer& answer, const Launcher& launcher, const ExportOptions& options) {
+    const std::string tested = path_from(options.file, options.tested_file);
+    if (has_indirect_memory(answer.winner.plan.call))
+        throw InputError("there is no self-test: it cannot rebuild this call's textures or pointers in buffers");
+    if (tested.find_first_of("\"\n\r") != std::string::npos)
+        throw InputError(fmt::format("#include cannot name the file '{}'", tested));
+    return fmt::format("#include \"{}\"\n\n{}", tested, selftest_text(answer, launcher, options.file));
+}
+
+// `merged` has no winners unless the answer's plan is its own.
+std::string file_text(Answer answer, const MergedPlan& merged, const ExportOptions& options) {
+    Plan& plan = answer.winner.plan;
+    const std::string& name = answer.run.subject.name;
     if (const auto written = written_variables(plan.call); !written.empty())
-        throw InputError(
-            fmt::format("'{}' cannot be exported: the kernel writes the variable '{}', and an export would "
-                        "write a copy of "
-                        "its own. Use `warptune run`, or pass the variable as a pointer argument",
-                        answer.run.subject.name, written.front()));
-    std::vector<std::string> sections{
-        heading,
-        "#include <cuda_runtime.h>\n#include <math.h>\n#include <string.h>\n",
-        as_section(plan.source),
-        launcher.text(),
-        "#ifdef WARPTUNE_SELFTEST  // to the end of the file\n",
-        has_indirect_memory(plan.call) ? "#error \"There is no self-test: it cannot rebuild this call's "
-                                         "textures or pointers in buffers\"\n"
-                                       : selftest_text(answer, launcher),
-        "#endif  // WARPTUNE_SELFTEST\n",
-    };
-    std::erase(sections, "");
+        throw InputError(fmt::format(
+            "'{}' cannot be exported by itself: the kernel writes the variable '{}', and an export would write a "
+            "copy of its own. Add --beside, or use `warptune run`",
+            name, written.front()));
+    LauncherStyle style{.least_archs = std::vector<int>(plan.routes.size())};
+    for (const MergedWinner& part : merged.winners)
+        for (const std::size_t route : part.routes) style.least_archs[route] = part.run.device.arch;
+    const std::vector<std::string> nvcc_options = build_options(plan.options, plan.source);
+    const Enclosure enclosure = enclose_whole(plan, cpp_identifier(name) + "_kernels", style.least_archs);
+    plan = enclosure.plan;
+    const Launcher launcher(plan, name, merged.winners, style);
+
+    if (options.part == ExportPart::declarations) {
+        if (!plan.layouts.empty())
+            throw InputError("--declarations is for drop-in winners: a re-laid one's functions go by its layout");
+        return declarations_header(plan.call, launcher.declarations());
+    }
+    const std::string building = building_comment(answer, merged, nvcc_options, options);
+    if (options.part == ExportPart::selftest) return building + "\n" + separate_selftest(answer, launcher, options);
+    std::vector<std::string> sections{export_heading(answer, merged, launcher) + "//\n" + building,
+                                      launcher.includes(enclosure.includes), as_section(plan.source),
+                                      launcher.text()};
+    if (options.part == ExportPart::whole)
+        sections.insert(sections.end(),
+                        {"#ifdef WARPTUNE_SELFTEST  // to the end of the file\n",
+                         selftest_text(answer, launcher, options.file), "#endif  // WARPTUNE_SELFTEST\n"});
     return fmt::format("{}", fmt::join(sections, "\n"));
 }
 
@@ -68,19 +93,28 @@ void require_winner(const Answer& answer) {
             answer.run.subject.name, answer.notes.empty() ? "none is valid" : answer.notes.back()));
 }
 
-std::string export_source(const Answer& answer, std::string_view file_name) {
+std::string export_source(const Answer& answer, const ExportOptions& options) {
     require_winner(answer);
-    const Launcher launcher(answer.winner.plan, answer.run.subject.name);
-    return file_text(export_heading(answer, launcher, file_name), answer, launcher);
+    return file_text(answer, {}, options);
 }
 
-std::string export_source(const MergedPlan& merged, std::string_view file_name) {
+std::string export_source(const MergedPlan& merged, const ExportOptions& options) {
     // With no route's label, the self-test accepts any: which is right depends on the device that it meets.
     const MergedWinner& first = merged.winners.at(0);
     Answer answer{.run = first.run, .winner = first.winner, .sizes = first.run.subject.sizes};
     answer.winner.plan = merged.plan;
-    const Launcher launcher(answer.winner.plan, answer.run.subject.name, merged.winners);
-    return file_text(merged_heading(merged, answer, launcher, file_name), answer, launcher);
+    return file_text(std::move(answer), merged, options);
+}
+
+std::string declarations_header(const Call& call, const std::string& declarations) {
+    std::string includes = "#include <cuda_runtime.h>\n";
+    for (const auto& [type, header] : {std::pair("__half", "cuda_fp16.h"), {"__nv_bfloat", "cuda_bf16.h"}})
+        if (declarations.find(type) != std::string::npos) includes += fmt::format("#include <{}>\n", header);
+    return fmt::format("{}#pragma once\n\n{}\n{}",
+                       cpp_comment(fmt::format("The launcher that warptune exports for {}. It is the same whatever "
+                                               "wins. Include this after any types of yours that it names.",
+                                               call.kernel)),
+                       includes, declarations);
 }
 
 }  // namespace warptune

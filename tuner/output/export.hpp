@@ -1,6 +1,7 @@
 // Writes a stored winner as one standalone .cu file: its kernels, a host launcher and a self-test.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -9,12 +10,28 @@
 
 namespace warptune {
 
-// `file_name` is for the build commands in the heading. Throws InputError for Match::original, where no
-// winner serves what was asked.
-std::string export_source(const Answer& answer, std::string_view file_name = "tuned.cu");
+enum class ExportPart {
+    whole,
+    without_selftest,
+    selftest,      // a file that includes the one without
+    declarations,  // a header, which is the same whatever wins
+};
+
+struct ExportOptions {
+    ExportPart part = ExportPart::whole;
+    // Where the text will be. Build commands name it, and the paths of data files are relative to it.
+    std::filesystem::path file = "tuned.cu";
+    std::filesystem::path tested_file;  // for ExportPart::selftest
+};
+
+// Throws InputError for Match::original, where no winner serves what was asked.
+std::string export_source(const Answer& answer, const ExportOptions& options = {});
 
 // The same for several winners, with a launcher that picks by device and size.
-std::string export_source(const MergedPlan& merged, std::string_view file_name = "tuned.cu");
+std::string export_source(const MergedPlan& merged, const ExportOptions& options = {});
+
+// A header with `declarations`, as Launcher gives them for that call.
+std::string declarations_header(const Call& call, const std::string& declarations);
 
 // Throws the InputError for Match::original.
 void require_winner(const Answer& answer);

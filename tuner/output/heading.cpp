@@ -8,8 +8,7 @@
 #include "core/checks.hpp"
 #include "core/lengths.hpp"
 #include "core/sizes.hpp"
-#include "tuner/source/nvcc_needs.hpp"
-#include "tuner/source/nvcc_options.hpp"
+#include "core/steps.hpp"
 
 namespace warptune {
 namespace {
@@ -24,14 +23,6 @@ std::string with_interval(const Estimate& estimate, std::string_view unit) {
     while (digits < 5 && estimate.low != estimate.high && text(estimate.low) == text(estimate.high)) digits++;
     return fmt::format("{}{} (95% interval {} to {})", text(estimate.value), unit, text(estimate.low),
                        text(estimate.high));
-}
-
-std::string shell_word(std::string_view word) {
-    constexpr std::string_view special = " \t\n'\"\\$`!*?[](){}<>|&;#~";
-    if (word.find_first_of(special) == std::string_view::npos) return std::string(word);
-    std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-    return quoted + "'";
 }
 
 std::string results_part(const Answer& answer) {
@@ -110,7 +101,7 @@ std::string in_plain_words(const Check& check, const Call& call) {
                 check.align_bytes);
         case Check::Kind::same_start: return check.other + " is the same buffer as " + check.buffer;
         case Check::Kind::apart: return "no buffer that is written overlaps another";
-        case Check::Kind::texture: return check.buffer + " is the buffer that the handle was prepared for";
+        case Check::Kind::texture: return check.buffer + " has textures over it";
         case Check::Kind::launch: return "the arguments give it a launch within the device's limits";
         case Check::Kind::scratch:
             return "the stream is not being captured, and scratch memory can be had (from CUDA 11.2)";
@@ -175,7 +166,18 @@ std::string calling_part(const Launcher& launcher) {
     std::string text = cpp_comment(
         fmt::format("Call this in place of {}<<<grid, block>>>(...), with the same launch and arguments:",
                     plan.call.kernel));
-    text += launcher.launch.declaration + extra_inputs(launcher.interface, launcher.launch);
+    const HostFunction& own = launcher.own_launch.definition.empty() ? launcher.launch : launcher.own_launch;
+    text += own.declaration;
+    if (launcher.interface.style().is_beside) return text;
+    if (own.declaration != launcher.launch.declaration) {
+        const bool takes_sizes = plan.call.parameters.size() != first_launch(plan.original).bindings.size();
+        text += cpp_comment(takes_sizes ? "That runs the ORIGINAL, since the winners differ in a size that no "
+                                          "argument carries. Pass it to this one:"
+                                        : "That finds the rest for itself, from the allocations. This one is "
+                                          "told it, which suits buffers that share an allocation:") +
+                launcher.launch.declaration;
+    }
+    text += extra_inputs(launcher.interface, launcher.launch);
     if (!launcher.handle.declarations().empty())
         text += cpp_comment(
             "The handle holds texture objects. Prepare it once, and release it before freeing the buffers:");
@@ -202,39 +204,6 @@ std::string calling_part(const Launcher& launcher) {
     return text;
 }
 
-std::string building_part(const Answer& answer, const std::set<int>& archs, std::string_view file_name) {
-    std::string nvcc = "nvcc";
-    const Plan& plan = answer.winner.plan;
-    for (const int arch : archs)
-        nvcc += fmt::format(archs.size() == 1 ? fmt::runtime(" -arch=sm_{}")
-                                              : fmt::runtime(" -gencode=arch=compute_{0},code=sm_{0}"),
-                            target_name(plan.options, arch));
-    if (archs.size() > 1)
-        nvcc += fmt::format(" -gencode=arch=compute_{0},code=compute_{0}",
-                            target_name(plan.options, *archs.begin()));
-    for (const std::string& option : build_options(plan.options, plan.source))
-        nvcc += " " + shell_word(option);
-    std::string sizes;
-    for (const auto& [name, value] : answer.sizes)
-        if (carrier(answer.winner.plan.call, name)) sizes += fmt::format(" [{}=N]", name);
-    const std::string file = shell_word(file_name);
-    const Call& call = answer.winner.plan.call;
-    const std::string building = cpp_comment("Build it, or #include it in one of your .cu files:") +
-                                 cpp_commented_command(nvcc + " -c " + file);
-    if (has_indirect_memory(call))
-        return building +
-               cpp_comment(
-                   "It has no self-test, which could not rebuild its textures or pointers in buffers.");
-    const bool is_on_device = std::ranges::all_of(
-        call.buffers, [](const Buffer& buffer) { return buffer.memory == Buffer::Memory::device; });
-    return building +
-           cpp_comment(is_on_device ? "Check it against the original, and time both:"
-                                    : "Check it against the original, and time both, in device memory and so "
-                                      "not as it was tuned:") +
-           cpp_commented_command(nvcc + " -DWARPTUNE_SELFTEST " + file + " -o selftest") +
-           cpp_commented_command("./selftest [--no-timing]" + sizes);
-}
-
 std::string title_part(const Answer& answer) {
     std::string text = cpp_comment(fmt::format("{}, tuned by warptune {} on {}.", answer.run.subject.name,
                                                WARPTUNE_VERSION, utc_text(answer.run.finished_at_ms)));
@@ -248,22 +217,20 @@ std::string title_part(const Answer& answer) {
 
 }  // namespace
 
-std::string export_heading(const Answer& answer, const Launcher& launcher, std::string_view file_name) {
-    return title_part(answer) + results_part(answer) + "//\n" + calling_part(launcher) +
-           assumptions_part(answer) + "//\n" + building_part(answer, {answer.winner.plan.arch}, file_name);
-}
-
-std::string merged_heading(const MergedPlan& merged, const Answer& answer, const Launcher& launcher,
-                           std::string_view file_name) {
+std::string export_heading(const Answer& answer, const MergedPlan& merged, const Launcher& launcher) {
+    if (merged.winners.empty()) {
+        Answer shown = answer;
+        shown.winner.plan.lengths = launcher.interface.plan().lengths;
+        return title_part(answer) + results_part(shown) + "//\n" + calling_part(launcher) +
+               assumptions_part(answer);
+    }
     std::string text =
         title_part(answer) + calling_part(launcher) + "//\n" +
         cpp_comment(
             "The launcher tries the winners below that were found on this kind of device, the "
             "nearest in size first, and then those from others of its architecture. If none "
             "applies, or this file was not built for that architecture, it runs the original.");
-    std::set<int> archs;
     for (const MergedWinner& part : merged.winners) {
-        archs.insert(part.run.device.arch);
         Answer own{.run = part.run, .winner = part.winner, .sizes = part.run.subject.sizes};
         own.winner.plan.call = merged.plan.call;
         text += "//\n" + results_part(own);
@@ -272,7 +239,19 @@ std::string merged_heading(const MergedPlan& merged, const Answer& answer, const
                                     merged.plan.call);
     }
     for (const std::string& reason : merged.left_out) text += "//\n" + heading_row("Left out", reason);
-    return text + "//\n" + building_part(answer, archs, file_name);
+    return text;
+}
+
+std::string beside_heading(const Answer& answer, const MergedPlan& merged, const Launcher& launcher) {
+    const std::vector<int>& archs = launcher.interface.style().least_archs;
+    const int least = archs.empty() ? 0 : std::ranges::max(archs);
+    return export_heading(answer, merged, launcher) + "//\n" +
+           cpp_comment(fmt::format(
+               "Include this at global scope, after your own {0}. It uses your types, helpers and variables, and "
+               "your kernel as the original. It has a COPY of the kernel's body, so tune again after an edit; "
+               "`warptune export --fresh` and warptune_add_kernel check for that.{1}",
+               answer.winner.plan.call.kernel,
+               least == 0 ? "" : fmt::format(" Build it for sm_{} or later.", least)));
 }
 
 std::string header_heading(const Answer& answer, const LauncherInterface& interface,

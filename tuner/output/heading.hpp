@@ -4,15 +4,18 @@
 #include <string>
 
 #include "db/catalog.hpp"
+#include "tuner/output/export.hpp"
 #include "tuner/output/launcher.hpp"
 
 namespace warptune {
 
-// `file_name` is for the build commands.
-std::string export_heading(const Answer& answer, const Launcher& launcher, std::string_view file_name);
+// `merged` has no winners unless the launcher's plan is its own.
+std::string export_heading(const Answer& answer, const MergedPlan& merged, const Launcher& launcher);
+std::string beside_heading(const Answer& answer, const MergedPlan& merged, const Launcher& launcher);
 
-std::string merged_heading(const MergedPlan& merged, const Answer& answer, const Launcher& launcher,
-                           std::string_view file_name);
+// The commands that build the file. `nvcc_options` are those beyond the architecture.
+std::string building_comment(const Answer& answer, const MergedPlan& merged,
+                             const std::vector<std::string>& nvcc_options, const ExportOptions& options);
 
 // For a header of constants.
 std::string header_heading(const Answer& answer, const LauncherInterface& interface,

@@ -1,5 +1,5 @@
 // Host helpers for exported launchers. Each starts with a comment after a blank line, which names it, and is
-// copied in only if it is used.
+// copied in only if it is used. They are C++11, as the file that they stand in may be.
 
 // field: the scalar at this offset in a struct argument.
 template <class T, class Argument>
@@ -11,12 +11,29 @@ T field(const Argument& argument, size_t offset_bytes) {
 
 // launch: kernel<<<...>>>, with a status of its own. cudaGetLastError would also give an earlier call's.
 template <class... Parameters>
-auto launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
-    return [=](Parameters... arguments) {
-        void* addresses[] = {const_cast<char*>(reinterpret_cast<const char*>(&arguments))...};
+struct Launch {
+    void (*kernel)(Parameters...);
+    dim3 grid, block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+    cudaError_t operator()(Parameters... arguments) const {
+        void* addresses[] = {const_cast<char*>(reinterpret_cast<const char*>(&arguments))..., nullptr};
         return cudaLaunchKernel(kernel, grid, block, addresses, shared_bytes, stream);
-    };
+    }
+};
+template <class... Parameters>
+Launch<Parameters...> launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
+                             cudaStream_t stream) {
+    return {kernel, grid, block, shared_bytes, stream};
 }
+
+// OnlyInt: has a type for int, and for nothing else.
+template <class T>
+struct OnlyInt {};
+template <>
+struct OnlyInt<int> {
+    typedef void type;
+};
 
 // Setter: sets one of the kernel's variables, and knows on which devices it has been set.
 struct Setter {
@@ -162,23 +179,60 @@ inline dim3 block_of(long long x, long long y, long long z) {
     return dim3(static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z));
 }
 
+// is_launch: whether a device takes this grid and block. If not, the caller is to get the original's error.
+inline bool is_launch(dim3 grid, dim3 block) {
+    return grid_of(grid.x, grid.y, grid.z).x != 0 && block_of(block.x, block.y, block.z).x != 0;
+}
+
+// device_arch: 90 if this thread's device is an sm_90.
+inline int device_arch() {
+    static thread_local int known_device = -1, arch = 0;
+    int device = 0, high = 0, low = 0;
+    if (cudaGetDevice(&device) != cudaSuccess) return 0;
+    if (device == known_device) return arch;
+    cudaDeviceGetAttribute(&high, cudaDevAttrComputeCapabilityMajor, device);
+    cudaDeviceGetAttribute(&low, cudaDevAttrComputeCapabilityMinor, device);
+    known_device = device;
+    return arch = 10 * high + low;
+}
+
+// facts_of: a kernel's attributes on this thread's device, or null. They are kept, since asking is slow.
+struct KernelFacts {
+    void (*kernel)();
+    int device;
+    cudaFuncAttributes attributes;
+    bool has_carveout;
+};
+template <class Kernel>
+KernelFacts* facts_of(Kernel* kernel) {
+    static thread_local KernelFacts known[16];
+    static thread_local unsigned count = 0;
+    KernelFacts facts = {};
+    facts.kernel = reinterpret_cast<void (*)()>(kernel);
+    if (cudaGetDevice(&facts.device) != cudaSuccess) return nullptr;
+    for (KernelFacts& one : known)
+        if (one.kernel == facts.kernel && one.device == facts.device) return &one;
+    if (cudaFuncGetAttributes(&facts.attributes, kernel) == cudaSuccess) return &(known[count++ % 16] = facts);
+    cudaGetLastError();  // so that it is not blamed on the next launch
+    return nullptr;
+}
+
 // takes_block: whether the device has the registers for so many of the kernel's threads.
 template <class Kernel>
 bool takes_block(Kernel* kernel, dim3 block) {
-    cudaFuncAttributes facts;
-    if (cudaFuncGetAttributes(&facts, kernel) == cudaSuccess)
-        return block.x * block.y * block.z <= static_cast<unsigned>(facts.maxThreadsPerBlock);
-    cudaGetLastError();  // so that it is not blamed on the next launch
-    return false;
+    const KernelFacts* facts = facts_of(kernel);
+    return facts && 1.0 * block.x * block.y * block.z <= facts->attributes.maxThreadsPerBlock;
 }
 
 // allow_shared: opts in where the kernel's shared memory passes 48 KiB. False if the device has too little.
 template <class Kernel>
 bool allow_shared(Kernel* kernel, long long bytes) {
-    if (bytes < 0 || bytes > 2147483647) return false;
-    cudaFuncAttributes facts;
-    cudaError_t status = cudaFuncGetAttributes(&facts, kernel);
-    if (status == cudaSuccess && bytes > facts.maxDynamicSharedSizeBytes)
+    const KernelFacts* facts = facts_of(kernel);
+    if (!facts || bytes < 0 || bytes > 2147483647) return false;
+    if (static_cast<size_t>(bytes) + facts->attributes.sharedSizeBytes <= 48 * 1024) return true;
+    cudaFuncAttributes now;
+    cudaError_t status = cudaFuncGetAttributes(&now, kernel);
+    if (status == cudaSuccess && bytes > now.maxDynamicSharedSizeBytes)
         status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                       static_cast<int>(bytes));
     if (status != cudaSuccess) cudaGetLastError();  // so that it is not blamed on the next launch
@@ -189,6 +243,9 @@ bool allow_shared(Kernel* kernel, long long bytes) {
 // true.
 template <class Kernel>
 bool prefer_shared(Kernel* kernel, int percent) {
+    KernelFacts* facts = facts_of(kernel);
+    if (!facts || facts->has_carveout) return true;
+    facts->has_carveout = true;
     if (cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent) != cudaSuccess)
         cudaGetLastError();  // so that it is not blamed on the next launch
     return true;
@@ -197,10 +254,46 @@ bool prefer_shared(Kernel* kernel, int percent) {
 // built_for: whether this device's copy of the kernel was compiled for that architecture or a later one.
 template <class Kernel>
 bool built_for(Kernel* kernel, int arch) {
-    cudaFuncAttributes facts;
-    if (cudaFuncGetAttributes(&facts, kernel) == cudaSuccess) return facts.ptxVersion >= arch;
-    cudaGetLastError();  // so that it is not blamed on the next launch
-    return false;
+    const KernelFacts* facts = facts_of(kernel);
+    return facts && facts->attributes.ptxVersion >= arch;
+}
+
+// none_in: whether all of the pointers lead elsewhere than into the kernel's variable.
+template <class Variable>
+bool none_in(const Variable& variable, std::initializer_list<const volatile void*> pointers) {
+    void* start = nullptr;
+    if (cudaGetSymbolAddress(&start, variable) != cudaSuccess) {
+        cudaGetLastError();  // so that it is not blamed on the next launch
+        return false;
+    }
+    for (const volatile void* pointer : pointers)
+        if (reinterpret_cast<size_t>(pointer) - reinterpret_cast<size_t>(start) <= sizeof variable) return false;
+    return true;
+}
+
+// measure: how many elements, or rows, its allocation holds from `start` on. One that is not known is
+// size_t(-1), which passes no check. A kernel may read backwards from within an allocation, so an `exact`
+// length is known only at its start. The others run to its end, where any two in one allocation overlap.
+inline size_t measure(const volatile void* start, size_t each_bytes, bool exact, bool are_rows = false) {
+    typedef int PointerAttributes(unsigned, int*, void**, unsigned long long);
+    static void* const entry = [] {
+#if CUDART_VERSION < 12050
+        return dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuPointerGetAttributes");
+#else
+        void* found = nullptr;
+        cudaGetDriverEntryPointByVersion("cuPointerGetAttributes", &found, 12000, cudaEnableDefault, nullptr);
+        return found;
+#endif
+    }();
+    if (!start) return 0;
+    const size_t address = reinterpret_cast<size_t>(start);
+    size_t first = 0, bytes = 0;
+    int asked[] = {11, 12};  // CU_POINTER_ATTRIBUTE_RANGE_START_ADDR and _SIZE
+    void* answers[] = {&first, &bytes};
+    if (entry) reinterpret_cast<PointerAttributes*>(entry)(2, asked, answers, address);
+    if (address - first >= bytes || (exact && address != first) || each_bytes == 0) return ~size_t(0);
+    // The last row needs no padding.
+    return (first + bytes - address + (exact && !are_rows ? 0 : each_bytes - 1)) / each_bytes;
 }
 
 // Tuning: where, and at what sizes, a winner was found.
@@ -312,3 +405,34 @@ struct Textures {
         *this = Textures();
     }
 };
+
+// keep_textures: gives textures over the buffer, which later calls use again. They are never destroyed, since
+// a queued launch or a graph may use them, so past 256 buffers there are no more.
+template <class Set>
+void keep_textures(Set* textures, const volatile void* buffer, long long bytes) {
+    static std::mutex mutex;
+    static std::map<std::tuple<int, const void*, long long>, Set> kept;
+    const void* data = const_cast<const void*>(buffer);
+    int device = 0;
+    if (cudaGetDevice(&device) != cudaSuccess) return;
+    const std::lock_guard<std::mutex> lock(mutex);
+    const auto key = std::make_tuple(device, data, bytes);
+    const auto found = kept.find(key);
+    if (found != kept.end()) {
+        // A reset of the device ends them.
+        cudaResourceDesc resource;
+        if (cudaGetTextureObjectResourceDesc(&resource, found->second.part[0]) != cudaSuccess) {
+            cudaGetLastError();
+        } else if (resource.resType == cudaResourceTypeLinear && resource.res.linear.devPtr == data) {
+            *textures = found->second;
+            return;
+        }
+        kept.erase(found);
+    }
+    if (kept.size() >= 256) return;
+    if (textures->bind(data, static_cast<size_t>(bytes)) != cudaSuccess) {
+        cudaGetLastError();  // so that it is not blamed on the next launch
+        textures->release();
+    }
+    if (textures->data) kept[key] = *textures;
+}

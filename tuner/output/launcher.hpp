@@ -20,6 +20,8 @@ public:
     const std::string& member(const TextureBinding& texture) const;
     const std::string& definition() const { return definition_; }                   // empty with no textures
     const std::vector<std::string>& declarations() const { return declarations_; }  // as comments
+    // Statements that define a launcher's handle, with textures that are kept from call to call.
+    std::string kept_handle(const LauncherInterface& interface) const;
 
 private:
     void add(const LauncherInterface& interface, const TextureBinding& texture);
@@ -39,17 +41,24 @@ struct Conversion {
 
 struct Launcher {
     // `plan` must outlive this. `winners` are its parts, if it is merged.
-    Launcher(const Plan& plan, std::string_view name, std::span<const MergedWinner> winners = {});
+    Launcher(const Plan& plan, std::string_view name, std::span<const MergedWinner> winners = {},
+             LauncherStyle style = {});
 
     // Without `run_original` where the plan is re-laid, since only a self-test then runs it.
     std::string text() const;
+    // The lines for the system's headers that the text needs, and then those of `others` that they lack.
+    std::string includes(std::string_view others) const;
+    // Of `own_launch`, under a guard that the text has too.
+    std::string declarations() const;
 
     LauncherInterface interface;
     TextureHandle handle;
     HostFunction set_symbols;
     std::vector<HostFunction> routes;
     HostFunction run_original;
-    HostFunction launch;
+    HostFunction launch;  // takes all that the routes need
+    // Takes the kernel's own arguments, whatever won. It may be `launch`. Empty where the plan is re-laid.
+    HostFunction own_launch;
     std::vector<Conversion> conversions;  // one for each layout
 };
 
@@ -70,13 +79,19 @@ std::string attempt_statement(const LauncherInterface& interface, const HostFunc
 // Tries the winners that were tuned on this architecture, nearest first.
 std::string dispatch_statements(const Launcher& launcher, std::span<const MergedWinner> winners);
 
+// Measures what the launcher's `launch` takes beyond the kernel's own inputs, and calls it.
+HostFunction measuring_function(const Launcher& launcher, LauncherInterface::Head head);
+// An overload for calls that give 0 for an unknown length, where that could be a stream. Empty if none can.
+std::string zero_length_overload(const Launcher& launcher);
+
 // The paragraphs of helpers.cuh that the code uses, in their namespace.
 std::string helpers_for(const LauncherInterface& interface, const std::string& code);
 
 // A statement that starts with `lead` and ends with the launch's status. `shape` is the grid, the block and
-// the shared bytes.
+// the shared bytes. `types` are the kernel's parameters', if it may have overloads.
 std::string kernel_launch(const LauncherInterface& interface, std::string_view lead, const Entry& kernel,
-                          const std::array<std::string, 3>& shape, const std::vector<std::string>& arguments);
+                          const std::array<std::string, 3>& shape, const std::vector<std::string>& arguments,
+ const std::vector<std::string>& types = {});
 
 // Qualified, so that no parameter can hide it.
 std::string global_name(const Entry& entry);

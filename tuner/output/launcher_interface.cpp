@@ -7,6 +7,7 @@
 #include "core/arguments.hpp"
 #include "core/input_error.hpp"
 #include "core/lengths.hpp"
+#include "core/steps.hpp"
 #include "core/text.hpp"
 
 namespace warptune {
@@ -18,7 +19,7 @@ using InputKind = LauncherInput::Kind;
 std::set<std::string> names_in_use(const std::string& prefix, const Plan& plan) {
     std::set<std::string> names{"ceil", "cos",  "dim3", "exp",  "fabs", "floor",  "fmax", "fmin", "fmod",
                                 "log",  "log2", "pow",  "rint", "sin",  "size_t", "sqrt", "tan"};
-    for (const char* suffix : {"_route", "_handle", "_release", "_set_symbols", "_run_original"})
+    for (const char* suffix : {"_route", "_handle", "_release", "_set_symbols", "_run_original", "_launch", "_launch_sized"})
         names.insert(prefix + suffix);
     for (const Route& route : plan.routes) names.insert(prefix + "_try_" + cpp_identifier(route.label));
     for (const Parameter& parameter : plan.call.parameters)
@@ -36,17 +37,24 @@ std::vector<std::string> HostFunction::input_names() const {
     return names;
 }
 
-LauncherInterface::LauncherInterface(const Plan& plan, std::string_view name)
-    : plan_(&plan), prefix_(cpp_identifier(name)) {
+LauncherInterface::LauncherInterface(const Plan& plan, std::string_view name, LauncherStyle style)
+    : plan_(&plan), style_(std::move(style)), prefix_(cpp_identifier(name)) {
     names_.reserve(names_in_use(prefix_, plan));
     for (const auto& [buffer, length] : built_in_lengths(plan)) known_[buffer + ".length"] = length;
-    if (plan.call.launch.shared_bytes.constant() == Value(0)) known_["launch.shared_bytes"] = Expression();
+    if (!style_.always_shared_bytes && plan.call.launch.shared_bytes.constant() == Value(0))
+ known_["launch.shared_bytes"] = Expression();
     add_inputs();
     add_variables();
 }
 
 std::string LauncherInterface::macro(std::string_view suffix) const {
     return upper_case(global("")).append(suffix);
+}
+
+bool LauncherInterface::is_kernels_own(const LauncherInput& input) const {
+    // A merged plan has further arguments, for sizes.
+    if (input.kind == InputKind::argument) return input.index < first_launch(plan_->original).bindings.size();
+    return input.kind != InputKind::length && input.kind != InputKind::rows && input.kind != InputKind::handle;
 }
 
 void LauncherInterface::add_inputs() {
@@ -170,6 +178,11 @@ std::string LauncherInterface::address(const Buffer& buffer) const {
     return member(buffer.name, buffer.parameter, buffer.offset_bytes, "void*");
 }
 
+std::string LauncherInterface::start(const Buffer& buffer) const {
+    if (buffer.lead_bytes == 0) return address(buffer);
+    return fmt::format("{}({}, {})", helper("start_of"), address(buffer), buffer.lead_bytes);
+}
+
 std::string LauncherInterface::pitch(const Buffer& buffer) const {
     return pitched(buffer) + ".pitch";
 }
@@ -185,7 +198,7 @@ Expression LauncherInterface::bytes(const Buffer& buffer) const {
 }
 
 HostFunction LauncherInterface::function(const Head& head, const std::string& body) const {
-    const std::string whole_body = arithmetic().definitions(body) + body;
+    const std::string whole_body = head.opening.value_or("") + arithmetic().definitions(body) + body;
     const std::set<std::string> used = free_identifiers(whole_body);
     HostFunction made{.name = head.name};
     std::vector<std::string> declared = head.leading;
@@ -193,13 +206,19 @@ HostFunction LauncherInterface::function(const Head& head, const std::string& bo
     for (const LauncherInput& input : inputs_) {
         const bool is_used = used.contains(input.name);
         if (!is_used && !(head.whole_call && input.kind <= InputKind::argument)) continue;
-        const bool has_default = input.kind == InputKind::stream && !head.result.starts_with("static");
+        if (head.opening && !is_kernels_own(input)) continue;
+        const bool has_default =
+            input.kind == InputKind::stream && (head.opening || !head.result.starts_with("static"));
+        const std::string named = fmt::format("{} {}", input.type, input.name);
         made.inputs.push_back(input);
-        declared.push_back(fmt::format("{} {}{}", input.type, input.name, has_default ? " = 0" : ""));
-        defined.push_back(is_used ? declared.back() : fmt::format("{} /*{}*/", input.type, input.name));
+        declared.push_back(has_default ? named + " = 0" : named);
+        defined.push_back(!is_used       ? fmt::format("{} /*{}*/", input.type, input.name)
+                          : head.opening ? named
+                                         : declared.back());
     }
     const std::string open = fmt::format("{} {}(", head.result, head.name);
     made.declaration = cpp_commented_call(open, declared);
+    made.prototype = cpp_list(open, declared, ");\n");
     made.definition = (head.comment.empty() ? "" : cpp_comment(head.comment)) +
                       cpp_list(open, defined, ") {\n") + whole_body + "}\n";
     return made;

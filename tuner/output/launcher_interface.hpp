@@ -1,6 +1,7 @@
 // What an exported launcher is handed, and how its code reaches a plan's variables and buffers from that.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,17 +34,29 @@ struct HostFunction {
     std::string name;
     std::vector<LauncherInput> inputs;  // its last parameters
     std::string declaration;            // as a comment
+    std::string prototype;              // as code
     std::string definition;             // empty where the plan needs no such function
 
     std::vector<std::string> input_names() const;
 };
 
+struct LauncherStyle {
+    bool is_beside = false;    // the original and its variables are the user's own
+    bool is_internal = false;  // nothing has external linkage
+    bool always_shared_bytes = false;
+    int only_arch = 0;             // of the devices on which a single winner runs; 0 for any
+    std::vector<int> least_archs;  // by route: its kernels are empty in a build for an older one
+};
+
 // The generated names differ from the kernel's own, whatever those are.
 class LauncherInterface {
 public:
-    LauncherInterface(const Plan& plan, std::string_view name);
+    LauncherInterface(const Plan& plan, std::string_view name, LauncherStyle style = {});
 
     const Plan& plan() const { return *plan_; }
+    const LauncherStyle& style() const { return style_; }
+    // Whether the input is one that no winner decides on: the launch, the kernel's arguments and variables.
+    bool is_kernels_own(const LauncherInput& input) const;
     // "gather_launch" for "launch".
     std::string global(std::string_view suffix) const { return prefix_ + "_" + std::string(suffix); }
     // "GATHER_BLOCK" for "BLOCK".
@@ -63,6 +76,7 @@ public:
     Expression resolve(const Expression& expression) const { return expression.replace(known_); }
 
     std::string address(const Buffer& buffer) const;
+    std::string start(const Buffer& buffer) const;  // of its memory, which the address may lie within
     std::string pitch(const Buffer& buffer) const;
     // As the routes see the buffer, so re-laid if it is. Resolved.
     Expression bytes(const Buffer& buffer) const;
@@ -75,6 +89,9 @@ public:
         std::string name;
         std::vector<std::string> leading;
         bool whole_call = false;
+        // If set, the function takes only the kernel's own inputs and these statements define the others. Its
+        // stream's default is then left to its prototype.
+        std::optional<std::string> opening;
     };
     HostFunction function(const Head& head, const std::string& body) const;
 
@@ -90,6 +107,7 @@ private:
     std::string pitched(const Buffer& buffer) const;
 
     const Plan* plan_;
+    LauncherStyle style_;
     std::string prefix_;
     NamePool names_;
     std::vector<LauncherInput> inputs_;

@@ -79,12 +79,6 @@ std::map<std::string, Expression> common_lengths(const Call& call,
     return lengths;
 }
 
-void move_into(const Program& program, const std::string& unit, Route& route) {
-    for (Step& step : route.steps)
-        if (step.kind == Step::Kind::launch) step.entry.name = program.qualify(unit, step.entry.name);
-    for (auto& symbol : route.symbols) symbol.second.name = program.qualify(unit, symbol.second.name);
-}
-
 }  // namespace
 
 std::string describe_left_out(const Run& run, std::string_view why) {
@@ -98,6 +92,7 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
                                .original = first.original,
                                .captured_lengths = first.captured_lengths,
                                .variations = first.variations,
+                               .program_symbol = first.program_symbol,
                                .options = first.options,
                                .arch = first.arch,
                                .fill_source = first.fill_source}};
@@ -116,7 +111,6 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
     plan.lengths = common_lengths(plan.call, kept);
 
     std::vector<NamedUnit> units{{"fallback", stored_unit(first, first.original)}};
-    std::vector<int> archs{0};
     for (const Answer* answer : kept) {
         MergedWinner& part = merged.winners.emplace_back(MergedWinner{answer->run, answer->winner});
         const Plan& own = answer->winner.plan;
@@ -133,21 +127,15 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
                 route.checks.push_back(condition_check(Expression::parse(
                     fmt::format("{} == {}", carrier(plan.call, size)->name, answer->sizes.at(size).repr()))));
             units.push_back({route.label, stored_unit(own, route)});
-            archs.push_back(answer->run.device.arch);
             part.routes.push_back(plan.routes.size());
             plan.routes.push_back(std::move(route));
         }
     }
 
     const Program program(units);
-    std::vector<std::pair<std::string, int>> least_archs;
-    for (std::size_t k = 0; k < units.size(); k++) {
-        Route& route = k == 0 ? plan.original : plan.routes[k - 1];
-        move_into(program, units[k].name, route);
-        for (const Step& step : route.steps)
-            if (step.kind == Step::Kind::launch) least_archs.emplace_back(step.entry.name, archs[k]);
-    }
-    plan.source = with_arch_guards(program.text(), least_archs);
+    for (std::size_t k = 0; k < units.size(); k++)
+        move_into(program, units[k].name, k == 0 ? plan.original : plan.routes[k - 1]);
+    plan.source = program.text();
     return merged;
 }
 

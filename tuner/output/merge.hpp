@@ -17,8 +17,7 @@ struct MergedWinner {
 
 struct MergedPlan {
     // The first answer's call and original, and every winner's routes. A size that differs between the
-    // winners and that no argument carries has become one more argument. A route's kernel is empty in a
-    // build for an older architecture than its winner's.
+    // winners and that no argument carries has become one more argument.
     Plan plan;
     std::vector<MergedWinner> winners;
     std::vector<std::string> left_out;  // and why

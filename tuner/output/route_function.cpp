@@ -33,7 +33,7 @@ public:
             add_check(check);
             if (check.kind != Check::Kind::launch) continue;
             if (!status.empty()) check_registers(check.step);
-            allow_shared_memory(check.step);
+            if (!is_users_kernel()) allow_shared_memory(check.step);
         }
         std::string steps;
         for (std::size_t k = 0; k < route_.steps.size(); k++)
@@ -56,6 +56,10 @@ public:
     }
 
 private:
+    bool is_users_kernel() const {
+        return interface_.style().is_beside && &route_ == &interface_.plan().original;
+    }
+
     void add_check(const Check& check) {
         const auto buffer = [&]() -> const Buffer& { return buffer_named(call_, check.buffer); };
         switch (check.kind) {
@@ -114,11 +118,7 @@ private:
             fmt::format("{}({}, {}, {})", interface_.helper("apart"), first, start(b), extent(b)));
     }
 
-    std::string start(const Buffer& buffer) const {
-        if (buffer.lead_bytes == 0) return interface_.address(buffer);
-        return fmt::format("{}({}, {})", interface_.helper("start_of"), interface_.address(buffer),
-                           buffer.lead_bytes);
-    }
+    std::string start(const Buffer& buffer) const { return interface_.start(buffer); }
 
     // A local that holds the buffer's size in bytes.
     std::string extent(const Buffer& buffer) {
@@ -191,14 +191,11 @@ private:
                          arithmetic_.number(interface_.resolve(launch.shared_bytes))};
     }
 
-    // A winner may need more than the original, and has run only with the block that it was tuned with.
+    // A winner may need more than the original, and more in the user's build or on another device than when
+    // it was tuned.
     void check_registers(std::size_t step) {
-        const auto is_fixed = [&](const Expression& axis) {
-            return interface_.resolve(axis).constant().has_value();
-        };
-        if (!std::ranges::all_of(route_.steps[step].launch.block, is_fixed))
-            launch_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("takes_block"),
-                                                 global_name(route_.steps[step].entry), shapes_.at(step)[1]));
+        launch_checks_.push_back(fmt::format("{}({}, {})", interface_.helper("takes_block"),
+                                             global_name(route_.steps[step].entry), shapes_.at(step)[1]));
     }
 
     void allow_shared_memory(std::size_t step) {
@@ -219,8 +216,12 @@ private:
         std::vector<std::string> arguments;
         arguments.reserve(step.bindings.size());
         for (const Binding& binding : step.bindings) arguments.push_back(argument(binding));
+        // The user's kernel may have overloads, among which these choose.
+        std::vector<std::string> types;
+        for (std::size_t k = 0; is_users_kernel() && k < arguments.size(); k++)
+            types.push_back(interface_.find(Kind::argument, k)->type);
         return lead.substr(0, line) +
-               kernel_launch(interface_, lead.substr(line), step.entry, shapes_.at(index), arguments);
+               kernel_launch(interface_, lead.substr(line), step.entry, shapes_.at(index), arguments, types);
     }
 
     const LauncherInterface& interface_;
@@ -243,9 +244,11 @@ private:
 
 std::string kernel_launch(const LauncherInterface& interface, std::string_view lead, const Entry& kernel,
                           const std::array<std::string, 3>& shape,
-                          const std::vector<std::string>& arguments) {
-    return cpp_list(fmt::format("{}{}({}, {}, {})(", lead, interface.helper("launch"), global_name(kernel),
-                                fmt::join(shape, ", "), interface.name_of(LauncherInput::Kind::stream)),
+                          const std::vector<std::string>& arguments, const std::vector<std::string>& types) {
+    return cpp_list(fmt::format("{}{}{}({}, {}, {})(", lead, interface.helper("launch"),
+                                types.empty() ? "" : fmt::format("<{}>", fmt::join(types, ", ")),
+                                global_name(kernel), fmt::join(shape, ", "),
+                                interface.name_of(LauncherInput::Kind::stream)),
                     arguments, ");\n");
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/sizes.hpp"
 #include "db/names.hpp"
+#include "db/stored_paths.hpp"
 #include "tuner/compare/source.hpp"
 
 namespace warptune {
@@ -14,8 +15,8 @@ class SelfTestWriter {
     using Kind = LauncherInput::Kind;
 
 public:
-    SelfTestWriter(const Answer& answer, const Launcher& launcher)
-        : answer_(answer), launcher_(launcher), call_(answer.winner.plan.call), arithmetic_(variables_) {
+    SelfTestWriter(const Answer& answer, const Launcher& launcher, std::filesystem::path file)
+        : answer_(answer), launcher_(launcher), file_(std::move(file)), call_(answer.winner.plan.call), arithmetic_(variables_) {
         NamePool names;
         for (const auto& [name, value] : answer.sizes) {
             if (!carrier(call_, name)) {
@@ -106,7 +107,7 @@ private:
         if (buffer.place == Buffer::Place::pitched) assign("pitched", true);
         if (!buffer.same_as.empty())
             assign("owner", fmt::format("wt_{}.owner", launcher_.interface.index_of(buffer.same_as)));
-        if (!buffer.file.empty()) assign("file", cpp_string(buffer.file));
+        if (!buffer.file.empty()) assign("file", fmt::format("warptune_selftest::beside(__FILE__, {})", cpp_string(path_from(file_, buffer.file))));
         if (buffer.file_offset_bytes) assign("file_offset_bytes", buffer.file_offset_bytes);
         if (!buffer.read_only && buffer.same_as.empty()) {
             assign("written", true);
@@ -204,6 +205,7 @@ private:
 
     const Answer& answer_;
     const Launcher& launcher_;
+    std::filesystem::path file_;
     const Call& call_;
     Scope fixed_;
     HostVariables variables_;
@@ -212,8 +214,8 @@ private:
 
 }  // namespace
 
-std::string selftest_main(const Answer& answer, const Launcher& launcher) {
-    return SelfTestWriter(answer, launcher).text();
+std::string selftest_main(const Answer& answer, const Launcher& launcher, const std::filesystem::path& file) {
+    return SelfTestWriter(answer, launcher, file).text();
 }
 
 }  // namespace warptune

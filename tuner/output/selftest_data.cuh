@@ -43,6 +43,11 @@ inline double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
+// The path, which is relative to the folder of `source`.
+inline std::string beside(const std::string& source, const char* path) {
+    return source.substr(0, source.rfind('/') + 1) + path;
+}
+
 using Bytes = std::vector<unsigned char>;
 
 const int poison = 0xFF;  // a NaN in every float type

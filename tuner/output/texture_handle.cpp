@@ -68,18 +68,35 @@ TextureHandle::TextureHandle(const LauncherInterface& interface) {
             releases += fmt::format("    handle->{}.release();\n", member);
         }
     }
+    definition_ = fmt::format("struct {} {{\n{}}};\n", type, members);
+    if (interface.style().is_beside) return;
     const std::string prepare = fmt::format("cudaError_t {}(", interface.global("prepare"));
     const std::string release = fmt::format("void {}(", interface.global("release"));
     const HostFunction for_call = prepare_for_call(interface, buffers_);
     declarations_ = {cpp_commented_call(prepare, parameters), for_call.declaration,
                      cpp_commented_call(release, {parameters[0]})};
-    definition_ = fmt::format(
-        "struct {} {{\n{}}};\n\n{}{}) {{\n{}}}\n\n{}{}    {}(handle);\n{}    return status;\n}}\n", type,
-        members, release, parameters[0], releases,
+    definition_ += fmt::format(
+        "\n{}{}) {{\n{}}}\n\n{}{}    {}(handle);\n{}    return status;\n}}\n", release, parameters[0], releases,
         cpp_comment("Makes the texture objects, once. They serve only these buffers."),
         cpp_list(prepare, parameters, ") {\n"), interface.global("release"), binds);
     definition_ = fmt::format("#define {} 1\n\n{}\n{}", interface.macro("USES_TEXTURES"), definition_,
                               for_call.definition);
+}
+
+std::string TextureHandle::kept_handle(const LauncherInterface& interface) const {
+    if (members_.empty()) return "";
+    const std::string& handle = interface.name_of(LauncherInput::Kind::handle);
+    std::string text = fmt::format("    {} {};\n", interface.global("handle"), handle);
+    for (const auto& [texture, name] : members_) {
+        const Buffer& buffer = buffer_named(interface.plan().call, texture.buffer);
+        HostArithmetic arithmetic = interface.arithmetic();
+        const std::string bytes = arithmetic.number(interface.bytes(buffer));
+        if (!arithmetic.conditions().empty())
+            text += cpp_list("    if (", arithmetic.conditions(), ")\n    ", " &&");
+        text += fmt::format("    {}(&{}.{}, {}, {});\n", interface.helper("keep_textures"), handle, name,
+                            interface.address(buffer), bytes);
+    }
+    return text;
 }
 
 void TextureHandle::add(const LauncherInterface& interface, const TextureBinding& texture) {

@@ -1,4 +1,4 @@
 warptune_library(warptune_program
     SOURCES binary.cpp candidate.cpp choice.cpp compile_commands.cpp names.cpp result.cpp source_tree.cpp sources.cpp
-            stored.cpp trial.cpp
+            staleness.cpp stored.cpp trial.cpp
     USES warptune_capture warptune_session warptune_code_identity nlohmann_json::nlohmann_json)

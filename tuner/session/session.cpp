@@ -10,6 +10,7 @@
 #include "core/text_file.hpp"
 #include "core/units.hpp"
 #include "tuner/explain/explain.hpp"
+#include "tuner/generator/origin_reader.hpp"
 #include "tuner/session/finals.hpp"
 #include "tuner/session/race.hpp"
 #include "tuner/session/search.hpp"
@@ -110,6 +111,7 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
                      .knobs = tools.generator.space().knobs(),
                      .notes = tools.generator.notes(),
                      .states_moved_bytes = tools.generator.problem().moved_bytes.has_value()};
+    const OriginReader origin_reader(tools.generator);
     const BenchSetup setup = described.get();
     const RunId run = store.begin_run(result.run);
     std::vector<SessionGpu>& gpus = group.gpus;
@@ -187,6 +189,7 @@ RunResult run_session(const Tools& tools, GpuGroup group, Store& store, const Se
                                            findings.back().line});
     }
     if (result.explanation) store.explain(run, *result.explanation);
+    store.note_origin(run, origin_reader.origin(winners));
     result.elapsed_s = options.since_start.elapsed_s();
     store.finish_run(run, winners, result.elapsed_s);
     return result;

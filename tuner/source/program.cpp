@@ -220,6 +220,10 @@ Program::Program(const std::vector<NamedUnit>& units) : units_(units), sharing_(
     for (const NamedUnit& named : units) OwnSection(named, sharing_, listing_).write();
 }
 
+Program::Program(const NamedUnit& unit, Sharing sharing) : units_{unit}, sharing_(std::move(sharing)) {
+    OwnSection(unit, sharing_, listing_).write();
+}
+
 std::string Program::qualify(std::string_view unit, std::string_view name) const {
     const auto named = std::ranges::find(units_, unit, &NamedUnit::name);
     if (named == units_.end()) throw std::logic_error(fmt::format("the program has no unit '{}'", unit));

@@ -16,6 +16,8 @@ public:
     // What the units have in common stands once, where the user put it; kernels, and whatever
     // differs, go into each unit's namespace. Macros are undefined again at the end.
     explicit Program(const std::vector<NamedUnit>& units);
+    // Only what is the unit's own, in its namespace. The rest, and the headers, must stand before it.
+    Program(const NamedUnit& unit, Sharing sharing);
 
     const std::string& text() const { return listing_.text(); }
     bool needs_nvcc() const { return needs_nvcc_; }

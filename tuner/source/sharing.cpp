@@ -34,6 +34,11 @@ Sharing::Sharing(const std::vector<NamedUnit>& units) {
     }
 }
 
+Sharing::Sharing(const Unit& unit, const std::function<bool(const Declaration&)>& picks) {
+    for (const Declaration& declaration : unit.declarations())
+        if (picks(declaration)) mark(declaration);
+}
+
 bool Sharing::is_own(const Declaration& declaration) const {
     bool own = false;
     for_each_key(declaration, [&](Symbol key, Symbol /*name*/) { own = own || own_.contains(key); });

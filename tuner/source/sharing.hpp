@@ -14,6 +14,8 @@ struct NamedUnit {
 class Sharing {
 public:
     explicit Sharing(const std::vector<NamedUnit>& units);
+    // For code that stands beside other code: a name is the unit's own if that picks any of its declarations.
+    Sharing(const Unit& unit, const std::function<bool(const Declaration&)>& picks);
 
     // Whether the declaration has to stand in its unit's namespace.
     bool is_own(const Declaration& declaration) const;
