@@ -49,7 +49,8 @@ void write_origin(const sql::Connection& connection, RunId run, Origin origin) {
     if (origin.readings.empty() || !facts.is_object()) return;
     change_paths(StoredPaths::into(connection.file()), origin);
     facts["origin"] = origin;
-    const std::string version = release + facts.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    const std::string version =
+        release + facts.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     sql::Statement(connection, "UPDATE runs SET version = ? WHERE id = ?").with(version, run.value).step();
 }
 

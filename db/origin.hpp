@@ -28,13 +28,14 @@ struct Origin {
     MacroList defines;  // from -D
     int arch = 0;
     int cuda_version = 0;
-    bool is_of_program = false;                       // so `defines` are all of its build's
+    bool is_of_program = false;                        // so `defines` are all of its build's
     std::map<std::string, std::string> stated_macros;  // by a problem file, as it has them
 };
 
 // It has no readings for a template, or a run of an earlier release. Paths are absolute: they were stored
 // relative to the database, and are taken from `folder` if that is not empty.
-Origin read_origin(const std::filesystem::path& database, RunId run, const std::filesystem::path& folder = {});
+Origin read_origin(const std::filesystem::path& database, RunId run,
+                   const std::filesystem::path& folder = {});
 
 namespace sql {
 class Connection;

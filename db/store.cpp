@@ -12,8 +12,8 @@
 #include "db/known.hpp"
 #include "db/origin.hpp"
 #include "db/rows.hpp"
-#include "db/stored_paths.hpp"
 #include "db/source_text.hpp"
+#include "db/stored_paths.hpp"
 
 namespace warptune {
 namespace {
@@ -85,8 +85,9 @@ RunId Store::begin_run(const RunInfo& info) {
                                            "lower(hex(randomblob(16))),?,?,?,?,?,?,?,?)",
                                            run_columns))
         .with(started_at_ms, subject_row(connection, info.subject), device_row(connection, info.device),
-              info.toolchain.driver, info.toolchain.nvrtc, info.toolchain.power_mode, StoredPaths::into(connection.file()).path(info.subject.path),
-              info.strategy, info.seed, run_version(info.subject.text), started_at_ms)
+              info.toolchain.driver, info.toolchain.nvrtc, info.toolchain.power_mode,
+              StoredPaths::into(connection.file()).path(info.subject.path), info.strategy, info.seed,
+              run_version(info.subject.text), started_at_ms)
         .step();
     const RunId run{connection.last_row()};
     transaction.commit();

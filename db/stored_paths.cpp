@@ -14,7 +14,9 @@ std::filesystem::path real_folder_of(const std::filesystem::path& file) {
 }  // namespace
 
 std::string path_from(const std::filesystem::path& holder, const std::filesystem::path& path) {
-    return (real_folder_of(path) / path.filename()).lexically_normal().lexically_relative(real_folder_of(holder));
+    return (real_folder_of(path) / path.filename())
+        .lexically_normal()
+        .lexically_relative(real_folder_of(holder));
 }
 
 StoredPaths StoredPaths::into(const std::filesystem::path& database) {

@@ -28,7 +28,8 @@ public:
     void change(Explanation& explanation) const;
 
 private:
-    StoredPaths(std::filesystem::path database, bool stores) : database_(std::move(database)), stores_(stores) {}
+    StoredPaths(std::filesystem::path database, bool stores)
+        : database_(std::move(database)), stores_(stores) {}
 
     std::filesystem::path database_;
     bool stores_;

@@ -252,6 +252,12 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device)
     start_runtime();
     return noted(cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(which), device));
 }
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned,
+                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
+    start_runtime();
+    *function = warptune::testing::driver_function(symbol, symbol);
+    return cudaSuccess;
+}
 cudaError_t cudaDeviceSynchronize() {
     start_runtime();
     return noted(cuCtxSynchronize());

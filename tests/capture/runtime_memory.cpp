@@ -1,5 +1,6 @@
 // The part of the runtime that allocates, copies and makes textures.
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "tests/capture/runtime.hpp"
@@ -142,6 +143,14 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
     CUDA_TEXTURE_DESC options{};
     if (reading->readMode == cudaReadModeElementType) options.flags = CU_TRSF_READ_AS_INTEGER;
     return noted(cuTexObjectCreate(texture, &memory, &options, nullptr));
+}
+cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTextureObject_t texture) {
+    start_runtime();
+    CUDA_RESOURCE_DESC found{};
+    const CUresult result = cuTexObjectGetResourceDesc(&found, texture);
+    resource->resType = static_cast<cudaResourceType>(found.resType);
+    resource->res.linear.devPtr = std::bit_cast<void*>(found.res.linear.devPtr);
+    return noted(result);
 }
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
     start_runtime();

@@ -2,6 +2,7 @@
 #include "tuner/output/export.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <variant>
@@ -12,7 +13,9 @@
 #include "tools/warptune/lookup_options.hpp"
 #include "tools/warptune/output_option.hpp"
 #include "tools/warptune/text.hpp"
+#include "tuner/output/beside.hpp"
 #include "tuner/output/constants.hpp"
+#include "tuner/output/nvrtc_form.hpp"
 
 namespace warptune {
 namespace {
@@ -91,27 +94,65 @@ void warn_of(const std::vector<std::string>& left_out) {
     for (const std::string& reason : left_out) fmt::print(stderr, "warning: leaving out {}\n", reason);
 }
 
-Exported export_all(const Catalog& catalog, const Run& chosen, Objective objective,
-                    const std::string& file_name) {
-    const Gathered gathered = every_winner(catalog, chosen, objective);
+std::vector<Answer> all_winners(const Catalog& catalog, const Run& chosen, Objective objective) {
+    Gathered gathered = every_winner(catalog, chosen, objective);
     warn_of(gathered.left_out);
     if (gathered.answers.empty())
         throw InputError(fmt::format("'{}' has no winner to export; tune it again", chosen.subject.name));
-    const MergedPlan merged = merge_winners(gathered.answers);
-    warn_of(merged.left_out);
-    return {export_source(merged, file_name),
-            fmt::format("with {} winner{}", merged.winners.size(), merged.winners.size() == 1 ? "" : "s")};
+    return std::move(gathered.answers);
 }
 
-Exported export_text(const CommandLine& line, const std::string& file_name) {
+void refuse_clashes(const CommandLine& line) {
+    const auto at_most_one = [&](const std::vector<std::string>& names) {
+        std::vector<std::string> given;
+        std::ranges::copy_if(names, std::back_inserter(given),
+                             [&](const auto& name) { return line.has(name); });
+        if (given.size() > 1)
+            throw InputError(fmt::format("give only one of --{}", fmt::join(given, " and --")));
+    };
     if (line.has("all") + line.has("header") + line.has("relaid") > 1)
         throw InputError("give only one of --all, --header and --relaid");
+    at_most_one({"beside", "header", "nvrtc", "selftest-of"});
+    at_most_one({"declarations", "header", "nvrtc", "selftest-of"});
+    at_most_one({"no-selftest", "selftest-of"});
+    at_most_one({"nvrtc", "all"});
+    at_most_one({"nvrtc", "relaid"});
     if (line.has("own-kernel") && !line.has("header")) throw InputError("--own-kernel goes with --header");
-    Answer answer = look_up(line);
-    if (const auto reason = built_for_other_sizes(answer.winner.plan.call, answer.sizes))
-        throw InputError(*reason);
+}
+
+std::string beside_text(const CommandLine& line, const std::vector<Answer>& winners) {
+    const Run& run = winners.front().run;
+    const BesideCode beside = beside_code(
+        winners, {.name = run.subject.name,
+                  .macros = program::macros_of_source(database_file(line), run, todays_build(line).root),
+                  .always_shared_bytes = false,
+                  .is_internal = false});
+    warn_of(beside.left_out);
+    if (line.has("declarations"))
+        return declarations_header(winners.front().winner.plan.call, beside.declaration);
+    return fmt::format("{}\n{}\n{}", beside.heading, beside.includes, beside.code);
+}
+
+Exported export_text(const CommandLine& line, Answer answer, const std::filesystem::path& file) {
+    const ExportOptions options{.part = line.has("declarations")  ? ExportPart::declarations
+                                        : line.has("selftest-of") ? ExportPart::selftest
+                                        : line.has("no-selftest") ? ExportPart::without_selftest
+                                                                  : ExportPart::whole,
+                                .file = file != "-"               ? file
+                                        : line.has("selftest-of") ? "selftest.cu"
+                                                                  : "tuned.cu",
+                                .tested_file = line.text("selftest-of").value_or("")};
+    if (std::error_code missing; std::filesystem::equivalent(options.file, options.tested_file, missing))
+        throw InputError(fmt::format("-o {}: that is the file to test", file.string()));
     const Catalog catalog(database_file(line));
-    if (line.has("all")) return export_all(catalog, answer.run, read_objective(line), file_name);
+    if (line.has("all")) {
+        std::vector<Answer> winners = all_winners(catalog, answer.run, read_objective(line));
+        if (line.has("beside")) return {beside_text(line, winners), "for use beside your own"};
+        const MergedPlan merged = merge_winners(winners);
+        warn_of(merged.left_out);
+        return {export_source(merged, options), fmt::format("with {} winner{}", merged.winners.size(),
+                                                            merged.winners.size() == 1 ? "" : "s")};
+    }
     if (line.has("own-kernel")) {
         const std::optional<std::string> stale = answer.stale;
         answer = catalog.find(
@@ -119,13 +160,38 @@ Exported export_text(const CommandLine& line, const std::string& file_name) {
         if (stale) answer.stale = stale;
     }
     require_winner(answer);
-    return {line.has("header") ? export_header(answer) : export_source(answer, file_name),
+    return {line.has("header")   ? export_header(answer)
+            : line.has("nvrtc")  ? export_nvrtc(answer)
+            : line.has("beside") ? beside_text(line, {answer})
+                                 : export_source(answer, options),
             "as tuned on " + device_text(answer.run.device)};
 }
 
+// A standalone export may have taken the kernel's place in the user's file. The other form needs it there.
+void require_fresh(const CommandLine& line, const Run& run) {
+    const program::SourceState state = program::source_state(database_file(line), run, todays_build(line));
+    if (state.change)
+        throw InputError(
+            fmt::format("the winner of '{}' is stale: {}. Tune it again, or launch your own kernel",
+                        run.subject.name, *state.change));
+    if (state.doubt && line.has("beside"))
+        throw InputError(
+            fmt::format("cannot tell whether the winner of '{}' is stale: {}. If the database has moved, "
+                        "give the folder that "
+                        "it was tuned in as --root, or as ROOT in CMake. Else tune again",
+                        run.subject.name, *state.doubt));
+    if (state.doubt) fmt::print(stderr, "note: {} is not checked: {}\n", run.subject.name, *state.doubt);
+}
+
 void export_winner(const CommandLine& line) {
+    refuse_clashes(line);
     const std::filesystem::path file = output_file(line);
-    const Exported exported = export_text(line, file == "-" ? "tuned.cu" : file.filename().string());
+    const Answer answer = look_up(line);
+    if (const auto reason = built_for_other_sizes(answer.winner.plan.call, answer.sizes))
+        throw InputError(*reason);
+    if (line.has("check")) require_fresh(line, answer.run);
+    if (line.has("check") && !line.has("output")) return;
+    const Exported exported = export_text(line, answer, file);
     if (write_output(file, exported.text))
         fmt::print(stderr, "Wrote {}: {} {}\n", file.string(), line.operand("NAME"), exported.what);
 }
@@ -137,9 +203,15 @@ Command export_command() {
         "export", "NAME", "Write the stored winner and its launcher as one .cu file",
         Options{output_option,
                 {"all", "", "take every device's and size's winner, with a launcher that picks among them"},
+                {"beside", "", "write code to include after your own kernel, which uses your definitions"},
+                {"declarations", "", "write only a header that declares the launcher"},
+                {"no-selftest", "", "leave the self-test out"},
+                {"selftest-of", "FILE", "write only the self-test, for the export in that file"},
+                {"nvrtc", "", "write JSON: source for NVRTC, and the launch as data"},
                 {"header", "", "write only the params and the launch, for your own kernel and launch code"},
-                {"own-kernel", "", "with --header: take the best launch of your kernel as it is"}} +
-            lookup_options(),
+                {"own-kernel", "", "with --header: take the best launch of your kernel as it is"},
+                {"check", "", "fail if the kernel or its macros have changed; without -o, write nothing"}} +
+            staleness_options + lookup_options(),
         export_winner};
 }
 

@@ -67,7 +67,8 @@ Question read_question(const CommandLine& line) {
 }
 
 program::TodaysBuild todays_build(const CommandLine& line) {
-    program::TodaysBuild build{.root = line.text("root").value_or(""), .compiles_the_source = line.has("beside")};
+    program::TodaysBuild build{.root = line.text("root").value_or(""),
+                               .compiles_the_source = line.has("beside")};
     if (const auto file = line.text("build-options")) {
         std::istringstream lines(read_text_file(*file));
         build.options.emplace();
@@ -84,7 +85,8 @@ Answer look_up(const CommandLine& line) {
     Answer answer = catalog.find(question);
     // A check says so itself, and fails.
     if (!line.has("check"))
-        if (const auto change = program::source_state(database_file(line), answer.run, todays_build(line)).change)
+        if (const auto change =
+                program::source_state(database_file(line), answer.run, todays_build(line)).change)
             answer.stale = answer.stale ? *change + "; " + *answer.stale : *change;
     for (const std::string& note : answer.notes) fmt::print(stderr, "note: {}\n", note);
     if (answer.stale) fmt::print(stderr, "warning: the result is stale: {}\n", *answer.stale);

@@ -59,7 +59,8 @@ OriginReader::OriginReader(const Generator& generator) : generator_(generator) {
                .is_of_program = problem.in_program.has_value()};
     for (const std::filesystem::path& folder : problem.include_dirs)
         common_.include_dirs.push_back(std::filesystem::absolute(folder));
-    if (!problem.in_program) common_.stated_macros = stated_macros(problem.file).value_or(common_.stated_macros);
+    if (!problem.in_program)
+        common_.stated_macros = stated_macros(problem.file).value_or(common_.stated_macros);
     original_files_ = open_files(common_, problem.reference().source);
     tuned_files_ = problem.original ? open_files(common_, problem.tuned.source) : original_files_;
 }

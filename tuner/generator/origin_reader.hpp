@@ -16,7 +16,8 @@ public:
     Origin origin(const std::vector<Winner>& winners) const;
 
 private:
-    void add_reading(const KernelSpec& spec, const SourceFiles& files, const Scope& params, Origin& origin) const;
+    void add_reading(const KernelSpec& spec, const SourceFiles& files, const Scope& params,
+                     Origin& origin) const;
 
     const Generator& generator_;
     Origin common_;

@@ -26,7 +26,8 @@ std::map<std::string_view, const Macro*> macros_used_by(const Unit& unit) {
             const Macro*& known = macros.try_emplace(macro->name->text(), macro).first->second;
             if (known && hash_of(known->line) != hash_of(macro->line)) known = nullptr;
         }
-    std::erase_if(macros, [](const auto& each) { return !each.second || each.first.starts_with("WARPTUNE_"); });
+    std::erase_if(macros,
+                  [](const auto& each) { return !each.second || each.first.starts_with("WARPTUNE_"); });
     return macros;
 }
 
@@ -35,7 +36,8 @@ std::string macro_check(const Macro& macro, const std::string& kernel) {
     std::string use(macro.name->text());
     if (macro.function_like) {
         std::vector<std::string> arguments;
-        for (std::size_t k = 0; k < macro.parameters.size(); k++) arguments.push_back(fmt::format("warptune_{}", k));
+        for (std::size_t k = 0; k < macro.parameters.size(); k++)
+            arguments.push_back(fmt::format("warptune_{}", k));
         use += fmt::format("({})", fmt::join(arguments, ", "));
     }
     MacroTable table;
@@ -57,7 +59,8 @@ std::string macro_check(const Macro& macro, const std::string& kernel) {
 // Only where the device's code is compiled for a recent architecture, since a macro may go by that.
 std::string macro_checks(const Plan& plan, const Unit& original) {
     std::string checks;
-    for (const auto& [name, macro] : macros_used_by(original)) checks += macro_check(*macro, plan.call.kernel);
+    for (const auto& [name, macro] : macros_used_by(original))
+        checks += macro_check(*macro, plan.call.kernel);
     if (checks.empty() || plan.routes.empty()) return "";
     return fmt::format("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= {}\n{}{}#endif\n\n",
                        10 * std::min(75, program_archs(plan.options, plan.arch).running),
@@ -70,7 +73,8 @@ std::set<std::string> macros_in_the_way(const std::set<std::string>& macros, con
     std::set<std::string> names;
     for (std::size_t start = 0, end = 0; start < code.size(); start = end + 1) {
         for (end = start; end < code.size() && in_identifier(code[end]);) end++;
-        if (std::string name = code.substr(start, end - start); macros.contains(name)) names.insert(std::move(name));
+        if (std::string name = code.substr(start, end - start); macros.contains(name))
+            names.insert(std::move(name));
     }
     std::erase_if(names, [&](const std::string& name) {
         return name.starts_with('_') ||
@@ -87,14 +91,19 @@ BesideCode beside_code(const std::vector<Answer>& winners, const BesideOptions& 
     const Answer& first = winners.at(0);
     require_winner(first);
     if (!first.winner.plan.layouts.empty())
-        throw InputError("a re-laid winner cannot stand in for your kernel; export it by itself, with --relaid");
+        throw InputError(
+            "a re-laid winner cannot stand in for your kernel; export it by itself, with --relaid");
+    if (first.winner.plan.call.kernel.find("_lambda_") != std::string::npos && is_recorded(first.winner.plan))
+        throw InputError(
+            fmt::format("'{}' takes a lambda, whose type no other code can name", first.run.subject.name));
     const MergedPlan merged = winners.size() > 1 ? merge_winners(winners) : MergedPlan{first.winner.plan};
     Plan plan = merged.plan;
-    if (plan.call.parameters.size() != first.winner.plan.call.parameters.size())
-        throw InputError(fmt::format(
-            "the winners of '{}' differ in a size that no argument carries, so a launcher with the kernel's own "
-            "arguments cannot choose among them; take one of them, with --size",
-            first.run.subject.name));
+    if (!is_recorded(plan) && plan.call.parameters.size() != first.winner.plan.call.parameters.size())
+        throw InputError(
+            fmt::format("the winners of '{}' differ in a size that no argument carries, so a launcher with "
+                        "the kernel's own "
+                        "arguments cannot choose among them; take one of them, with --size",
+                        first.run.subject.name));
     // The shapes of a recorded launch say nothing of the program's other launches.
     if (!plan.program_symbol.empty()) plan.lengths.clear();
 
@@ -103,8 +112,8 @@ BesideCode beside_code(const std::vector<Answer>& winners, const BesideOptions& 
                         .always_shared_bytes = options.always_shared_bytes,
                         .only_arch = merged.winners.empty() ? first.run.device.arch : 0};
     for (const Route& route : plan.routes) style.least_archs.push_back(least_arch(plan, route));
-    const Enclosure enclosure =
-        enclose_tuned(plan, cpp_identifier(options.name) + "_kernels", style.least_archs, options.is_internal);
+    const Enclosure enclosure = enclose_tuned(plan, cpp_identifier(options.name) + "_kernels",
+                                              style.least_archs, options.is_internal);
     const Launcher launcher(enclosure.plan, options.name, merged.winners, style);
     const Unit original = stored_unit(plan, plan.original);
     const std::string code = enclosure.plan.source + "\n" + launcher.text();

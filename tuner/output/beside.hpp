@@ -14,17 +14,17 @@ struct BesideOptions {
     // Those that stand where the code goes. Any that would change it are set aside until its end.
     std::set<std::string> macros;
     bool always_shared_bytes = true;  // else the launcher takes them only if the tuned call had any
-    bool is_internal = true;  // else the launcher can be called from other files
+    bool is_internal = true;          // else the launcher can be called from other files
 };
 
 struct BesideCode {
-    std::string heading;  // a comment on what was measured and is assumed
+    std::string heading;   // a comment on what was measured and is assumed
     std::string includes;  // of system headers
     std::string code;      // for global scope, after the user's kernel
     std::string launcher;  // (grid, block, shared_bytes, the kernel's parameters..., stream = 0)
     std::string declaration;
-    std::string original;  // the user's kernel: "::vision::box_kernel<3>"
-    int least_arch = 0;  // a build for an older one runs the original in some winner's place
+    std::string original;               // the user's kernel: "::vision::box_kernel<3>"
+    int least_arch = 0;                 // a build for an older one runs the original in some winner's place
     std::vector<std::string> left_out;  // winners, and why
 };
 

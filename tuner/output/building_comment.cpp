@@ -18,7 +18,8 @@ std::string shell_word(std::string_view word) {
     return quoted + "'";
 }
 
-std::string nvcc_command(const Plan& plan, const MergedPlan& merged, const std::vector<std::string>& options) {
+std::string nvcc_command(const Plan& plan, const MergedPlan& merged,
+                         const std::vector<std::string>& options) {
     std::set<int> archs;
     for (const MergedWinner& part : merged.winners) archs.insert(part.run.device.arch);
     if (archs.empty()) archs.insert(plan.arch);
@@ -39,7 +40,8 @@ std::string nvcc_command(const Plan& plan, const MergedPlan& merged, const std::
 // nvcc knows only .cu as CUDA, and would take a leading dash for an option's.
 std::string input_words(const std::filesystem::path& file) {
     const std::string name = file.filename();
-    return (file.extension() == ".cu" ? "" : "-x cu ") + shell_word(name.starts_with('-') ? "./" + name : name);
+    return (file.extension() == ".cu" ? "" : "-x cu ") +
+           shell_word(name.starts_with('-') ? "./" + name : name);
 }
 
 }  // namespace
@@ -56,7 +58,8 @@ std::string building_comment(const Answer& answer, const MergedPlan& merged,
     if (options.part == ExportPart::without_selftest) return text;
     if (has_indirect_memory(call))
         return text +
-               cpp_comment("It has no self-test, which could not rebuild its textures or pointers in buffers.");
+               cpp_comment(
+                   "It has no self-test, which could not rebuild its textures or pointers in buffers.");
     std::string sizes;
     for (const auto& [name, value] : answer.sizes)
         if (carrier(call, name)) sizes += fmt::format(" [{}=N]", name);
@@ -67,7 +70,8 @@ std::string building_comment(const Answer& answer, const MergedPlan& merged,
                                    options.part == ExportPart::whole ? "it" : "the export",
                                    is_on_device ? "" : ", in device memory and so not as it was tuned")) +
            cpp_commented_command(fmt::format("{} {}{} -o selftest", nvcc,
-                                             options.part == ExportPart::whole ? "-DWARPTUNE_SELFTEST " : "", file)) +
+                                             options.part == ExportPart::whole ? "-DWARPTUNE_SELFTEST " : "",
+                                             file)) +
            cpp_commented_command("./selftest [--no-timing]" + sizes);
 }
 

@@ -63,9 +63,11 @@ std::string cpp_comment(std::string_view text, std::string_view lead) {
 }
 
 std::string cpp_commented_command(std::string_view command) {
-    // A file's name has to stay as it is, so only what could end the comment, or join the next line to it, goes.
+    // A file's name has to stay as it is, so only what could end the comment, or join the next line to it,
+    // goes.
     std::string line = "//     " + valid_utf8(command);
-    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+    std::ranges::replace_if(
+        line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
     const std::string_view end = std::string_view(line).substr(0, line.find_last_not_of(' ') + 1);
     return line + (end.ends_with('\\') || end.ends_with("?\?/") ? ".\n" : "\n");
 }

@@ -19,17 +19,37 @@ std::string attempt_statement(const LauncherInterface& interface, const HostFunc
 std::string dispatch_statements(const Launcher& launcher, std::span<const MergedWinner> winners) {
     const LauncherInterface& interface = launcher.interface;
     const Call& call = interface.plan().call;
-    std::vector<std::string> sizes;
+    const bool by_launch = is_recorded(interface.plan());
     std::vector<std::string> values;
+    std::vector<std::vector<double>> tuned_at(winners.size());
     HostArithmetic arithmetic = interface.arithmetic();
+    const auto add_if_they_differ = [&](const std::string& variable, const auto& value_of) {
+        const auto differs = [&](const MergedWinner& part) { return value_of(part) != value_of(winners[0]); };
+        if (!std::ranges::any_of(winners, differs)) return;
+        values.push_back(
+            fmt::format("static_cast<double>({})", arithmetic.number(Expression::parse(variable))));
+        for (std::size_t k = 0; k < winners.size(); k++) tuned_at[k].push_back(value_of(winners[k]));
+    };
     for (const auto& size : call.sizes) {
-        const auto differs = [&](const MergedWinner& part) {
-            return part.run.subject.sizes.at(size.first) != size.second;
+        const Setting* setting = carrier(call, size.first);
+        const auto has_it = [&](const MergedWinner& part) {
+            return part.run.subject.sizes.contains(size.first);
         };
-        if (!std::ranges::any_of(winners, differs)) continue;
-        sizes.push_back(size.first);
-        values.push_back(fmt::format("static_cast<double>({})",
-                                     arithmetic.number(Expression::parse(carrier(call, size.first)->name))));
+        if (!setting || !std::ranges::all_of(winners, has_it)) continue;
+        if (by_launch &&
+            !interface.is_kernels_own(*interface.find(LauncherInput::Kind::argument, setting->parameter)))
+            continue;
+        add_if_they_differ(setting->name, [&](const MergedWinner& part) {
+            return part.run.subject.sizes.at(size.first).as_float();
+        });
+    }
+    for (std::size_t axis = 0; by_launch && axis < 3; axis++) {
+        add_if_they_differ(fmt::format("gridDim.{}", "xyz"[axis]), [&](const MergedWinner& part) {
+            return static_cast<double>(part.launch.grid[axis]);
+        });
+        add_if_they_differ(fmt::format("blockDim.{}", "xyz"[axis]), [&](const MergedWinner& part) {
+            return static_cast<double>(part.launch.block[axis]);
+        });
     }
 
     const std::string table = interface.local("tunings");
@@ -37,17 +57,14 @@ std::string dispatch_statements(const Launcher& launcher, std::span<const Merged
     const std::string tried = interface.local("tried");
     const std::string next = interface.local("next");
     // An array cannot be empty.
-    const std::size_t size_count = std::max<std::size_t>(1, sizes.size());
+    const std::size_t size_count = std::max<std::size_t>(1, values.size());
     std::string text =
         fmt::format("    static const {}<{}> {}[] = {{\n", interface.helper("Tuning"), size_count, table);
     std::string attempts;
     for (std::size_t k = 0; k < winners.size(); k++) {
         const Run& run = winners[k].run;
-        std::vector<double> tuned_at;
-        tuned_at.reserve(sizes.size());
-        for (const std::string& size : sizes) tuned_at.push_back(run.subject.sizes.at(size).as_float());
         text += fmt::format("        {{{}, {}, {}, {{{}}}}},\n", cpp_string(run.device.name), run.device.arch,
-                            run.device.multiprocessors, fmt::join(tuned_at, ", "));
+                            run.device.multiprocessors, fmt::join(tuned_at[k], ", "));
         for (const std::size_t route : winners[k].routes)
             attempts += attempt_statement(interface, launcher.routes[route], "        ",
                                           fmt::format("{} == {} && ", next, k));

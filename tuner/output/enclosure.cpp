@@ -48,7 +48,8 @@ public:
     explicit Authors(const Plan& plan) : spaces_{route_namespace(plan.original)} {
         for (const Route& route : plan.routes) spaces_.insert(route_namespace(route));
         const Unit original = stored_unit(plan, {&plan.original, 1}, type_spellings(plan.call));
-        for (const Declaration& declaration : original.declarations()) originals_.insert(identity_of(declaration));
+        for (const Declaration& declaration : original.declarations())
+            originals_.insert(identity_of(declaration));
     }
 
     bool is_of_a_route(const Declaration& declaration) const {
@@ -91,7 +92,8 @@ Sharing staying_declarations(const Unit& unit, const Call& call, const Authors& 
     for (const Declaration& one : all) {
         if (!authors.is_users(one) || outermost_name(one.home) == "warptune") continue;
         const bool specialises_a_library = libraries.contains(outermost_name(one.home));
-        if (specialises_a_library || std::ranges::any_of(one.names, is_in_a_type) || may_be_found_by_argument(one))
+        if (specialises_a_library || std::ranges::any_of(one.names, is_in_a_type) ||
+            may_be_found_by_argument(one))
             stay.insert(&one);
     }
     for (;;) {
@@ -137,11 +139,12 @@ std::string offered_names(const Unit& unit, const std::string& space,
         for (const Token* name : declaration.names) {
             const std::string qualified = prefix_of(declaration.home).append(name->text());
             if (!offered.insert(qualified).second) continue;
-            writer.write_line(declaration.home,
-                              fmt::format("#ifndef WARPTUNE_OFFERS_{0:016X}\n#define WARPTUNE_OFFERS_{0:016X}\n"
-                                          "namespace warptune_names {{ using ::{1}::{2}; }}\n"
-                                          "using namespace warptune_names;\n#endif",
-                                          symbol_of(qualified), space, qualified));
+            writer.write_line(
+                declaration.home,
+                fmt::format("#ifndef WARPTUNE_OFFERS_{0:016X}\n#define WARPTUNE_OFFERS_{0:016X}\n"
+                            "namespace warptune_names {{ using ::{1}::{2}; }}\n"
+                            "using namespace warptune_names;\n#endif",
+                            symbol_of(qualified), space, qualified));
         }
     }
     writer.finish();
@@ -200,7 +203,8 @@ Enclosure enclose_whole(const Plan& plan, const std::string& space, const std::v
     const NamedUnit named{space, stored_unit(plan, routes, names, conversions)};
     const Authors authors(plan);
     const Sharing staying = staying_declarations(named.unit, plan.call, authors);
-    const Program program(named, Sharing(named.unit, [&](const Declaration& one) { return !staying.is_own(one); }));
+    const Program program(named,
+                          Sharing(named.unit, [&](const Declaration& one) { return !staying.is_own(one); }));
     const auto is_offered = [&](const Declaration& one) {
         if (one.names.empty() || staying.is_own(one) || names_a_namespace(one)) return false;
         return (authors.is_users(one) && outermost_name(one.home) != "warptune") ||
@@ -233,21 +237,24 @@ Enclosure enclose_tuned(const Plan& plan, const std::string& space, const std::v
     // The stored source has a specialisation as a plain function.
     if (const std::size_t open = plan.call.kernel.find('<');
         kernel.find('<') == kernel.npos && open < plan.call.kernel.find('('))
-        kernel += plan.call.kernel.substr(open, plan.call.kernel.rfind('>', plan.call.kernel.find('(')) + 1 - open);
+        kernel +=
+            plan.call.kernel.substr(open, plan.call.kernel.rfind('>', plan.call.kernel.find('(')) + 1 - open);
     for (auto& symbol : original.symbols) symbol.second.name = in_users_code(plan, symbol.second.name);
     if (plan.routes.empty()) return made;
 
     const NamedUnit named{space, stored_unit(plan, plan.routes)};
     const Authors authors(plan);
-    const Program program(named, Sharing(named.unit, [&](const Declaration& one) { return !authors.is_users(one); }));
+    const Program program(
+        named, Sharing(named.unit, [&](const Declaration& one) { return !authors.is_users(one); }));
     const std::string code = move_routes(program, space, made.plan.routes, least_archs);
     for (const Route& route : made.plan.routes)
         for (const auto& [buffer, variable] : route.symbols)
             if (variable.name.starts_with(space + "::"))
-                throw InputError(fmt::format(
-                    "the winner of {} declares the variable '{}' otherwise than the original does, and so cannot "
-                    "use yours. Its standalone export has a copy of its own",
-                    plan.call.kernel, buffer));
+                throw InputError(
+                    fmt::format("the winner of {} declares the variable '{}' otherwise than the original "
+                                "does, and so cannot "
+                                "use yours. Its standalone export has a copy of its own",
+                                plan.call.kernel, buffer));
     made.includes = includes_of(named);
     made.plan.source = with_own_macros(is_internal ? "namespace {\n" + code + "}  // namespace\n" : code);
     return made;

@@ -27,7 +27,8 @@ std::string as_section(std::string text) {
 std::string selftest_text(const Answer& answer, const Launcher& launcher, const std::filesystem::path& file) {
     const Plan& plan = answer.winner.plan;
     if (has_indirect_memory(plan.call))
-        return "#error \"There is no self-test: it cannot rebuild this call's textures or pointers in buffers\"\n";
+        return "#error \"There is no self-test: it cannot rebuild this call's textures or pointers in "
+               "buffers\"\n";
     std::vector<std::string> sections{
         plan.layouts.empty() ? "" : launcher.run_original.definition,
         as_section(plan.fill_source),
@@ -44,7 +45,8 @@ std::string selftest_text(const Answer& answer, const Launcher& launcher, const 
 std::string separate_selftest(const Answer& answer, const Launcher& launcher, const ExportOptions& options) {
     const std::string tested = path_from(options.file, options.tested_file);
     if (has_indirect_memory(answer.winner.plan.call))
-        throw InputError("there is no self-test: it cannot rebuild this call's textures or pointers in buffers");
+        throw InputError(
+            "there is no self-test: it cannot rebuild this call's textures or pointers in buffers");
     if (tested.find_first_of("\"\n\r") != std::string::npos)
         throw InputError(fmt::format("#include cannot name the file '{}'", tested));
     return fmt::format("#include \"{}\"\n\n{}", tested, selftest_text(answer, launcher, options.file));
@@ -55,10 +57,11 @@ std::string file_text(Answer answer, const MergedPlan& merged, const ExportOptio
     Plan& plan = answer.winner.plan;
     const std::string& name = answer.run.subject.name;
     if (const auto written = written_variables(plan.call); !written.empty())
-        throw InputError(fmt::format(
-            "'{}' cannot be exported by itself: the kernel writes the variable '{}', and an export would write a "
-            "copy of its own. Add --beside, or use `warptune run`",
-            name, written.front()));
+        throw InputError(
+            fmt::format("'{}' cannot be exported by itself: the kernel writes the variable '{}', and an "
+                        "export would write a "
+                        "copy of its own. Add --beside, or use `warptune run`",
+                        name, written.front()));
     LauncherStyle style{.least_archs = std::vector<int>(plan.routes.size())};
     for (const MergedWinner& part : merged.winners)
         for (const std::size_t route : part.routes) style.least_archs[route] = part.run.device.arch;
@@ -69,11 +72,13 @@ std::string file_text(Answer answer, const MergedPlan& merged, const ExportOptio
 
     if (options.part == ExportPart::declarations) {
         if (!plan.layouts.empty())
-            throw InputError("--declarations is for drop-in winners: a re-laid one's functions go by its layout");
+            throw InputError(
+                "--declarations is for drop-in winners: a re-laid one's functions go by its layout");
         return declarations_header(plan.call, launcher.declarations());
     }
     const std::string building = building_comment(answer, merged, nvcc_options, options);
-    if (options.part == ExportPart::selftest) return building + "\n" + separate_selftest(answer, launcher, options);
+    if (options.part == ExportPart::selftest)
+        return building + "\n" + separate_selftest(answer, launcher, options);
     std::vector<std::string> sections{export_heading(answer, merged, launcher) + "//\n" + building,
                                       launcher.includes(enclosure.includes), as_section(plan.source),
                                       launcher.text()};
@@ -110,11 +115,12 @@ std::string declarations_header(const Call& call, const std::string& declaration
     std::string includes = "#include <cuda_runtime.h>\n";
     for (const auto& [type, header] : {std::pair("__half", "cuda_fp16.h"), {"__nv_bfloat", "cuda_bf16.h"}})
         if (declarations.find(type) != std::string::npos) includes += fmt::format("#include <{}>\n", header);
-    return fmt::format("{}#pragma once\n\n{}\n{}",
-                       cpp_comment(fmt::format("The launcher that warptune exports for {}. It is the same whatever "
-                                               "wins. Include this after any types of yours that it names.",
-                                               call.kernel)),
-                       includes, declarations);
+    return fmt::format(
+        "{}#pragma once\n\n{}\n{}",
+        cpp_comment(fmt::format("The launcher that warptune exports for {}. It is the same whatever "
+                                "wins. Include this after any types of yours that it names.",
+                                call.kernel)),
+        includes, declarations);
 }
 
 }  // namespace warptune

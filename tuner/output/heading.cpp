@@ -37,7 +37,7 @@ std::string results_part(const Answer& answer) {
     text += heading_row("Tuned at", describe(run.subject.sizes));
     Scope fixed = run.subject.sizes;
     std::erase_if(fixed, [&](const auto& size) { return carrier(winner.plan.call, size.first) != nullptr; });
-    if (!fixed.empty())
+    if (!fixed.empty() && !is_recorded(winner.plan))
         text +=
             heading_row("Built in", describe(fixed) + " (not arguments, so the launcher cannot check them)");
     for (const auto& [name, length] : built_in_lengths(winner.plan))
@@ -177,12 +177,14 @@ std::string calling_part(const Launcher& launcher) {
     text += own.declaration;
     if (launcher.interface.style().is_beside) return text;
     if (own.declaration != launcher.launch.declaration) {
-        const bool takes_sizes = plan.call.parameters.size() != first_launch(plan.original).bindings.size();
-        text += cpp_comment(takes_sizes ? "That runs the ORIGINAL, since the winners differ in a size that no "
-                                          "argument carries. Pass it to this one:"
-                                        : "That finds the rest for itself, from the allocations. This one is "
-                                          "told it, which suits buffers that share an allocation:") +
-                launcher.launch.declaration;
+        const bool takes_sizes =
+            !is_recorded(plan) && plan.call.parameters.size() != first_launch(plan.original).bindings.size();
+        text +=
+            cpp_comment(takes_sizes ? "That runs the ORIGINAL, since the winners differ in a size that no "
+                                      "argument carries. Pass it to this one:"
+                                    : "That finds the rest for itself, from the allocations. This one is "
+                                      "told it, which suits buffers that share an allocation:") +
+            launcher.launch.declaration;
     }
     text += extra_inputs(launcher.interface, launcher.launch);
     if (!launcher.handle.declarations().empty())
@@ -253,12 +255,13 @@ std::string beside_heading(const Answer& answer, const MergedPlan& merged, const
     const std::vector<int>& archs = launcher.interface.style().least_archs;
     const int least = archs.empty() ? 0 : std::ranges::max(archs);
     return export_heading(answer, merged, launcher) + "//\n" +
-           cpp_comment(fmt::format(
-               "Include this at global scope, after your own {0}. It uses your types, helpers and variables, and "
-               "your kernel as the original. It has a COPY of the kernel's body, so tune again after an edit; "
-               "`warptune export --fresh` and warptune_add_kernel check for that.{1}",
-               answer.winner.plan.call.kernel,
-               least == 0 ? "" : fmt::format(" Build it for sm_{} or later.", least)));
+           cpp_comment(fmt::format("Include this at global scope, after your own {0}. It uses your types, "
+                                   "helpers and variables, and "
+                                   "your kernel as the original. It has a COPY of the kernel's body, so tune "
+                                   "again after an edit; "
+                                   "`warptune export --check` and warptune_add_kernel check for that.{1}",
+                                   answer.winner.plan.call.kernel,
+                                   least == 0 ? "" : fmt::format(" Build it for sm_{} or later.", least)));
 }
 
 std::string header_heading(const Answer& answer, const LauncherInterface& interface,

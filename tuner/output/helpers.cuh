@@ -212,7 +212,8 @@ KernelFacts* facts_of(Kernel* kernel) {
     if (cudaGetDevice(&facts.device) != cudaSuccess) return nullptr;
     for (KernelFacts& one : known)
         if (one.kernel == facts.kernel && one.device == facts.device) return &one;
-    if (cudaFuncGetAttributes(&facts.attributes, kernel) == cudaSuccess) return &(known[count++ % 16] = facts);
+    if (cudaFuncGetAttributes(&facts.attributes, kernel) == cudaSuccess)
+        return &(known[count++ % 16] = facts);
     cudaGetLastError();  // so that it is not blamed on the next launch
     return nullptr;
 }
@@ -267,7 +268,8 @@ bool none_in(const Variable& variable, std::initializer_list<const volatile void
         return false;
     }
     for (const volatile void* pointer : pointers)
-        if (reinterpret_cast<size_t>(pointer) - reinterpret_cast<size_t>(start) <= sizeof variable) return false;
+        if (reinterpret_cast<size_t>(pointer) - reinterpret_cast<size_t>(start) <= sizeof variable)
+            return false;
     return true;
 }
 

@@ -126,9 +126,9 @@ bool calls(std::string_view code, const std::string& name) {
 
 std::string launcher_code(const Launcher& launcher) {
     const LauncherInterface& interface = launcher.interface;
-    std::vector<std::string> parts{launcher.own_launch.definition.empty() ? interface.aliases()
-                                                                          : launcher.declarations(),
-                                   launcher.handle.definition()};
+    std::vector<std::string> parts{
+        launcher.own_launch.definition.empty() ? interface.aliases() : launcher.declarations(),
+        launcher.handle.definition()};
     parts.push_back(
         cpp_comment("The route that this thread's last launch took, to check that it is the tuned one.") +
         fmt::format("{}thread_local const char* {} = \"none\";\n",
@@ -218,9 +218,10 @@ std::string Launcher::includes(std::string_view others) const {
 }
 
 std::string Launcher::declarations() const {
-    const std::string route = interface.style().is_internal
-                                  ? ""
-                                  : fmt::format("extern thread_local const char* {};\n", interface.global("route"));
+    const std::string route =
+        interface.style().is_internal
+            ? ""
+            : fmt::format("extern thread_local const char* {};\n", interface.global("route"));
     return fmt::format("#ifndef {0}\n#define {0}\n{1}{2}{3}#endif\n", interface.global("launch_DECLARED"),
                        interface.aliases(), own_launch.prototype, route);
 }

@@ -91,7 +91,7 @@ std::string helpers_for(const LauncherInterface& interface, const std::string& c
 // the shared bytes. `types` are the kernel's parameters', if it may have overloads.
 std::string kernel_launch(const LauncherInterface& interface, std::string_view lead, const Entry& kernel,
                           const std::array<std::string, 3>& shape, const std::vector<std::string>& arguments,
- const std::vector<std::string>& types = {});
+                          const std::vector<std::string>& types = {});
 
 // Qualified, so that no parameter can hide it.
 std::string global_name(const Entry& entry);

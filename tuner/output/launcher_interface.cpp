@@ -19,7 +19,8 @@ using InputKind = LauncherInput::Kind;
 std::set<std::string> names_in_use(const std::string& prefix, const Plan& plan) {
     std::set<std::string> names{"ceil", "cos",  "dim3", "exp",  "fabs", "floor",  "fmax", "fmin", "fmod",
                                 "log",  "log2", "pow",  "rint", "sin",  "size_t", "sqrt", "tan"};
-    for (const char* suffix : {"_route", "_handle", "_release", "_set_symbols", "_run_original", "_launch", "_launch_sized"})
+    for (const char* suffix :
+         {"_route", "_handle", "_release", "_set_symbols", "_run_original", "_launch", "_launch_sized"})
         names.insert(prefix + suffix);
     for (const Route& route : plan.routes) names.insert(prefix + "_try_" + cpp_identifier(route.label));
     for (const Parameter& parameter : plan.call.parameters)
@@ -42,7 +43,7 @@ LauncherInterface::LauncherInterface(const Plan& plan, std::string_view name, La
     names_.reserve(names_in_use(prefix_, plan));
     for (const auto& [buffer, length] : built_in_lengths(plan)) known_[buffer + ".length"] = length;
     if (!style_.always_shared_bytes && plan.call.launch.shared_bytes.constant() == Value(0))
- known_["launch.shared_bytes"] = Expression();
+        known_["launch.shared_bytes"] = Expression();
     add_inputs();
     add_variables();
 }
@@ -54,7 +55,8 @@ std::string LauncherInterface::macro(std::string_view suffix) const {
 bool LauncherInterface::is_kernels_own(const LauncherInput& input) const {
     // A merged plan has further arguments, for sizes.
     if (input.kind == InputKind::argument) return input.index < first_launch(plan_->original).bindings.size();
-    return input.kind != InputKind::length && input.kind != InputKind::rows && input.kind != InputKind::handle;
+    return input.kind != InputKind::length && input.kind != InputKind::rows &&
+           input.kind != InputKind::handle;
 }
 
 void LauncherInterface::add_inputs() {

@@ -24,12 +24,14 @@ std::set<std::string> names_in_routes(const Plan& plan) {
     return names;
 }
 
-// A length that only tells overlap need not be exact, if those of the other buffers are found in the same way.
+// A length that only tells overlap need not be exact, if those of the other buffers are found in the same
+// way.
 bool needs_exact_length(const Plan& plan, const Buffer& buffer) {
     const std::set<std::string> names = names_in_routes(plan);
     const std::map<std::string, Expression> built_in = built_in_lengths(plan);
     return relies_on_length(plan, buffer) || names.contains(buffer.name + ".length") ||
-           names.contains(buffer.name + ".rows") || std::ranges::any_of(plan.call.buffers, [&](const Buffer& other) {
+           names.contains(buffer.name + ".rows") ||
+           std::ranges::any_of(plan.call.buffers, [&](const Buffer& other) {
                return other.place == Buffer::Place::pointer && built_in.contains(other.name);
            });
 }
@@ -38,11 +40,12 @@ std::string measuring_statement(const LauncherInterface& interface, const Launch
     const Buffer& buffer = interface.plan().call.buffers[input.index];
     const bool are_rows = input.kind == LauncherInput::Kind::rows;
     std::vector<std::string> arguments{
-        interface.start(buffer), are_rows ? interface.pitch(buffer) : std::to_string(buffer.element.size_bytes),
+        interface.start(buffer),
+        are_rows ? interface.pitch(buffer) : std::to_string(buffer.element.size_bytes),
         needs_exact_length(interface.plan(), buffer) ? "/*exact=*/true" : "/*exact=*/false"};
     if (are_rows) arguments.emplace_back("/*are_rows=*/true");
-    return cpp_list(fmt::format("    const size_t {} = {}(", input.name, interface.helper("measure")), arguments,
-                    ");\n");
+    return cpp_list(fmt::format("    const size_t {} = {}(", input.name, interface.helper("measure")),
+                    arguments, ");\n");
 }
 
 }  // namespace
@@ -51,15 +54,14 @@ HostFunction measuring_function(const Launcher& launcher, LauncherInterface::Hea
     using Kind = LauncherInput::Kind;
     const LauncherInterface& interface = launcher.interface;
     const std::string handle = launcher.handle.kept_handle(interface);
-    const std::string body =
-        handle + cpp_list(fmt::format("    return {}(", launcher.launch.name), launcher.launch.input_names(), ");\n");
+    const std::string body = handle + cpp_list(fmt::format("    return {}(", launcher.launch.name),
+                                               launcher.launch.input_names(), ");\n");
     head.opening = "";
     for (const LauncherInput& input : interface.function({}, body).inputs) {
         if (input.kind == Kind::length || input.kind == Kind::rows)
             *head.opening += measuring_statement(interface, input);
         else if (input.kind == Kind::argument && !interface.is_kernels_own(input))
-            *head.opening += fmt::format("    const {} {} = -1;  // not known, so no winner runs\n", input.type,
-                                         input.name);
+            *head.opening += fmt::format("    const {} {} = -1;  // not known\n", input.type, input.name);
     }
     return interface.function(head, body);
 }
@@ -85,8 +87,8 @@ std::string zero_length_overload(const Launcher& launcher) {
            fmt::format("template <class {0}, class = typename {1}<{0}>::type>\n", number,
                        interface.helper("OnlyInt")) +
            cpp_list(fmt::format("cudaError_t {}(", name), parameters, ") {\n") +
-           cpp_list(fmt::format("    if ({} == 0) return {}(", extra, name), launcher.own_launch.input_names(),
-                    ");\n") +
+           cpp_list(fmt::format("    if ({} == 0) return {}(", extra, name),
+                    launcher.own_launch.input_names(), ");\n") +
            cpp_list(fmt::format("    return {}(", name), arguments, ");\n") + "}\n";
 }
 

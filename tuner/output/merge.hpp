@@ -12,6 +12,7 @@ namespace warptune {
 struct MergedWinner {
     Run run;
     Winner winner;                    // of its plan, only what a heading shows
+    Geometry launch;                  // of the original, as it was tuned
     std::vector<std::size_t> routes;  // in the merged plan; none if the original won
 };
 
@@ -22,6 +23,10 @@ struct MergedPlan {
     std::vector<MergedWinner> winners;
     std::vector<std::string> left_out;  // and why
 };
+
+// Whether the call is a program's launch, whose sizes only describe it. A winner is then chosen by its
+// launch, and serves any call that passes its checks.
+bool is_recorded(const Plan& plan);
 
 // "NVIDIA H100 (sm_90) at n=4096: why"
 std::string describe_left_out(const Run& run, std::string_view why);

@@ -33,7 +33,8 @@ std::string with_stand_ins(const std::string& source, std::set<std::string>& inc
             text += line + "\n";
             continue;
         }
-        const std::string own = included.insert(name).second ? with_stand_ins(header->second, included, true) : "";
+        const std::string own =
+            included.insert(name).second ? with_stand_ins(header->second, included, true) : "";
         if (is_stand_in || name == overloads_header)
             text += is_stand_in ? own : fmt::format("#ifdef __CUDACC_RTC__\n{}#endif\n", own);
         else
@@ -44,16 +45,18 @@ std::string with_stand_ins(const std::string& source, std::set<std::string>& inc
 
 std::string source_for_nvrtc(const Plan& plan) {
     std::set<std::string> included;
-    const std::string first = may_need_overloads(plan.source) ? fmt::format("#include <{}>\n", overloads_header) : "";
+    const std::string first =
+        may_need_overloads(plan.source) ? fmt::format("#include <{}>\n", overloads_header) : "";
     return with_stand_ins(first + plan.source, included, false);
 }
 
 void require_nvrtc(const Plan& plan, const std::string& name) {
     const std::string option = first_option(plan.options, OptionRole::needs_nvcc);
     const std::string why =
-        !option.empty() ? "it is built with " + option
-                        : why_nvcc(extract(SourceFiles::of_text("the stored source", plan.source),
-                                           {.roots = {first_launch(plan.original).entry.name}, .arch = plan.arch}));
+        !option.empty()
+            ? "it is built with " + option
+            : why_nvcc(extract(SourceFiles::of_text("the stored source", plan.source),
+                               {.roots = {first_launch(plan.original).entry.name}, .arch = plan.arch}));
     if (!why.empty()) throw InputError(fmt::format("NVRTC cannot compile '{}', because {}", name, why));
 }
 
@@ -74,7 +77,8 @@ Json texture_json(const TextureBinding& texture) {
 
 Json argument_json(const Binding& binding) {
     switch (binding.kind) {
-        case Binding::Kind::computed: return {{"value", binding.value.text()}, {"type", enum_name(binding.scalar)}};
+        case Binding::Kind::computed:
+            return {{"value", binding.value.text()}, {"type", enum_name(binding.scalar)}};
         case Binding::Kind::texture: return {{"textures", texture_json(binding.texture)}};
         case Binding::Kind::scratch: return {{"scratch", binding.scratch}};
         default: return {{"parameter", binding.parameter}};  // a wrapped pointer has the pointer's bytes
@@ -101,7 +105,9 @@ Json check_json(const Check& check) {
     switch (check.kind) {
         case Check::Kind::condition: out["condition"] = check.condition.text(); break;
         case Check::Kind::known_length: out["buffer"] = check.buffer; break;
-        case Check::Kind::aligned: out.update({{"buffer", check.buffer}, {"bytes", check.align_bytes}}); break;
+        case Check::Kind::aligned:
+            out.update({{"buffer", check.buffer}, {"bytes", check.align_bytes}});
+            break;
         case Check::Kind::same_start:
         case Check::Kind::apart: out.update({{"buffer", check.buffer}, {"other", check.other}}); break;
         default: return nullptr;

@@ -243,13 +243,13 @@ private:
 }  // namespace
 
 std::string kernel_launch(const LauncherInterface& interface, std::string_view lead, const Entry& kernel,
-                          const std::array<std::string, 3>& shape,
-                          const std::vector<std::string>& arguments, const std::vector<std::string>& types) {
-    return cpp_list(fmt::format("{}{}{}({}, {}, {})(", lead, interface.helper("launch"),
-                                types.empty() ? "" : fmt::format("<{}>", fmt::join(types, ", ")),
-                                global_name(kernel), fmt::join(shape, ", "),
-                                interface.name_of(LauncherInput::Kind::stream)),
-                    arguments, ");\n");
+                          const std::array<std::string, 3>& shape, const std::vector<std::string>& arguments,
+                          const std::vector<std::string>& types) {
+    return cpp_list(
+        fmt::format("{}{}{}({}, {}, {})(", lead, interface.helper("launch"),
+                    types.empty() ? "" : fmt::format("<{}>", fmt::join(types, ", ")), global_name(kernel),
+                    fmt::join(shape, ", "), interface.name_of(LauncherInput::Kind::stream)),
+        arguments, ");\n");
 }
 
 std::string global_name(const Entry& entry) {

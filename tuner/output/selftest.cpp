@@ -16,7 +16,11 @@ class SelfTestWriter {
 
 public:
     SelfTestWriter(const Answer& answer, const Launcher& launcher, std::filesystem::path file)
-        : answer_(answer), launcher_(launcher), file_(std::move(file)), call_(answer.winner.plan.call), arithmetic_(variables_) {
+        : answer_(answer),
+          launcher_(launcher),
+          file_(std::move(file)),
+          call_(answer.winner.plan.call),
+          arithmetic_(variables_) {
         NamePool names;
         for (const auto& [name, value] : answer.sizes) {
             if (!carrier(call_, name)) {
@@ -107,7 +111,9 @@ private:
         if (buffer.place == Buffer::Place::pitched) assign("pitched", true);
         if (!buffer.same_as.empty())
             assign("owner", fmt::format("wt_{}.owner", launcher_.interface.index_of(buffer.same_as)));
-        if (!buffer.file.empty()) assign("file", fmt::format("warptune_selftest::beside(__FILE__, {})", cpp_string(path_from(file_, buffer.file))));
+        if (!buffer.file.empty())
+            assign("file", fmt::format("warptune_selftest::beside(__FILE__, {})",
+                                       cpp_string(path_from(file_, buffer.file))));
         if (buffer.file_offset_bytes) assign("file_offset_bytes", buffer.file_offset_bytes);
         if (!buffer.read_only && buffer.same_as.empty()) {
             assign("written", true);

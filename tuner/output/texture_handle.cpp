@@ -75,10 +75,10 @@ TextureHandle::TextureHandle(const LauncherInterface& interface) {
     const HostFunction for_call = prepare_for_call(interface, buffers_);
     declarations_ = {cpp_commented_call(prepare, parameters), for_call.declaration,
                      cpp_commented_call(release, {parameters[0]})};
-    definition_ += fmt::format(
-        "\n{}{}) {{\n{}}}\n\n{}{}    {}(handle);\n{}    return status;\n}}\n", release, parameters[0], releases,
-        cpp_comment("Makes the texture objects, once. They serve only these buffers."),
-        cpp_list(prepare, parameters, ") {\n"), interface.global("release"), binds);
+    definition_ += fmt::format("\n{}{}) {{\n{}}}\n\n{}{}    {}(handle);\n{}    return status;\n}}\n", release,
+                               parameters[0], releases,
+                               cpp_comment("Makes the texture objects, once. They serve only these buffers."),
+                               cpp_list(prepare, parameters, ") {\n"), interface.global("release"), binds);
     definition_ = fmt::format("#define {} 1\n\n{}\n{}", interface.macro("USES_TEXTURES"), definition_,
                               for_call.definition);
 }

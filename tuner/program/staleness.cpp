@@ -10,6 +10,7 @@
 #include "tuner/generator/origin_reader.hpp"
 #include "tuner/problem/compiler_options.hpp"
 #include "tuner/program/compile_commands.hpp"
+#include "tuner/source/preprocessor.hpp"
 
 namespace warptune::program {
 namespace {
@@ -41,7 +42,9 @@ std::vector<std::string> macro_changes(const MacroTexts& tuned, const MacroTexts
     std::vector<std::string> changes;
     for (const std::string& name : used) {
         const auto text = [&](const MacroTexts& macros) -> std::string {
-            return !macros.contains(name) ? "not defined" : macros.at(name).empty() ? "empty" : macros.at(name);
+            return !macros.contains(name)    ? "not defined"
+                   : macros.at(name).empty() ? "empty"
+                                             : macros.at(name);
         };
         if (text(tuned) != text(now))
             changes.push_back(fmt::format("{} was {}, and is {}", name, text(tuned), text(now)));
@@ -57,8 +60,11 @@ public:
     bool has_kernel() const {
         const std::string& kernel = reading_.roots.at(0);
         const std::string name = kernel.substr(0, kernel.find_first_of("<("));
-        const auto is_it = [&](const std::string& defined) { return ("::" + defined).ends_with("::" + name); };
-        return std::ranges::any_of(kernel_names(files_, {.macros = reading_.macros, .arch = origin_.arch}), is_it);
+        const auto is_it = [&](const std::string& defined) {
+            return ("::" + defined).ends_with("::" + name);
+        };
+        return std::ranges::any_of(kernel_names(files_, {.macros = reading_.macros, .arch = origin_.arch}),
+                                   is_it);
     }
 
     Unit unit() const { return read_again(files_, origin_, reading_); }
@@ -118,6 +124,8 @@ std::vector<std::string> changes_by_build(const ReadingCheck& check, const std::
 
 SourceState source_state(const std::filesystem::path& database, const Run& run, const TodaysBuild& build) {
     const Origin origin = read_origin(database, run.id, build.root);
+    if (origin.readings.empty() && !run.subject.path.starts_with(built_in_folder))
+        return {.doubt = "its run did not note its files, as those of earlier releases do not"};
     const std::string since = "since it was tuned at " + utc_text(run.started_at_ms);
     const std::optional<MacroTexts> stated =
         origin.readings.empty() || origin.is_of_program ? std::nullopt : stated_macros(run.subject.path);
@@ -140,7 +148,8 @@ SourceState source_state(const std::filesystem::path& database, const Run& run, 
             if (changes.empty() && stated) {
                 std::set<std::string> used = unit.used_macros();
                 for (const auto& macro : *stated)
-                    if (!origin.stated_macros.contains(macro.first) && !check.changes_by({macro}, false).empty())
+                    if (!origin.stated_macros.contains(macro.first) &&
+                        !check.changes_by({macro}, false).empty())
                         used.insert(macro.first);
                 changes = macro_changes(origin.stated_macros, *stated, used);
             }
@@ -148,9 +157,32 @@ SourceState source_state(const std::filesystem::path& database, const Run& run, 
             return {fmt::format("{} has changed {}: {}", file, since, error.what())};
         }
         if (!changes.empty())
-            return {fmt::format("the macros of {} have changed {}: {}", kernel, since, fmt::join(changes, "; "))};
+            return {
+                fmt::format("the macros of {} have changed {}: {}", kernel, since, fmt::join(changes, "; "))};
     }
     return {};
+}
+
+std::set<std::string> macros_of_source(const std::filesystem::path& database, const Run& run,
+                                       const std::filesystem::path& root) {
+    const Origin origin = read_origin(database, run.id, root);
+    std::set<std::string> names;
+    for (const auto& macro : origin.defines) names.insert(macro.first);
+    if (origin.readings.empty()) return names;
+    try {
+        const SourceFiles files = open_files(origin, origin.readings[0].source);
+        const Unit unit = read_again(files, origin, origin.readings[0]);
+        for (const std::string_view text : files.texts()) {
+            TokenStore store;
+            for (const Token* token : store.tokenize(text))
+                if (const Macro* macro = unit.data().context->macros.find(token->id);
+                    macro && macro->source != MacroSource::compiler)
+                    names.emplace(token->text());
+        }
+    } catch (const InputError&) {
+        return names;
+    }
+    return names;
 }
 
 }  // namespace warptune::program

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,9 +21,14 @@ struct TodaysBuild {
 
 struct SourceState {
     std::optional<std::string> change;  // "src/stereo.cu has changed since ..."
-    std::optional<std::string> doubt;   // why that cannot be told, though the run noted its files
+    std::optional<std::string> doubt;   // why that cannot be told
 };
 
-SourceState source_state(const std::filesystem::path& database, const Run& run, const TodaysBuild& build = {});
+SourceState source_state(const std::filesystem::path& database, const Run& run,
+                         const TodaysBuild& build = {});
+
+// The names of the macros that the run's source and its -D options define today, as far as it can be read.
+std::set<std::string> macros_of_source(const std::filesystem::path& database, const Run& run,
+                                       const std::filesystem::path& root = {});
 
 }  // namespace warptune::program
