@@ -18,14 +18,7 @@ int main() {
 
     // In place of lookup<<<grid, block>>>(level, table, image, cols, rows, levels).
     const dim3 grid(cols / 32, rows / 16), block(32, 16);
-#ifdef GATHER_USES_TEXTURES
-    gather_handle handle;
-    cudaError_t status = gather_prepare_for(&handle, grid, block, level, table, image, cols, rows, levels);
-    if (status == cudaSuccess)
-        status = gather_launch(grid, block, level, table, image, cols, rows, levels, handle);
-#else
-    cudaError_t status = gather_launch(grid, block, level, table, image, cols, rows, levels);
-#endif
+    const cudaError_t status = gather_launch(grid, block, level, table, image, cols, rows, levels);
     bool right = status == cudaSuccess && cudaDeviceSynchronize() == cudaSuccess;
     for (unsigned i = 0; right && i < pixels; i++) right = image[i] == i * levels + level[i];
     std::printf("route: %s\n%s\n", gather_route, right ? "PASS" : "FAIL");

@@ -6,6 +6,6 @@ int main() {
     Scene scene;
     return scene.check_and_time([&] {
         return blur_launch(scene.grid, scene.block, scene.out, scene.in, scene.width, scene.height,
-                           scene.radius, scene.pixels, scene.pixels);
+                           scene.radius);
     });
 }

@@ -252,6 +252,13 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device)
     start_runtime();
     return noted(cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(which), device));
 }
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* facts, int device) {
+    *facts = {};
+    cudaDeviceGetAttribute(&facts->major, cudaDevAttrComputeCapabilityMajor, device);
+    cudaDeviceGetAttribute(&facts->minor, cudaDevAttrComputeCapabilityMinor, device);
+    cudaDeviceGetAttribute(&facts->multiProcessorCount, cudaDevAttrMultiProcessorCount, device);
+    return noted(cuDeviceGetName(facts->name, sizeof facts->name, device));
+}
 cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned,
                                              unsigned long long, cudaDriverEntryPointQueryResult*) {
     start_runtime();

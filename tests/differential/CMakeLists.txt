@@ -5,10 +5,10 @@ endif()
 
 add_library(warptune_differential OBJECT EXCLUDE_FROM_ALL
     configs.cpp draft.cpp export_runner.cpp forced_winner.cpp frames.cpp grid_test.cpp harness.cpp library_runner.cpp nvcc.cpp parts.cpp
-    blocks_test.cpp layout_parts.cpp process.cpp random_call.cpp random_kernel.cpp random_kernels_test.cpp routed_program.cpp runner.cpp
+    blocks_test.cpp layout_parts.cpp process.cpp project_test.cpp random_call.cpp random_kernel.cpp random_kernels_test.cpp routed_program.cpp runner.cpp
     second_call_test.cpp spread_test.cpp staged_call.cpp steps_test.cpp)
 target_link_libraries(warptune_differential PUBLIC warptune_settings warptune_device warptune_output
-                      warptune_cuda_headers warptune::warptune GTest::gtest)
+                      warptune_cuda_headers warptune::warptune GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(warptune_differential PRIVATE WARPTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(warptune_differential PRIVATE -O0)
 

@@ -45,8 +45,8 @@ int main(int argc, char** argv) {
     show("other n", [](Call& c) { c.n = 199; });
     show("other table", [](Call& c) { c.table = other_input; });
     show("other block", [](Call& c) { c.block = 16; });
-    show("too few registers", [](Call& c) { c.n = 199, fake_block_limit = 16; });
-    fake_block_limit = 1024;
+    show("too few registers", [](Call& c) { c.n = 199, fake_block_limit = 16, fake_ordinal = 1; });
+    fake_block_limit = 1024, fake_ordinal = 0;
     show("misaligned", [](Call& c) { c.in = c.out = data + 1; });
     show("odd pitch", [](Call& c) { c.pitched.pitch = 1020; });
     show("not in place", [](Call& c) { c.out = data + 256; });

@@ -7,6 +7,7 @@
 #include <functional>
 #include <utility>
 
+#define CUDART_VERSION 13000
 #define __global__
 #define __device__
 #define __host__
@@ -16,6 +17,7 @@ enum cudaError_t { cudaSuccess, cudaErrorInvalidValue, cudaErrorInvalidConfigura
 enum { cudaMemcpyDefault, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 enum {
     cudaHostAllocMapped,
+    cudaEnableDefault,
     cudaDevAttrTextureAlignment,
     cudaDevAttrMaxTexture1DLinearWidth,
     cudaFuncAttributeMaxDynamicSharedMemorySize
@@ -34,7 +36,7 @@ struct ulonglong2 { unsigned long long x, y; };
 struct cudaExtent { size_t width, height, depth; };
 struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
 struct cudaDeviceProp { char name[32]; int l2CacheSize, multiProcessorCount, major, minor; };
-struct cudaFuncAttributes { int maxDynamicSharedSizeBytes, ptxVersion, maxThreadsPerBlock; };
+struct cudaFuncAttributes { int maxDynamicSharedSizeBytes, ptxVersion, maxThreadsPerBlock; size_t sharedSizeBytes; };
 struct cudaPointerAttributes { cudaMemoryType type; };
 struct cudaTextureDesc { int readMode; };
 struct cudaResourceDesc { int resType; struct { struct { void* devPtr; int desc; size_t sizeInBytes; } linear; } res; };
@@ -44,6 +46,7 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;
 cudaError_t fake_error = cudaSuccess;
 int fake_shared_limit = 48 << 10;
 int fake_block_limit = 1024;
+int fake_ordinal = 0;
 int fake_live_textures = 0;
 int fake_built_arch = 90;
 cudaDeviceProp fake_device = {"fake", 4096, 1, 9, 0};
@@ -101,7 +104,9 @@ inline cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, int
 template <class T> cudaError_t cudaMemcpyToSymbolAsync(const T& to, const void* from, size_t bytes, size_t, int, cudaStream_t) { return cudaMemcpy(const_cast<T*>(&to), from, bytes, 0); }
 inline cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) { return {width, height, depth}; }
 inline cudaPitchedPtr make_cudaPitchedPtr(void* at, size_t pitch, size_t x, size_t y) { return {at, pitch, x, y}; }
-inline cudaError_t cudaGetDevice(int*) { return cudaSuccess; }
+inline cudaError_t cudaGetDevice(int* to) { *to = fake_ordinal; return cudaSuccess; }
+inline cudaError_t cudaGetDriverEntryPointByVersion(const char*, void**, int, int, void*) { return cudaErrorInvalidValue; }
+inline cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* to, cudaTextureObject_t texture) { *to = *texture; return cudaSuccess; }
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* to, int) { *to = fake_device; return cudaSuccess; }
 inline cudaError_t cudaDeviceGetAttribute(int* to, int which, int) { *to = which == cudaDevAttrTextureAlignment ? 512 : 1 << 27; return cudaSuccess; }
 inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
@@ -110,7 +115,7 @@ inline cudaError_t cudaEventQuery(cudaEvent_t) { return cudaSuccess; }
 inline cudaError_t cudaEventCreate(cudaEvent_t* event) { *event = nullptr; return cudaSuccess; }
 inline cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) { return cudaSuccess; }
 inline cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t, cudaEvent_t) { *ms = 1; return cudaSuccess; }
-template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* to, T*) { *to = {fake_shared_limit, fake_built_arch, fake_block_limit}; return cudaSuccess; }
+template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* to, T*) { *to = {fake_shared_limit, fake_built_arch, fake_block_limit, 0}; return cudaSuccess; }
 template <class T> cudaError_t cudaFuncSetAttribute(T*, int, int bytes) {
     if (bytes > 100 << 10) return fake_error = cudaErrorInvalidValue;
     fake_shared_limit = bytes;
