@@ -30,6 +30,11 @@ std::string export_source(const Answer& answer, const ExportOptions& options = {
 // The same for several winners, with a launcher that picks by device and size.
 std::string export_source(const MergedPlan& merged, const ExportOptions& options = {});
 
+// The whole, for a file of that name.
+inline std::string export_source(const auto& exported, std::string_view file_name) {
+    return export_source(exported, ExportOptions{.file = file_name});
+}
+
 // A header with `declarations`, as Launcher gives them for that call.
 std::string declarations_header(const Call& call, const std::string& declarations);
 
