@@ -88,12 +88,22 @@ Sharing staying_declarations(const Unit& unit, const Call& call, const Authors& 
     const std::set<std::string_view> libraries{"std", "cuda", "cub", "thrust", "cooperative_groups"};
     const auto is_in_a_type = [&](const Token* name) { return contains_token(types, name->id); };
     const std::vector<Declaration>& all = unit.declarations();
+    // Moved, it could hide the other, or be seen where only the other was.
+    const auto has_a_namesake = [&](const Declaration& function) {
+        return function.kind == DeclarationKind::function &&
+               std::ranges::any_of(all, [&](const Declaration& other) {
+                   return other.kind == DeclarationKind::function &&
+                          other.names[0]->id == function.names[0]->id &&
+                          key_of(other.home) != key_of(function.home) && authors.is_users(other) &&
+                          outermost_name(other.home) != "warptune";
+               });
+    };
     std::set<const Declaration*> stay;
     for (const Declaration& one : all) {
         if (!authors.is_users(one) || outermost_name(one.home) == "warptune") continue;
         const bool specialises_a_library = libraries.contains(outermost_name(one.home));
         if (specialises_a_library || std::ranges::any_of(one.names, is_in_a_type) ||
-            may_be_found_by_argument(one))
+            may_be_found_by_argument(one) || has_a_namesake(one))
             stay.insert(&one);
     }
     for (;;) {
@@ -142,8 +152,8 @@ std::string offered_names(const Unit& unit, const std::string& space,
             writer.write_line(
                 declaration.home,
                 fmt::format("#ifndef WARPTUNE_OFFERS_{0:016X}\n#define WARPTUNE_OFFERS_{0:016X}\n"
-                            "namespace warptune_names {{ using ::{1}::{2}; }}\n"
-                            "using namespace warptune_names;\n#endif",
+                            "namespace warptune_{0:016x} {{ using ::{1}::{2}; }}\n"
+                            "using namespace warptune_{0:016x};\n#endif",
                             symbol_of(qualified), space, qualified));
         }
     }

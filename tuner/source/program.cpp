@@ -96,6 +96,15 @@ private:
         return scope && mirrored_.contains(outermost(scope));
     }
 
+    // A using-directive for the mirrored namespace would otherwise hide the global function.
+    bool has_mirrored_overload(const Declaration& global) const {
+        return !global.home && global.kind == DeclarationKind::function && !global.is_operator &&
+               std::ranges::any_of(all_, [&](const Declaration& other) {
+                   return !other.is_library && is_mirrored(other.home) &&
+                          contains_token(other.names, global.names[0]->id);
+               });
+    }
+
     bool hides_built_in(const Declaration& declaration) const {
         return declaration.kind == DeclarationKind::function && !declaration.home &&
                !declaration.is_operator && sharing_.is_own(declaration) &&
@@ -115,7 +124,7 @@ private:
             if (declaration.found_by_argument && declaration.home)
                 writer_.write_line(nullptr,
                                    fmt::format("using {};", spell_name(declaration, *declaration.names[0])));
-        } else if (needed && is_mirrored(declaration.home)) {
+        } else if (needed && (is_mirrored(declaration.home) || has_mirrored_overload(declaration))) {
             for (const Token* name : declaration.names) {
                 const std::string line = fmt::format("using ::{};", spell_name(declaration, *name));
                 if (imported_.insert(line).second) writer_.write_line(declaration.home, line);
