@@ -14,10 +14,12 @@ protected:
     }
 
     std::string stale(Words more = {}) const {
-        more.insert(more.begin(), {"query", "p", "--db", "moved/tuned.db"});
+        more.insert(more.begin(), {"query", "p", "--db", "moved/tuned.db", "--device", arch});
         const nlohmann::json reason = json(more)["stale"];
         return reason.is_null() ? "fresh" : reason.get<std::string>();
     }
+
+    std::string arch;  // naming it spares each command a look at the devices
 };
 
 TEST_F(Staleness, EditsAndMacrosAreToldInAProjectThatHasMoved) {
@@ -32,17 +34,18 @@ void host(float* data) { k<RADIUS><<<1, 32>>>(data, data + 32); }
     scratch.write("first/in.raw", std::string(32 * sizeof(float), '\0'));
     scratch.write("first/p.toml", R"(source = "k.cu"
 kernel = "k<1>"
+rewrite = false
 include_dirs = ["include"]
 options = ["-DGAIN=2", "-DUNUSED=1", "-include", "first.cuh"]
 launch = { grid = [1], block = [32] }
 args = { in = { shape = [32], file = "in.raw" }, out = { shape = [32] } }
 )");
-    json({"tune", scratch / "first/p.toml", "--budget", "2", "--db", "first/tuned.db"});
+    arch = json({"tune", scratch / "first/p.toml", "--db", "first/tuned.db"})["arch"];
     EXPECT_THAT(read_bytes(scratch / "first/tuned.db"), Not(HasSubstr(scratch.folder().string())));
     std::filesystem::rename(scratch / "first", scratch / "moved");
     EXPECT_EQ(stale(), "fresh");
 
-    const Words exporting{"export", "p", "--db", "moved/tuned.db"};
+    const Words exporting{"export", "p", "--db", "moved/tuned.db", "--device", arch};
     const auto with = [&](Words more) {
         more.insert(more.begin(), exporting.begin(), exporting.end());
         return more;

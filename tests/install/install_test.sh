@@ -56,6 +56,43 @@ expect 'own kernel: none, grid 64 x 1 x 1' examples/lookup_example missing.db ga
 expect 'no such database' "${on_test_driver[@]}" examples/gather_example missing.db
 test ! -e missing.db
 
+# A kernel that is compiled in beside its own source stops the build once that, or its macro, has changed.
+mkdir app
+cat >app/app.cu <<'END'
+#include "scale.h"
+__global__ void scale(float* data) { data[threadIdx.x] *= GAIN * 1024.f; }
+cudaError_t scale_all(float* data) { return scale_launch(1, 32, data); }
+#include "scale_tuned.cuh"
+END
+cat >app/scale.toml <<'END'
+source = "app.cu"
+kernel = "scale"
+rewrite = false
+options = ["-DGAIN=2"]
+launch = { grid = [1], block = [32] }
+args = { data = { shape = [32], fill = "i" } }
+END
+cat >app/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.18)
+project(app CUDA)
+find_package(warptune REQUIRED)
+add_library(app OBJECT app.cu)
+warptune_add_kernel(app scale DATABASE warptune.db BESIDE DECLARATIONS scale.h)
+target_compile_definitions(app PRIVATE OTHER GAIN=${GAIN})
+target_compile_options(app PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math>)
+END
+"${on_test_driver[@]}" "$prefix/bin/warptune" tune app/scale.toml --db app/warptune.db >/dev/null
+"$cmake" -S app -B app/build -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CUDA_ARCHITECTURES=75 -DGAIN=2 >/dev/null
+"$cmake" --build app/build
+"$cmake" app/build -DGAIN=3 >/dev/null
+expect 'GAIN was 2, and is 3. Tune it again' "$cmake" --build app/build
+sed -i s/1024.f/512.f/ app/app.cu
+expect 'app.cu, or what it uses, has changed' "$cmake" --build app/build
+if "$cmake" --build app/build >/dev/null 2>&1; then
+    echo 'FAIL: a stale kernel was built'
+    exit 1
+fi
+
 if ! command -v pkg-config >/dev/null; then
     echo 'pkg-config is not installed, so its file was not checked'
     exit 0
