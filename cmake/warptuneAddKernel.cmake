@@ -62,13 +62,14 @@ function(_warptune_check_kernel target name output)
     list(FIND languages CUDA cuda_at)
     if(cuda_at GREATER -1)
         string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
-        separate_arguments(flags UNIX_COMMAND "${CMAKE_CUDA_FLAGS} ${CMAKE_CUDA_FLAGS_${build_type}}")
+        # Each list starts with a word that is no option, so that none is empty.
+        separate_arguments(flags UNIX_COMMAND "nvcc ${CMAKE_CUDA_FLAGS} ${CMAKE_CUDA_FLAGS_${build_type}}")
         string(REPLACE ";" "\n" flags "${flags}")
-        set(definitions "$<JOIN:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,\n-D>")
+        set(definitions "$<JOIN:nvcc;$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,\n-D>")
         set(options "$<JOIN:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,\n>")
         set(file "${output}.$<CONFIG>.options")
-        file(GENERATE OUTPUT "${file}" CONDITION $<COMPILE_LANGUAGE:CUDA>
-             CONTENT "$<$<NOT:$<STREQUAL:${definitions},>>:-D>${definitions}\n${flags}\n${options}\n")
+        file(GENERATE OUTPUT "${file}" CONTENT "${definitions}\n${flags}\n${options}\n"
+             CONDITION $<COMPILE_LANGUAGE:CUDA>)
         list(APPEND check --build-options "${file}")
     endif()
     string(SHA1 hash "${output}")

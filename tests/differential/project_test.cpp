@@ -88,7 +88,8 @@ TEST_F(Project, WinnersBesideTheUsersKernelUseItsDefinitionsAndMeasureTheirBuffe
               "tuned tuned_1 as tuned\n"
               "tuned tuned_1 again\n"
               "tuned general_1 narrower\n"
-              "original tuned_1 from within allocations\n"
+              "tuned tuned_1 from within an allocation\n"
+              "original original a table within one\n"
               "original original in one allocation\n"
               "original original too large a block\n");
     EXPECT_THAT(
@@ -103,8 +104,8 @@ TEST_F(Project, WinnersBesideTheUsersKernelUseItsDefinitionsAndMeasureTheirBuffe
 TEST_F(Project, StandaloneExportsShareAFileAndNvrtcTakesTheirSource) {
     const Answer smeared = winner(smear(), {{"load.table", "texture"}});
     Answer shifted = winner(generator_of("shift", "vision::shift", "options = ['-DTAPS=3']"),
-                            {{"items.count", 2}, {"args.restrict", true}});
-    shifted.winner.plan.lengths.erase("out");
+                            {{"items.count", 2}, {"load.in.data", "ldg"}});
+    shifted.winner.plan.lengths = {{"in.data", Expression(256)}};
     write("smear_tuned.cu", export_source(smeared));
     write("shift_tuned.cu", export_source(shifted, {.part = ExportPart::without_selftest}));
     write("shift_declarations.h", export_source(shifted, {.part = ExportPart::declarations}));

@@ -28,7 +28,8 @@ std::string run_in(const Scratch& scratch, const std::string& command) {
 std::string mix_export(const Scratch& scratch) {
     std::vector<float> floats(302, 0.25F);
     const std::string_view bytes(reinterpret_cast<const char*>(floats.data()), floats.size() * sizeof(float));
-    return export_source(answer_for("mix", mix_plan(scratch.write("a \"b\"?\?/\xE9.raw", bytes))));
+    return export_source(answer_for("mix", mix_plan(scratch.write("a \"b\"?\?/\xE9.raw", bytes))),
+                         ExportOptions{.file = scratch / "mix.cu"});
 }
 
 void build_for_cpu(const Scratch& scratch, const std::string& name, std::string source,

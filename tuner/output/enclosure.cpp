@@ -21,11 +21,6 @@ std::string_view outermost_name(const NamespaceScope* scope) {
     return !scope ? "" : scope->parent ? outermost_name(scope->parent) : scope->name->text();
 }
 
-std::string_view route_namespace(const Route& route) {
-    const std::string_view name = first_launch(route).entry.name;
-    return name.substr(0, name.find("::"));
-}
-
 Symbol identity_of(const Declaration& declaration) {
     return join_symbols(key_of(declaration.scope), declaration.hash);
 }
@@ -45,8 +40,9 @@ std::vector<std::string> type_spellings(const Call& call) {
 // Tells the declarations of a stored source apart by who wrote them.
 class Authors {
 public:
-    explicit Authors(const Plan& plan) : spaces_{route_namespace(plan.original)} {
-        for (const Route& route : plan.routes) spaces_.insert(route_namespace(route));
+    explicit Authors(const Plan& plan) {
+        add_spaces(plan.original);
+        for (const Route& route : plan.routes) add_spaces(route);
         const Unit original = stored_unit(plan, {&plan.original, 1}, type_spellings(plan.call));
         for (const Declaration& declaration : original.declarations())
             originals_.insert(identity_of(declaration));
@@ -61,6 +57,13 @@ public:
     }
 
 private:
+    // A merged plan has "tuned_1" around "tuned", and may have some of the latter by itself.
+    void add_spaces(const Route& route) {
+        const std::string_view name = first_launch(route).entry.name;
+        spaces_.insert({name.substr(0, name.find("::")),
+                        std::string_view(route.label).substr(0, route.label.find('_'))});
+    }
+
     std::set<std::string_view> spaces_;
     std::unordered_set<Symbol> originals_;
 };

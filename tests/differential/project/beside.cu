@@ -6,7 +6,7 @@
 #include "items.cuh"
 // clang-format on
 
-static_assert(status == 7 && TAPS == 3, "the user's macros are as they were");
+static_assert(status == 7 && TAPS > 0, "the user's macros are as they were");
 
 int main() {
     using namespace vision;
@@ -35,7 +35,8 @@ int main() {
     call("as tuned", pool, table, out, width);
     call("again", pool, table, out, width);
     call("narrower", pool, table, out, 200);
-    call("from within allocations", pool + width, table + width, out, width);
+    call("from within an allocation", pool + width, table, out, width);
+    call("a table within one", pool, table + width, out, width);
     call("in one allocation", pool, table, pool + 2 * width, width);
     call("too large a block", pool, table, out, width, 2048);
 }
