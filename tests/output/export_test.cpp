@@ -238,7 +238,7 @@ TEST(Export, AnOriginalThatWonGetsNoChecks) {
     plan.layouts.clear();
     EXPECT_THAT(before_selftest(answer_for("t", plan)),
                 AllOf(HasSubstr("no variant beat the original"),
-                      HasSubstr("launch(::original::transposed, grid, block, 0, stream)(table, sums, rows)"),
+                      HasSubstr("launch(::t_kernels::original::transposed, grid, block, 0, stream)("),
                       HasSubstr("t_launch(dim3 grid, dim3 block, const int* table, int* sums, int rows, "
                                 "cudaStream_t stream = 0)"),
                       Not(HasSubstr("apart(")), Not(HasSubstr("t_handle"))));

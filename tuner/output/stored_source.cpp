@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/steps.hpp"
+#include "tuner/source/file.hpp"
 #include "tuner/source/nvcc_needs.hpp"
 
 namespace warptune {
@@ -69,7 +70,9 @@ bool same_original(const Plan& a, const Plan& b) {
 std::string with_arch_guards(const std::string& source,
                              const std::vector<std::pair<std::string, int>>& kernels) {
     const SourceFiles files = as_source_files(source);
-    const std::string_view text = files.texts().front();
+    // The copy that the tokens point into.
+    const Tokens& tokens = files.set()->main_file().tokens;
+    const std::string_view text(tokens.front()->lead().begin(), tokens.back()->trail().end());
     std::map<std::size_t, std::string, std::greater<>> inserted;  // by offset
     for (const auto& [name, arch] : kernels) {
         if (arch == 0) continue;
@@ -88,7 +91,7 @@ std::string with_arch_guards(const std::string& source,
     }
     std::string guarded(text);
     for (const auto& [offset, lines] : inserted) guarded.insert(offset, lines);
-    return guarded;
+    return guarded + "\n";
 }
 
 }  // namespace warptune

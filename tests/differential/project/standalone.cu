@@ -20,5 +20,5 @@ int main() {
     show(shift_launch(4, 64, in, out), shift_route);
     show(shift_launch(4, 64, in, out, 0), shift_route);
     show(shift_launch(4, 64, in, out, width), shift_route);
-    show(shift_launch(4, 64, in, out, 1ull << 40), shift_route);
+    show(shift_launch(4, 64, in, out, ~0ull), shift_route);
 }
