@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/input_error.hpp"
 #include "db/stored_paths.hpp"
 #include "tuner/compare/source.hpp"
@@ -52,6 +54,17 @@ std::string separate_selftest(const Answer& answer, const Launcher& launcher, co
     return fmt::format("#include \"{}\"\n\n{}", tested, selftest_text(answer, launcher, options.file));
 }
 
+// A source that cannot be taken apart again still makes an export, though one that cannot share a file.
+Enclosure enclosed_if_possible(const Plan& plan, const std::string& name,
+                               const std::vector<int>& least_archs) {
+    try {
+        return enclose_whole(plan, cpp_identifier(name) + "_kernels", least_archs);
+    } catch (const InputError&) {
+        if (std::ranges::any_of(least_archs, [](int arch) { return arch != 0; })) throw;
+        return {plan};
+    }
+}
+
 // `merged` has no winners unless the answer's plan is its own.
 std::string file_text(Answer answer, const MergedPlan& merged, const ExportOptions& options) {
     Plan& plan = answer.winner.plan;
@@ -66,7 +79,7 @@ std::string file_text(Answer answer, const MergedPlan& merged, const ExportOptio
     for (const MergedWinner& part : merged.winners)
         for (const std::size_t route : part.routes) style.least_archs[route] = part.run.device.arch;
     const std::vector<std::string> nvcc_options = build_options(plan.options, plan.source);
-    const Enclosure enclosure = enclose_whole(plan, cpp_identifier(name) + "_kernels", style.least_archs);
+    const Enclosure enclosure = enclosed_if_possible(plan, name, style.least_archs);
     plan = enclosure.plan;
     const Launcher launcher(plan, name, merged.winners, style);
 
