@@ -103,7 +103,7 @@ TEST_F(Project, WinnersBesideTheUsersKernelUseItsDefinitionsAndMeasureTheirBuffe
 
 TEST_F(Project, StandaloneExportsShareAFileAndNvrtcTakesTheirSource) {
     const Answer smeared = winner(smear(), {{"load.table", "texture"}});
-    Answer shifted = winner(generator_of("shift", "vision::shift", "options = ['-DTAPS=3']"),
+    Answer shifted = winner(generator_of("shift", "vision::shift<vision::Reader>", "options = ['-DTAPS=3']"),
                             {{"items.count", 2}, {"load.in.data", "ldg"}});
     shifted.winner.plan.lengths = {{"in.data", Expression(256)}};
     write("smear_tuned.cu", export_source(smeared));

@@ -68,6 +68,43 @@ private:
     std::unordered_set<Symbol> originals_;
 };
 
+// A template may call the copy of a helper that follows it, and find that by its arguments' types. Once the
+// copy has left those types' namespace, it has to come first.
+Unit with_copies_first(const Unit& unit, const Authors& authors) {
+    const std::vector<Declaration>& all = unit.declarations();
+    std::vector<std::size_t> order;
+    std::vector<bool> is_seen(all.size());
+    const auto is_copy = [&](const Declaration& one) {
+        return one.kind == DeclarationKind::function && !one.is_library && !authors.is_users(one) &&
+               !authors.is_of_a_route(one) && outermost_name(one.home) != "warptune";
+    };
+    const auto is_declared = [&](const Declaration& copy) {
+        return std::ranges::any_of(
+            order, [&](std::size_t k) { return contains_token(all[k].names, copy.names[0]->id); });
+    };
+    const std::function<void(std::size_t, bool)> add = [&](std::size_t index, bool is_early) {
+        if (is_seen[index]) return;
+        is_seen[index] = true;
+        for (const std::size_t needed : all[index].needs)
+            if (is_early ? !authors.is_of_a_route(all[needed])
+                         : is_copy(all[needed]) && !is_declared(all[needed]))
+                add(needed, true);
+        order.push_back(index);
+    };
+    for (std::size_t index = 0; index < all.size(); index++) add(index, false);
+
+    const auto new_index = [&](std::size_t old) {
+        return static_cast<std::size_t>(std::ranges::find(order, old) - order.begin());
+    };
+    Unit::Data data = unit.data();
+    data.kernel = new_index(data.kernel);
+    for (std::size_t at = 0; at < order.size(); at++) {
+        data.declarations[at] = all[order[at]];
+        for (std::size_t& needed : data.declarations[at].needs) needed = new_index(needed);
+    }
+    return Unit(std::make_shared<const Unit::Data>(std::move(data)));
+}
+
 // Whether a call could find the function through its arguments' types, and so only beside those types.
 bool may_be_found_by_argument(const Declaration& function) {
     if (function.kind != DeclarationKind::function) return false;
@@ -213,8 +250,8 @@ Enclosure enclose_whole(const Plan& plan, const std::string& space, const std::v
         index_functions.insert(layout.index_function);
         conversions.insert(conversions.end(), {layout.to_relaid.name, layout.to_plain.name});
     }
-    const NamedUnit named{space, stored_unit(plan, routes, names, conversions)};
     const Authors authors(plan);
+    const NamedUnit named{space, with_copies_first(stored_unit(plan, routes, names, conversions), authors)};
     const Sharing staying = staying_declarations(named.unit, plan.call, authors);
     const Program program(named,
                           Sharing(named.unit, [&](const Declaration& one) { return !staying.is_own(one); }));
@@ -255,8 +292,8 @@ Enclosure enclose_tuned(const Plan& plan, const std::string& space, const std::v
     for (auto& symbol : original.symbols) symbol.second.name = in_users_code(plan, symbol.second.name);
     if (plan.routes.empty()) return made;
 
-    const NamedUnit named{space, stored_unit(plan, plan.routes)};
     const Authors authors(plan);
+    const NamedUnit named{space, with_copies_first(stored_unit(plan, plan.routes), authors)};
     const Program program(
         named, Sharing(named.unit, [&](const Declaration& one) { return !authors.is_users(one); }));
     const std::string code = move_routes(program, space, made.plan.routes, least_archs);
