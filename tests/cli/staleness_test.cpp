@@ -1,4 +1,7 @@
 // A database tells, wherever its project is, whether the kernel is still the one that was tuned.
+#include "tuner/program/staleness.hpp"
+
+#include "db/catalog.hpp"
 #include "tests/cli/tuning_test.hpp"
 
 namespace warptune::testing {
@@ -27,8 +30,11 @@ TEST_F(Staleness, EditsAndMacrosAreToldInAProjectThatHasMoved) {
     scratch.write("first/include/gain.cuh", "__device__ inline float gained(float x) { return x * GAIN; }\n");
     scratch.write("first/first.cuh", "#define RADIUS 1\n");
     scratch.write("first/k.cu", R"(#include "gain.cuh"
+#define LATER 1
 template <int Radius>
-__global__ void k(const float* in, float* out) { out[threadIdx.x] = gained(in[threadIdx.x]) + Radius + 1024.f; }
+__global__ void k(const float* in, float* out) { out[threadIdx.x] = gained(in[threadIdx.x]) + Radius + 1024.f * LATER; }
+#undef LATER
+#define LATER 2
 void host(float* data) { k<RADIUS><<<1, 32>>>(data, data + 32); }
 )");
     scratch.write("first/in.raw", std::string(32 * sizeof(float), '\0'));
@@ -58,6 +64,10 @@ args = { in = { shape = [32], file = "in.raw" }, out = { shape = [32] } }
     EXPECT_THAT(
         run(with({"--selftest-of", "moved/a.cu"})).out,
         AllOf(HasSubstr("#include \"moved/a.cu\""), HasSubstr("int main("), Not(HasSubstr("p_route = "))));
+
+    const std::filesystem::path database = scratch / "moved/tuned.db";
+    EXPECT_THAT(program::redefined_macros(database, Catalog(database).list().at(0).run),
+                ::testing::ElementsAre("LATER"));
 
     edit("moved/k.cu", "void host(", "#include \"p_tuned.cuh\"  // host code\nvoid other(");
     EXPECT_EQ(stale(), "fresh");

@@ -122,11 +122,14 @@ void refuse_clashes(const CommandLine& line) {
 
 std::string beside_text(const CommandLine& line, const std::vector<Answer>& winners) {
     const Run& run = winners.front().run;
-    const BesideCode beside = beside_code(
-        winners, {.name = run.subject.name,
-                  .macros = program::macros_of_source(database_file(line), run, todays_build(line).root),
-                  .always_shared_bytes = false,
-                  .is_internal = false});
+    const std::filesystem::path database = database_file(line);
+    const std::filesystem::path root = todays_build(line).root;
+    const BesideCode beside =
+        beside_code(winners, {.name = run.subject.name,
+                              .macros = program::macros_of_source(database, run, root),
+                              .always_shared_bytes = false,
+                              .is_internal = false,
+                              .redefined_macros = program::redefined_macros(database, run, root)});
     warn_of(beside.left_out);
     if (line.has("declarations"))
         return declarations_header(winners.front().winner.plan.call, beside.declaration);

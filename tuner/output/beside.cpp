@@ -57,10 +57,10 @@ std::string macro_check(const Macro& macro, const std::string& kernel) {
 }
 
 // Only where the device's code is compiled for a recent architecture, since a macro may go by that.
-std::string macro_checks(const Plan& plan, const Unit& original) {
+std::string macro_checks(const Plan& plan, const Unit& original, const std::set<std::string>& redefined) {
     std::string checks;
     for (const auto& [name, macro] : macros_used_by(original))
-        checks += macro_check(*macro, plan.call.kernel);
+        if (!redefined.contains(std::string(name))) checks += macro_check(*macro, plan.call.kernel);
     if (checks.empty() || plan.routes.empty()) return "";
     return fmt::format("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= {}\n{}{}#endif\n\n",
                        10 * std::min(75, program_archs(plan.options, plan.arch).running),
@@ -119,7 +119,7 @@ BesideCode beside_code(const std::vector<Answer>& winners, const BesideOptions& 
     const std::string code = enclosure.plan.source + "\n" + launcher.text();
     return {.heading = beside_heading(first, merged, launcher),
             .includes = launcher.includes(enclosure.includes),
-            .code = macro_checks(plan, original) +
+            .code = macro_checks(plan, original, options.redefined_macros) +
                     with_macros_aside(macros_in_the_way(options.macros, code, original), code),
             .launcher = launcher.own_launch.name,
             .declaration = launcher.declarations(),

@@ -15,6 +15,8 @@ struct BesideOptions {
     std::set<std::string> macros;
     bool always_shared_bytes = true;  // else the launcher takes them only if the tuned call had any
     bool is_internal = true;          // else the launcher can be called from other files
+    // Those that the user's file defines again after the kernel, and that so cannot be held to their text.
+    std::set<std::string> redefined_macros;
 };
 
 struct BesideCode {

@@ -185,4 +185,20 @@ std::set<std::string> macros_of_source(const std::filesystem::path& database, co
     return names;
 }
 
+std::set<std::string> redefined_macros(const std::filesystem::path& database, const Run& run,
+                                       const std::filesystem::path& root) try {
+    const Origin origin = read_origin(database, run.id, root);
+    if (origin.readings.empty()) return {};
+    const Unit unit = read_again(open_files(origin, origin.readings[0].source), origin, origin.readings[0]);
+    std::set<std::string> names;
+    for (const Declaration& declaration : unit.declarations())
+        for (const Macro* used : declaration.macros)
+            if (const Macro* last = unit.data().context->macros.find(used->name->id);
+                last && hash_of(last->line) != hash_of(used->line))
+                names.emplace(used->name->text());
+    return names;
+} catch (const InputError&) {
+    return {};
+}
+
 }  // namespace warptune::program

@@ -30,5 +30,8 @@ SourceState source_state(const std::filesystem::path& database, const Run& run,
 // The names of the macros that the run's source and its -D options define today, as far as it can be read.
 std::set<std::string> macros_of_source(const std::filesystem::path& database, const Run& run,
                                        const std::filesystem::path& root = {});
+// Those that its kernel uses, and that mean something else by the end of the source.
+std::set<std::string> redefined_macros(const std::filesystem::path& database, const Run& run,
+                                       const std::filesystem::path& root = {});
 
 }  // namespace warptune::program
