@@ -59,6 +59,7 @@ const std::vector<LoopKernel> loop_kernels{
     {"tested", true, {team_of("outer", 32)}},
     {"nest", false, {team_of("outer", 32, "lanes", 2), team_of("inner", 4)}},
     {"within_a_warp", true, {team_of("outer", 16)}},
+    {"resumed", true, {{{"spread.registers", true}}}},
 };
 
 const std::vector<Scope> other_teams{team_of("outer", 2),
@@ -76,7 +77,8 @@ std::optional<Config> config_with(const Space& space, Scope values) {
         values.try_emplace(knob.name, is_short ? Value(2) : knob.values.front());
     }
     for (const auto& [name, value] : team_of("none", 32))
-        if (std::ranges::count(space.knobs(), name, &Knob::name) == 0 && values[name] == value)
+        if (std::ranges::count(space.knobs(), name, &Knob::name) == 0 &&
+            values.try_emplace(name, value).first->second == value)
             values.erase(name);
     return values.size() == space.knobs().size() ? space.find(values) : std::nullopt;
 }
@@ -153,7 +155,9 @@ protected:
         const Space& space = generator.space();
         const std::string notes = fmt::format("{}", fmt::join(generator.notes(), "\n"));
         if (notes.find("libclang 17 or later") != std::string::npos) return;
-        ASSERT_THAT(notes, ::testing::Not(::testing::HasSubstr("spreading the loop at")));
+        if (kernel.always.front().contains("spread.loops")) {
+            ASSERT_THAT(notes, ::testing::Not(::testing::HasSubstr("spreading the loop at")));
+        }
 
         std::vector<Config> configs;
         for (const Scope& values : kernel.always) {
