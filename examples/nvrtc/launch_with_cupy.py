@@ -32,7 +32,9 @@ class TunedKernel:
             name_expressions=sorted({step["kernel"] for step in launches}),
         )
 
-    def __call__(self, grid: Sequence[int], block: Sequence[int], arguments: Sequence[Any], shared: int = 0) -> str:
+    def __call__(
+        self, grid: Sequence[int], block: Sequence[int], arguments: Sequence[Any], shared: int = 0
+    ) -> str:
         """Launches the first route that serves the call, and gives its label."""
         arrays = {buffer["name"]: arguments[buffer["parameter"]] for buffer in self.form["buffers"]}
         names = {
