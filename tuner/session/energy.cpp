@@ -116,7 +116,7 @@ std::vector<Tried> challengers_of(const Config& fastest, const std::string& orig
     return chosen;
 }
 
-bool is_fastest(const UnsteadyVariant& unsteady, const RunResult& result) {
+bool blames_fastest(const UnsteadyVariant& unsteady, const RunResult& result) {
     return unsteady.index == 1 && !result.best.is_original;
 }
 
@@ -203,7 +203,7 @@ private:
         return finals_of(&contenders[least - first]);
     } catch (const std::runtime_error& error) {
         const auto* unsteady = dynamic_cast<const UnsteadyVariant*>(&error);
-        if (unsteady && is_fastest(*unsteady, result_)) throw;
+        if (unsteady && blames_fastest(*unsteady, result_)) throw;
         result_.warnings.push_back(
             fmt::format("only the fastest and the original competed for energy, since {}", error.what()));
         return std::nullopt;
@@ -255,7 +255,7 @@ bool measure_energy(const Tools& tools, const Runnable& original, const Overrule
     } catch (const std::runtime_error& error) {
         result.why_no_energy = error.what();
         const auto* unsteady = dynamic_cast<const UnsteadyVariant*>(&error);
-        stands = !(unsteady && is_fastest(*unsteady, result));
+        stands = !(unsteady && blames_fastest(*unsteady, result));
         if (!stands) {
             const Scope& config = result.best.config;
             overrule({tools.generator.space().find(config).value(),
