@@ -49,8 +49,9 @@ std::string why_unmeasured(Bench& bench, const Baseline& baseline, const Session
     if (!is_asked(options) && cost_s > most_added_share * elapsed_s)
         return "it would add much to so short a run; --energy asks for it";
     if (bench.meter_info().name.empty()) return "there is no meter: " + bench.meter_info().why_none;
-    // The finals may have gone a little over their share.
-    if (!is_asked(options) && elapsed_s + cost_s > 1.05 * options.budget.seconds.value_or(HUGE_VAL))
+    // Time that the search has given up is used, even if the finals have gone over their share.
+    if (!is_asked(options) && energy_reserve_s(bench, baseline, options) == 0 &&
+        elapsed_s + cost_s > options.budget.seconds.value_or(HUGE_VAL))
         return "the budget was spent; --energy asks for it";
     return "";
 }
@@ -115,7 +116,7 @@ std::vector<Tried> challengers_of(const Config& fastest, const std::string& orig
     return chosen;
 }
 
-bool is_fastest(const UnsteadyVariant& unsteady, const RunResult& result) {
+bool blames_fastest(const UnsteadyVariant& unsteady, const RunResult& result) {
     return unsteady.index == 1 && !result.best.is_original;
 }
 
@@ -202,7 +203,7 @@ private:
         return finals_of(&contenders[least - first]);
     } catch (const std::runtime_error& error) {
         const auto* unsteady = dynamic_cast<const UnsteadyVariant*>(&error);
-        if (unsteady && is_fastest(*unsteady, result_)) throw;
+        if (unsteady && blames_fastest(*unsteady, result_)) throw;
         result_.warnings.push_back(
             fmt::format("only the fastest and the original competed for energy, since {}", error.what()));
         return std::nullopt;
@@ -254,7 +255,7 @@ bool measure_energy(const Tools& tools, const Runnable& original, const Overrule
     } catch (const std::runtime_error& error) {
         result.why_no_energy = error.what();
         const auto* unsteady = dynamic_cast<const UnsteadyVariant*>(&error);
-        stands = !(unsteady && is_fastest(*unsteady, result));
+        stands = !(unsteady && blames_fastest(*unsteady, result));
         if (!stands) {
             const Scope& config = result.best.config;
             overrule({tools.generator.space().find(config).value(),
