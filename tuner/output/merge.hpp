@@ -12,17 +12,21 @@ namespace warptune {
 struct MergedWinner {
     Run run;
     Winner winner;                    // of its plan, only what a heading shows
+    Geometry launch;                  // of the original, as it was tuned
     std::vector<std::size_t> routes;  // in the merged plan; none if the original won
 };
 
 struct MergedPlan {
     // The first answer's call and original, and every winner's routes. A size that differs between the
-    // winners and that no argument carries has become one more argument. A route's kernel is empty in a
-    // build for an older architecture than its winner's.
+    // winners and that no argument carries has become one more argument.
     Plan plan;
     std::vector<MergedWinner> winners;
     std::vector<std::string> left_out;  // and why
 };
+
+// Whether the call is a program's launch, whose sizes only describe it. A winner is then chosen by its
+// launch, and serves any call that passes its checks.
+bool is_recorded(const Plan& plan);
 
 // "NVIDIA H100 (sm_90) at n=4096: why"
 std::string describe_left_out(const Run& run, std::string_view why);
