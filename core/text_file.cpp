@@ -114,6 +114,10 @@ std::string read_text_file(const std::filesystem::path& file, std::size_t limit_
     return decode_text(bytes_of_file(file, limit_bytes), file.string());
 }
 
+std::string read_file_bytes(const std::filesystem::path& file) {
+    return bytes_of_file(file, max_text_file_bytes);
+}
+
 std::string read_source_file(const std::filesystem::path& file) {
     return decode_source(bytes_of_file(file, max_text_file_bytes), file.string());
 }

@@ -22,6 +22,9 @@ std::string read_text_file(const std::filesystem::path& file, std::size_t limit_
 // The same for C++, whose comments may be in any 8-bit encoding: what is not UTF-8 is read as Latin-1.
 std::string read_source_file(const std::filesystem::path& file);
 
+// As it is, with no conversion.
+std::string read_file_bytes(const std::filesystem::path& file);
+
 // The conversions alone. `name` is for messages.
 std::string decode_text(std::string_view bytes, std::string_view name);
 std::string decode_source(std::string_view bytes, std::string_view name);

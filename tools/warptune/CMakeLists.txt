@@ -1,4 +1,4 @@
-add_executable(warptune
+add_executable(warptune apply.cpp
     capture.cpp capture_options.cpp check.cpp check_source.cpp command_line.cpp common_options.cpp db.cpp db_list.cpp
     devices.cpp export.cpp init.cpp init_draft.cpp interrupt.cpp list.cpp lookup_options.cpp main.cpp
     output_option.cpp program_summary.cpp progress.cpp query.cpp replay.cpp report.cpp results.cpp results_text.cpp

@@ -16,6 +16,7 @@ struct Command {
 
 Command tune_command();
 Command run_program_command();
+Command apply_command();
 Command capture_command();
 Command init_command();
 Command check_command();

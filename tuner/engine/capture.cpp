@@ -9,8 +9,10 @@
 namespace warptune {
 
 capture::UsersProgram users_program(std::vector<std::string> words, CompilePool& pool, Observer& observer) {
+    std::map<std::string, std::string> variables = preloading_variables(preload_library());
+    variables["WARPTUNE_PATCH"] = "off";  // a patched program then launches its kernels as they are written
     return {.words = std::move(words),
-            .variables = preloading_variables(preload_library()),
+            .variables = std::move(variables),
             .nvrtc = pool.info().library,
             .on_running = [&observer](bool running) { observer.on_program_running(running); }};
 }

@@ -10,6 +10,7 @@
 #include "tuner/source/extraction.hpp"
 #include "tuner/source/headers.hpp"
 #include "tuner/source/nvcc_options.hpp"
+#include "tuner/source/patch_mark.hpp"
 
 namespace warptune {
 namespace {
@@ -219,7 +220,9 @@ const SourceFile* FileSet::load(const fs::path& path) const {
     fs::path name = main_folder_.empty() ? normal : normal.lexically_relative(main_folder_);
     if (name.empty() || *name.begin() == "..") name = normal.filename();
     try {
-        files_.emplace_back(name.string(), read_source_file(path), MacroSource::file,
+        std::string text = read_source_file(path);
+        if (text.starts_with(patch_mark)) text.clear();
+        files_.emplace_back(name.string(), std::move(text), MacroSource::file,
                             normal.parent_path() == built_in_folder && !files_.empty() ? shield : Annotate{});
     } catch (const InputError& problem) {
         files_.emplace_back(name.string(), "").problem = problem.what();

@@ -1,0 +1,141 @@
+#include "tuner/patch/patch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/input_error.hpp"
+#include "core/text_file.hpp"
+#include "tuner/compile/open_source.hpp"
+#include "tuner/patch/generated.hpp"
+#include "tuner/patch/in_place.hpp"
+#include "tuner/patch/routing.hpp"
+#include "tuner/problem/problem.hpp"
+#include "tuner/program/source_tree.hpp"
+#include "tuner/source/patch_mark.hpp"
+
+namespace warptune::patch {
+namespace {
+
+// Nothing if there is no such file.
+std::optional<std::string> earlier_text(const std::filesystem::path& file) {
+    if (!std::filesystem::exists(file)) return std::nullopt;
+    std::string text = read_file_bytes(file);
+    if (!decode_source(text, file.string()).starts_with(patch_mark))
+        throw InputError(fmt::format("{} is in the way, and warptune did not write it", file.string()));
+    return text;
+}
+
+class PatchMaker {
+public:
+    PatchMaker(const std::filesystem::path& database, Compiler& compiler) : database_(database), compiler_(compiler) {}
+
+    KernelPatch add(const std::string& name) {
+        KernelPatch result{.name = name};
+        try {
+            KernelWinners winners = winners_of(database_, name);
+            result.left_out = winners.left_out;
+            result.kind = add(winners);
+            if (!winners.has_gain()) result.reason = fmt::format("{} stays as written: {}", name, winners.why_no_gain);
+        } catch (const InputError& refusal) {
+            result.reason = fmt::format("{} cannot be patched: {}", name, refusal.what());
+        }
+        return result;
+    }
+
+    std::vector<FileChange> changes() const {
+        std::vector<FileChange> all;
+        const auto change = [&](const std::filesystem::path& path, std::optional<std::string> before,
+                                std::optional<std::string> after) {
+            if (before != after) all.push_back({path, std::move(before), std::move(after)});
+        };
+        // Only now, since a digest is of the text with every kernel's edits.
+        if (!copies_.empty()) change(shared_header, earlier_text(shared_header), shared_text());
+        for (const Copy& copy : copies_)
+            change(copy.path, earlier_text(copy.path), copy.file.text(edits_));
+        const auto generated = std::ssize(all);
+        for (const auto& [file, edits] : edits_) change(file->path(), file->bytes(), edited_text(*file, edits));
+        std::ranges::sort(all.begin() + generated, all.end(), {}, &FileChange::path);
+        for (const std::filesystem::path& path : outdated_) change(path, earlier_text(path), std::nullopt);
+        return all;
+    }
+
+private:
+    struct Copy {
+        std::filesystem::path path;
+        GeneratedFile file;
+    };
+
+    KernelPatch::Kind add(const KernelWinners& winners) {
+        const Run& run = winners.answers.front().run;
+        const Problem problem = load_problem(run.subject.path);
+        const TunedSource source(
+            problem.tuned.source,
+            open_source(problem.tuned.source, problem.include_dirs, problem.options, run.device.arch, compiler_),
+            {.roots = {problem.tuned.kernel},
+             .macros = problem.defines,
+             .arch = run.device.arch,
+             .cuda_version = compiler_.info().version},
+            files_);
+        const UsersFile& main_file = source.main_file();
+        const std::filesystem::path path = generated_path(main_file, winners.name);
+        if (winners.has_gain() && !main_file.is_in_reach())
+            throw InputError(fmt::format("its source, {}, is outside the current folder; run `warptune apply` from one "
+                                         "that holds it",
+                                         main_file.path().string()));
+        const bool had_file = earlier_text(path).has_value();
+
+        const Launches launches = winners.has_gain() ? find_launches(source, files_naming(source.name())) : Launches();
+        std::optional<Edits> edits = winners.has_gain() ? edits_in_place(winners, source, launches) : Edits();
+        const KernelPatch::Kind kind = !winners.has_gain() ? KernelPatch::Kind::no_gain
+                                       : edits             ? KernelPatch::Kind::in_place
+                                                           : KernelPatch::Kind::generated;
+        if (!edits) {
+            route_launches(source, launches, edits.emplace());
+            include_generated(main_file, path, gain_comment(winners), *edits);
+            earlier_text(shared_header);
+            copies_.push_back({path, GeneratedFile(winners, source)});
+        } else if (had_file) {
+            drop_include(main_file, path, *edits);
+            outdated_.push_back(path);
+        }
+        for (auto& [file, more] : *edits) edits_[file].merge(more);
+        return kind;
+    }
+
+    // The .cu files here that have that name in them.
+    std::vector<const UsersFile*> files_naming(const Token& name) {
+        if (!tree_) tree_.emplace(".");
+        std::vector<const UsersFile*> found;
+        for (const std::filesystem::path& file : tree_->sources()) try {
+                if (read_file_bytes(file).find(name.text()) != std::string::npos) found.push_back(&files_.open(file));
+            } catch (const InputError&) {
+                continue;  // a file that cannot be read is no part of a program that was built
+            }
+        return found;
+    }
+
+    const std::filesystem::path& database_;
+    Compiler& compiler_;
+    UsersFiles files_;
+    std::optional<program::SourceTree> tree_;
+    Edits edits_;
+    std::vector<Copy> copies_;
+    std::vector<std::filesystem::path> outdated_;
+};
+
+}  // namespace
+
+Patch make_patch(const std::filesystem::path& database, std::vector<std::string> names, Compiler& compiler) {
+    const Catalog catalog(database);
+    if (names.empty()) names = last_tuned(catalog);
+    for (const std::string& name : names) catalog.list(name);
+    PatchMaker maker(database, compiler);
+    Patch patch;
+    for (const std::string& name : std::set(names.begin(), names.end())) patch.kernels.push_back(maker.add(name));
+    patch.changes = maker.changes();
+    return patch;
+}
+
+}  // namespace warptune::patch
