@@ -56,7 +56,7 @@ std::string currency_check(const std::string& function, const std::string& kerne
         texts += fmt::format("        {{{}, WARPTUNE_TEXT({}), {}, {:#x}}},\n", cpp_string(path), symbol,
                              is_whole ? "nullptr" : "warptune_names", reader.digest());
     }
-    for (const auto& [use, value, is_from_outside] : watch.macros)
+    for (const auto& [use, value] : watch.macros)
         macros += fmt::format("        {{{}, WARPTUNE_SPELL({}), {}}},\n", cpp_string(use), use,
                               value ? fmt::format("WARPTUNE_SPELL({})", *value) : cpp_string(use));
     return fmt::format(
@@ -70,8 +70,8 @@ std::string currency_check(const std::string& function, const std::string& kerne
 std::string unless_numbers_differ(const std::string& code, const std::string& variable, const std::string& kernel,
                                   const Watch& watch) {
     std::string branches;
-    for (const auto& [use, value, is_from_outside] : watch.macros)
-        if (is_from_outside && value && is_identifier(use) && parse_number<int>(*value))
+    for (const auto& [use, value] : watch.macros)
+        if (value && is_identifier(use) && parse_number<int>(*value))
             branches += fmt::format("#{} ({} + 0) != {}\nstatic const bool {} = warptune::step_aside({}, {});\n",
                                     branches.empty() ? "if" : "elif", use, *value, variable, cpp_string(kernel),
                                     cpp_string(use));

@@ -122,7 +122,7 @@ public:
         for (const auto& factor : factors) by_loop.push_back(std::get<2>(factor));
         const std::string bounds = config_.contains(knob::bounds) ? config_.at(knob::bounds).text() : "as_written";
         const bool unrolls = std::ranges::any_of(by_loop, std::identity()), bounds_block = bounds != "as_written";
-        if (!name_ || !name_->file->is_in_reach() || (!unrolls && !bounds_block && block_ == old_block_) ||
+        if (!name_ || source_.declared(source_.name().id, DeclarationKind::kernel).size() > 1 || !name_->file->is_in_reach() || (!unrolls && !bounds_block && block_ == old_block_) ||
             (unrolls && !unroll(by_loop)) || ((bounds_block || block_ != old_block_) && !resize_blocks()) ||
             (bounds_block && !bound_block(bounds)))
             return std::nullopt;
@@ -149,7 +149,7 @@ private:
 
     // Every launch must be seen to have the tuned block, or the winner's.
     bool resize_blocks() {
-        if (launches_.escapes || launches_.sites.empty() || source_.declared(source_.name().id, DeclarationKind::kernel).size() > 1)
+        if (launches_.escapes || launches_.sites.empty())
             return false;
         // A grid is short along y and z, so their blocks may only grow.
         if (block_ != old_block_ &&

@@ -11,7 +11,6 @@
 #include "tuner/patch/generated.hpp"
 #include "tuner/patch/in_place.hpp"
 #include "tuner/patch/routing.hpp"
-#include "tuner/problem/problem.hpp"
 #include "tuner/program/source_tree.hpp"
 #include "tuner/source/patch_mark.hpp"
 
@@ -68,15 +67,17 @@ private:
     };
 
     KernelPatch::Kind add(const KernelWinners& winners) {
-        const Run& run = winners.answers.front().run;
-        const Problem problem = load_problem(run.subject.path);
+        const Origin& origin = winners.origin;
+        const Reading& reading = origin.readings.at(0);
+        const std::filesystem::path problem_file = winners.answers.front().run.subject.path;
+        if (origin.is_of_program && std::filesystem::path(reading.source).parent_path() == problem_file.parent_path() / "data") {
+            if (!winners.has_gain()) return KernelPatch::Kind::no_gain;
+            throw InputError("it takes a lambda, or calls device functions of another file; use `warptune run`");
+        }
+        const std::vector<std::filesystem::path> include_dirs(origin.include_dirs.begin(), origin.include_dirs.end());
         const TunedSource source(
-            problem.tuned.source,
-            open_source(problem.tuned.source, problem.include_dirs, problem.options, run.device.arch, compiler_),
-            {.roots = {problem.tuned.kernel},
-             .macros = problem.defines,
-             .arch = run.device.arch,
-             .cuda_version = compiler_.info().version},
+            reading.source, open_source(reading.source, include_dirs, origin.options, origin.arch, compiler_),
+            {.roots = {reading.roots.at(0)}, .macros = reading.macros, .arch = origin.arch, .cuda_version = origin.cuda_version},
             files_);
         const UsersFile& main_file = source.main_file();
         const std::filesystem::path path = generated_path(main_file, winners.name);

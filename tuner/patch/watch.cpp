@@ -164,7 +164,7 @@ private:
                                       (is_from_outside && files.nvcc().available() &&
                                        files.nvcc().find(id, context_.system_includes, files.outside_headers()));
             if (!is_from_outside || is_compilers) return std::nullopt;
-            return WatchedMacro{std::string(name), std::nullopt, true};
+            return WatchedMacro{std::string(name), std::nullopt};
         }
         if (macro->source == MacroSource::compiler || (macro->function_like && !is_given)) return std::nullopt;
         std::vector<std::string> arguments;
@@ -174,7 +174,7 @@ private:
         TokenStore store;
         const Tokens value = source_.unit().expand(use, store);
         if (!can_be_spelt(value)) return std::nullopt;
-        return WatchedMacro{use, spell(value), is_from_outside};
+        return WatchedMacro{use, spell(value)};
     }
 
     // As a macro's argument, and alike in two places.

@@ -8,7 +8,6 @@ namespace warptune::patch {
 struct WatchedMacro {
     std::string use;                   // its name, with arguments if it takes any
     std::optional<std::string> value;  // nothing if it is not defined
-    bool is_from_outside = false;      // the build gives it, or can
 };
 
 struct Watch {

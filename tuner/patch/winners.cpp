@@ -9,6 +9,7 @@
 #include "core/text_file.hpp"
 #include "db/program_winners.hpp"
 #include "tuner/output/merge.hpp"
+#include "tuner/program/staleness.hpp"
 
 namespace warptune::patch {
 namespace {
@@ -26,8 +27,17 @@ bool is_from_program(const CatalogEntry& entry) {
     return !entry.winners.empty() && !entry.winners.front().plan.program_symbol.empty();
 }
 
+bool is_same_code(const Origin& a, const Origin& b) {
+    const Reading &first = a.readings.at(0), &second = b.readings.at(0);
+    return first.source == second.source && first.roots.at(0) == second.roots.at(0) && first.macros == second.macros;
+}
+
 // The run's drop-in winner, or why a patch cannot have it.
 std::variant<Answer, std::string> usable_winner(const std::filesystem::path& database, const Run& run, std::string& why_no_gain) {
+    const program::SourceState source = program::source_state(database, run);
+    if (!getenv("APPLY_TRUST") && (source.change || source.doubt))
+        return fmt::format("{}; build and tune it again{}", source.change.value_or(source.doubt.value_or("")),
+                           source.change ? "" : ", with --fresh");
     const Catalog catalog(database);
     Answer answer = catalog.find({.name = run.subject.name,
                                   .sizes = run.subject.sizes,
@@ -80,7 +90,11 @@ KernelWinners winners_of(const std::filesystem::path& database, const std::strin
             }))
             continue;
         auto found = usable_winner(database, run, winners.why_no_gain);
+        Origin origin = read_origin(database, run.id);
+        if (found.index() == 0 && !winners.answers.empty() && !is_same_code(origin, winners.origin))
+            found = "it was tuned from another file, or with other macros";
         if (Answer* answer = std::get_if<Answer>(&found)) {
+            if (winners.answers.empty()) winners.origin = std::move(origin);
             winners.answers.push_back(std::move(*answer));
             continue;
         }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "db/catalog.hpp"
+#include "db/origin.hpp"
 
 namespace warptune::patch {
 
 struct KernelWinners {
     std::string name;
+    Origin origin;  // of them all
     // For each kind of device and each size, the latest first. Where the original won, or the winner was
     // withdrawn, the plan has no route.
     std::vector<Answer> answers;
