@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -58,8 +59,28 @@ struct Baseline {
     bool is_slow() const { return time_us.value > slow_kernel_us; }
 };
 
-// Times in microseconds, a row for each kernel.
+// Times in microseconds, or energies in joules, a row for each kernel.
 using Samples = std::vector<std::vector<double>>;
+
+struct MeterInfo {
+    std::string name;  // empty if there is none
+    std::string why_none;
+};
+
+// In each round each kernel is launched over and over, first unwatched and then for at least the window.
+struct MeterPlan {
+    std::size_t rounds = 1;
+    double settle_s = 0;
+    double window_s = 0;
+};
+
+// A variant went wrong while it was launched over and over for a meter.
+class UnsteadyVariant : public std::runtime_error {
+public:
+    UnsteadyVariant(std::size_t which, const std::string& detail)
+        : std::runtime_error(detail), index(which) {}
+    std::size_t index;
+};
 
 struct Probe;
 struct Probed;
@@ -98,6 +119,12 @@ public:
 
     // Runs an instrumented original once. Nothing if this bench runs no kernels. See probe.hpp.
     virtual std::optional<Probed> probe(const Probe& request);
+
+    // It can be asked while another thread measures.
+    virtual const MeterInfo& meter_info();
+    // Each drop-in variant's joules a launch in each round, on the tuned call. Throws UnsteadyVariant, or
+    // another error if it cannot tell.
+    virtual Samples meter(const std::vector<Runnable>& variants, const MeterPlan& plan);
 };
 
 // Unless the user gives one, or the original takes over a third of it.

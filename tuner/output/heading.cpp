@@ -9,6 +9,7 @@
 #include "core/lengths.hpp"
 #include "core/sizes.hpp"
 #include "core/steps.hpp"
+#include "core/units.hpp"
 
 namespace warptune {
 namespace {
@@ -66,6 +67,12 @@ std::string results_part(const Answer& answer) {
             text +=
                 heading_row("Arithmetic", "FLOAT in place of the original's double, as --float-math allows");
     }
+    if (winner.energy)
+        text += heading_row(
+            "Energy",
+            fmt::format("{} a launch, and the original {}{}", energy_text(winner.energy->joules.value),
+                        energy_text(winner.energy->original_joules.value),
+                        winner.objective == Objective::energy ? "; CHOSEN FOR ENERGY, not time" : ""));
     if (!winner.plan.layouts.empty()) {
         const auto launches = break_even_launches(winner, winner.original_time_us.value);
         text += heading_row("Conversion",
