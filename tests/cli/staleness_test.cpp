@@ -52,8 +52,9 @@ args = { in = { shape = [32], file = "in.raw" }, out = { shape = [32] } }
                 AllOf(Not(HasSubstr(scratch.folder().string())), HasSubstr("beside(__FILE__, \"../in.raw\")"),
                       HasSubstr(" -c -x cu caf\xC3\xA9.cuh\n")));
     EXPECT_THAT(run(with({"--no-selftest"})).out, AllOf(HasSubstr("p_launch("), Not(HasSubstr("selftest"))));
-    EXPECT_THAT(run(with({"--selftest-of", "moved/a.cu"})).out,
-                AllOf(HasSubstr("#include \"moved/a.cu\""), HasSubstr("int main("), Not(HasSubstr("p_route = "))));
+    EXPECT_THAT(
+        run(with({"--selftest-of", "moved/a.cu"})).out,
+        AllOf(HasSubstr("#include \"moved/a.cu\""), HasSubstr("int main("), Not(HasSubstr("p_route = "))));
 
     edit("moved/k.cu", "void host(", "#include \"p_tuned.cuh\"  // host code\nvoid other(");
     EXPECT_EQ(stale(), "fresh");

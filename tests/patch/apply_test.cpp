@@ -14,7 +14,8 @@ protected:
     void SetUp() override { environment["WARPTUNE_LIBCUPTI"] = WARPTUNE_TEST_RUNTIME; }
 
     void copy_here(const char* folder) const {
-        std::filesystem::copy(project_file(folder), scratch.folder(), std::filesystem::copy_options::recursive);
+        std::filesystem::copy(project_file(folder), scratch.folder(),
+                              std::filesystem::copy_options::recursive);
     }
 
     Finished succeed(const Finished& finished) const {
@@ -24,9 +25,10 @@ protected:
 
     void build(Words words) const {
         const std::filesystem::path runtime = WARPTUNE_TEST_RUNTIME;
-        words.insert(words.end(), {"-gencode=arch=compute_75,code=compute_75", "--no-compress", "--no-device-link",
-                                   "--cudart=none", runtime, "-Xlinker", "-rpath=" + runtime.parent_path().string(),
-                                   "-Xcompiler", "-Wall,-Wextra,-Wshadow", "-Werror", "all-warnings", "-o", "app"});
+        words.insert(words.end(),
+                     {"-gencode=arch=compute_75,code=compute_75", "--no-compress", "--no-device-link",
+                      "--cudart=none", runtime, "-Xlinker", "-rpath=" + runtime.parent_path().string(),
+                      "-Xcompiler", "-Wall,-Wextra,-Wshadow", "-Werror", "all-warnings", "-o", "app"});
 #ifdef WARPTUNE_SANITIZED
         words.insert(words.end(), {"-Xcompiler", "-fsanitize=address,-fsanitize=undefined"});
 #endif
@@ -55,7 +57,8 @@ protected:
 TEST_F(Apply, APatchedProgramGivesItsOwnOutputNoticesEditsAndIsPatchedAgain) {
     copy_here("tests/patch/program");
     const std::string source = "my src/app.cu";
-    std::string saved = "\xEF\xBB\xBF" + std::regex_replace(read_bytes(scratch / "src/app.cu"), std::regex("\n"), "\r\n");
+    std::string saved =
+        "\xEF\xBB\xBF" + std::regex_replace(read_bytes(scratch / "src/app.cu"), std::regex("\n"), "\r\n");
     scratch.write(source, saved.substr(0, saved.size() - 2));
     std::filesystem::remove_all(scratch / "src");
     const auto tune_app = [&](const char* offset) {
@@ -71,18 +74,21 @@ TEST_F(Apply, APatchedProgramGivesItsOwnOutputNoticesEditsAndIsPatchedAgain) {
     build({source, "-Iinclude", "-DOFFSET=7"});
     const Finished patched = run_app("routes");
     EXPECT_EQ(patched.out, usual);
-    EXPECT_THAT(patched.err, AllOf(HasSubstr("weigh_5 takes the route 'tuned'"), HasSubstr("total_int takes the route 'tuned'")));
+    EXPECT_THAT(patched.err, AllOf(HasSubstr("weigh_5 takes the route 'tuned'"),
+                                   HasSubstr("total_int takes the route 'tuned'")));
     EXPECT_EQ(run_app("", {"400"}).out, larger);
 
     replace_in(source, "* 1024", "* 512");
-    EXPECT_THAT(refusal({"apply", "total_int", "weigh_5", "--write"}),
-                AllOf(HasSubstr("total_int cannot be patched"), HasSubstr(source), Not(HasSubstr("weigh_5"))));
+    EXPECT_THAT(
+        refusal({"apply", "total_int", "weigh_5", "--write"}),
+        AllOf(HasSubstr("total_int cannot be patched"), HasSubstr(source), Not(HasSubstr("weigh_5"))));
     build({source, "-Iinclude", "-DOFFSET=8"});
     const Finished edited = run_app("routes");
     EXPECT_NE(edited.out, usual);
     EXPECT_EQ(edited.out, run_app("off").out);
     EXPECT_THAT(edited.err, AllOf(HasSubstr("total_int runs as written, since my src/app.cu has changed"),
-                                  HasSubstr("weigh_5 runs as written, since OFFSET has changed"), Not(HasSubstr("route"))));
+                                  HasSubstr("weigh_5 runs as written, since OFFSET has changed"),
+                                  Not(HasSubstr("route"))));
 
     tune_app("-DOFFSET=8");
     const std::string before = read_bytes(scratch / source);

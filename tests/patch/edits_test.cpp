@@ -31,8 +31,8 @@ protected:
     const TunedSource& open(const std::string& text, const MacroList& macros = {}) {
         const fs::path file = scratch.write("app.cu", text);
         source_.reset();
-        return source_.emplace(file, SourceFiles(file, {}), Extraction{.roots = {"k"}, .macros = macros, .arch = 90},
-                               files_.emplace());
+        return source_.emplace(file, SourceFiles(file, {}),
+                               Extraction{.roots = {"k"}, .macros = macros, .arch = 90}, files_.emplace());
     }
 
     std::string with(const Edits& edits) const {
@@ -51,7 +51,8 @@ protected:
     std::string in_place(const std::string& text, const Scope& config, const std::array<int, 2>& block) {
         Answer answer;
         answer.run.device.name = "Board";
-        answer.winner = {.config = config, .speedup = {1.5}, .plan = {.routes = {{.config = config}}, .arch = 90}};
+        answer.winner = {
+            .config = config, .speedup = {1.5}, .plan = {.routes = {{.config = config}}, .arch = 90}};
         answer.winner.plan.call.launch.block = {Expression(block[0]), Expression(block[1]), Expression(1)};
         const TunedSource& source = open(text);
         const auto edits = edits_in_place({.answers = {answer}}, source, find_launches(source, {}));
@@ -69,19 +70,23 @@ constexpr const char* plain_kernel = "__global__ void k(float* p, int n) { p[0] 
 TEST_F(PatchEdits, EveryFormOfLaunchIsRoutedOnce) {
     for (const auto& [before, after] : std::initializer_list<std::pair<std::string, std::string>>{
              {"void f() { k<<<n >> 1, 64>>>(p, 1); }", "void f() { warptune::launch(k, n >> 1, 64)(p, 1); }"},
-             {"void f() { if (a) ::k << < g, b >> > (p, 1); }", "void f() { if (a) warptune::launch(::k, g, b)(p, 1); }"},
-             {"void f() { k\n  <<<g, b, 0, s>>>(p, 1); }", "void f() { warptune::launch(k,\n  g, b, 0, s)(p, 1); }"},
+             {"void f() { if (a) ::k << < g, b >> > (p, 1); }",
+              "void f() { if (a) warptune::launch(::k, g, b)(p, 1); }"},
+             {"void f() { k\n  <<<g, b, 0, s>>>(p, 1); }",
+              "void f() { warptune::launch(k,\n  g, b, 0, s)(p, 1); }"},
              {"#define GO(a, n) a##k<<<n, 1>>>(p, n)\nvoid f() { GO(, 1); }",
               "#define GO(a, n) warptune::launch(a##k, n, 1)(p, n)\nvoid f() { GO(, 1); }"},
              {"#define GO(f, ...) f<<<1, \\\n 1>>>(__VA_ARGS__)\nvoid f() { GO(k, p, 1); }",
               "#define GO(f, ...) warptune::launch(f, 1, \\\n 1)(__VA_ARGS__)\nvoid f() { GO(k, p, 1); }"},
              {"template <class K> void go(K one) { one<<<1, 1>>>(p, 1); }\nvoid f() { go(k); }",
-              "template <class K> void go(K one) { warptune::launch(one, 1, 1)(p, 1); }\nvoid f() { go(k); }"},
+              "template <class K> void go(K one) { warptune::launch(one, 1, 1)(p, 1); }\nvoid f() { go(k); "
+              "}"},
              {"void f() { T t[] = {k}; (*t[i])<<<1, 1>>>(p, 1); }",
               "void f() { T t[] = {k}; warptune::launch((*t[i]), 1, 1)(p, 1); }"},
              // Neither another kernel's launch nor one in device code changes.
              {"__global__ void d() { k<<<2, 2>>>(0, 1); }\nvoid f() { d<<<1, 1>>>(); k<<<1, 1>>>(p, 1); }",
-              "__global__ void d() { k<<<2, 2>>>(0, 1); }\nvoid f() { d<<<1, 1>>>(); warptune::launch(k, 1, 1)(p, 1); }"}}) {
+              "__global__ void d() { k<<<2, 2>>>(0, 1); }\nvoid f() { d<<<1, 1>>>(); warptune::launch(k, 1, "
+              "1)(p, 1); }"}}) {
         const std::string once = routed(plain_kernel + before);
         EXPECT_EQ(once, "#include \"warptune.cuh\"\n" + (plain_kernel + after));
         EXPECT_EQ(routed(once), once);
@@ -89,7 +94,8 @@ TEST_F(PatchEdits, EveryFormOfLaunchIsRoutedOnce) {
 }
 
 TEST_F(PatchEdits, ALaunchThatDeducesGoesThroughAFunctionWithTheKernelsHead) {
-    const std::string kernel = "template <int N, class T>\n__global__ void k(T* p, int n = 2) { p[N] = n; }\n";
+    const std::string kernel =
+        "template <int N, class T>\n__global__ void k(T* p, int n = 2) { p[N] = n; }\n";
     const std::string once = routed(kernel + "void f() { k<3><<<g, b>>>(p); }\n");
     EXPECT_THAT(once, HasSubstr("template <int N, class T>\n"
                                 "static inline void k_launch(warptune::Chevrons shape, T* p, int n = 2) {\n"
@@ -115,16 +121,19 @@ void f(float* p, int count) {
                                 "255) / 256, 256>>>(p, count);  // warptune: 1.50x on Board"));
     EXPECT_EQ(in_place(patched, config, {64, 1}), patched);
 
-    const std::string named = replaced(program, "k<<<(count + 63) / 64, 64>>>",
-                                       "const int threads = 64;\n    dim3 grid((count + threads - 1) / threads);\n"
-                                       "    k<<<grid, threads>>>");
-    EXPECT_EQ(in_place(named, config, {64, 1}), replaced(named, "= 64;", "= 256;  // warptune: 1.50x on Board"));
+    const std::string named =
+        replaced(program, "k<<<(count + 63) / 64, 64>>>",
+                 "const int threads = 64;\n    dim3 grid((count + threads - 1) / threads);\n"
+                 "    k<<<grid, threads>>>");
+    EXPECT_EQ(in_place(named, config, {64, 1}),
+              replaced(named, "= 64;", "= 256;  // warptune: 1.50x on Board"));
 
     for (const std::string& unsafe :
-         {replaced(program, "(count + 63) / 64", "count / 64"), replaced(program, "(p, count)", "(p, 2 * count)"),
-          replaced(program, "if (i < n) ", ""), replaced(program, "+= 1;", "+= 1; else p[0] = 0;"),
-          replaced(program, "+= 1;", "+= threadIdx.x;"), replaced(program, "i < n", "i <= n"),
-          replaced(named, "    k<<<", "    count *= 2;\n    k<<<"), replaced(named, "(p, count);", "(p, count); g(threads);"),
+         {replaced(program, "(count + 63) / 64", "count / 64"),
+          replaced(program, "(p, count)", "(p, 2 * count)"), replaced(program, "if (i < n) ", ""),
+          replaced(program, "+= 1;", "+= 1; else p[0] = 0;"), replaced(program, "+= 1;", "+= threadIdx.x;"),
+          replaced(program, "i < n", "i <= n"), replaced(named, "    k<<<", "    count *= 2;\n    k<<<"),
+          replaced(named, "(p, count);", "(p, count); g(threads);"),
           replaced(named, "/ threads)", "/ threads, threads)"), program + "auto elsewhere = k;\n"})
         EXPECT_EQ(in_place(unsafe, config, {64, 1}), "") << unsafe;
     EXPECT_EQ(in_place(program, {{"block.x", 256}, {"args.restrict", true}}, {64, 1}), "");
@@ -136,8 +145,10 @@ TEST_F(PatchEdits, PragmasAndLaunchBoundsGoInPlace) {
         "\t\tfor (int b = 0; b < 9; b++) p[a] += b;\r\n}\r\nvoid f() { k<<<n, dim3(32, 4)>>>(p); }";
     const Scope config{{"unroll.line9", 2}, {"unroll.line11", 4}, {"launch.bounds", "block"}};
     EXPECT_EQ(in_place(program, config, {32, 4}),
-              "__global__ void __launch_bounds__(128) k(float* p) {\r\n\t#pragma unroll 2  // warptune: 1.50x on Board\r\n"
-              "\tfor (int a = 0; a < 9; a++)\r\n#pragma unroll 4\r\n\t\tfor (int b = 0; b < 9; b++) p[a] += b;\r\n}\r\n"
+              "__global__ void __launch_bounds__(128) k(float* p) {\r\n\t#pragma unroll 2  // warptune: "
+              "1.50x on Board\r\n"
+              "\tfor (int a = 0; a < 9; a++)\r\n#pragma unroll 4\r\n\t\tfor (int b = 0; b < 9; b++) p[a] += "
+              "b;\r\n}\r\n"
               "void f() { k<<<n, dim3(32, 4)>>>(p); }");
     EXPECT_EQ(in_place(program + "\nvoid g(int b) { k<<<1, b>>>(p); }", config, {32, 4}), "");
 }
@@ -167,33 +178,51 @@ void host(a::Pair* p) { puts("} // '"); k<<<1'000, 1>>>(p); }
     EXPECT_FALSE(watch.files[0].second);
     std::map<std::string, std::string> macros;
     for (const WatchedMacro& macro : watch.macros) macros[macro.use] = macro.value.value_or("undefined");
-    EXPECT_EQ(macros, (decltype(macros){{"FAST", "undefined"}, {"SCALE", "3"}, {"STEP", "2"}, {"WIDTH", "5"}}));
+    EXPECT_EQ(macros,
+              (decltype(macros){{"FAST", "undefined"}, {"SCALE", "3"}, {"STEP", "2"}, {"WIDTH", "5"}}));
 
     const auto digest = [&](const std::string& text) {
         return PassageReader(text.data(), text.data() + text.size(), watch.names.c_str()).digest();
     };
     using Edit = std::pair<std::string, std::string>;
-    for (const auto& [from, to] :
-         {Edit{"STEP 2", "STEP 4"}, {"low = 1", "low = 2"}, {"= 16", "= 32"}, {"x, y", "y, x"}, {"- -v", "--v"},
-          {"p->y = 0", "p->y = 1"}, {"#if FAST", "#if !FAST"}, {"+ tile", "- tile"}, {"namespace a", "namespace b"},
-          {"#ifndef SCALE", "#ifdef SCALE"}, {"float unused(float", "float twice(int"},
-          {"__global__", "#if 0\n__global__"}, {"typedef", "#pragma pack(1)\ntypedef"}})
+    for (const auto& [from, to] : {Edit{"STEP 2", "STEP 4"},
+                                   {"low = 1", "low = 2"},
+                                   {"= 16", "= 32"},
+                                   {"x, y", "y, x"},
+                                   {"- -v", "--v"},
+                                   {"p->y = 0", "p->y = 1"},
+                                   {"#if FAST", "#if !FAST"},
+                                   {"+ tile", "- tile"},
+                                   {"namespace a", "namespace b"},
+                                   {"#ifndef SCALE", "#ifdef SCALE"},
+                                   {"float unused(float", "float twice(int"},
+                                   {"__global__", "#if 0\n__global__"},
+                                   {"typedef", "#pragma pack(1)\ntypedef"},
+                                   {"typedef", "using namespace b;\ntypedef"}})
         EXPECT_NE(digest(replaced(program, from, to)), digest(program)) << to;
-    for (const auto& [from, to] : {Edit{"1'000", "2"}, {"return v; }", "return 0; }"}, {"* STEP", "/* a */ *\\\r\n\tSTEP"},
-                                   {"#define STEP", "\xEF\xBB\xBF#include <new>\r\nint more;\n#  define STEP"}})
+    for (const auto& [from, to] :
+         {Edit{"1'000", "2"},
+          {"return v; }", "return 0; }"},
+          {"* STEP", "/* a */ *\\\r\n\tSTEP"},
+          {"#define STEP", "\xEF\xBB\xBF#include <new>\r\nint more;\n#  define STEP"}})
         EXPECT_EQ(digest(replaced(program, from, to)), digest(program)) << to;
 
     // No name finds this declaration, so all of the file counts.
-    EXPECT_TRUE(watch_of(open("__device__ int (*rows)[4];\n__global__ void k() { rows[0][0] = 1; }")).files[0].second);
-    EXPECT_THROW(watch_of(open("__global__ void k(int* p) { *p = N; }\n#undef N\n", {{"N", "1"}})), InputError);
+    EXPECT_TRUE(watch_of(open("__device__ int (*rows)[4];\n__global__ void k() { rows[0][0] = 1; }"))
+                    .files[0]
+                    .second);
+    EXPECT_THROW(watch_of(open("__global__ void k(int* p) { *p = N; }\n#undef N\n", {{"N", "1"}})),
+                 InputError);
 }
 
 TEST_F(PatchEdits, PatchAndWritingGiveTheSameBytes) {
     std::string long_text;
     for (int line = 0; line < 30; line++) long_text += fmt::format("line {}\n\n", line);
     const std::vector<FileChange> changes{
-        {"a b/\"\xC3\xA9\".cu", "\xEF\xBB\xBFone\r\ntwo\r\nthree", "\xEF\xBB\xBFzero\r\none\r\ntwo\r\nthree\r\n\r\nfour\r\n"},
-        {"long.cu", long_text, replaced(replaced(replaced(long_text, "line 3\n", ""), "line 7", "-- x"), "line 29\n\n", "end")},
+        {"a b/\"\xC3\xA9\".cu", "\xEF\xBB\xBFone\r\ntwo\r\nthree",
+         "\xEF\xBB\xBFzero\r\none\r\ntwo\r\nthree\r\n\r\nfour\r\n"},
+        {"long.cu", long_text,
+         replaced(replaced(replaced(long_text, "line 3\n", ""), "line 7", "-- x"), "line 29\n\n", "end")},
         {"new/made.cuh", std::nullopt, "made\n"},
         {"old/gone.cuh", "gone\n", std::nullopt}};
     for (const bool with_patch : {true, false}) {
@@ -201,14 +230,16 @@ TEST_F(PatchEdits, PatchAndWritingGiveTheSameBytes) {
         for (const FileChange& change : changes)
             if (change.before) scratch.write(change.path.string(), *change.before);
         if (with_patch) {
-            const testing::Finished patched = run_program("patch", {"-p1", "-F0", "-i", scratch.write("d", unified_diff(changes))});
+            const testing::Finished patched =
+                run_program("patch", {"-p1", "-F0", "-i", scratch.write("d", unified_diff(changes))});
             EXPECT_EQ(patched.status, 0) << patched.out << patched.err;
             EXPECT_THAT(patched.out, Not(HasSubstr("offset")));
         } else {
             std::vector<FileChange> failing = changes;
             failing.push_back({"long.cu/below", std::nullopt, "text"});
             EXPECT_ANY_THROW(write_changes(failing));
-            for (const FileChange& change : changes) EXPECT_EQ(testing::read_bytes(change.path), change.before.value_or(""));
+            for (const FileChange& change : changes)
+                EXPECT_EQ(testing::read_bytes(change.path), change.before.value_or(""));
             write_changes(changes);
         }
         for (const FileChange& change : changes) {

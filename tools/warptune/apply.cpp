@@ -13,10 +13,11 @@ namespace {
 
 void apply_winners(const CommandLine& line) {
     using Kind = patch::KernelPatch::Kind;
-    const patch::Patch made = apply({.database = database_file(line), .names = line.operands(), .writes = line.has("write")});
+    const patch::Patch made =
+        apply({.database = database_file(line), .names = line.operands(), .writes = line.has("write")});
     for (const patch::KernelPatch& kernel : made.kernels) {
-        for (const std::string& winner : kernel.left_out)
-            fmt::print(stderr, "warning: {}: leaving out {}\n", kernel.name, winner);
+        for (const std::string& warning : kernel.warnings)
+            fmt::print(stderr, "warning: {}: {}\n", kernel.name, warning);
         if (kernel.kind == Kind::refused) fmt::print(stderr, "warning: {}\n", kernel.reason);
         if (kernel.kind == Kind::no_gain) fmt::print(stderr, "{}\n", kernel.reason);
     }

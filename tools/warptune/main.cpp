@@ -34,10 +34,10 @@ void run_command(const Command& command, const std::vector<std::string>& words) 
 void dispatch(std::vector<std::string> words) {
     serve_own_workers(words);
     std::vector<Command> commands{
-        tune_command(),    run_program_command(), apply_command(), capture_command(),  init_command(),
-        check_command(),   query_command(),       export_command(),   results_command(),
-        report_command(),  replay_command(),      list_command(),     devices_command(),
-        db_list_command(), db_merge_command(),    db_prune_command(), db_check_command()};
+        tune_command(),     run_program_command(), apply_command(),   capture_command(), init_command(),
+        check_command(),    query_command(),       export_command(),  results_command(), report_command(),
+        replay_command(),   list_command(),        devices_command(), db_list_command(), db_merge_command(),
+        db_prune_command(), db_check_command()};
     if (words.empty()) throw InputError("no command given\n\n" + overview(commands));
     if (words.size() > 1 && words[0] == "help") {
         words.erase(words.begin());

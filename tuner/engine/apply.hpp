@@ -11,8 +11,8 @@ struct ApplyRequest {
     bool writes = false;             // makes the changes too
 };
 
-// The patch is for the current folder. A kernel that cannot be patched has its reason in the result. That is an
-// InputError, and nothing is written, if it was asked for by name or if no other kernel can be patched.
+// The patch is for the current folder. A kernel that cannot be patched has its reason in the result. That is
+// an InputError, and nothing is written, if it was asked for by name or if no other kernel can be patched.
 patch::Patch apply(const ApplyRequest& request);
 
 }  // namespace warptune

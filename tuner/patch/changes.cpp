@@ -63,7 +63,8 @@ std::string hunks_text(const std::vector<DiffLine>& diff) {
         for (std::size_t next = at; next < diff.size() && next <= at + 2 * context_lines + 1; next++)
             if (diff[next].sign != ' ') at = next;
         const std::size_t end = std::min(diff.size(), at + 1 + context_lines);
-        text += fmt::format("@@ -{} +{} @@\n", hunk_range(diff, begin, end, '+'), hunk_range(diff, begin, end, '-'));
+        text += fmt::format("@@ -{} +{} @@\n", hunk_range(diff, begin, end, '+'),
+                            hunk_range(diff, begin, end, '-'));
         for (std::size_t k = begin; k < end; k++)
             text += fmt::format("{}{}{}", diff[k].sign, diff[k].text,
                                 diff[k].text.ends_with('\n') ? "" : "\n\\ No newline at end of file\n");

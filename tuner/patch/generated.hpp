@@ -22,6 +22,7 @@ public:
 
     // `edits` are all that the patch makes, since the check reads the patched text.
     std::string text(const Edits& edits) const;
+    const std::vector<std::string>& warnings() const { return warnings_; }
 
 private:
     std::string kernel_;  // its stored name
@@ -30,6 +31,7 @@ private:
     std::string heading_;
     std::string launcher_;
     std::string entry_;
+    std::vector<std::string> warnings_;
 };
 
 // "// warptune: 1.31x on NVIDIA H100"

@@ -21,10 +21,11 @@ constexpr std::string_view loop_knob = "unroll.line";
 bool changes_nothing(const std::string& knob, const Value& value) {
     if (knob == knob::items || knob == knob::blocks) return value == Value(1);
     if (knob == knob::order) return std::ranges::is_sorted(value.text());
-    for (const char* dependent : {knob::item_axis, knob::adjacent, knob::members, knob::along, knob::team_blocks,
-                                  knob::team_block, knob::blocks_run})
+    for (const char* dependent : {knob::item_axis, knob::adjacent, knob::members, knob::along,
+                                  knob::team_blocks, knob::team_block, knob::blocks_run})
         if (knob == dependent) return true;
-    return !value.truthy() || std::ranges::count(words_of("as_written none plain constant"), value.text()) > 0;
+    return !value.truthy() ||
+           std::ranges::count(words_of("as_written none plain constant"), value.text()) > 0;
 }
 
 bool is_built_in(const Token* token) {
@@ -38,8 +39,10 @@ std::optional<std::size_t> position_axis(TokenSpan value) {
     std::erase(text, ' ');
     for (std::size_t axis = 0; axis < 3; axis++)
         for (const char* product : {"blockIdx.{0}*blockDim.{0}", "blockDim.{0}*blockIdx.{0}"})
-            for (const char* sum : {"{0}+threadIdx.{1}", "({0})+threadIdx.{1}", "threadIdx.{1}+{0}", "threadIdx.{1}+({0})"})
-                if (text == fmt::format(fmt::runtime(sum), fmt::format(fmt::runtime(product), "xyz"[axis]), "xyz"[axis]))
+            for (const char* sum :
+                 {"{0}+threadIdx.{1}", "({0})+threadIdx.{1}", "threadIdx.{1}+{0}", "threadIdx.{1}+({0})"})
+                if (text == fmt::format(fmt::runtime(sum), fmt::format(fmt::runtime(product), "xyz"[axis]),
+                                        "xyz"[axis]))
                     return axis;
     return std::nullopt;
 }
@@ -50,26 +53,31 @@ bool is_one_statement(TokenSpan tokens) {
     while (id_at(tokens, at) == "for"_id || id_at(tokens, at) == "while"_id) at = skip_group(tokens, at + 1);
     if (id_at(tokens, at) == "{"_id) return skip_group(tokens, at) == tokens.size();
     const TokenSpan rest = tokens.subspan(std::min(at, tokens.size()));
-    return std::ranges::count(rest, ";"_id, &Token::id) == 1 && !contains_token(rest, "{"_id) && rest.back()->id == ";"_id;
+    return std::ranges::count(rest, ";"_id, &Token::id) == 1 && !contains_token(rest, "{"_id) &&
+           rest.back()->id == ";"_id;
 }
 
 // By axis, the parameter at which threads stop, for a kernel that begins by working out its place and doing
 // nothing from there on. Any block gives the same result then, on a grid that covers that parameter.
 std::map<std::size_t, std::size_t> thread_bounds(const Unit& unit) {
     for (const Declaration& declaration : unit.declarations())
-        if (&declaration != &unit.kernel() && std::ranges::any_of(declaration.expanded, is_built_in)) return {};
+        if (&declaration != &unit.kernel() && std::ranges::any_of(declaration.expanded, is_built_in))
+            return {};
     for (const Symbol asking : {"this_grid"_id, "this_thread_block"_id, "asm"_id, "__asm__"_id})
-        if (unit.data().mentioned.contains(asking) || contains_token(unit.kernel().expanded, asking)) return {};
+        if (unit.data().mentioned.contains(asking) || contains_token(unit.kernel().expanded, asking))
+            return {};
     const TokenSpan body = unit.kernel_parts().body;
     std::map<Symbol, std::size_t> axes;
     std::size_t at = 1;
     while (body[at]->id != "if"_id) {
         const std::size_t start = at;
-        for (const Symbol word : {"const"_id, "unsigned"_id, "int"_id, "size_t"_id}) at += body[at]->id == word;
+        for (const Symbol word : {"const"_id, "unsigned"_id, "int"_id, "size_t"_id})
+            at += body[at]->id == word;
         const std::size_t end = std::ranges::find(body.subspan(at), ";"_id, &Token::id) - body.begin();
         if (at == start || end == body.size()) return {};
         for (const TokenSpan declarator : split_at_commas(body.subspan(at, end - at))) {
-            const auto axis = id_at(declarator, 1) == "="_id ? position_axis(declarator.subspan(2)) : std::nullopt;
+            const auto axis =
+                id_at(declarator, 1) == "="_id ? position_axis(declarator.subspan(2)) : std::nullopt;
             if (!axis) return {};
             axes[declarator[0]->id] = *axis;
         }
@@ -85,7 +93,8 @@ std::map<std::size_t, std::size_t> thread_bounds(const Unit& unit) {
     for (at += 2; at < end; at += 4) {
         const auto parameter = std::ranges::find(parameters, body[at + 2]->text());
         if (!axes.contains(body[at]->id) || body[at + 1]->id != (returns ? ">="_id : "<"_id) ||
-            parameter == parameters.end() || (at + 4 != end && id_at(body, at + 3) != (returns ? "||"_id : "&&"_id)))
+            parameter == parameters.end() ||
+            (at + 4 != end && id_at(body, at + 3) != (returns ? "||"_id : "&&"_id)))
             return {};
         bounds[axes.at(body[at]->id)] = parameter - parameters.begin();
     }
@@ -113,16 +122,20 @@ public:
                 block_.at(axis - knob::block.begin()) = static_cast<unsigned>(value.as_int());
             else if (knob.starts_with(loop_knob))
                 factors.emplace_back(std::stoi(knob.substr(loop_knob.size())), knob, value.as_int());
-            else if (own != plan_.original.config.end() ? own->second != value
-                                                        : knob != knob::bounds && !changes_nothing(knob, value))
+            else if (own != plan_.original.config.end()
+                         ? own->second != value
+                         : knob != knob::bounds && !changes_nothing(knob, value))
                 return std::nullopt;
         }
         std::ranges::sort(factors);
         std::vector<std::int64_t> by_loop;
         for (const auto& factor : factors) by_loop.push_back(std::get<2>(factor));
-        const std::string bounds = config_.contains(knob::bounds) ? config_.at(knob::bounds).text() : "as_written";
-        const bool unrolls = std::ranges::any_of(by_loop, std::identity()), bounds_block = bounds != "as_written";
-        if (!name_ || source_.declared(source_.name().id, DeclarationKind::kernel).size() > 1 || !name_->file->is_in_reach() || (!unrolls && !bounds_block && block_ == old_block_) ||
+        const std::string bounds =
+            config_.contains(knob::bounds) ? config_.at(knob::bounds).text() : "as_written";
+        const bool unrolls = std::ranges::any_of(by_loop, std::identity()),
+                   bounds_block = bounds != "as_written";
+        if (!name_ || source_.declared(source_.name().id, DeclarationKind::kernel).size() > 1 ||
+            !name_->file->is_in_reach() || (!unrolls && !bounds_block && block_ == old_block_) ||
             (unrolls && !unroll(by_loop)) || ((bounds_block || block_ != old_block_) && !resize_blocks()) ||
             (bounds_block && !bound_block(bounds)))
             return std::nullopt;
@@ -144,13 +157,13 @@ private:
         const std::size_t end = std::min(file.bytes().find_first_of("\r\n", after), file.bytes().size());
         const std::string_view rest = std::string_view(file.bytes()).substr(after, end - after);
         if (rest.find("/*") != std::string_view::npos) return;
-        edits_[&file].insert({after + std::min(rest.find("  // warptune:"), rest.size()), end, "  " + comment_});
+        edits_[&file].insert(
+            {after + std::min(rest.find("  // warptune:"), rest.size()), end, "  " + comment_});
     }
 
     // Every launch must be seen to have the tuned block, or the winner's.
     bool resize_blocks() {
-        if (launches_.escapes || launches_.sites.empty())
-            return false;
+        if (launches_.escapes || launches_.sites.empty()) return false;
         // A grid is short along y and z, so their blocks may only grow.
         if (block_ != old_block_ &&
             (has_bounds() || block_[1] < old_block_[1] || block_[2] < old_block_[2] ||
@@ -178,10 +191,12 @@ private:
         if (has_bounds()) return false;
         const auto [file, token] = *name_;
         if (file->tokens()[token - 1]->id != "void"_id) return false;
-        const std::string blocks = kind == "block"           ? ""
-                                   : kind == "max_registers" ? ", 1"
-                                                             : fmt::format(", {}", most_resident_blocks(plan_.arch, threads()));
-        edits_[file].insert({file->begin_of(token), file->begin_of(token), fmt::format("__launch_bounds__({}{}) ", threads(), blocks)});
+        const std::string blocks = kind == "block" ? ""
+                                   : kind == "max_registers"
+                                       ? ", 1"
+                                       : fmt::format(", {}", most_resident_blocks(plan_.arch, threads()));
+        edits_[file].insert({file->begin_of(token), file->begin_of(token),
+                             fmt::format("__launch_bounds__({}{}) ", threads(), blocks)});
         comment_on(*file, token);
         return true;
     }
@@ -195,18 +210,22 @@ private:
         const TokenSpan tokens = file.tokens();
         std::vector<std::size_t> loops;
         for (std::size_t at = name_->token, end = file.passage_of(at).second; at < end; at++) {
-            if (tokens[at]->id == "do"_id || (tokens[at]->id == "#"_id && id_at(tokens, at + 2) != "unroll"_id)) return false;
+            if (tokens[at]->id == "do"_id ||
+                (tokens[at]->id == "#"_id && id_at(tokens, at + 2) != "unroll"_id))
+                return false;
             if (is_loop(tokens[at])) loops.push_back(at);
         }
         const TokenSpan body = source_.unit().kernel_parts().body;
         if (loops.size() != factors.size() || std::ranges::count_if(body, is_loop) != std::ssize(loops) ||
             std::ranges::count(body, TokenKind::directive, &Token::kind) >
-                std::ranges::count_if(loops, [&](std::size_t at) { return tokens[file.line_start(at - 1)]->id == "#"_id; }))
+                std::ranges::count_if(
+                    loops, [&](std::size_t at) { return tokens[file.line_start(at - 1)]->id == "#"_id; }))
             return false;
         for (std::size_t k = 0; k < loops.size(); k++) {
             if (factors[k] == 0) continue;
             const std::size_t loop = loops[k], above = file.line_start(loop - 1), byte = file.begin_of(loop);
-            const std::string indentation = file.bytes().substr(file.line_begin_byte(byte), byte - file.line_begin_byte(byte));
+            const std::string indentation =
+                file.bytes().substr(file.line_begin_byte(byte), byte - file.line_begin_byte(byte));
             if (!tokens[loop]->starts_line || !trimmed(indentation).empty()) return false;
             const std::string pragma = fmt::format("#pragma unroll {}", factors[k]);
             if (tokens[above]->id == "#"_id) {
@@ -214,7 +233,9 @@ private:
                 comment_on(file, above);
             } else {
                 const bool comments = !std::exchange(has_comment_, true);
-                edits_[&file].insert({byte, byte, fmt::format("{}{}\n{}", pragma, comments ? "  " + comment_ : "", indentation)});
+                edits_[&file].insert(
+                    {byte, byte,
+                     fmt::format("{}{}\n{}", pragma, comments ? "  " + comment_ : "", indentation)});
             }
         }
         return true;
@@ -234,10 +255,12 @@ private:
 
 }  // namespace
 
-std::optional<Edits> edits_in_place(const KernelWinners& winners, const TunedSource& source, const Launches& launches) {
+std::optional<Edits> edits_in_place(const KernelWinners& winners, const TunedSource& source,
+                                    const Launches& launches) {
     // Such edits hold on every device and at every size.
     const auto is_the_same = [&](const Answer& answer) {
-        return !answer.winner.plan.routes.empty() && answer.winner.config == winners.answers.front().winner.config;
+        return !answer.winner.plan.routes.empty() &&
+               answer.winner.config == winners.answers.front().winner.config;
     };
     if (!std::ranges::all_of(winners.answers, is_the_same)) return std::nullopt;
     return InPlace(winners, source, launches).edits();

@@ -6,7 +6,9 @@
 
 namespace warptune::patch {
 
-// Nothing unless such edits make all of the winner, and are right for every call. None if they have been made.
-std::optional<Edits> edits_in_place(const KernelWinners& winners, const TunedSource& source, const Launches& launches);
+// Nothing unless such edits make all of the winner, and are right for every call. None if they have been
+// made.
+std::optional<Edits> edits_in_place(const KernelWinners& winners, const TunedSource& source,
+                                    const Launches& launches);
 
 }  // namespace warptune::patch

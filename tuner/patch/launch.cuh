@@ -30,8 +30,8 @@ asm(".macro warptune_embed symbol, path\n"
     ".popsection\n"
     ".endif\n"
     ".endm");
-#define WARPTUNE_EMBED(symbol, path)                                    \
-    asm("warptune_embed " #symbol ", \"" path "\"");                    \
+#define WARPTUNE_EMBED(symbol, path)                 \
+    asm("warptune_embed " #symbol ", \"" path "\""); \
     extern "C" __attribute__((visibility("hidden"))) const char symbol##_begin[], symbol##_end[];
 #define WARPTUNE_TEXT(symbol) symbol##_begin, symbol##_end
 #endif
@@ -112,8 +112,8 @@ template <class... Parameters>
 struct PatchedKernelOf : PatchedKernel {
     typedef cudaError_t (*Launcher)(dim3, dim3, size_t, Parameters..., cudaStream_t);
 
-    WARPTUNE_LOCAL PatchedKernelOf(const char* its_name, void (*its_kernel)(Parameters...), Launcher its_launcher,
-                                   bool (*its_check)(), const char* (*its_route)())
+    WARPTUNE_LOCAL PatchedKernelOf(const char* its_name, void (*its_kernel)(Parameters...),
+                                   Launcher its_launcher, bool (*its_check)(), const char* (*its_route)())
         : PatchedKernel{its_name,
                         reinterpret_cast<Function>(its_kernel),
                         reinterpret_cast<Function>(its_launcher),
@@ -170,8 +170,8 @@ PendingLaunch<Parameters...> launch(void (*kernel)(Parameters...), Chevrons shap
 }
 
 template <class... Parameters>
-PendingLaunch<Parameters...> launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes = 0,
-                                    cudaStream_t stream = 0) {
+PendingLaunch<Parameters...> launch(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                                    size_t shared_bytes = 0, cudaStream_t stream = 0) {
     return {kernel, {grid, block, shared_bytes, stream}};
 }
 

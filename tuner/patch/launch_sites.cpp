@@ -44,7 +44,8 @@ std::size_t callee_begin(const UsersFile& file, std::size_t end) {
         if (id == ">"_id || id == ">>"_id || id == "]"_id || id == ")"_id) {
             at = opening_of(tokens, at);
             if (at == no_token || at < floor) break;
-            const bool follows_name = at > floor && (tokens[at - 1]->is_name() || tokens[at - 1]->id == ">"_id);
+            const bool follows_name =
+                at > floor && (tokens[at - 1]->is_name() || tokens[at - 1]->id == ">"_id);
             if (id == ")"_id && !follows_name) return at;
             continue;
         }
@@ -70,7 +71,8 @@ std::optional<LaunchSite> site_at(const UsersFile& file, std::size_t at) {
     }
     if (!is(0, "<<"_id) || !is(1, "<"_id) || id_at(tokens, at - 1) == "operator"_id) return std::nullopt;
     const std::size_t begin = callee_begin(file, at);
-    for (std::size_t close = at + 2; begin != no_token && close < tokens.size() && tokens[close]->id != ";"_id;) {
+    for (std::size_t close = at + 2;
+         begin != no_token && close < tokens.size() && tokens[close]->id != ";"_id;) {
         if (tokens[close]->id == ">>"_id && id_at(tokens, close + 1) == ">"_id) {
             if (id_at(tokens, close + 2) != "("_id) break;
             return LaunchSite{&file, {begin, at}, {at + 2, close}, close + 2};
@@ -90,8 +92,8 @@ public:
 
     Launches find(const std::vector<const UsersFile*>& others) {
         for (const SourceFile* file : source_.files())
-            if (file->text.find("<<") != std::string::npos || file->text.find("warptune") != std::string::npos ||
-                contains_token(file->tokens, name_))
+            if (file->text.find("<<") != std::string::npos ||
+                file->text.find("warptune") != std::string::npos || contains_token(file->tokens, name_))
                 files_.push_back(&source_.on_disk(*file));
         for (const UsersFile* other : others)
             if (std::ranges::count(files_, other) == 0 && declares_kernel(*other)) files_.push_back(other);
@@ -113,7 +115,8 @@ private:
     bool declares_kernel(const UsersFile& file) const {
         std::set<std::string> headers;
         for (const Outline* kernel : source_.declared(name_, DeclarationKind::kernel))
-            if (const SourceFile* header = source_.file_of(*kernel->names[0]); header && kernel->body == no_token)
+            if (const SourceFile* header = source_.file_of(*kernel->names[0]);
+                header && kernel->body == no_token)
                 headers.insert(std::filesystem::path(header->name).filename());
         const TokenSpan tokens = file.tokens();
         bool declares = false;
@@ -124,7 +127,8 @@ private:
             }
             if (tokens[at]->id != "include"_id || !in_directive(file, at)) continue;
             const auto header = parse_header_name(tokens_in(file, {at + 1, file.line_end(at)}));
-            declares = declares || (header && headers.contains(std::filesystem::path(header->name).filename()));
+            declares =
+                declares || (header && headers.contains(std::filesystem::path(header->name).filename()));
         }
         return declares;
     }
@@ -137,7 +141,8 @@ private:
             if (!site || !file.is_in_reach() || is_in_device_code(*site)) continue;
             const Tokens callee = expanded_callee(*site);
             const QualifiedName name = read_qualified_name(callee, 0);
-            const bool is_name = name.end == callee.size() && !name.parts.empty() && !takes_macro_argument(*site, name);
+            const bool is_name =
+                name.end == callee.size() && !name.parts.empty() && !takes_macro_argument(*site, name);
             if (is_name && name.parts.back()->id == name_) {
                 site->names_kernel = true;
                 site->needs_arguments = !site->is_patched && needs_arguments(name);
@@ -163,7 +168,8 @@ private:
     }
 
     static bool is_in_device_code(const LaunchSite& site) {
-        const TokenSpan before = tokens_in(*site.file, {site.file->passage_of(site.kernel.begin).first, site.kernel.begin});
+        const TokenSpan before =
+            tokens_in(*site.file, {site.file->passage_of(site.kernel.begin).first, site.kernel.begin});
         // Of a class, the member counts; of a function, not the lambdas that have ended.
         bool on_device = false;
         std::vector<bool> outer;
@@ -181,9 +187,11 @@ private:
         if (!in_directive(file, site.kernel.begin)) return false;
         const TokenSpan parameters =
             tokens_in(file, {file.line_start(site.kernel.begin) + 3, code_floor(file, site.kernel.begin)});
-        const TokenSpan callee = name.arguments.empty() ? tokens_in(file, site.kernel) : TokenSpan(name.parts);
+        const TokenSpan callee =
+            name.arguments.empty() ? tokens_in(file, site.kernel) : TokenSpan(name.parts);
         return std::ranges::any_of(callee, [&](const Token* token) {
-            return token->id == "__VA_ARGS__"_id || (token->is_name() && contains_token(parameters, token->id));
+            return token->id == "__VA_ARGS__"_id ||
+                   (token->is_name() && contains_token(parameters, token->id));
         });
     }
 
@@ -208,8 +216,8 @@ private:
         const TokenSpan tokens = site.file->tokens();
         for (std::size_t at = site.file->passage_of(site.kernel.begin).first; at < site.kernel.begin; at++) {
             const Symbol next = id_at(tokens, at + 1);
-            const bool ends_declarator = next == ")"_id || next == ","_id || next == "="_id || next == ":"_id ||
-                                         next == ";"_id || next == ">"_id;
+            const bool ends_declarator = next == ")"_id || next == ","_id || next == "="_id ||
+                                         next == ":"_id || next == ";"_id || next == ">"_id;
             if (tokens[at]->id == name && ends_declarator && at > 0 && tokens[at - 1]->id != "("_id &&
                 tokens[at - 1]->id != ","_id)
                 return source_.declared(name, DeclarationKind::kernel).empty() || !is_deduced(name);
@@ -226,18 +234,23 @@ private:
         if (name.parts.empty()) return false;
         const Code& code = source_.code();
         const std::size_t given =
-            name.arguments.size() > 2 ? split_at_commas(name.arguments.subspan(1, name.arguments.size() - 2)).size() : 0;
+            name.arguments.size() > 2
+                ? split_at_commas(name.arguments.subspan(1, name.arguments.size() - 2)).size()
+                : 0;
         std::map<Symbol, std::size_t> definitions, prototypes;  // by namespace
         for (const Outline* kernel : source_.declared(name.parts.back()->id, DeclarationKind::kernel)) {
-            const bool is_instance = code.id(kernel->begin) == "template"_id &&
-                                     (code.id(kernel->begin + 1) != "<"_id || code.id(kernel->begin + 2) == ">"_id);
+            const bool is_instance =
+                code.id(kernel->begin) == "template"_id &&
+                (code.id(kernel->begin + 1) != "<"_id || code.id(kernel->begin + 2) == ">"_id);
             if (is_instance || kernel->is_broken || kernel->parameters == no_token) continue;
-            if (++(kernel->body == no_token ? prototypes : definitions)[key_of(kernel->scope)] > 1) return true;
+            if (++(kernel->body == no_token ? prototypes : definitions)[key_of(kernel->scope)] > 1)
+                return true;
             for (const TokenSpan parameter : parameters_of(code, *kernel))
                 if (contains_token(parameter, "="_id)) return true;
             if (!kernel->is_template) continue;
             const std::size_t end = skip_angles(code.tokens, kernel->begin + 1);
-            if (split_at_commas(code.tokens.subspan(kernel->begin + 2, end - kernel->begin - 3)).size() > given)
+            if (split_at_commas(code.tokens.subspan(kernel->begin + 2, end - kernel->begin - 3)).size() >
+                given)
                 return true;
         }
         // Those of two namespaces are overloads too, where both are in sight.

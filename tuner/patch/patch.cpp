@@ -28,15 +28,18 @@ std::optional<std::string> earlier_text(const std::filesystem::path& file) {
 
 class PatchMaker {
 public:
-    PatchMaker(const std::filesystem::path& database, Compiler& compiler) : database_(database), compiler_(compiler) {}
+    PatchMaker(const std::filesystem::path& database, Compiler& compiler)
+        : database_(database), compiler_(compiler) {}
 
     KernelPatch add(const std::string& name) {
         KernelPatch result{.name = name};
         try {
             KernelWinners winners = winners_of(database_, name);
-            result.left_out = winners.left_out;
-            result.kind = add(winners);
-            if (!winners.has_gain()) result.reason = fmt::format("{} stays as written: {}", name, winners.why_no_gain);
+            for (const std::string& winner : winners.left_out)
+                result.warnings.push_back("leaving out " + winner);
+            result.kind = add(winners, result.warnings);
+            if (!winners.has_gain())
+                result.reason = fmt::format("{} stays as written: {}", name, winners.why_no_gain);
         } catch (const InputError& refusal) {
             result.reason = fmt::format("{} cannot be patched: {}", name, refusal.what());
         }
@@ -51,10 +54,10 @@ public:
         };
         // Only now, since a digest is of the text with every kernel's edits.
         if (!copies_.empty()) change(shared_header, earlier_text(shared_header), shared_text());
-        for (const Copy& copy : copies_)
-            change(copy.path, earlier_text(copy.path), copy.file.text(edits_));
+        for (const Copy& copy : copies_) change(copy.path, earlier_text(copy.path), copy.file.text(edits_));
         const auto generated = std::ssize(all);
-        for (const auto& [file, edits] : edits_) change(file->path(), file->bytes(), edited_text(*file, edits));
+        for (const auto& [file, edits] : edits_)
+            change(file->path(), file->bytes(), edited_text(*file, edits));
         std::ranges::sort(all.begin() + generated, all.end(), {}, &FileChange::path);
         for (const std::filesystem::path& path : outdated_) change(path, earlier_text(path), std::nullopt);
         return all;
@@ -66,28 +69,36 @@ private:
         GeneratedFile file;
     };
 
-    KernelPatch::Kind add(const KernelWinners& winners) {
+    KernelPatch::Kind add(const KernelWinners& winners, std::vector<std::string>& warnings) {
         const Origin& origin = winners.origin;
         const Reading& reading = origin.readings.at(0);
         const std::filesystem::path problem_file = winners.answers.front().run.subject.path;
-        if (origin.is_of_program && std::filesystem::path(reading.source).parent_path() == problem_file.parent_path() / "data") {
+        if (origin.is_of_program &&
+            std::filesystem::path(reading.source).parent_path() == problem_file.parent_path() / "data") {
             if (!winners.has_gain()) return KernelPatch::Kind::no_gain;
-            throw InputError("it takes a lambda, or calls device functions of another file; use `warptune run`");
+            throw InputError(
+                "it takes a lambda, or calls device functions of another file; use `warptune run`");
         }
-        const std::vector<std::filesystem::path> include_dirs(origin.include_dirs.begin(), origin.include_dirs.end());
+        const std::vector<std::filesystem::path> include_dirs(origin.include_dirs.begin(),
+                                                              origin.include_dirs.end());
         const TunedSource source(
             reading.source, open_source(reading.source, include_dirs, origin.options, origin.arch, compiler_),
-            {.roots = {reading.roots.at(0)}, .macros = reading.macros, .arch = origin.arch, .cuda_version = origin.cuda_version},
+            {.roots = {reading.roots.at(0)},
+             .macros = reading.macros,
+             .arch = origin.arch,
+             .cuda_version = origin.cuda_version},
             files_);
         const UsersFile& main_file = source.main_file();
         const std::filesystem::path path = generated_path(main_file, winners.name);
         if (winners.has_gain() && !main_file.is_in_reach())
-            throw InputError(fmt::format("its source, {}, is outside the current folder; run `warptune apply` from one "
-                                         "that holds it",
-                                         main_file.path().string()));
+            throw InputError(
+                fmt::format("its source, {}, is outside the current folder; run `warptune apply` from one "
+                            "that holds it",
+                            main_file.path().string()));
         const bool had_file = earlier_text(path).has_value();
 
-        const Launches launches = winners.has_gain() ? find_launches(source, files_naming(source.name())) : Launches();
+        const Launches launches =
+            winners.has_gain() ? find_launches(source, files_naming(source.name())) : Launches();
         std::optional<Edits> edits = winners.has_gain() ? edits_in_place(winners, source, launches) : Edits();
         const KernelPatch::Kind kind = !winners.has_gain() ? KernelPatch::Kind::no_gain
                                        : edits             ? KernelPatch::Kind::in_place
@@ -97,6 +108,7 @@ private:
             include_generated(main_file, path, gain_comment(winners), *edits);
             earlier_text(shared_header);
             copies_.push_back({path, GeneratedFile(winners, source)});
+            std::ranges::copy(copies_.back().file.warnings(), std::back_inserter(warnings));
         } else if (had_file) {
             drop_include(main_file, path, *edits);
             outdated_.push_back(path);
@@ -110,7 +122,8 @@ private:
         if (!tree_) tree_.emplace(".");
         std::vector<const UsersFile*> found;
         for (const std::filesystem::path& file : tree_->sources()) try {
-                if (read_file_bytes(file).find(name.text()) != std::string::npos) found.push_back(&files_.open(file));
+                if (read_file_bytes(file).find(name.text()) != std::string::npos)
+                    found.push_back(&files_.open(file));
             } catch (const InputError&) {
                 continue;  // a file that cannot be read is no part of a program that was built
             }
@@ -134,7 +147,8 @@ Patch make_patch(const std::filesystem::path& database, std::vector<std::string>
     for (const std::string& name : names) catalog.list(name);
     PatchMaker maker(database, compiler);
     Patch patch;
-    for (const std::string& name : std::set(names.begin(), names.end())) patch.kernels.push_back(maker.add(name));
+    for (const std::string& name : std::set(names.begin(), names.end()))
+        patch.kernels.push_back(maker.add(name));
     patch.changes = maker.changes();
     return patch;
 }

@@ -16,8 +16,8 @@ struct KernelPatch {
 
     std::string name;
     Kind kind = Kind::refused;
-    std::string reason;                 // one sentence with its name, unless it is patched
-    std::vector<std::string> left_out;  // winners of it, and why
+    std::string reason;  // one sentence with its name, unless it is patched
+    std::vector<std::string> warnings;
 };
 
 struct Patch {

@@ -14,7 +14,8 @@ namespace {
 
 std::string include_text(const UsersFile& file, const std::filesystem::path& included) {
     const std::filesystem::path folder = file.path().parent_path();
-    return fmt::format("#include \"{}\"", (folder.empty() ? included : included.lexically_relative(folder)).string());
+    return fmt::format("#include \"{}\"",
+                       (folder.empty() ? included : included.lexically_relative(folder)).string());
 }
 
 // The '#' of the line that includes a file of that name, or no_token.
@@ -37,14 +38,17 @@ void include_shared(const UsersFile& file, Edits& edits) {
         const Symbol keyword = tokens[at + 1]->id;
         const std::size_t next = file.line_end(at);
         const bool is_guard = at == 0 && keyword == "ifndef"_id && id_at(tokens, next + 1) == "define"_id &&
-                              id_at(tokens, next + 2) == tokens[at + 2]->id && file.line_end(next) == next + 3 &&
-                              id_at(tokens, next + 4) != "endif"_id && tokens.back()->id == "endif"_id;
+                              id_at(tokens, next + 2) == tokens[at + 2]->id &&
+                              file.line_end(next) == next + 3 && id_at(tokens, next + 4) != "endif"_id &&
+                              tokens.back()->id == "endif"_id;
         if (is_guard)
             at = next;
-        else if (keyword != "pragma"_id && !(keyword == "define"_id && tokens[at + 2]->text().starts_with('_')))
+        else if (keyword != "pragma"_id &&
+                 !(keyword == "define"_id && tokens[at + 2]->text().starts_with('_')))
             break;
     }
-    const bool before_include = id_at(tokens, at + 1) == "include"_id && tokens[at]->lead().find("*/") == std::string::npos;
+    const bool before_include =
+        id_at(tokens, at + 1) == "include"_id && tokens[at]->lead().find("*/") == std::string::npos;
     const std::size_t byte = before_include ? file.line_begin_byte(file.begin_of(at))
                              : at == 0      ? file.line_begin_byte(0)
                                             : file.end_of(at - 1) + tokens[at - 1]->trail_size;
@@ -61,7 +65,8 @@ bool needs_header_first(const TunedSource& source) {
         for (const Directive& directive : file->directives) {
             if (directive.keyword != "include"_id) continue;
             const TokenSpan before = TokenSpan(file->tokens).first(directive.begin);
-            if (std::ranges::count(before, "{"_id, &Token::id) > std::ranges::count(before, "}"_id, &Token::id))
+            if (std::ranges::count(before, "{"_id, &Token::id) >
+                std::ranges::count(before, "}"_id, &Token::id))
                 return true;
         }
     return false;
@@ -71,8 +76,9 @@ bool needs_header_first(const TunedSource& source) {
 TextEdit replacing(const UsersFile& file, TokenRange range, std::string text, bool blanks_after) {
     const std::string& bytes = file.bytes();
     std::size_t begin = file.begin_of(range.begin), end = file.end_of(range.end - 1);
-    const bool follows_token = file.tokens()[range.begin]->lead().find_first_not_of(" \t") == std::string::npos &&
-                               !file.tokens()[range.begin]->starts_line;
+    const bool follows_token =
+        file.tokens()[range.begin]->lead().find_first_not_of(" \t") == std::string::npos &&
+        !file.tokens()[range.begin]->starts_line;
     if (follows_token) begin = file.end_of(range.begin - 1);
     const std::size_t next = bytes.find_first_not_of(" \t", end);
     if (blanks_after) end = next;
@@ -97,7 +103,8 @@ public:
     explicit Twins(const TunedSource& source)
         : source_(source), name_(fmt::format("{}_launch", source.name().text())) {
         while (is_taken()) name_ += '_';
-        const std::vector<const Outline*> kernels = source.declared(source.name().id, DeclarationKind::kernel);
+        const std::vector<const Outline*> kernels =
+            source.declared(source.name().id, DeclarationKind::kernel);
         for (const Outline* kernel : kernels)
             if (source.code().id(kernel->begin + 1) != "<"_id ? !kernel->is_template
                                                               : source.code().id(kernel->begin + 2) != ">"_id)
@@ -116,12 +123,14 @@ public:
             !source_.declared(source_.name().id, DeclarationKind::alias).empty())
             return false;
         Edits made;
-        if (!exists() && !std::ranges::all_of(kernels_, [&](const Outline* kernel) { return define(*kernel, made); }))
+        if (!exists() &&
+            !std::ranges::all_of(kernels_, [&](const Outline* kernel) { return define(*kernel, made); }))
             return false;
-        made[&file].insert({{file.begin_of(name), file.end_of(name), name_},
-                            replacing(file, {site.kernel.end, site.shape.begin}, "(warptune::Chevrons(", true),
-                            replacing(file, {site.shape.end, site.arguments + 1},
-                                      id_at(tokens, site.arguments + 1) == ")"_id ? ")" : "), ", true)});
+        made[&file].insert(
+            {{file.begin_of(name), file.end_of(name), name_},
+             replacing(file, {site.kernel.end, site.shape.begin}, "(warptune::Chevrons(", true),
+             replacing(file, {site.shape.end, site.arguments + 1},
+                       id_at(tokens, site.arguments + 1) == ")"_id ? ")" : "), ", true)});
         for (auto& [edited, more] : made) {
             edits[edited].merge(more);
             include_shared(*edited, edits);
@@ -131,23 +140,26 @@ public:
 
 private:
     bool exists() const {
-        return std::ranges::any_of(source_.declared(symbol_of(name_), DeclarationKind::function), [&](const Outline* twin) {
-            return source_.code().id(twin->parameters + 3) == "Chevrons"_id;
-        });
+        return std::ranges::any_of(
+            source_.declared(symbol_of(name_), DeclarationKind::function),
+            [&](const Outline* twin) { return source_.code().id(twin->parameters + 3) == "Chevrons"_id; });
     }
 
     bool is_taken() const { return !exists() && contains_token(source_.code().tokens, symbol_of(name_)); }
 
     bool define(const Outline& kernel, Edits& edits) const {
         const std::optional<Spot> spot = source_.spot_of(*kernel.names[0]);
-        if (!spot || kernel.body == no_token || !kernel.qualifiers.empty() || !spot->file->is_in_reach()) return false;
+        if (!spot || kernel.body == no_token || !kernel.qualifiers.empty() || !spot->file->is_in_reach())
+            return false;
         const UsersFile& file = *spot->file;
         const TokenSpan tokens = file.tokens();
         const auto [begin, end] = file.passage_of(spot->token);
-        const std::size_t head_end = tokens[begin]->id == "template"_id ? skip_angles(tokens, begin + 1) : begin;
+        const std::size_t head_end =
+            tokens[begin]->id == "template"_id ? skip_angles(tokens, begin + 1) : begin;
         const std::size_t open = spot->token + 1, close = skip_group(tokens, open) - 1;
-        if (kernel.is_template != (head_end > begin) || contains_token(tokens.subspan(begin, close - begin), "#"_id) ||
-            tokens[end - 1]->id != "}"_id || tokens[end - 1]->trail_size == 0)
+        if (kernel.is_template != (head_end > begin) ||
+            contains_token(tokens.subspan(begin, close - begin), "#"_id) || tokens[end - 1]->id != "}"_id ||
+            tokens[end - 1]->trail_size == 0)
             return false;
 
         NamePool names;
@@ -155,7 +167,8 @@ private:
         const std::string shape = names.fresh("shape");
         std::vector<std::string> instance, parameters{"warptune::Chevrons " + shape}, arguments, types;
         if (kernel.is_template)
-            for (const TokenSpan parameter : split_at_commas(tokens.subspan(begin + 2, head_end - begin - 3))) {
+            for (const TokenSpan parameter :
+                 split_at_commas(tokens.subspan(begin + 2, head_end - begin - 3))) {
                 if (!declared_name(parameter) || contains_token(parameter, "..."_id)) return false;
                 instance.emplace_back(declared_name(parameter)->text());
             }
@@ -172,13 +185,16 @@ private:
             return false;
         std::string address(source_.name().text());
         if (kernel.is_template) address += fmt::format("<{}>", fmt::join(instance, ", "));
-        if (kernels_.size() > 1) address = fmt::format("static_cast<void (*)({})>({})", fmt::join(types, ", "), address);
-        const std::size_t byte = std::min(file.bytes().size(), file.end_of(end - 1) + tokens[end - 1]->trail_size);
+        if (kernels_.size() > 1)
+            address = fmt::format("static_cast<void (*)({})>({})", fmt::join(types, ", "), address);
+        const std::size_t byte =
+            std::min(file.bytes().size(), file.end_of(end - 1) + tokens[end - 1]->trail_size);
         edits[&file].insert(
             {byte, byte,
-             fmt::format("\n{}{}{}{}}}\n", file.text(begin, head_end), kernel.is_template ? "\n" : "",
-                         cpp_list(fmt::format("static inline void {}(", name_), parameters, ") {\n"),
-                         cpp_list(fmt::format("    warptune::launch({}, {})(", address, shape), arguments, ");\n"))});
+             fmt::format(
+                 "\n{}{}{}{}}}\n", file.text(begin, head_end), kernel.is_template ? "\n" : "",
+                 cpp_list(fmt::format("static inline void {}(", name_), parameters, ") {\n"),
+                 cpp_list(fmt::format("    warptune::launch({}, {})(", address, shape), arguments, ");\n"))});
         return true;
     }
 
@@ -190,6 +206,9 @@ private:
 }  // namespace
 
 void route_launches(const TunedSource& source, const Launches& launches, Edits& edits) {
+    for (const std::string_view word : {"warptune", "launch"})
+        if (source.unit().data().context->macros.find(symbol_of(word)))
+            throw InputError(fmt::format("the macro '{}' would change warptune::launch; rename it", word));
     const Twins twins(source);
     bool is_routed = false;
     const LaunchSite* refused = nullptr;
@@ -204,18 +223,20 @@ void route_launches(const TunedSource& source, const Launches& launches, Edits& 
         include_shared(*site.file, edits);
     }
     if (!is_routed && refused)
-        throw InputError(fmt::format(
-            "its launch at {} leaves template arguments, an overload or default arguments to the compiler; launch it "
-            "through a pointer to the kernel",
-            refused->file->place(refused->kernel.begin)));
+        throw InputError(
+            fmt::format("its launch at {} leaves template arguments, an overload or default arguments to the "
+                        "compiler; launch it "
+                        "through a pointer to the kernel",
+                        refused->file->place(refused->kernel.begin)));
     if (!is_routed)
-        throw InputError("no launch of it was found in this folder that has <<< >>>, is in host code, and names a "
-                         "single function");
+        throw InputError(
+            "no launch of it was found in this folder that has <<< >>>, is in host code, and names a "
+            "single function");
     if (needs_header_first(source)) include_shared(source.main_file(), edits);
 }
 
-void include_generated(const UsersFile& main_file, const std::filesystem::path& generated, std::string_view comment,
-                       Edits& edits) {
+void include_generated(const UsersFile& main_file, const std::filesystem::path& generated,
+                       std::string_view comment, Edits& edits) {
     const std::string& bytes = main_file.bytes();
     const std::string line = fmt::format("{}  {}", include_text(main_file, generated), comment);
     if (const std::size_t at = include_of(main_file, generated); at != no_token) {

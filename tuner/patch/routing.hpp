@@ -9,8 +9,8 @@ namespace warptune::patch {
 void route_launches(const TunedSource& source, const Launches& launches, Edits& edits);
 
 // Makes the line that includes a generated file the main file's last, or brings its comment up to date.
-void include_generated(const UsersFile& main_file, const std::filesystem::path& generated, std::string_view comment,
-                       Edits& edits);
+void include_generated(const UsersFile& main_file, const std::filesystem::path& generated,
+                       std::string_view comment, Edits& edits);
 // False if there is no such line.
 bool drop_include(const UsersFile& main_file, const std::filesystem::path& generated, Edits& edits);
 

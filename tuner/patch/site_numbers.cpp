@@ -10,8 +10,8 @@ bool holds(TokenRange range, std::size_t at) {
 }
 
 bool is_whole_number_type(const Token& token) {
-    return token.id == "int"_id || token.id == "unsigned"_id || token.id == "size_t"_id || token.id == "auto"_id ||
-           token.id == "dim3"_id;
+    return token.id == "int"_id || token.id == "unsigned"_id || token.id == "size_t"_id ||
+           token.id == "auto"_id || token.id == "dim3"_id;
 }
 
 }  // namespace
@@ -47,7 +47,8 @@ std::optional<SiteNumbers::Definition> SiteNumbers::definition_of(Symbol name) c
     // Its block must hold the launch.
     for (std::size_t k = at; k < site_.kernel.begin; k++) {
         if (tokens_[k]->id == "}"_id) return std::nullopt;
-        if (tokens_[k]->id == "{"_id && skip_group(tokens_, k) <= site_.kernel.begin) k = skip_group(tokens_, k) - 1;
+        if (tokens_[k]->id == "{"_id && skip_group(tokens_, k) <= site_.kernel.begin)
+            k = skip_group(tokens_, k) - 1;
     }
     std::size_t end = at;
     while (end < function_.end && tokens_[end]->id != ";"_id) end++;
@@ -60,7 +61,8 @@ std::optional<SiteNumbers::Definition> SiteNumbers::definition_of(Symbol name) c
 }
 
 // Empty where it is left out.
-std::optional<TokenRange> SiteNumbers::component(TokenRange shape, std::size_t axis, std::vector<Definition>& used) const {
+std::optional<TokenRange> SiteNumbers::component(TokenRange shape, std::size_t axis,
+                                                 std::vector<Definition>& used) const {
     std::vector<TokenRange> values{shape};
     if (shape.end == shape.begin + 1 && tokens_[shape.begin]->is_name()) {
         const std::optional<Definition> defined = definition_of(tokens_[shape.begin]->id);
@@ -71,7 +73,8 @@ std::optional<TokenRange> SiteNumbers::component(TokenRange shape, std::size_t a
         if (is_copy && values[0].begin < shape.begin) return component(values[0], axis, used);
     }
     if (const TokenRange one = values[0]; values.size() == 1 && tokens_[one.begin]->id == "dim3"_id) {
-        if (id_at(tokens_, one.begin + 1) != "("_id || skip_group(tokens_, one.begin + 1) != one.end) return std::nullopt;
+        if (id_at(tokens_, one.begin + 1) != "("_id || skip_group(tokens_, one.begin + 1) != one.end)
+            return std::nullopt;
         values = split({one.begin + 2, one.end - 1});
     }
     return axis < values.size() ? values[axis] : TokenRange{};
@@ -80,10 +83,13 @@ std::optional<TokenRange> SiteNumbers::component(TokenRange shape, std::size_t a
 // Of `256`, of a variable that is set to one, or of `block.x`.
 std::optional<std::size_t> SiteNumbers::literal(TokenRange value, std::vector<Definition>& used) const {
     const std::size_t count = value.end - value.begin;
-    if (count == 1 && parse_number<unsigned>(tokens_[value.begin]->text()) && *tokens_[value.begin]->start != '0')
+    if (count == 1 && parse_number<unsigned>(tokens_[value.begin]->text()) &&
+        *tokens_[value.begin]->start != '0')
         return value.begin;
-    const bool is_member = count == 3 && tokens_[value.begin + 1]->id == "."_id && tokens_[value.begin + 2]->size == 1;
-    if ((count != 1 && !is_member) || !tokens_[value.begin]->is_name() || used.size() > 32) return std::nullopt;
+    const bool is_member =
+        count == 3 && tokens_[value.begin + 1]->id == "."_id && tokens_[value.begin + 2]->size == 1;
+    if ((count != 1 && !is_member) || !tokens_[value.begin]->is_name() || used.size() > 32)
+        return std::nullopt;
     const std::size_t axis = is_member ? std::string_view("xyz").find(*tokens_[value.begin + 2]->start) : 0;
     const std::optional<TokenRange> inner = component({value.begin, value.begin + 1}, axis, used);
     return inner ? literal(*inner, used) : std::nullopt;
@@ -105,7 +111,8 @@ bool SiteNumbers::is_only_for_site(const std::vector<Definition>& used) const {
 bool SiteNumbers::stays_until_launch(TokenRange value) const {
     for (std::size_t at = value.begin; at < value.end; at++) {
         const Symbol id = tokens_[at]->id;
-        if (!tokens_[at]->is_name() && tokens_[at]->kind != TokenKind::number && id != "*"_id && id != "."_id) return false;
+        if (!tokens_[at]->is_name() && tokens_[at]->kind != TokenKind::number && id != "*"_id && id != "."_id)
+            return false;
     }
     if (holds(site_.shape, value.begin)) return true;
     std::size_t next = value.end;
@@ -131,7 +138,8 @@ std::optional<std::map<std::size_t, std::string>> SiteNumbers::resized(std::size
     std::vector<Definition> used;
     literal(component(shape_[1], axis, used).value(), used);
     const std::optional<TokenRange> grid = component(shape_[0], axis, used);
-    const std::vector<TokenRange> arguments = split({site_.arguments + 1, skip_group(tokens_, site_.arguments) - 1});
+    const std::vector<TokenRange> arguments =
+        split({site_.arguments + 1, skip_group(tokens_, site_.arguments) - 1});
     if (!grid || grid->empty() || bound >= arguments.size()) return std::nullopt;
 
     // (count + 255) / 256, or (count + block - 1) / block
@@ -148,7 +156,8 @@ std::optional<std::map<std::size_t, std::string>> SiteNumbers::resized(std::size
     const auto is = [&](std::optional<std::size_t> at, unsigned value) {
         return at && tokens_[*at]->text() == std::to_string(value);
     };
-    if (!is(addend, old->second - !takes_one) || !is(divisor, old->second) || !is_only_for_site(used)) return std::nullopt;
+    if (!is(addend, old->second - !takes_one) || !is(divisor, old->second) || !is_only_for_site(used))
+        return std::nullopt;
 
     // A variable that changes must reach no other axis.
     std::set<Symbol> names;

@@ -10,12 +10,14 @@ public:
     // A variable counts only if nothing but this launch uses it.
     explicit SiteNumbers(const LaunchSite& site);
 
-    // The literal that gives the block's threads along an axis. Its token is no_token where that is 1 by default.
+    // The literal that gives the block's threads along an axis. Its token is no_token where that is 1 by
+    // default.
     std::optional<std::pair<std::size_t, unsigned>> block(std::size_t axis) const;
 
-    // New texts for tokens that give the axis `threads` a block, if its grid is then as many blocks as cover the
-    // kernel's argument `bound`, as it is now.
-    std::optional<std::map<std::size_t, std::string>> resized(std::size_t axis, std::size_t bound, unsigned threads) const;
+    // New texts for tokens that give the axis `threads` a block, if its grid is then as many blocks as cover
+    // the kernel's argument `bound`, as it is now.
+    std::optional<std::map<std::size_t, std::string>> resized(std::size_t axis, std::size_t bound,
+                                                              unsigned threads) const;
 
 private:
     struct Definition {
@@ -25,7 +27,8 @@ private:
 
     std::vector<TokenRange> split(TokenRange range) const;
     std::optional<Definition> definition_of(Symbol name) const;
-    std::optional<TokenRange> component(TokenRange shape, std::size_t axis, std::vector<Definition>& used) const;
+    std::optional<TokenRange> component(TokenRange shape, std::size_t axis,
+                                        std::vector<Definition>& used) const;
     std::optional<std::size_t> literal(TokenRange value, std::vector<Definition>& used) const;
     bool is_only_for_site(const std::vector<Definition>& used) const;
     bool stays_until_launch(TokenRange value) const;

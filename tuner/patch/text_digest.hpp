@@ -16,8 +16,8 @@ public:
         if (end_ - at_ >= 3 && memcmp(at_, "\xEF\xBB\xBF", 3) == 0) at_ += 3;
     }
 
-    // Calls on_declaration(first byte, end, whether it counts) for each. One counts if it has one of the names
-    // outside its parentheses and braces, and then so do the conditions and namespaces around it.
+    // Calls on_declaration(first byte, end, whether it counts) for each. One counts if it has one of the
+    // names outside its parentheses and braces, and then so do the conditions and namespaces around it.
     template <class OnDeclaration>
     unsigned long long digest(OnDeclaration on_declaration) {
         while (next(true)) {
@@ -125,7 +125,8 @@ private:
     }
 
     Hash surroundings() const {
-        return mixed(conditions_[condition_depth_ % most_levels].hash, namespaces_[namespace_depth_ % most_levels]);
+        return mixed(conditions_[condition_depth_ % most_levels].hash,
+                     namespaces_[namespace_depth_ % most_levels]);
     }
 
     void read_directive() {
@@ -145,7 +146,9 @@ private:
         declaration_ = mixed(declaration_, line);
 
         Condition& innermost = conditions_[condition_depth_ % most_levels];
-        if (opens) conditions_[++condition_depth_ % most_levels] = {mixed(innermost.hash, line), braces_, parentheses_};
+        if (opens)
+            conditions_[++condition_depth_ % most_levels] = {mixed(innermost.hash, line), braces_,
+                                                             parentheses_};
         if (closes && condition_depth_ > 0) condition_depth_--;
         if (!branches) return;
         // Each branch may open the same block.
@@ -165,6 +168,7 @@ private:
         }
         declaration_ = with_token(declaration_);
         is_namespace_ = is_namespace_ || is("namespace");
+        counts_ = counts_ || (is_namespace_ && braces_ == 0 && is(";"));  // it can change what any name means
         if (braces_ == 0 && (is("}") || (is("{") && (is_namespace_ || follows_linkage_)))) {
             if (is("{")) namespaces_[++namespace_depth_ % most_levels] = declaration_;
             if (is("}") && namespace_depth_ > 0) namespace_depth_--;

@@ -7,7 +7,7 @@
 namespace warptune::patch {
 
 TunedSource::TunedSource(const std::filesystem::path& main_file, const SourceFiles& files,
-                           const Extraction& extraction, UsersFiles& users_files)
+                         const Extraction& extraction, UsersFiles& users_files)
     : users_files_(users_files),
       main_file_(&users_files.open(main_file)),
       unit_(extract(files, extraction)),

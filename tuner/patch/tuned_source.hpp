@@ -16,8 +16,8 @@ struct Spot {
 class TunedSource {
 public:
     // The extraction's first root is the kernel.
-    TunedSource(const std::filesystem::path& main_file, const SourceFiles& files, const Extraction& extraction,
-                 UsersFiles& users_files);
+    TunedSource(const std::filesystem::path& main_file, const SourceFiles& files,
+                const Extraction& extraction, UsersFiles& users_files);
 
     const UsersFile& main_file() const { return *main_file_; }
     const Unit& unit() const { return unit_; }

@@ -15,7 +15,8 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 // What the tokenizer expects, with every byte in its place.
 std::string with_plain_blanks(std::string text) {
-    if (text.starts_with(byte_order_mark)) text.replace(0, byte_order_mark.size(), byte_order_mark.size(), ' ');
+    if (text.starts_with(byte_order_mark))
+        text.replace(0, byte_order_mark.size(), byte_order_mark.size(), ' ');
     for (std::size_t at = 0; (at = text.find('\\', at)) != std::string::npos; at++) {
         const std::size_t next = text.find_first_not_of(" \t\r", at + 1);
         if (next != std::string::npos && text[next] == '\n') std::swap(text[at], text[next - 1]);
@@ -29,12 +30,13 @@ UsersFile::UsersFile(const std::filesystem::path& file)
     : path_(std::filesystem::relative(file)), bytes_(read_file_bytes(file)) {
     if (bytes_.find('\0') != std::string::npos ||
         (bytes_.find('\r') != std::string::npos && bytes_.find('\n') == std::string::npos))
-        throw InputError(fmt::format("{} is UTF-16, or its lines end in CR alone; save it as UTF-8 with LF or CRLF",
-                                     path_.string()));
+        throw InputError(fmt::format(
+            "{} is UTF-16, or its lines end in CR alone; save it as UTF-8 with LF or CRLF", path_.string()));
     tokens_ = store_.tokenize(with_plain_blanks(bytes_), {&path_.native(), 1},
                               [&](Token&, std::size_t offset) { offsets_.push_back(offset); });
     const auto token_at = [&](const char* byte) {
-        return std::ranges::lower_bound(offsets_, static_cast<std::size_t>(byte - bytes_.data())) - offsets_.begin();
+        return std::ranges::lower_bound(offsets_, static_cast<std::size_t>(byte - bytes_.data())) -
+               offsets_.begin();
     };
     PassageReader(bytes_.data(), bytes_.data() + bytes_.size(), " ")
         .digest([&](const char* begin, const char* end, bool) {

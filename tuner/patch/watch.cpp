@@ -45,7 +45,8 @@ public:
                 watch.files.emplace_back(&on_disk, !covers(on_disk, watch.names, needed->second));
             }
         for (const std::string_view name : mentioned_)
-            if (std::optional<WatchedMacro> macro = watched_macro(name)) watch.macros.push_back(*std::move(macro));
+            if (std::optional<WatchedMacro> macro = watched_macro(name))
+                watch.macros.push_back(*std::move(macro));
         return watch;
     }
 
@@ -61,7 +62,9 @@ private:
     }
 
     void add(const Declaration& declaration) {
-        if (declaration.is_library || declaration.names.empty()) return;
+        if (declaration.is_library ||
+            (declaration.names.empty() && declaration.kind != DeclarationKind::using_directive))
+            return;
         for (const Token* name : declaration.names)
             names_.emplace(declaration.is_operator ? "operator" : name->text());
         std::map<const SourceFile*, std::set<std::uint32_t>> lines;
@@ -123,11 +126,13 @@ private:
     }
 
     // Whether the digest takes in all of those lines.
-    static bool covers(const UsersFile& file, const std::string& names, const std::set<std::uint32_t>& lines) {
+    static bool covers(const UsersFile& file, const std::string& names,
+                       const std::set<std::uint32_t>& lines) {
         const char* counted_to = file.bytes().data();
         std::uint32_t line = 1;
         const auto line_of = [&](const char* byte) {
-            return line += static_cast<std::uint32_t>(std::count(std::exchange(counted_to, byte), byte, '\n'));
+            return line +=
+                   static_cast<std::uint32_t>(std::count(std::exchange(counted_to, byte), byte, '\n'));
         };
         bool is_covered = true;
         PassageReader(counted_to, counted_to + file.bytes().size(), names.c_str())
@@ -157,18 +162,22 @@ private:
         if (follows_arch(id)) return std::nullopt;
         if (undefined_.contains(id) && (is_given || (!macro && is_from_outside && definitions_.contains(id))))
             throw InputError(fmt::format(
-                "it depends on the macro {}, which is undefined again, so a change to it would go unseen", name));
+                "it depends on the macro {}, which is undefined again, so a change to it would go unseen",
+                name));
         if (!macro) {
             const FileSet& files = *context_.files;
-            const bool is_compilers = name.starts_with("__") ||
-                                      (is_from_outside && files.nvcc().available() &&
-                                       files.nvcc().find(id, context_.system_includes, files.outside_headers()));
+            const bool is_compilers =
+                name.starts_with("__") ||
+                (is_from_outside && files.nvcc().available() &&
+                 files.nvcc().find(id, context_.system_includes, files.outside_headers()));
             if (!is_from_outside || is_compilers) return std::nullopt;
             return WatchedMacro{std::string(name), std::nullopt};
         }
-        if (macro->source == MacroSource::compiler || (macro->function_like && !is_given)) return std::nullopt;
+        if (macro->source == MacroSource::compiler || (macro->function_like && !is_given))
+            return std::nullopt;
         std::vector<std::string> arguments;
-        for (std::size_t k = 0; k < macro->parameters.size(); k++) arguments.push_back(fmt::format("argument{}", k));
+        for (std::size_t k = 0; k < macro->parameters.size(); k++)
+            arguments.push_back(fmt::format("argument{}", k));
         const std::string use = macro->function_like ? fmt::format("{}({})", name, fmt::join(arguments, ", "))
                                                      : std::string(name);
         TokenStore store;

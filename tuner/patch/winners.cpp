@@ -19,7 +19,8 @@ std::vector<CatalogEntry> measured_entries(const Catalog& catalog, const std::op
     std::erase_if(entries, [](const CatalogEntry& entry) {
         return !entry.run.has_winners || entry.replaced || entry.run.device.replayed;
     });
-    std::ranges::stable_sort(entries, std::greater(), [](const CatalogEntry& entry) { return entry.run.finished_at_ms; });
+    std::ranges::stable_sort(entries, std::greater(),
+                             [](const CatalogEntry& entry) { return entry.run.finished_at_ms; });
     return entries;
 }
 
@@ -29,11 +30,13 @@ bool is_from_program(const CatalogEntry& entry) {
 
 bool is_same_code(const Origin& a, const Origin& b) {
     const Reading &first = a.readings.at(0), &second = b.readings.at(0);
-    return first.source == second.source && first.roots.at(0) == second.roots.at(0) && first.macros == second.macros;
+    return first.source == second.source && first.roots.at(0) == second.roots.at(0) &&
+           first.macros == second.macros;
 }
 
 // The run's drop-in winner, or why a patch cannot have it.
-std::variant<Answer, std::string> usable_winner(const std::filesystem::path& database, const Run& run, std::string& why_no_gain) {
+std::variant<Answer, std::string> usable_winner(const std::filesystem::path& database, const Run& run,
+                                                std::string& why_no_gain) {
     const program::SourceState source = program::source_state(database, run);
     if (!getenv("APPLY_TRUST") && (source.change || source.doubt))
         return fmt::format("{}; build and tune it again{}", source.change.value_or(source.doubt.value_or("")),
@@ -60,12 +63,14 @@ std::variant<Answer, std::string> usable_winner(const std::filesystem::path& dat
 }  // namespace
 
 bool KernelWinners::has_gain() const {
-    return std::ranges::any_of(answers, [](const Answer& answer) { return !answer.winner.plan.routes.empty(); });
+    return std::ranges::any_of(answers,
+                               [](const Answer& answer) { return !answer.winner.plan.routes.empty(); });
 }
 
 std::vector<std::string> last_tuned(const Catalog& catalog) {
     std::vector<CatalogEntry> entries = measured_entries(catalog, std::nullopt);
-    if (entries.empty()) throw InputError("the database has no measured winner; run `warptune tune -- PROGRAM` first");
+    if (entries.empty())
+        throw InputError("the database has no measured winner; run `warptune tune -- PROGRAM` first");
     if (std::ranges::none_of(entries, is_from_program)) return {entries.front().run.subject.name};
     std::erase_if(entries, std::not_fn(is_from_program));
     // A program's launches are kept in one folder.
@@ -86,7 +91,8 @@ KernelWinners winners_of(const std::filesystem::path& database, const std::strin
         if (run.subject.path.starts_with(built_in_folder))
             throw InputError("it is a built-in template, with no source of yours; use `warptune export`");
         if (std::ranges::any_of(winners.answers, [&](const Answer& later) {
-                return device_distance(later.run.device, run.device) == 0 && later.run.subject.sizes == run.subject.sizes;
+                return device_distance(later.run.device, run.device) == 0 &&
+                       later.run.subject.sizes == run.subject.sizes;
             }))
             continue;
         auto found = usable_winner(database, run, winners.why_no_gain);

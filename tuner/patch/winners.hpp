@@ -21,7 +21,8 @@ struct KernelWinners {
 // The kernels of the program that was tuned last, or else the one kernel that was.
 std::vector<std::string> last_tuned(const Catalog& catalog);
 
-// Those of the source as it is now. Throws InputError, with a reason that can follow the name, if there are none.
+// Those of the source as it is now. Throws InputError, with a reason that can follow the name, if there are
+// none.
 KernelWinners winners_of(const std::filesystem::path& database, const std::string& name);
 
 }  // namespace warptune::patch

@@ -6,6 +6,7 @@
 namespace warptune {
 
 // Their first line. They are read as empty, so a patched program has the kernels that it had before.
-inline constexpr std::string_view patch_mark = "// Written by `warptune apply`, which replaces it. Do not edit.";
+inline constexpr std::string_view patch_mark =
+    "// Written by `warptune apply`, which replaces it. Do not edit.";
 
 }  // namespace warptune

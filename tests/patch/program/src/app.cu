@@ -1,4 +1,5 @@
-// Each kernel's threads walk rows of their own, which any winner mends. It prints a sum of all that they wrote.
+// Each kernel's threads walk rows of their own, which any winner mends. It prints a sum of all that they
+// wrote.
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
