@@ -26,25 +26,23 @@ protected:
         const std::filesystem::path file = harness->folder("project") / (name + ".toml");
         std::ofstream(file) << fmt::format(
             "source = '{}'\nkernel = '{}'\nlaunch = {{ grid = [4], block = [64] }}\n{}\n"
-            "args.in = {{ data = {{ shape = [256], fill = 'i' }}, width = 256 }}\nargs.out = {{ shape = "
-            "[256] }}\n",
+            "args.in = {{ data = {{ shape = [256], fill = 'i' }}, width = 256 }}\nargs.out = {{ shape = [256] }}\n",
             source(name + ".cu").string(), kernel, rest);
         return {load_problem(file), harness->gpu().info().target, harness->compiler()};
     }
 
     Generator smear(const std::string& more_options = "") {
-        return generator_of(
-            "smear", "vision::smear<2>",
-            fmt::format("options = ['-DTAPS=3'{}]\nargs.table = {{ shape = [256], fill = 'i' }}\n"
-                        "symbols = {{ 'vision::curve' = {{ fill = 1 }}{} }}",
-                        more_options, more_options.empty() ? "" : ", 'vision::last_width' = { fill = 0 }"));
+        return generator_of("smear", "vision::smear<2>",
+                            fmt::format("options = ['-DTAPS=3'{}]\nargs.table = {{ shape = [256], fill = 'i' }}\n"
+                                        "symbols = {{ 'vision::curve' = {{ fill = 1 }}{} }}",
+                                        more_options, more_options.empty() ? "" : ", 'vision::last_width' = { fill = 0 }"));
     }
 
     Answer winner(const Generator& generator, Scope values) {
         const Space& space = generator.space();
         values.merge(space.values(Config(space.knobs().size(), 0)));
-        const ForcedWinner forced = force_winner(*harness, generator, space.find(values).value(),
-                                                 harness->folder(std::to_string(count_++)));
+        const ForcedWinner forced =
+            force_winner(*harness, generator, space.find(values).value(), harness->folder(std::to_string(count_++)));
         if (!forced.why_not.empty()) throw std::runtime_error(forced.why_not);
         return forced.answer;
     }
@@ -77,10 +75,8 @@ TEST_F(Project, WinnersBesideTheUsersKernelUseItsDefinitionsAndMeasureTheirBuffe
     const Answer items = recorded(
         winner(generator, {{"items.count", 2}, {"args.restrict", true}, {"args.constants", "integers"}}));
     // Two winners of one kernel make a launcher that picks between them.
-    for (const auto& [name, answers] :
-         {std::pair("textured", std::vector{textured}), {"items", {items, textured}}}) {
-        const BesideCode beside =
-            beside_code(answers, {.name = name, .macros = {"T", "status", "AT", "TAPS"}});
+    for (const auto& [name, answers] : {std::pair("textured", std::vector{textured}), {"items", {items, textured}}}) {
+        const BesideCode beside = beside_code(answers, {.name = name, .macros = {"T", "status", "AT", "TAPS"}});
         EXPECT_EQ(beside.original, "::vision::smear<2>");
         write(name + std::string(".cuh"), beside.includes + beside.declaration + beside.code);
     }
@@ -91,12 +87,9 @@ TEST_F(Project, WinnersBesideTheUsersKernelUseItsDefinitionsAndMeasureTheirBuffe
               "original tuned_1 from within allocations\n"
               "original original in one allocation\n"
               "original original too large a block\n");
-    EXPECT_THAT(
-        [&] {
-            output_of("beside", {"-DTAPS=4", "-DNOTES_WIDTH"});
-        },
-        ::testing::ThrowsMessage<std::runtime_error>(
-            ::testing::HasSubstr("TAPS has changed since vision::smear<2> was tuned")));
+    EXPECT_THAT([&] { output_of("beside", {"-DTAPS=4", "-DNOTES_WIDTH"}); },
+                ::testing::ThrowsMessage<std::runtime_error>(
+                    ::testing::HasSubstr("TAPS has changed since vision::smear<2> was tuned")));
     EXPECT_THROW(export_source(items), InputError);  // which would write its own last_width
 }
 
@@ -122,12 +115,10 @@ TEST_F(Project, StandaloneExportsShareAFileAndNvrtcTakesTheirSource) {
     nvrtc.require("nvrtcCompileProgram", compile);
     nvrtc.require("nvrtcDestroyProgram", destroy);
     std::vector<const char*> options;
-    for (const nlohmann::json& option : form["options"])
-        options.push_back(option.get_ref<const std::string&>().c_str());
+    for (const nlohmann::json& option : form["options"]) options.push_back(option.get_ref<const std::string&>().c_str());
     if (harness->compiler().info().version >= 12090) options.push_back("--no-cache");
     void* program = nullptr;
-    ASSERT_EQ(create(&program, form["source"].get<std::string>().c_str(), "smear.cu", 0, nullptr, nullptr),
-              0);
+    ASSERT_EQ(create(&program, form["source"].get<std::string>().c_str(), "smear.cu", 0, nullptr, nullptr), 0);
     EXPECT_EQ(compile(program, static_cast<int>(options.size()), options.data()), 0);
     destroy(&program);
 }

@@ -23,8 +23,7 @@ int main() {
             cudaMemcpyToSymbol(last_width, &noted, sizeof noted);
             cudaMemcpy(to, wanted, width * sizeof(T), cudaMemcpyDeviceToDevice);
             if (own == cudaSuccess) cudaMemcpy(to, pool + 3 * width, n * sizeof(T), cudaMemcpyDeviceToDevice);
-            const cudaError_t error =
-                (textured ? textured_launch : items_launch)(4, block, 0, {from, n}, entries, to, 0);
+            const cudaError_t error = (textured ? textured_launch : items_launch)(4, block, 0, {from, n}, entries, to, 0);
             const bool errs_alike = error == own && cudaGetLastError() == own;
             cudaMemcpyFromSymbol(&noted, last_width, sizeof noted);
             const bool is_right = errs_alike && on_host(to) == on_host(wanted) && (own || noted == n);
