@@ -38,7 +38,7 @@ bool is_same_code(const Origin& a, const Origin& b) {
 std::variant<Answer, std::string> usable_winner(const std::filesystem::path& database, const Run& run,
                                                 std::string& why_no_gain) {
     const program::SourceState source = program::source_state(database, run);
-    if (!getenv("APPLY_TRUST") && (source.change || source.doubt))
+    if (source.change || source.doubt)
         return fmt::format("{}; build and tune it again{}", source.change.value_or(source.doubt.value_or("")),
                            source.change ? "" : ", with --fresh");
     const Catalog catalog(database);
