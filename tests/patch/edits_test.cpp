@@ -163,6 +163,9 @@ namespace a {
 constexpr int tile = 16;
 typedef struct __align__(8) { float x, y; } Pair;
 __device__ float twice(float v) { return v - -v; }
+#ifdef EXACT
+__device__ float twice(double v);
+#endif
 __device__ float unused(float v) { return v; }
 __global__ void k(Pair* p) {
 #if FAST
@@ -178,8 +181,10 @@ void host(a::Pair* p) { puts("} // '"); k<<<1'000, 1>>>(p); }
     EXPECT_FALSE(watch.files[0].second);
     std::map<std::string, std::string> macros;
     for (const WatchedMacro& macro : watch.macros) macros[macro.use] = macro.value.value_or("undefined");
-    EXPECT_EQ(macros,
-              (decltype(macros){{"FAST", "undefined"}, {"SCALE", "3"}, {"STEP", "2"}, {"WIDTH", "5"}}));
+    EXPECT_EQ(
+        macros,
+        (decltype(macros){
+            {"EXACT", "undefined"}, {"FAST", "undefined"}, {"SCALE", "3"}, {"STEP", "2"}, {"WIDTH", "5"}}));
 
     const auto digest = [&](const std::string& text) {
         return PassageReader(text.data(), text.data() + text.size(), watch.names.c_str()).digest();

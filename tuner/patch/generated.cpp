@@ -129,7 +129,12 @@ GeneratedFile::GeneratedFile(const KernelWinners& winners, const TunedSource& so
                                   program_archs(origin.options, origin.arch).running < beside.least_arch))
         warnings_.push_back(
             fmt::format("its winner runs only in a build for sm_{} or later", beside.least_arch));
-    launcher_ = beside.includes + "\n" + beside.code;
+    // A rewritten body can leave a variable unused.
+    constexpr std::string_view with_pragmas = "#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__\n";
+    launcher_ = fmt::format(
+        "{0}\n{1}#pragma nv_diagnostic push\n#pragma nv_diag_suppress 177, 550\n#endif\n\n{2}\n"
+        "{1}#pragma nv_diagnostic pop\n#endif\n",
+        beside.includes, with_pragmas, beside.code);
 
     std::vector<std::string> types;
     for (const Parameter& parameter : winners.answers.front().winner.plan.call.parameters)

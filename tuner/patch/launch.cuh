@@ -39,8 +39,10 @@ asm(".macro warptune_embed symbol, path\n"
 // Each shared library has its own list of winners.
 #ifdef __ELF__
 #define WARPTUNE_LOCAL __attribute__((visibility("hidden")))
+#define WARPTUNE_MAYBE_UNUSED __attribute__((unused))
 #else
 #define WARPTUNE_LOCAL
+#define WARPTUNE_MAYBE_UNUSED
 #endif
 
 namespace warptune {

@@ -193,7 +193,9 @@ private:
             {byte, byte,
              fmt::format(
                  "\n{}{}{}{}}}\n", file.text(begin, head_end), kernel.is_template ? "\n" : "",
-                 cpp_list(fmt::format("static inline void {}(", name_), parameters, ") {\n"),
+                 cpp_list(fmt::format("{}static inline void {}(",
+                                      kernels_.size() > 1 ? "WARPTUNE_MAYBE_UNUSED " : "", name_),
+                          parameters, ") {\n"),
                  cpp_list(fmt::format("    warptune::launch({}, {})(", address, shape), arguments, ");\n"))});
         return true;
     }

@@ -38,12 +38,14 @@ public:
     Watch watch() {
         for (const Declaration& declaration : source_.unit().declarations()) add(declaration);
         if (mentioned_.contains("assert")) test("NDEBUG");
-        Watch watch{.names = fmt::format(" {} ", fmt::join(names_, " "))};
+        // Another macro could bring an overload or a specialisation to life.
         for (const SourceFile* file : source_.files())
-            if (const auto needed = lines_.find(file); needed != lines_.end()) {
-                const UsersFile& on_disk = source_.on_disk(*file);
-                watch.files.emplace_back(&on_disk, !covers(on_disk, watch.names, needed->second));
-            }
+            for (const Lines& namesake :
+                 lines_.contains(file) ? declarations_of(*file) : std::vector<Lines>())
+                if (namesake.counts) read_conditions(*file, namesake.first, namesake.first);
+        Watch watch{.names = names()};
+        for (const SourceFile* file : source_.files())
+            if (lines_.contains(file)) watch.files.emplace_back(&source_.on_disk(*file), !covers(*file));
         for (const std::string_view name : mentioned_)
             if (std::optional<WatchedMacro> macro = watched_macro(name))
                 watch.macros.push_back(*std::move(macro));
@@ -67,6 +69,8 @@ private:
             return;
         for (const Token* name : declaration.names)
             names_.emplace(declaration.is_operator ? "operator" : name->text());
+        // A name that is pasted together stands on no line.
+        for (const Macro* macro : declaration.macros) mention(macro->name->text());
         std::map<const SourceFile*, std::set<std::uint32_t>> lines;
         for (const Token* token : declaration.written)
             if (const SourceFile* file = source_.file_of(*token)) lines[file].insert(token->place.line);
@@ -80,11 +84,15 @@ private:
         read(*line.first, line.second->line.front()->place.line, line.second->line.back()->place.line);
     }
 
-    void read(const SourceFile& file, std::uint32_t first, std::uint32_t last) {
+    void read_conditions(const SourceFile& file, std::uint32_t first, std::uint32_t last) {
         watch_file(file);
         for (const Directive* condition : conditions_of(file, first, last))
             for (const Token* token : condition->operands())
                 if (token->is_name() && token->id != "defined"_id) test(token->text());
+    }
+
+    void read(const SourceFile& file, std::uint32_t first, std::uint32_t last) {
+        read_conditions(file, first, last);
         for (const Token* token : file.tokens)
             if (token->is_word() && first <= token->place.line && token->place.line <= last)
                 mention(token->text());
@@ -98,7 +106,7 @@ private:
             const auto word = std::ranges::find_if(name, in_identifier);
             names_.emplace(word, std::find_if_not(word, name.end(), in_identifier));
             const std::uint32_t line = at->second.second->line[0]->place.line;
-            read(*at->second.first, line + 1, line);
+            read_conditions(*at->second.first, line, line);
         }
     }
 
@@ -125,22 +133,37 @@ private:
             if (token->is_name() && std::ranges::count(macro.parameters, token->id) == 0) test(token->text());
     }
 
-    // Whether the digest takes in all of those lines.
-    static bool covers(const UsersFile& file, const std::string& names,
-                       const std::set<std::uint32_t>& lines) {
-        const char* counted_to = file.bytes().data();
+    struct Lines {
+        std::uint32_t first, last;
+        bool counts;
+    };
+
+    std::string names() const { return fmt::format(" {} ", fmt::join(names_, " ")); }
+
+    // As the digest sees them, in all branches.
+    std::vector<Lines> declarations_of(const SourceFile& file) const {
+        const std::string& bytes = source_.on_disk(file).bytes();
+        const char* counted_to = bytes.data();
         std::uint32_t line = 1;
         const auto line_of = [&](const char* byte) {
             return line +=
                    static_cast<std::uint32_t>(std::count(std::exchange(counted_to, byte), byte, '\n'));
         };
-        bool is_covered = true;
-        PassageReader(counted_to, counted_to + file.bytes().size(), names.c_str())
+        std::vector<Lines> found;
+        PassageReader(bytes.data(), bytes.data() + bytes.size(), names().c_str())
             .digest([&](const char* begin, const char* end, bool counts) {
-                const auto needed = lines.lower_bound(line_of(begin));
-                if (!counts && needed != lines.end() && *needed <= line_of(end)) is_covered = false;
+                found.push_back({line_of(begin), line_of(end), counts});
             });
-        return is_covered;
+        return found;
+    }
+
+    // Whether the digest takes in all that the kernel needs of it.
+    bool covers(const SourceFile& file) const {
+        const std::set<std::uint32_t>& lines = lines_.at(&file);
+        return std::ranges::none_of(declarations_of(file), [&](const Lines& declaration) {
+            const auto needed = lines.lower_bound(declaration.first);
+            return !declaration.counts && needed != lines.end() && *needed <= declaration.last;
+        });
     }
 
     // The host's compiler reads the check, and sees another such macro than the device's.
