@@ -1,4 +1,7 @@
 // A database tells, wherever its project is, whether the kernel is still the one that was tuned.
+#include "tuner/program/staleness.hpp"
+
+#include "db/catalog.hpp"
 #include "tests/cli/tuning_test.hpp"
 
 namespace warptune::testing {
@@ -14,10 +17,12 @@ protected:
     }
 
     std::string stale(Words more = {}) const {
-        more.insert(more.begin(), {"query", "p", "--db", "moved/tuned.db"});
+        more.insert(more.begin(), {"query", "p", "--db", "moved/tuned.db", "--device", arch});
         const nlohmann::json reason = json(more)["stale"];
         return reason.is_null() ? "fresh" : reason.get<std::string>();
     }
+
+    std::string arch;  // naming it spares each command a look at the devices
 };
 
 TEST_F(Staleness, EditsAndMacrosAreToldInAProjectThatHasMoved) {
@@ -25,24 +30,28 @@ TEST_F(Staleness, EditsAndMacrosAreToldInAProjectThatHasMoved) {
     scratch.write("first/include/gain.cuh", "__device__ inline float gained(float x) { return x * GAIN; }\n");
     scratch.write("first/first.cuh", "#define RADIUS 1\n");
     scratch.write("first/k.cu", R"(#include "gain.cuh"
+#define LATER 1
 template <int Radius>
-__global__ void k(const float* in, float* out) { out[threadIdx.x] = gained(in[threadIdx.x]) + Radius + 1024.f; }
+__global__ void k(const float* in, float* out) { out[threadIdx.x] = gained(in[threadIdx.x]) + Radius + 1024.f * LATER; }
+#undef LATER
+#define LATER 2
 void host(float* data) { k<RADIUS><<<1, 32>>>(data, data + 32); }
 )");
     scratch.write("first/in.raw", std::string(32 * sizeof(float), '\0'));
     scratch.write("first/p.toml", R"(source = "k.cu"
 kernel = "k<1>"
+rewrite = false
 include_dirs = ["include"]
 options = ["-DGAIN=2", "-DUNUSED=1", "-include", "first.cuh"]
 launch = { grid = [1], block = [32] }
 args = { in = { shape = [32], file = "in.raw" }, out = { shape = [32] } }
 )");
-    json({"tune", scratch / "first/p.toml", "--budget", "2", "--db", "first/tuned.db"});
+    arch = json({"tune", scratch / "first/p.toml", "--db", "first/tuned.db"})["arch"];
     EXPECT_THAT(read_bytes(scratch / "first/tuned.db"), Not(HasSubstr(scratch.folder().string())));
     std::filesystem::rename(scratch / "first", scratch / "moved");
     EXPECT_EQ(stale(), "fresh");
 
-    const Words exporting{"export", "p", "--db", "moved/tuned.db"};
+    const Words exporting{"export", "p", "--db", "moved/tuned.db", "--device", arch};
     const auto with = [&](Words more) {
         more.insert(more.begin(), exporting.begin(), exporting.end());
         return more;
@@ -55,6 +64,10 @@ args = { in = { shape = [32], file = "in.raw" }, out = { shape = [32] } }
     EXPECT_THAT(
         run(with({"--selftest-of", "moved/a.cu"})).out,
         AllOf(HasSubstr("#include \"moved/a.cu\""), HasSubstr("int main("), Not(HasSubstr("p_route = "))));
+
+    const std::filesystem::path database = scratch / "moved/tuned.db";
+    EXPECT_THAT(program::redefined_macros(database, Catalog(database).list().at(0).run),
+                ::testing::ElementsAre("LATER"));
 
     edit("moved/k.cu", "void host(", "#include \"p_tuned.cuh\"  // host code\nvoid other(");
     EXPECT_EQ(stale(), "fresh");

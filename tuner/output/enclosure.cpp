@@ -21,11 +21,6 @@ std::string_view outermost_name(const NamespaceScope* scope) {
     return !scope ? "" : scope->parent ? outermost_name(scope->parent) : scope->name->text();
 }
 
-std::string_view route_namespace(const Route& route) {
-    const std::string_view name = first_launch(route).entry.name;
-    return name.substr(0, name.find("::"));
-}
-
 Symbol identity_of(const Declaration& declaration) {
     return join_symbols(key_of(declaration.scope), declaration.hash);
 }
@@ -45,8 +40,9 @@ std::vector<std::string> type_spellings(const Call& call) {
 // Tells the declarations of a stored source apart by who wrote them.
 class Authors {
 public:
-    explicit Authors(const Plan& plan) : spaces_{route_namespace(plan.original)} {
-        for (const Route& route : plan.routes) spaces_.insert(route_namespace(route));
+    explicit Authors(const Plan& plan) {
+        add_spaces(plan.original);
+        for (const Route& route : plan.routes) add_spaces(route);
         const Unit original = stored_unit(plan, {&plan.original, 1}, type_spellings(plan.call));
         for (const Declaration& declaration : original.declarations())
             originals_.insert(identity_of(declaration));
@@ -61,9 +57,53 @@ public:
     }
 
 private:
+    // A merged plan has "tuned_1" around "tuned", and may have some of the latter by itself.
+    void add_spaces(const Route& route) {
+        const std::string_view name = first_launch(route).entry.name;
+        spaces_.insert({name.substr(0, name.find("::")),
+                        std::string_view(route.label).substr(0, route.label.find('_'))});
+    }
+
     std::set<std::string_view> spaces_;
     std::unordered_set<Symbol> originals_;
 };
+
+// A template may call the copy of a helper that follows it, and find that by its arguments' types. Once the
+// copy has left those types' namespace, it has to come first.
+Unit with_copies_first(const Unit& unit, const Authors& authors) {
+    const std::vector<Declaration>& all = unit.declarations();
+    std::vector<std::size_t> order;
+    std::vector<bool> is_seen(all.size());
+    const auto is_copy = [&](const Declaration& one) {
+        return one.kind == DeclarationKind::function && !one.is_library && !authors.is_users(one) &&
+               !authors.is_of_a_route(one) && outermost_name(one.home) != "warptune";
+    };
+    const auto is_declared = [&](const Declaration& copy) {
+        return std::ranges::any_of(
+            order, [&](std::size_t k) { return contains_token(all[k].names, copy.names[0]->id); });
+    };
+    const std::function<void(std::size_t, bool)> add = [&](std::size_t index, bool is_early) {
+        if (is_seen[index]) return;
+        is_seen[index] = true;
+        for (const std::size_t needed : all[index].needs)
+            if (is_early ? !authors.is_of_a_route(all[needed])
+                         : is_copy(all[needed]) && !is_declared(all[needed]))
+                add(needed, true);
+        order.push_back(index);
+    };
+    for (std::size_t index = 0; index < all.size(); index++) add(index, false);
+
+    const auto new_index = [&](std::size_t old) {
+        return static_cast<std::size_t>(std::ranges::find(order, old) - order.begin());
+    };
+    Unit::Data data = unit.data();
+    data.kernel = new_index(data.kernel);
+    for (std::size_t at = 0; at < order.size(); at++) {
+        data.declarations[at] = all[order[at]];
+        for (std::size_t& needed : data.declarations[at].needs) needed = new_index(needed);
+    }
+    return Unit(std::make_shared<const Unit::Data>(std::move(data)));
+}
 
 // Whether a call could find the function through its arguments' types, and so only beside those types.
 bool may_be_found_by_argument(const Declaration& function) {
@@ -210,8 +250,8 @@ Enclosure enclose_whole(const Plan& plan, const std::string& space, const std::v
         index_functions.insert(layout.index_function);
         conversions.insert(conversions.end(), {layout.to_relaid.name, layout.to_plain.name});
     }
-    const NamedUnit named{space, stored_unit(plan, routes, names, conversions)};
     const Authors authors(plan);
+    const NamedUnit named{space, with_copies_first(stored_unit(plan, routes, names, conversions), authors)};
     const Sharing staying = staying_declarations(named.unit, plan.call, authors);
     const Program program(named,
                           Sharing(named.unit, [&](const Declaration& one) { return !staying.is_own(one); }));
@@ -252,8 +292,8 @@ Enclosure enclose_tuned(const Plan& plan, const std::string& space, const std::v
     for (auto& symbol : original.symbols) symbol.second.name = in_users_code(plan, symbol.second.name);
     if (plan.routes.empty()) return made;
 
-    const NamedUnit named{space, stored_unit(plan, plan.routes)};
     const Authors authors(plan);
+    const NamedUnit named{space, with_copies_first(stored_unit(plan, plan.routes), authors)};
     const Program program(
         named, Sharing(named.unit, [&](const Declaration& one) { return !authors.is_users(one); }));
     const std::string code = move_routes(program, space, made.plan.routes, least_archs);
