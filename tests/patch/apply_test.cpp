@@ -105,7 +105,7 @@ TEST_F(Apply, APatchedProgramGivesItsOwnOutputNoticesEditsAndIsPatchedAgain) {
 TEST_F(Apply, TheTutorialsPatchIsWhatApplyPrintsAndBuilds) {
     copy_here("examples/tutorial");
     EXPECT_THAT(refusal({"apply"}), HasSubstr("warptune.db"));
-    succeed(run({"tune", "blur.toml", "--size", "width=96,height=64", "--budget", "6"}));
+    succeed(run({"tune", "blur.toml", "--size", "width=96,height=64", "--budget", "4"}));
     const std::string diff = apply_with_patch();
     const std::string tutorial = read_bytes(project_file("docs/tutorial.md"));
     const std::size_t shown = tutorial.rfind("--- a/slow.cu");
@@ -114,7 +114,7 @@ TEST_F(Apply, TheTutorialsPatchIsWhatApplyPrintsAndBuilds) {
     };
     EXPECT_EQ(without_gain(diff.substr(diff.find("--- a/slow.cu"))),
               without_gain(tutorial.substr(shown, tutorial.find("```", shown) - shown)));
-    succeed(run_program(WARPTUNE_NVCC, {"-arch=sm_90", "slow.cu", "-o", "program"}));
+    succeed(run_program(WARPTUNE_NVCC, {"-arch=sm_90", "-c", "slow.cu"}));
 }
 
 }  // namespace

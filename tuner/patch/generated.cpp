@@ -116,12 +116,18 @@ GeneratedFile::GeneratedFile(const KernelWinners& winners, const TunedSource& so
       watch_(watch_of(source)),
       heading_(heading(winners, source)) {
     for (const auto& [file, is_whole] : watch_.files) require_embeddable(*file);
+    for (const std::string& standard : option_values(winners.origin.options, "--std"))
+        if (standard == "c++03" || standard == "c++11")
+            throw InputError(fmt::format("it is built as {}, and its winner needs c++14 or later", standard));
     const auto clashes = [&](const Token* token) { return token->text().starts_with(prefix_); };
     while (std::ranges::any_of(source.code().tokens, clashes)) prefix_ += "_too";
     BesideOptions options{.name = prefix_};
     for (const SourceFile* file : source.files())
         for (const Directive& directive : file->directives)
             if (directive.macro) options.macros.emplace(directive.macro->name->text());
+    for (const auto& macro : winners.origin.readings.at(0).macros) options.macros.insert(macro.first);
+    // The watch holds them all, and lets the build go on.
+    options.redefined_macros = options.macros;
     const BesideCode beside = beside_code(winners.answers, options);
     for (const std::string& winner : beside.left_out) warnings_.push_back("leaving out " + winner);
     const Origin& origin = winners.origin;

@@ -183,7 +183,7 @@ private:
         const bool is_given = macro && macro->source == MacroSource::given;
         const bool is_from_outside = is_given || tested_.contains(name);
         if (follows_arch(id)) return std::nullopt;
-        if (undefined_.contains(id) && (is_given || (!macro && is_from_outside && definitions_.contains(id))))
+        if (undefined_.contains(id) && (is_given || (is_from_outside && definitions_.contains(id))))
             throw InputError(fmt::format(
                 "it depends on the macro {}, which is undefined again, so a change to it would go unseen",
                 name));
