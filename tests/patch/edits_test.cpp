@@ -93,6 +93,21 @@ TEST_F(PatchEdits, EveryFormOfLaunchIsRoutedOnce) {
     }
 }
 
+TEST_F(PatchEdits, AnotherFileIsRoutedOnlyIfItDeclaresTheKernel) {
+    const std::string launch = "void f() { k<<<1, 1>>>(p, 1); }\n";
+    scratch.write("k.h", "__global__ void k(float*, int);\n");
+    UsersFiles others;
+    const UsersFile& caller = others.open(scratch.write("sub/main.cu", "#include \"k.h\"\n" + launch));
+    const UsersFile& namesake = others.open(scratch.write("other.cu", plain_kernel + launch));
+    const TunedSource& source = open(std::string("#include \"k.h\"\n") + plain_kernel);
+    Edits edits;
+    route_launches(source, find_launches(source, {&caller, &namesake}), edits);
+    ASSERT_EQ(edits.size(), 1);
+    EXPECT_EQ(
+        edited_text(caller, edits.at(&caller)),
+        "#include \"../warptune.cuh\"\n#include \"k.h\"\nvoid f() { warptune::launch(k, 1, 1)(p, 1); }\n");
+}
+
 TEST_F(PatchEdits, ALaunchThatDeducesGoesThroughAFunctionWithTheKernelsHead) {
     const std::string kernel =
         "template <int N, class T>\n__global__ void k(T* p, int n = 2) { p[N] = n; }\n";

@@ -169,6 +169,7 @@ std::string gain_comment(const KernelWinners& winners) {
         most = std::max(most, gain);
     }
     std::vector<std::string> gains;
+    gains.reserve(by_device.size());
     for (const auto& [device, range] : by_device)
         gains.push_back(fmt::format("{}{:.2f}x on {}",
                                     range.first < range.second ? fmt::format("{:.2f}x to ", range.first) : "",

@@ -25,7 +25,7 @@ bool changes_nothing(const std::string& knob, const Value& value) {
                                   knob::team_blocks, knob::team_block, knob::blocks_run})
         if (knob == dependent) return true;
     return !value.truthy() ||
-           std::ranges::count(words_of("as_written none plain constant"), value.text()) > 0;
+           std::ranges::count(words_of("as_written none plain constant default"), value.text()) > 0;
 }
 
 bool is_built_in(const Token* token) {
@@ -129,6 +129,7 @@ public:
         }
         std::ranges::sort(factors);
         std::vector<std::int64_t> by_loop;
+        by_loop.reserve(factors.size());
         for (const auto& factor : factors) by_loop.push_back(std::get<2>(factor));
         const std::string bounds =
             config_.contains(knob::bounds) ? config_.at(knob::bounds).text() : "as_written";

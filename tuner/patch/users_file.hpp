@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tuner/source/token.hpp"
@@ -17,7 +18,9 @@ struct TextEdit {
     std::size_t end = 0;
     std::string text;
 
-    auto operator<=>(const TextEdit&) const = default;
+    bool operator<(const TextEdit& other) const {
+        return std::tie(begin, end, text) < std::tie(other.begin, other.end, other.text);
+    }
 };
 
 // A file as it is on disk.
