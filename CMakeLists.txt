@@ -23,6 +23,8 @@ if(WARPTUNE_TUNER)
     add_subdirectory(tuner)
     add_subdirectory(tools)
     add_executable(warptune::command ALIAS warptune)
+    # So that building the command builds all that is installed with it.
+    add_dependencies(warptune warptune_lookup)
 
     add_executable(lookup_benchmark EXCLUDE_FROM_ALL tools/benchmarks/lookup.cpp)
     target_link_libraries(lookup_benchmark PRIVATE warptune::warptune warptune_db)

@@ -1,4 +1,4 @@
-add_dependencies(tests warptune warptune_lookup warptune_test_driver)
+add_dependencies(tests warptune warptune_test_driver)
 add_test(NAME Install.ExamplesBuildAgainstTheInstalledPackage
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} $<TARGET_FILE:warptune_test_driver>)
 set(environment CUDACXX=${WARPTUNE_NVCC} CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CMAKE=${CMAKE_COMMAND})
