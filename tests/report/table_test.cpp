@@ -70,7 +70,7 @@ std::string with_rows_repeated(std::string page) {
     }</script>)html");
 }
 
-// It also prints the figures in docs/report.md.
+// It also prints the figures in docs/benchmarks.md.
 TEST_F(ReportPage, StaysSmallWith100000Measurements) {
     const RunId id = store_run(sample_run(), {}, {sample_winner(sample_run().subject.sizes)});
     // The times are scattered from 50 to 150 us, and every 20th variant fails.

@@ -1,4 +1,4 @@
-// Translates a T1 file, the problem format of Kernel Tuner, KTT and BAT. See docs/other-tuners.md.
+// Translates a T1 file, the problem format of Kernel Tuner, KTT and BAT. See docs/problem-file.md.
 #pragma once
 
 #include "tuner/problem/problem.hpp"
