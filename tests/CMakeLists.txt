@@ -50,7 +50,7 @@ endfunction()
 
 add_custom_target(tests ALL)
 foreach(folder driver core search db source ptx rewrite output templates engine cli explain cluster library install formats fuzz durability platforms report gpu capture
-        run differential patch python)
+        run differential patch python released)
     add_subdirectory(${folder})
 endforeach()
 
