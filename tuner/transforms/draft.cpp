@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/arguments.hpp"
-#include "tuner/rewrite/built_ins.hpp"
 #include "tuner/transforms/shared_alignment.hpp"
 #include "tuner/variant/assumptions.hpp"
 
@@ -77,6 +76,15 @@ void VariantDraft::add_parameter(const std::string& declaration, const Binding& 
 void VariantDraft::hand_built_in(std::string_view name, const std::string& value) {
     if (std::ranges::count(code.handed, name, &Handed::name) == 0)
         code.handed.push_back({std::string(name), built_in_type(name), value});
+}
+
+void VariantDraft::take_as_arguments(const BuiltInUses& uses) {
+    for (const std::string_view name : uses.names) {
+        hand_built_in(name, std::string(name));
+        code.further_parameters.push_back(fmt::format("{} {}", built_in_type(name), name));
+    }
+    code.edits = uses.edits;
+    code.launch_bounds = "";
 }
 
 void VariantDraft::pin_block() {

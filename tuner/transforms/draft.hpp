@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/steps.hpp"
+#include "tuner/rewrite/built_ins.hpp"
 #include "tuner/rewrite/kernel_draft.hpp"
 #include "tuner/transforms/known_kernel.hpp"
 
@@ -26,6 +27,9 @@ struct VariantDraft {
     Step& step() { return first_launch(variant.route); }
     void add_parameter(const std::string& declaration, const Binding& binding);
     void hand_built_in(std::string_view name, const std::string& value);
+    // For a trial: with the built-ins as arguments, a register that is still read is read by code that
+    // nothing showed.
+    void take_as_arguments(const BuiltInUses& uses);
     // Assumes the block that it is tuned with, and makes that the launch's.
     void pin_block();
     // The pointer's, which starts as a plain load.

@@ -148,17 +148,9 @@ public:
         if (graph) why_not_ = uses_.why_not;
     }
 
-    // With the built-ins as arguments, a register that is still read is read by code that nothing showed.
     std::vector<TrialEdit> trials() override {
         if (!why_not_.empty()) return {};
-        const auto edit = [this](VariantDraft& draft) {
-            for (const std::string_view name : uses_.names) {
-                draft.hand_built_in(name, std::string(name));
-                draft.code.further_parameters.push_back(fmt::format("{} {}", built_in_type(name), name));
-            }
-            draft.code.edits = uses_.edits;
-            draft.code.launch_bounds = "";
-        };
+        const auto edit = [this](VariantDraft& draft) { draft.take_as_arguments(uses_); };
         const auto back_off = [this] {
             why_not_ =
                 "a lambda without a default capture, a local class or a private member stands between the "

@@ -102,16 +102,8 @@ public:
     }
 
 private:
-    // With the built-ins as arguments, a register that is still read is read by code that nothing showed.
     TrialEdit handing_trial() {
-        const auto edit = [this](VariantDraft& draft) {
-            for (const std::string_view name : uses_.names) {
-                draft.hand_built_in(name, std::string(name));
-                draft.code.further_parameters.push_back(fmt::format("{} {}", built_in_type(name), name));
-            }
-            draft.code.edits = uses_.edits;
-            draft.code.launch_bounds = "";
-        };
+        const auto edit = [this](VariantDraft& draft) { draft.take_as_arguments(uses_); };
         const auto back_off = [this] {
             why_not_ =
                 "a lambda without a default capture, a local class or a private member stands between the "
