@@ -1,6 +1,6 @@
 # The test holds the fuzzer's sources too, so that every build compiles and lints them.
-set(sources fuzzer.cpp seeds.cpp targets.cpp)
-set(parsers warptune_problem warptune_source warptune_ptx warptune_test_nvrtc)
+set(sources fuzzer.cpp program_targets.cpp seeds.cpp targets.cpp)
+set(parsers warptune_patch warptune_problem warptune_source warptune_ptx warptune_test_nvrtc)
 warptune_test(fuzz_test SOURCES ${sources} replay_test.cpp USES ${parsers})
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)

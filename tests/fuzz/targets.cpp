@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "core/expression_cpp.hpp"
-#include "core/input_error.hpp"
 #include "core/text_file.hpp"
 #include "core/units.hpp"
 #include "db/json.hpp"
@@ -22,30 +21,6 @@
 
 namespace warptune::fuzz {
 namespace {
-
-void require(bool holds, const char* promise) {
-    if (!holds) throw std::logic_error(fmt::format("broken promise: {}", promise));
-}
-
-// For a step whose refusal should not keep the input from the next one.
-template <class Step>
-bool passes(const Step& step) {
-    try {
-        step();
-        return true;
-    } catch (const InputError&) {
-        return false;
-    }
-}
-
-// The file lies beside the sources that the seeds name.
-std::filesystem::path saved(std::string_view name, std::string_view bytes) {
-    static const testing::Scratch scratch;
-    if (std::filesystem::is_empty(scratch.folder()))
-        for (const std::filesystem::path& file : sample_files({".cu", ".cuh", ".h"}))
-            scratch.write(file.filename().string(), testing::read_bytes(file));
-    return scratch.write(name, bytes);
-}
 
 const Type float_type{"float", 4, 4, {{"", Scalar::f32}}};
 const Type pair_type{"Pair", 16, 8, {{"key", Scalar::i32}, {"weight", Scalar::f64, 8}}};
@@ -159,18 +134,32 @@ void run_plan(std::string_view text) {
 
 }  // namespace
 
+void require(bool holds, const char* promise) {
+    if (!holds) throw std::logic_error(fmt::format("broken promise: {}", promise));
+}
+
+std::filesystem::path saved(std::string_view name, std::string_view bytes) {
+    static const testing::Scratch scratch;
+    if (std::filesystem::is_empty(scratch.folder()))
+        for (const std::filesystem::path& file : sample_files({".cu", ".cuh", ".h"}))
+            scratch.write(file.filename().string(), testing::read_bytes(file));
+    return scratch.write(name, bytes);
+}
+
 std::vector<Target> targets() {
-    return {{"expression", run_expression, expression_seeds},
-            {"toml", run_toml, toml_seeds},
-            {"t1", run_t1, t1_seeds},
-            {"npy", run_npy, npy_seeds},
-            {"space", run_space, space_seeds},
-            {"text", run_text, text_seeds},
-            {"source", run_source, source_seeds},
-            {"ptx", run_ptx, ptx_seeds},
-            {"cubin", run_cubin, cubin_seeds},
-            {"units", run_units, unit_seeds},
-            {"plan", run_plan, plan_seeds}};
+    std::vector<Target> all{{"expression", run_expression, expression_seeds},
+                            {"toml", run_toml, toml_seeds},
+                            {"t1", run_t1, t1_seeds},
+                            {"npy", run_npy, npy_seeds},
+                            {"space", run_space, space_seeds},
+                            {"text", run_text, text_seeds},
+                            {"source", run_source, source_seeds},
+                            {"ptx", run_ptx, ptx_seeds},
+                            {"cubin", run_cubin, cubin_seeds},
+                            {"units", run_units, unit_seeds},
+                            {"plan", run_plan, plan_seeds}};
+    std::ranges::copy(program_targets(), std::back_inserter(all));
+    return all;
 }
 
 bool accepts(const Target& target, std::string_view bytes) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/input_error.hpp"
+
 namespace warptune::fuzz {
 
 using Seeds = std::vector<std::string>;
@@ -19,6 +21,24 @@ struct Target {
 };
 
 std::vector<Target> targets();
+// Those among them that read what a whole program brings.
+std::vector<Target> program_targets();
+
+void require(bool holds, const char* promise);
+
+// For a step whose refusal should not keep the input from the next one.
+template <class Step>
+bool passes(const Step& step) {
+    try {
+        step();
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+// The file lies beside the sources that the seeds name.
+std::filesystem::path saved(std::string_view name, std::string_view bytes);
 
 // False if the target refuses the input as it should.
 bool accepts(const Target& target, std::string_view bytes);
