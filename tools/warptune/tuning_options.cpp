@@ -50,8 +50,10 @@ Options tuning_options() {
              "time (the default), or energy: also store the variant that takes the fewest joules"},
             {"energy", "", "measure joules a launch, which adds some seconds; default: only in a long run"},
             {"no-energy", "", "never measure them"},
-            {"timeout", "TIME", "for one launch; default: 2s, or ten times the original's time"},
-            {"cache", "MODE", "cold (the default) flushes L2 before each timed launch; warm does not"},
+            {"timeout", "TIME", "for one launch; default: 2s, or three times the original's time"},
+            {"cache", "MODE",
+             "cold flushes L2 before each timed launch, and warm does not; default: as in the program, else "
+             "cold"},
             {"device", "N",
              "as `warptune devices` numbers them, or all; default: 0, or under MPI one for each rank"},
             {"no-mpi", "", "under mpirun or srun, tune alone and not with the other ranks"},

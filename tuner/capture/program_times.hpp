@@ -13,8 +13,8 @@ struct TimingOptions {
 struct ProgramTimes {
     std::vector<TimedKernel> kernels;  // heaviest first
     std::uint64_t total_ns = 0;
-    // Between one piece of work and the next, up to 2 us each. Only CUPTI leaves these out of the kernels'
-    // times.
+    // Between one piece of work and the next, up to 1 us each, which no tuning shortens. Only CUPTI leaves
+    // these out of the kernels' times.
     std::uint64_t pauses_ns = 0;
     std::string clock;   // "CUPTI" or "events"
     std::string ending;  // "exit status 3"; empty if it succeeded

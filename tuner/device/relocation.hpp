@@ -1,4 +1,5 @@
 // Moves the addresses that a program had in its buffers to where the tuner has that memory.
+// The old addresses are not restored, so that the memory keeps its guard zones.
 #pragma once
 
 #include <cstdint>

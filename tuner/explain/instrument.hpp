@@ -1,4 +1,6 @@
 // Rewrites a kernel's PTX so that sampled warps log the code that they run and the addresses that they use.
+// The logging is short enough that ptxas still unrolls a loop of four loads. A loop of a dozen accesses may
+// stay rolled, and then shows fewer and fuller requests than the original makes.
 #pragma once
 
 #include <cstdint>

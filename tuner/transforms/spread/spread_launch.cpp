@@ -1,4 +1,7 @@
 // The launches of teams, and the code that takes a physical thread to its team.
+// Up to 32 lanes meet by shuffles. A larger team meets in shared memory between phases, and runs the body
+// once for each. Several blocks meet between launches, in scratch memory. Only the leader makes the stores
+// outside split loops.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
