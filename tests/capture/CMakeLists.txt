@@ -11,21 +11,22 @@ target_link_libraries(warptune_test_runtime PRIVATE warptune_settings warptune_c
                       PUBLIC warptune_test_driver)
 target_include_directories(warptune_test_runtime SYSTEM PRIVATE ${WARPTUNE_CUPTI_INCLUDE_DIR})
 
-# A program of NAME.cu, with PTX alone, on the test runtime. Further arguments are nvcc's.
-function(warptune_captured_program target name)
+# A program of that .cu file, with PTX alone, on the test runtime. Further arguments are nvcc's.
+function(warptune_captured_program target file)
+    get_filename_component(name ${file} NAME_WE)
     add_custom_command(
         OUTPUT ${name}.o
         COMMAND ${WARPTUNE_NVCC} -gencode=arch=compute_75,code=compute_75 --no-compress ${ARGN} -c
-                ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu -o ${name}.o
-        DEPENDS ${name}.cu arguments_part.cu)
+                ${CMAKE_CURRENT_SOURCE_DIR}/${file} -o ${name}.o
+        DEPENDS ${file} arguments_part.cu)
     add_executable(${target} EXCLUDE_FROM_ALL ${name}.o)
     target_link_libraries(${target} PRIVATE warptune_settings warptune_test_runtime)
     set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
 
-warptune_captured_program(captured_program program)
+warptune_captured_program(captured_program program.cu)
 # The device linker makes no PTX, so here the other file is included and not linked.
-warptune_captured_program(arguments_program arguments --extended-lambda --expt-relaxed-constexpr
+warptune_captured_program(arguments_program arguments.cu --extended-lambda --expt-relaxed-constexpr
                           -include ${CMAKE_CURRENT_SOURCE_DIR}/arguments_part.cu)
 
 warptune_command_test(capture_test SOURCES arguments_test.cpp capture_test.cpp)
@@ -35,10 +36,17 @@ target_compile_definitions(capture_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_
 add_dependencies(capture_test captured_program arguments_program)
 target_sources(gpu_test PRIVATE arguments_test.cpp capture_test.cpp)
 
-warptune_captured_program(pipeline_program pipeline)
+warptune_captured_program(pipeline_program pipeline.cu)
 warptune_command_test(record_test SOURCES record_test.cpp USES warptune_engine)
 target_compile_definitions(record_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_FILE:warptune_test_runtime>"
                            WARPTUNE_PIPELINE_PROGRAM="$<TARGET_FILE:pipeline_program>")
 add_dependencies(record_test pipeline_program)
+
+# These durability tests need the runtime, and so are built here.
+warptune_captured_program(durability_program ../durability/app.cu)
+warptune_command_test(programs_durability_test SOURCES ../durability/programs_test.cpp USES warptune_program)
+target_compile_definitions(programs_durability_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_FILE:warptune_test_runtime>"
+                           WARPTUNE_DURABILITY_PROGRAM="$<TARGET_FILE:durability_program>")
+add_dependencies(programs_durability_test durability_program)
 
 add_subdirectory(whole)

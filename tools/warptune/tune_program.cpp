@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "core/atomic_file.hpp"
@@ -20,9 +21,20 @@
 namespace warptune {
 namespace {
 
+volatile std::sig_atomic_t ctrl_c_in_program = 0;
+
 // The table comes at the end, so each search gets one line.
 class SearchPrinter final : public TerminalObserver {
 public:
+    void on_program_running(bool running) override {
+        TerminalObserver::on_program_running(running);
+        if (!running) return;
+        ctrl_c_in_program = 0;
+        std::signal(SIGINT, [](int) { ctrl_c_in_program = 1; });
+    }
+
+    bool program_was_interrupted() override { return ctrl_c_in_program != 0; }
+
     void on_run_end(const RunResult& result) override {
         TerminalObserver::on_run_end(result);
         const Winner& best = result.best;

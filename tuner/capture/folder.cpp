@@ -10,6 +10,7 @@
 #include <cstring>
 #include <fstream>
 #include <set>
+#include <thread>
 
 #include "core/atomic_file.hpp"
 #include "core/hash.hpp"
@@ -50,31 +51,46 @@ std::pair<std::int64_t, std::int64_t> changed_at(const fs::path& file) {
 }
 
 // The destination may be a mount point, and then lies on another file system than the draft beside it.
-void move_across(const fs::path& from, const fs::path& to) {
+// Returns whether it had to be copied.
+bool move_across(const fs::path& from, const fs::path& to) {
     std::error_code error;
     fs::rename(from, to, error);
     if (error) fs::copy(from, to, fs::copy_options::recursive);
+    return static_cast<bool>(error);
+}
+
+fs::path resolved_folder(const fs::path& folder) {
+    const fs::path resolved = fs::weakly_canonical(fs::absolute(folder / "."));
+    return resolved.has_filename() ? resolved : resolved.parent_path();
 }
 
 }  // namespace
 
-CaptureFolder::CaptureFolder(const fs::path& destination)
-    : given_(destination), destination_(fs::weakly_canonical(fs::absolute(destination / "."))) {
-    if (!destination_.has_filename()) destination_ = destination_.parent_path();
+// A draft that nobody holds was left by a power cut, say, and is used again. That of a capture which has just
+// been killed is held while it is removed.
+int CaptureFolder::lock_draft() const {
     require_replaceable();
-    draft_ = destination_.string() + ".warptune-draft";
-    std::error_code error;
-    fs::create_directories(draft_, error);
-    if (error)
-        throw InputError(
-            fmt::format("cannot make {}: {}; -o names another place", given_.string(), error.message()));
-    // A draft that nobody holds was left by a capture that was killed, and is used again.
-    lock_ = open(draft_.c_str(), O_RDONLY | O_CLOEXEC);
-    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        close(lock_);
-        throw InputError(
-            fmt::format("another warptune is capturing into {}; -o names another place", given_.string()));
+    for (int attempt = 0; attempt < 60; attempt++) {
+        std::error_code error;
+        fs::create_directories(draft_, error);
+        if (error)
+            throw InputError(
+                fmt::format("cannot make {}: {}; -o names another place", given_.string(), error.message()));
+        const int lock = open(draft_.c_str(), O_RDONLY | O_CLOEXEC);
+        if ((flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && fs::exists(draft_)) return lock;
+        close(lock);
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
+    throw InputError(
+        fmt::format("another warptune is capturing into {}; -o names another place", given_.string()));
+}
+
+CaptureFolder::CaptureFolder(const fs::path& destination)
+    : given_(destination),
+      destination_(resolved_folder(destination)),
+      draft_(destination_.string() + ".warptune-draft"),
+      lock_(lock_draft()),
+      remover_(IfKilled::remove_folder(draft_, lock_)) {
     for (const auto& entry : fs::directory_iterator(draft_)) fs::remove_all(entry.path());
     fs::create_directory(inbox());
     fs::create_directory(draft_ / "data");
@@ -101,7 +117,7 @@ void CaptureFolder::require_replaceable() const {
     }
     for (const auto& entry : fs::recursive_directory_iterator(destination_)) {
         const std::string name = entry.path().lexically_relative(destination_).string();
-        // The problem files are put in place last, so data that has changed since then is the user's.
+        // The problem files are changed last, so data that has changed since then is the user's.
         const bool is_data =
             name.starts_with("data/") && names_file(text, name) && changed_at(entry.path()) <= finished_at;
         const bool is_data_folder = name == "data" && fs::is_directory(entry.symlink_status());
@@ -185,11 +201,14 @@ std::uint64_t CaptureFolder::finish() {
         else
             fs::remove(entry.path());
     require_replaceable();
-    // Entry by entry, since the destination may be the current folder.
+    // Entry by entry, since the destination may be the current folder. Data that no problem file names would
+    // count as the user's after a kill, so it goes first and comes last.
     fs::create_directory(destination_);
+    fs::remove_all(destination_ / "data");
     for (const auto& entry : fs::directory_iterator(destination_)) fs::remove_all(entry.path());
-    move_across(draft_ / "data", destination_ / "data");
     for (const auto& [file, own] : problems_) move_across(draft_ / file, destination_ / file);
+    if (move_across(draft_ / "data", destination_ / "data"))
+        fs::last_write_time(destination_ / problems_.begin()->first, fs::file_time_type::clock::now());
     return data_bytes;
 }
 

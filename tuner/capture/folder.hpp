@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "tuner/capture/if_killed.hpp"
+
 namespace warptune::capture {
 
 // Made of stretches of the files in the inbox, with zeros between them.
@@ -35,7 +37,7 @@ public:
     CaptureFolder& operator=(const CaptureFolder&) = delete;
     ~CaptureFolder();
 
-    // For the recorder's files. It starts empty.
+    // For the recorder's files.
     std::filesystem::path inbox() const { return draft_ / "inbox"; }
     // How much the recorder may write.
     std::uint64_t room_bytes() const;
@@ -53,10 +55,12 @@ public:
 
 private:
     void require_replaceable() const;
+    int lock_draft() const;
     void copy_parts(const DataFile& file) const;
 
     std::filesystem::path given_, destination_, draft_;
-    int lock_ = -1;  // the draft, open
+    int lock_;  // the draft, open
+    IfKilled remover_;
     std::mutex mutex_;
     std::map<std::string, std::string> problems_;               // their texts, by file
     std::map<std::string, std::vector<DataFile::Part>> taken_;  // by path

@@ -7,9 +7,11 @@
 
 #include <cstring>
 #include <fstream>
+#include <sstream>
 
 #include "core/input_error.hpp"
 #include "core/stopwatch.hpp"
+#include "tuner/capture/if_killed.hpp"
 
 namespace warptune::capture {
 namespace {
@@ -58,7 +60,10 @@ std::string run_to_its_end(const UsersProgram& program, std::vector<std::string>
     const int error = posix_spawnp(&child, words.front().c_str(), &files, nullptr, c_strings(words).data(),
                                    c_strings(environment).data());
     int status = 0;
-    while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    if (error == 0) {
+        const IfKilled ender = IfKilled::end_process(child);
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+        }
     }
     posix_spawn_file_actions_destroy(&files);
     // A second run reads a redirected file from the same place.
@@ -122,6 +127,15 @@ std::string with_ending(const ProgramRun& run) {
     return run.ending.empty() ? "" : " with " + run.ending;
 }
 
+template <class Reader>
+auto read_recorders_file(const std::filesystem::path& path, Reader read) try {
+    std::ostringstream text;
+    text << std::ifstream(path).rdbuf();
+    return read(text.str());
+} catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format("{} is damaged: {}; try again", path.string(), error.what()));
+}
+
 ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& program, const Request& request,
                   const std::optional<std::filesystem::path>& database) {
     if (!(std::ofstream(folder / request_file) << to_text(request) << std::flush))
@@ -132,14 +146,15 @@ ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& progr
     run.wall_s = stopwatch.elapsed_s();
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-        const auto text = [&] {
-            std::ifstream file(entry.path());
-            return std::string(std::istreambuf_iterator<char>(file), {});
-        };
-        if (entry.path().extension() == compilation_suffix)
-            run.compilations.push_back(read_compilation(text()));
-        if (entry.path().extension() != report_suffix) continue;
-        add_report(run.report, read_report(text()));
+        const std::filesystem::path suffix = entry.path().extension();
+        if (suffix == unsaved_suffix)
+            throw std::runtime_error(
+                fmt::format("{} could not write its report in {}; check that the disk has room",
+                            program.words.front(), folder.string()));
+        if (suffix == compilation_suffix)
+            run.compilations.push_back(read_recorders_file(entry.path(), read_compilation));
+        if (suffix != report_suffix) continue;
+        add_report(run.report, read_recorders_file(entry.path(), read_report));
         was_loaded = true;
     }
     if (!was_loaded)
@@ -186,6 +201,8 @@ bool runs_warm(const SurveyedKernel& kernel, const Shape& shape) {
 
 ProgramRun run_recorded(const UsersProgram& program, const Request& request,
                         const std::filesystem::path& folder) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder))
+        std::filesystem::remove_all(entry.path());
     ProgramRun run = run_in(folder, program, request, std::nullopt);
     for (std::size_t kernel = 0; kernel < request.kernels.size(); kernel++)
         for (std::size_t launch = 0; launch < request.kernels[kernel].launches.size(); launch++) {
@@ -205,6 +222,7 @@ ProgramRun run_recorded(const UsersProgram& program, const Request& request,
 ProgramRun run_watched(const UsersProgram& program, const Request& request,
                        const std::optional<std::filesystem::path>& database) {
     const ReportFolder folder;
+    const IfKilled remover = IfKilled::remove_folder(folder.path);
     return run_in(folder.path, program, request, database);
 }
 

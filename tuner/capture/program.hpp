@@ -24,9 +24,11 @@ struct ProgramRun {
     std::vector<Compilation> compilations;
 };
 
-// The program's output goes to standard error. These throw InputError if it cannot start or never uses CUDA.
+// The program's output goes to standard error, and it ends if this process is killed. These throw InputError
+// if it cannot start or never uses CUDA, and another error if its report is lost or damaged.
 
-// Leaves the wanted launches' data in `folder`, which must be empty. One that it died in comes back refused.
+// Leaves the wanted launches' data in `folder`, which it empties first. One that it died in comes back
+// refused.
 ProgramRun run_recorded(const UsersProgram& program, const Request& request,
                         const std::filesystem::path& folder);
 // For a request that wants no launch.

@@ -1,7 +1,10 @@
 #include "tuner/capture/protocol.hpp"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
+#include "core/hash.hpp"
 #include "tuner/capture/compilation.hpp"
 
 namespace warptune::capture {
@@ -62,12 +65,17 @@ std::string dumped(const nlohmann::json& tree) {
 
 }  // namespace
 
+std::string content_name(std::uint64_t high, std::uint64_t low) {
+    return fmt::format("{:016x}{:016x}", high, low);
+}
+
 std::string to_text(const Request& request) {
     return dumped(request);
 }
 
 std::string to_text(const Report& report) {
-    return dumped(report);
+    const std::string text = dumped(report);
+    return hash_text(text) + '\n' + text;
 }
 
 std::string to_text(const Compilation& compilation) {
@@ -83,7 +91,9 @@ Request read_request(const std::string& text) {
 }
 
 Report read_report(const std::string& text) {
-    return nlohmann::json::parse(text).get<Report>();
+    const std::string_view rest = std::string_view(text).substr(text.find('\n') + 1);
+    if (!text.starts_with(hash_text(rest) + '\n')) throw std::runtime_error("it does not match its checksum");
+    return nlohmann::json::parse(rest).get<Report>();
 }
 
 }  // namespace warptune::capture

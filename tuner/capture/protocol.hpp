@@ -20,8 +20,14 @@ inline constexpr const char* cupti_variable = "WARPTUNE_LIBCUPTI";
 inline constexpr const char* request_file = "request.json";
 // Made by a process that the recorder ends. Those that a script starts later are ended too.
 inline constexpr const char* stop_file = "stopped";
-// Every process that starts CUDA writes a Report, named by its id.
+// Every process that starts CUDA writes a Report, named by its id, and one more for each launch that it
+// takes.
 inline constexpr const char* report_suffix = ".report";
+// Marks a report whose latest state could not be written.
+inline constexpr const char* unsaved_suffix = ".unsaved";
+
+// Of a file of recorded memory, from the halves of its contents' XXH3 hash.
+std::string content_name(std::uint64_t high, std::uint64_t low);
 
 // Made by the process that gets to that wanted launch first.
 inline std::string claim_file(std::size_t kernel, std::size_t launch) {
@@ -231,7 +237,7 @@ struct Report {
     std::vector<TakenLaunch> taken;
 };
 
-// These throw std::exception for text that is not theirs.
+// These throw std::exception for text that is not theirs. That of a report carries its own hash.
 std::string to_text(const Request& request);
 std::string to_text(const Report& report);
 Request read_request(const std::string& text);

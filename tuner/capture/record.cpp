@@ -8,6 +8,7 @@
 #include "core/input_error.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "tuner/capture/recorded_data.hpp"
 #include "tuner/capture/replayer.hpp"
 
 namespace warptune::capture {
@@ -39,20 +40,11 @@ public:
         for (const ExaminedKernel& kernel : examined_)
             for (const std::string& text : kernel.notes) note(text);
         plan(unexamined);
-        if (!request_.kernels.empty()) {
-            note(fmt::format("running {} to record {}", program_name(),
-                             counted(request_.kernels.size(), "kernel")));
-            run_ = run_recorded(options_.program, request_, folder_.inbox());
-        }
-        const std::vector<std::string> failures =
-            side_by_side(jobs_.size(), pool_.size(), [&](std::size_t index) { replay(jobs_[index]); });
+        record_and_replay("");
+        plan_early_launches();
+        record_and_replay("the first launches of ");
         Recording recording{.ending = run_.ending};
-        for (std::size_t index = 0; index < jobs_.size(); index++) {
-            Job& job = jobs_[index];
-            if (!failures[index].empty()) {
-                job.outcome = {job.outcome.kernel, job.outcome.group, failures[index]};
-                folder_.drop_problem(job.stem + ".toml");
-            }
+        for (const Job& job : jobs_) {
             for (const std::string& text : job.notes) note(text);
             recording.launches.push_back(job.outcome);
         }
@@ -69,6 +61,11 @@ private:
         std::optional<std::size_t> other;
         std::vector<std::string> notes;
         bool joins_written = false;
+        bool is_due = false;           // in the program's next run
+        bool is_early = false;         // it takes the kernel's first launches, and not its group's
+        bool shows_nothing = false;    // its typical launch changes nothing, or writes only NaN
+        bool has_tried_first = false;  // of all the kernel's launches
+        std::string other_output;      // why its kernel's source is in doubt
     };
 
     const std::string& program_name() const { return options_.program.words.front(); }
@@ -94,6 +91,10 @@ private:
         examined_[index] = std::move(kernel);
     }
 
+    std::uint64_t room_bytes() const {
+        return std::max<std::uint64_t>(options_.most_bytes.value_or(folder_.room_bytes()), 1);
+    }
+
     // Second launches must not take the room of any kernel's first.
     bool has_room_for_others() const {
         std::uint64_t buffer_bytes = 0;
@@ -113,11 +114,10 @@ private:
     }
 
     void plan(const std::vector<std::string>& unexamined) {
-        request_ = {
-            .purpose = Purpose::record,
-            .most_bytes = std::max<std::uint64_t>(options_.most_bytes.value_or(folder_.room_bytes()), 1),
-            .stop_when_recorded = options_.stop_when_recorded,
-            .limit_s = options_.limit_s.value_or(0)};
+        request_ = {.purpose = Purpose::record,
+                    .most_bytes = room_bytes(),
+                    .stop_when_recorded = options_.stop_when_recorded,
+                    .limit_s = options_.limit_s.value_or(0)};
         const bool takes_others = has_room_for_others();
         if (!takes_others)
             note("the disk has no room for a second launch of each kernel, to verify winners on");
@@ -131,6 +131,7 @@ private:
                     job.outcome.refusal =
                         "the GPU launches it by itself, from a kernel or a conditional graph";
                 if (!job.outcome.refusal.empty()) continue;
+                job.is_due = true;
                 job.wanted = request_.kernels.size();
                 job.typical = wanted.launches.size();
                 wanted.launches.push_back(*group.typical);
@@ -140,6 +141,52 @@ private:
             }
             if (!wanted.launches.empty()) request_.kernels.push_back(std::move(wanted));
         }
+    }
+
+    // An iteration in place can end at data that it leaves alone, or that is all NaN. At its start it has
+    // not.
+    void plan_early_launches() {
+        request_.kernels.clear();
+        request_.most_bytes = room_bytes();
+        std::set<std::size_t> settled;
+        for (const Job& job : jobs_)
+            if (job.outcome.refusal.empty() || job.has_tried_first || !job.other_output.empty())
+                settled.insert(job.outcome.kernel);
+        for (Job& job : jobs_) {
+            if (!job.shows_nothing || !settled.insert(job.outcome.kernel).second) continue;
+            job.is_due = job.is_early = true;
+            job.wanted = request_.kernels.size();
+            job.typical = 0;
+            job.other = 1;
+            request_.kernels.emplace_back(examined_[job.outcome.kernel].wanted).launches = {{.number = 1},
+                                                                                            {.number = 2}};
+        }
+    }
+
+    void refuse(Job& job, const std::string& why) {
+        job.outcome = {job.outcome.kernel, job.outcome.group, why};
+        job.notes.clear();
+        for (const char* ending : {".toml", ".other.toml"}) folder_.drop_problem(job.stem + ending);
+    }
+
+    void record_and_replay(const char* which) {
+        if (request_.kernels.empty()) return;
+        note(fmt::format("running {} to record {}{}", program_name(), which,
+                         counted(request_.kernels.size(), "kernel")));
+        run_ = run_recorded(options_.program, request_, folder_.inbox());
+        const std::vector<std::string> failures =
+            side_by_side(jobs_.size(), pool_.size(), [&](std::size_t index) {
+                if (std::exchange(jobs_[index].is_due, false)) replay(jobs_[index]);
+            });
+        for (std::size_t index = 0; index < jobs_.size(); index++)
+            if (!failures[index].empty()) refuse(jobs_[index], failures[index]);
+        // A winner would take the place of the launch that differs too, whichever it was tuned on.
+        std::map<std::size_t, std::string> doubts;
+        for (const Job& job : jobs_)
+            if (!job.other_output.empty()) doubts.emplace(job.outcome.kernel, job.other_output);
+        for (Job& job : jobs_)
+            if (const auto doubt = doubts.find(job.outcome.kernel); doubt != doubts.end())
+                refuse(job, doubt->second);
     }
 
     const TakenLaunch* taken(const Job& job, std::size_t launch) const {
@@ -162,7 +209,7 @@ private:
         draft.names_data_by_contents = true;
         draft.joins_written = job.joins_written;
         draft.changed_bytes = given.kernel.changed_bytes;
-        draft.time = group.time;
+        if (!job.is_early) draft.time = group.time;
         draft.is_warm = group.is_warm;
         for (const SurveyedKernel& seen : run_.report.kernels) {
             if (seen.symbol != launch.symbol || seen.code != launch.code) continue;
@@ -180,6 +227,7 @@ private:
         Draft draft = draft_of(job, *launch);
         const std::string file = job.stem + ".toml";
         job.notes.push_back(replayer_.replay(draft, examined_[job.outcome.kernel], file));
+        job.outcome.refusal.clear();
         job.outcome.problem_file = options_.folder / file;
         job.outcome.is_warm = draft.is_warm;
         return draft;
@@ -196,15 +244,17 @@ private:
     }
 
     // Joined, its output cannot start as poison, and so a launch that repeats the last may not replay.
-    void replay(Job& job) {
-        if (!job.outcome.refusal.empty()) return;
+    void replay(Job& job) try {
         job.joins_written = shares_written_allocation(job);
         try {
             replay_launches(job);
         } catch (const InputError&) {
             if (!std::exchange(job.joins_written, false)) throw;
+            job.notes.clear();
             replay_launches(job);
         }
+    } catch (const OtherOutput& error) {
+        job.other_output = error.what();
     }
 
     void replay_launches(Job& job) {
@@ -212,18 +262,30 @@ private:
         const TakenLaunch* other = job.other ? taken(job, *job.other) : nullptr;
         if (typical && other && other->refusal.empty() && other->captured == typical->captured)
             other = nullptr;
+        const std::vector<ChosenLaunch>& chosen = request_.kernels[job.wanted].launches;
         Draft draft;
         try {
+            job.has_tried_first = chosen[job.typical].number == 1;
             draft = replay_first(job, typical);
+        } catch (const OtherOutput&) {
+            throw;
         } catch (const InputError& error) {
-            // A kernel that is repeated in place can reach data that it leaves alone, or that is all NaN.
-            const Shape& shape = request_.kernels[job.wanted].launches[job.typical].shape;
-            if (!other || other->captured.shape != shape) throw;
+            // Any other failure speaks against the kernel or its source, and another launch would only hide
+            // it.
+            const bool was_taken = typical && typical->refusal.empty();
+            job.shows_nothing = was_taken && shows_nothing(typical->captured, folder_.inbox());
+            if (was_taken && !job.shows_nothing) throw;
+            if (!other || (!job.is_early && other->captured.shape != chosen[job.typical].shape)) throw;
+            job.has_tried_first = job.has_tried_first || chosen[*job.other].number == 1;
             draft = replay_first(job, other);
             job.notes.push_back(fmt::format("{} is tuned on another launch than its typical one: {}",
                                             draft.kernel, error.what()));
             return;
         }
+        if (job.is_early)
+            job.notes.push_back(fmt::format(
+                "{} is tuned on its first launch, since its typical one changes nothing or writes only NaN",
+                draft.kernel));
         if (other) add_other(job, *other, draft);
     }
 
@@ -236,6 +298,8 @@ private:
             replayer_.replay(draft, examined_[job.outcome.kernel], file);
             replayer_.add_other_launch(first, job.stem + ".toml", file);
             job.outcome.other_file = options_.folder / file;
+        } catch (const OtherOutput&) {
+            throw;
         } catch (const std::exception& error) {
             folder_.drop_problem(file);
             job.notes.push_back(

@@ -1,4 +1,5 @@
-// Keeps typical launches of many kernels as problem files, from one run of their program.
+// Keeps typical launches of many kernels as problem files, from one run of their program. It runs once more
+// for the first launches of any kernel whose typical ones change nothing, or write only NaN.
 #pragma once
 
 #include "tuner/capture/program.hpp"

@@ -2,13 +2,25 @@
 
 #include <fmt/format.h>
 
-#include "core/input_error.hpp"
+#include "tuner/capture/recorded_data.hpp"
 #include "tuner/capture/request.hpp"
 #include "tuner/device/compatibility.hpp"
 #include "tuner/device/gpu_bench.hpp"
 #include "tuner/explain/row_lengths.hpp"
 
 namespace warptune::capture {
+namespace {
+
+bool prepares_with_no_expectation(Bench& bench, BenchSetup setup) try {
+    for (std::vector<Buffer>* part : {&setup.call.buffers, &setup.call.regions})
+        for (Buffer& buffer : *part) buffer.expected_file.clear();
+    bench.prepare(setup);
+    return true;
+} catch (const InputError&) {
+    return false;
+}
+
+}  // namespace
 
 Draft begin_draft(const ExaminedKernel& kernel, const TakenLaunch& taken, const CaptureFolder& folder) {
     if (!taken.refusal.empty())
@@ -75,7 +87,12 @@ std::string Replayer::replay_pieces(Draft& draft, const std::string& file) {
     const BenchSetup setup = make_setup(generator, builder);
 
     const std::lock_guard lock(gpu_mutex_);
-    gpu.bench->prepare(setup);
+    try {
+        gpu.bench->prepare(setup);
+    } catch (const InputError& error) {
+        if (prepares_with_no_expectation(*gpu.bench, setup)) throw OtherOutput(error.what());
+        throw;
+    }
     if (draft.row_lengths) return "";
     try {
         draft.row_lengths = row_lengths(generator, *gpu.bench);
@@ -104,8 +121,14 @@ std::string Replayer::replay(Draft& draft, const ExaminedKernel& kernel, const s
     return replay_pieces(draft, file);
 } catch (const InputError& error) {
     folder_.drop_problem(file);
-    throw InputError(fmt::format("the launch of {} does not replay: {}{}", draft.kernel, error.what(),
-                                 likely_cause(kernel.facts)));
+    require_intact(draft.launch, folder_.inbox());
+    const std::string why = fmt::format("the launch of {} does not replay: {}{}", draft.kernel, error.what(),
+                                        likely_cause(kernel.facts));
+    if (dynamic_cast<const OtherOutput*>(&error)) throw OtherOutput(why);
+    throw InputError(why);
+} catch (const std::runtime_error&) {
+    require_intact(draft.launch, folder_.inbox());
+    throw;
 }
 
 }  // namespace warptune::capture

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "core/input_error.hpp"
 #include "tuner/capture/examined_kernel.hpp"
 #include "tuner/capture/problem_text.hpp"
 #include "tuner/compile/disk_cache.hpp"
@@ -12,6 +13,12 @@ namespace warptune::capture {
 
 // All that the kernel and its launch settle of a draft. Throws InputError.
 Draft begin_draft(const ExaminedKernel& kernel, const TakenLaunch& taken, const CaptureFolder& folder);
+
+// The kernel runs, but does not give the program's output. So its source may not be the program's.
+class OtherOutput : public InputError {
+public:
+    using InputError::InputError;
+};
 
 // Safe to share between threads, which compile side by side and take turns on the GPU.
 class Replayer {

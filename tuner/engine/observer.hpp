@@ -43,6 +43,8 @@ public:
     virtual void on_capture_note(const std::string& /*text*/) {}
     // Before and after each run of the user's program, whose output goes to standard error.
     virtual void on_program_running(bool /*running*/) {}
+    // Whether the user cut the latest of those runs short. The program may well have ended in good order.
+    virtual bool program_was_interrupted() { return false; }
     // Heaviest first, if the program had to be run to choose a kernel.
     virtual void on_kernels_timed(const std::vector<capture::ListedKernel>& /*kernels*/) {}
     // In `tune`, before the launch is tuned.

@@ -33,10 +33,6 @@ constexpr double trial_share_of_budget = 0.15;
 // Running and recording the program may not take the searches' time below this.
 constexpr double least_search_share_of_budget = 0.5;
 
-bool was_interrupted(const std::string& ending) {
-    return ending.starts_with(fmt::format("signal {} ", SIGINT));
-}
-
 class ProgramTuning {
 public:
     ProgramTuning(const Request& request, const ProgramRequest& wanted, Observer& observer)
@@ -93,6 +89,10 @@ private:
 
     static void fail(Kernel& kernel, const std::string& why) {
         if (kernel.failure.empty()) kernel.failure = why;
+    }
+
+    bool was_interrupted(const std::string& ending) const {
+        return observer_.program_was_interrupted() || ending.starts_with(fmt::format("signal {} ", SIGINT));
     }
 
     void survey() {
@@ -292,8 +292,8 @@ private:
                                       least_search_share_of_budget * *budget.seconds);
         }
         const Stopwatch searching;
-        is_stopping_ =
-            tune_launches({request_, budget, survey_.device, device_, *pool_, observer_}, launches);
+        is_stopping_ = tune_launches(
+            {request_, budget, survey_.total_ns, survey_.device, device_, *pool_, observer_}, launches);
         searching_s_ = searching.elapsed_s();
         for (std::size_t index = 0; index < launches.size(); index++) {
             const auto [kernel, group] = tuned_for_[index];
@@ -323,15 +323,19 @@ private:
     }
 
     std::optional<capture::ProgramTimes> time_program(bool with_winners, Objective objective) const try {
+        // A stop that came during the searches still leaves one run each way.
+        if (!is_stopping_ && observer_.stop_requested()) return std::nullopt;
         capture::TimingOptions options;
         if (with_winners) options.database = request_.database;
         if (result_.was_cut_short) options.most_launches = survey_.launches;
         capture::UsersProgram timed = program_;
         if (with_winners && objective == Objective::energy) timed.variables["WARPTUNE_RUN"] = "quiet,energy";
         capture::ProgramTimes times = capture::time_program(timed, options);
-        if (was_interrupted(times.ending)) return std::nullopt;
+        if (was_interrupted(times.ending) || (!is_stopping_ && observer_.stop_requested()))
+            return std::nullopt;
         return times;
     } catch (const InputError& error) {
+        if (observer_.program_was_interrupted()) return std::nullopt;
         // It has just run without them, so the winners are to blame.
         if (!with_winners) throw;
         return capture::ProgramTimes{.ending = fmt::format("a failure ({})", error.what())};
@@ -368,7 +372,14 @@ private:
                                               wanted_.program.front(), for_energy ? " for energy" : ""));
         GpuLock lock(device_.uuid, [&] { observer_.on_gpu_busy(); });
         const std::lock_guard turn(lock);
-        return program::hold_trial(trial);
+        try {
+            return program::hold_trial(trial);
+        } catch (const std::runtime_error&) {
+            observer_.on_warning(
+                "`run` uses the stored winners, though they have not passed their trial in the program; tune "
+                "again for that");
+            throw;
+        }
     }
 
     void try_energy_winners() {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/parallel.hpp"
+#include "db/sqlite.hpp"
 #include "tuner/device/gpu_bench.hpp"
 #include "tuner/engine/gpus.hpp"
 #include "tuner/engine/session_options.hpp"
@@ -12,8 +13,6 @@
 namespace warptune {
 namespace {
 
-// With less, a run would be all preparation and finals.
-constexpr double least_share_s = 2;
 constexpr std::size_t least_share_count = 2;
 
 class Searcher {
@@ -80,8 +79,10 @@ private:
         if (share.seconds) {
             const double left_s = *share.seconds + energy_s_ - watch_.elapsed_s();
             if (left_s <= 0 && !is_first) return std::nullopt;
-            const double others_s = least_share_s * static_cast<double>(waiting_.size() - 1);
-            share.seconds = std::max(std::min(part * left_s, left_s - others_s), least_share_s);
+            const auto heavy = std::ranges::count_if(waiting_, [&](std::size_t index) {
+                return program::is_heavy(launches_[index].group, given_.program_ns);
+            });
+            share.seconds = program::first_share_s(gains_us, static_cast<std::size_t>(heavy), left_s);
         }
         if (share.count) {
             if (tried_ >= *share.count) return std::nullopt;
@@ -113,7 +114,9 @@ private:
                 run_session({generator, given_.pool, builder, *bench_},
                             {.gpus = {{bench_.get(), gpu_name(given_.gpu, nullptr)}}}, store, options);
         } catch (const std::runtime_error& error) {
-            if (in_observer) throw;
+            if (in_observer || dynamic_cast<const sql::Error*>(&error) ||
+                dynamic_cast<const UnusableDatabase*>(&error))
+                throw;
             launch.failure = error.what();
             observer.on_run_failed(launch.failure);
             return open_gpu();

@@ -17,7 +17,8 @@ struct LaunchToTune {
 
 struct ProgramSearches {
     const Request& request;
-    Budget budget;  // for all of them, from now
+    Budget budget;                 // for all of them, from now
+    std::uint64_t program_ns = 0;  // its GPU time
     int gpu = 0;
     const DeviceInfo& device;
     CompilePool& pool;

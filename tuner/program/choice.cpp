@@ -10,6 +10,9 @@ constexpr std::size_t most_groups = 4;
 constexpr double least_group_share = 0.1;
 // Even a kernel that streams its buffers at the copy rate often gains this much.
 constexpr double least_room = 0.15;
+constexpr double heavy_share = 0.1;
+// With less, a run is mostly preparation and finals; with under half of it, nothing else.
+constexpr double least_share_s = 2;
 
 }  // namespace
 
@@ -47,6 +50,21 @@ double first_share(const std::vector<double>& possible_gains_us) {
     double all = 0;
     for (const double gain_us : possible_gains_us) all += std::sqrt(gain_us);
     return std::sqrt(possible_gains_us.front()) / all;
+}
+
+bool is_heavy(const capture::LaunchGroup& group, std::uint64_t program_ns) {
+    return static_cast<double>(group.time.total_ns) >= heavy_share * static_cast<double>(program_ns);
+}
+
+double first_share_s(const std::vector<double>& possible_gains_us, std::size_t heavy, double left_s) {
+    const double each_s = std::clamp(left_s / static_cast<double>(std::max<std::size_t>(heavy, 1)),
+                                     least_share_s / 2, least_share_s);
+    // Where not all can be tuned, no time is kept back for the light ones.
+    const double kept_s = each_s * static_cast<double>(possible_gains_us.size() - 1);
+    const bool all_fit = kept_s + each_s <= left_s;
+    const double others_s =
+        all_fit ? kept_s : each_s * static_cast<double>(std::max<std::size_t>(heavy, 1) - 1);
+    return std::max(std::min(first_share(possible_gains_us) * left_s, left_s - others_s), each_s);
 }
 
 }  // namespace warptune::program

@@ -21,4 +21,10 @@ double possible_gain_us(const capture::LaunchGroup& group, std::optional<double>
 // so twice the possible gain earns less than twice as much.
 double first_share(const std::vector<double>& possible_gains_us);
 
+// Whether it holds a tenth of the program's GPU time.
+bool is_heavy(const capture::LaunchGroup& group, std::uint64_t program_ns);
+
+// That part in seconds. The first `heavy` of them get a shorter search each, if else one would get none.
+double first_share_s(const std::vector<double>& possible_gains_us, std::size_t heavy, double left_s);
+
 }  // namespace warptune::program

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "core/units.hpp"
+#include "tuner/capture/protocol.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -31,7 +32,7 @@ std::string ContentStore::keep(std::uint64_t size_bytes, const Reader& read, con
         if (view) view(piece_);
     }
     const XXH128_hash_t hash = XXH3_128bits_digest(&state);
-    std::string name = fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+    std::string name = capture::content_name(hash.high64, hash.low64);
     if (std::filesystem::exists(folder_ / name)) return name;
     if (most_bytes_ != 0 && kept_bytes_ + size_bytes > most_bytes_)
         throw std::runtime_error(fmt::format(

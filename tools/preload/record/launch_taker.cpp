@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <numeric>
 #include <utility>
 
@@ -56,8 +57,8 @@ std::vector<capture::TakenLaunch> LaunchTaker::claim_due(std::size_t index,
         // Of a program's several processes, the first to get here is taken.
         const int claim = open((folder_ / capture::claim_file(index, which)).c_str(),
                                O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        if (claim < 0) return true;
-        close(claim);
+        if (claim < 0 && errno == EEXIST) return true;
+        if (claim >= 0) close(claim);
         due.push_back({index, which, launch.kernel->symbol, launch.kernel->code()});
         return true;
     });

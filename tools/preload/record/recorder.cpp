@@ -21,6 +21,22 @@ capture::Request request_in(const std::filesystem::path& folder) {
     return capture::read_request({std::istreambuf_iterator<char>(file), {}});
 }
 
+// Whole or not at all, since the program may be killed at any moment. On a full disk an earlier state must
+// not pass for the last, so it is marked, by a change of name, which needs no room.
+void save(const capture::Report& report, const std::filesystem::path& draft) {
+    const std::string saved = draft.string() + capture::report_suffix;
+    const std::string unsaved = draft.string() + capture::unsaved_suffix;
+    std::ofstream file(draft);
+    file << to_text(report);
+    file.close();
+    std::error_code error;
+    std::filesystem::rename(draft, file ? saved : unsaved, error);
+    if (file && !error)
+        std::filesystem::remove(unsaved, error);
+    else
+        std::filesystem::rename(saved, unsaved, error);
+}
+
 // Lets this thread ask about events and memory while some stream is being captured into a graph.
 class RelaxedCapture {
 public:
@@ -38,6 +54,7 @@ private:
 Recorder::Recorder(std::filesystem::path folder, hooks::NextLaunch below)
     : folder_(std::move(folder)),
       request_(request_in(folder_)),
+      requested_at_(std::filesystem::last_write_time(folder_ / capture::request_file)),
       below_(below),
       process_(getpid()),
       taker_(request_, folder_),
@@ -130,12 +147,9 @@ int Recorder::watch(const hooks::KernelLaunch& launch, const std::string& obstac
     try {
         const std::vector<capture::TakenLaunch> taken =
             taker_.watch(launch, obstacle, [&] { return queue_timed(launch, queue_once); });
-        if (!taken.empty()) {
-            std::unique_lock lock(report_mutex_);
-            report_.taken.insert(report_.taken.end(), taken.begin(), taken.end());
-            lock.unlock();
-            save_report();
-        }
+        for (const capture::TakenLaunch& one : taken)
+            save({.taken = {one}}, folder_ / ("taken-" + capture::claim_file(one.kernel, one.launch)));
+        if (!taken.empty() && taker_.has_all()) save_report();
     } catch (const std::exception& error) {
         note_failure(error);
     }
@@ -232,6 +246,7 @@ void Recorder::report_until_exit() {
     for (;;) {
         std::this_thread::sleep_for(report_period);
         if (has_ended_) return;
+        if (is_abandoned()) _exit(1);
         const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;
         const bool is_late = request_.limit_s > 0 && elapsed.count() >= request_.limit_s;
         if (clock_ != Clock::cupti) {
@@ -260,12 +275,16 @@ void Recorder::save_report() noexcept try {
     report_.kernels = tally_.kernels();
     report_.timed = winner_times_.kernels();
     report_.pauses_ns = winner_times_.pauses_ns();
-    const std::filesystem::path draft = folder_ / std::to_string(process_);
-    std::ofstream file(draft);
-    if (file << to_text(report_) << std::flush)
-        std::filesystem::rename(draft, draft.string() + capture::report_suffix);
+    save(report_, folder_ / std::to_string(process_));
 } catch (const std::exception& error) {
     std::fprintf(stderr, "warptune: %s\n", error.what());
+}
+
+// The folder goes with the command, and the next may make one of the same name.
+bool Recorder::is_abandoned() const {
+    std::error_code error;
+    const auto written_at = std::filesystem::last_write_time(folder_ / capture::request_file, error);
+    return error ? error == std::errc::no_such_file_or_directory : written_at != requested_at_;
 }
 
 void Recorder::finish() {

@@ -45,13 +45,15 @@ private:
 
     void report_until_exit();
     void collect_times(bool is_last);
-    // Whole or not at all, since the program may be killed at any moment.
     void save_report() noexcept;
+    // Whether the command that asked for the report has been killed, or has finished.
+    bool is_abandoned() const;
     void finish();
     [[noreturn]] void stop_program();
 
     const std::filesystem::path folder_;
     const capture::Request request_;
+    const std::filesystem::file_time_type requested_at_;
     const hooks::NextLaunch below_;
     const int process_;
     enum class Clock { none, cupti, events } clock_ = Clock::none;
