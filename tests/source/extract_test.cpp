@@ -27,7 +27,9 @@ TEST(Extract, EveryCaseCompiles) {
     std::set<std::string> need_nvcc;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(project_file("tests/cases"))) {
         const std::string name = entry.path().stem();
-        if (entry.path().extension() != ".cu" || unnamed.contains(name)) continue;
+        // The files of a project, such as stereo, need their build's options.
+        const bool is_in_project = entry.path().parent_path().filename() == "src";
+        if (entry.path().extension() != ".cu" || unnamed.contains(name) || is_in_project) continue;
         std::string kernel = kernel_names(SourceFiles(entry.path(), {}), {}).at(0);
         if (kernel == "dsp::energy") kernel += "<__half, 3>";
         const Unit unit = unit_from_file(entry.path(), kernel, params);
