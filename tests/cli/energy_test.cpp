@@ -29,6 +29,8 @@ __global__ void k(const volatile float* in, float* out) {
 };
 
 TEST_F(EnergyTuning, TheWinnerForEnergyStandsBesideTheFastestAndIsServedOnlyOnRequest) {
+    // One reading that fails costs nothing.
+    environment["WARPTUNE_TEST_CUE"] = "nvmlDeviceGetFieldValues:60:error=3";
     const nlohmann::json result = tune({"--budget", "all", "--objective", "energy"});
     EXPECT_EQ(result["best"]["config"]["MODE"], 1);
     ASSERT_EQ(result["best_energy"]["config"]["MODE"], 2) << result.dump(1);
@@ -61,13 +63,12 @@ TEST_F(EnergyTuning, TheWinnerForEnergyStandsBesideTheFastestAndIsServedOnlyOnRe
 }
 
 TEST_F(EnergyTuning, SaysWhyThereIsNoMeter) {
-    environment["WARPTUNE_TEST_DEVICES"] = "2";
+    environment["WARPTUNE_TEST_DEVICES"] = "3";
     EXPECT_THAT(refusal({"tune", "p.toml", "--objective", "energy", "--device", "1"}),
                 AllOf(HasSubstr("needs a meter"), HasSubstr("no card with this GPU's UUID")));
-    environment["WARPTUNE_TEST_CUE"] = "nvmlDeviceGetTotalEnergyConsumption:1:error=3";
-    const Finished tuned = run({"tune", "p.toml", "--budget", "all", "--energy"});
+    const Finished tuned = run({"tune", "p.toml", "--budget", "all", "--energy", "--device", "2"});
     EXPECT_EQ(tuned.status, 0);
-    EXPECT_THAT(tuned.out, HasSubstr("there is no meter: NVML has no energy counter"));
+    EXPECT_THAT(tuned.out, HasSubstr("there is no meter: NVML does not give this GPU's present power"));
     EXPECT_THAT(refusal({"query", "p", "--objective", "energy"}), HasSubstr("no winner for energy"));
     EXPECT_THAT(refusal({"query", "p", "--objective", "watts"}), HasSubstr("time or energy"));
 }
@@ -136,6 +137,17 @@ TEST_F(JetsonRails, AgxOrin) {
     write_hwmon("1-0040/hwmon/hwmon1", {{"VDD_GPU_SOC", 20000}, {"VDD_CPU_CV", 2000}, {"VIN_SYS_5V0", 7500}});
     write_hwmon("1-0041/hwmon/hwmon2", {{"NC", 50}, {"VDDQ_VDD2_1V8AO", 2500}, {"NC", 50}});
     expect_meter("rails VDD_CPU_CV + VDD_GPU_SOC + VIN_SYS_5V0", 29.5);
+}
+
+TEST_F(JetsonRails, XavierNxByItsManual) {
+    write_iio("7-0040/iio:device0", {{"5V_IN", 9000}, {"VDD_CPU_GPU", 4000}, {"VDD_SOC", 2000}});
+    expect_meter("rail 5V_IN", 9);
+}
+
+TEST_F(JetsonRails, Thor) {
+    write_hwmon("2-0040/hwmon/hwmon4",
+                {{"VDD_GPU", 40000}, {"VDD_CPU_SOC_MSS", 15000}, {"VIN_SYS_5V0", 9000}});
+    expect_meter("rails VDD_CPU_SOC_MSS + VDD_GPU + VIN_SYS_5V0", 64);
 }
 
 TEST_F(JetsonRails, SayWhyTheyAreNoMeter) {

@@ -10,7 +10,6 @@
 #include <fstream>
 #include <map>
 #include <stdexcept>
-#include <thread>
 #include <vector>
 
 #include "core/text.hpp"
@@ -62,7 +61,8 @@ Rails all_rails(const std::filesystem::path& drivers) {
 
 // Those that cover the module, and no part of it twice.
 Rails module_rails(Rails rails) {
-    for (const char* input : {"VDD_IN", "POM_5V_IN"})
+    // NVIDIA's manual calls the Xavier NX's input 5V_IN.
+    for (const char* input : {"VDD_IN", "POM_5V_IN", "5V_IN"})
         if (const auto found = rails.find(input); found != rails.end()) return {*found};
     rails.erase("NC");
     // An AGX Orin feeds its memory from this rail.
@@ -72,7 +72,7 @@ Rails module_rails(Rails rails) {
 
 class RailMeter final : public Meter {
 public:
-    explicit RailMeter(Rails rails) : rails_(std::move(rails)) {
+    explicit RailMeter(Rails rails) : Meter(rail_period), rails_(std::move(rails)) {
         if (rails_.empty()) throw std::runtime_error("sysfs has no INA3221 power rails");
         if (watts() <= 0) throw std::runtime_error("the power rails read 0");
     }
@@ -83,19 +83,8 @@ public:
         return fmt::format("the Jetson's rail{} {}", names.size() > 1 ? "s" : "", fmt::join(names, " + "));
     }
 
-    MeterReading read_after(const Stopwatch& clock, double least_s) override {
-        const double until_s = clock.elapsed_s() + least_s;
-        do {
-            std::this_thread::sleep_for(rail_period);
-            const double now_w = watts(), now_s = clock.elapsed_s();
-            latest_ = {now_s, latest_.joules + (latest_w_ + now_w) / 2 * (now_s - latest_.at_s)};
-            latest_w_ = now_w;
-        } while (latest_.at_s < until_s);
-        return latest_;
-    }
-
 private:
-    double watts() const {
+    double watts() const override {
         double total_w = 0;
         for (const auto& rail : rails_) {
             double product = 1;
@@ -110,8 +99,6 @@ private:
     }
 
     Rails rails_;
-    MeterReading latest_;
-    double latest_w_ = 0;
 };
 
 }  // namespace

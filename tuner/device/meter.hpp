@@ -1,6 +1,7 @@
-// A board's power meter: NVML's energy counter, or a Jetson's rails. Both are only ever read.
+// A board's power meter: a card's sensor through NVML, or a Jetson's rails. Both are only ever read.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -17,14 +18,22 @@ struct MeterReading {
     double joules = 0;
 };
 
+// Adds up a sensor's watts over time.
 class Meter {
 public:
+    explicit Meter(std::chrono::milliseconds period) : period_(period) {}
     virtual ~Meter() = default;
 
     // What it covers: "the Jetson's rail VDD_IN".
     virtual std::string name() const = 0;
-    // After `least_s` or somewhat longer. Throws if the meter fails or stands still.
-    virtual MeterReading read_after(const Stopwatch& clock, double least_s) = 0;
+    // After `least_s` or somewhat longer. Throws if the sensor fails.
+    MeterReading read_after(const Stopwatch& clock, double least_s);
+
+private:
+    virtual double watts() const = 0;
+
+    std::chrono::milliseconds period_;
+    MeterReading latest_;
 };
 
 // These throw std::runtime_error with the reason why there is none.

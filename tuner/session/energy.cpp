@@ -24,17 +24,17 @@ constexpr double challenger_slowdown = 1.25;
 // One round cannot tell a smaller saving.
 constexpr double least_heat_gain = 1.02;
 
-// These end half-way between two steps of a counter that moves every 100 ms. A Jetson's clocks follow the
-// load slowly, and its monitors average.
+// A card's sensor moves every 100 ms, to a mean of up to the last 100. A Jetson's clocks follow the load
+// slowly, and its monitors average.
 MeterPlan meter_plan(const DeviceInfo& device, std::size_t rounds, bool is_brief) {
     if (device.integrated) return {rounds, 0.5, 0.25};
-    return {rounds, 0.15, is_brief ? 0.05 : 0.15};
+    return {rounds, 0.2, is_brief ? 0.1 : 0.15};
 }
 
 // For the original, the winner and the flush, on a worker that must first make the data again.
 double unasked_cost_s(const DeviceInfo& device, const Baseline& baseline) {
     const MeterPlan plan = meter_plan(device, usual_rounds, true);
-    const double round_s = 3 * (plan.settle_s + 2 * plan.span_s + 0.15) + 2 * 8e-6 * baseline.time_us.value;
+    const double round_s = 3 * (plan.settle_s + 2 * plan.span_s) + 2 * 8e-6 * baseline.time_us.value;
     return 0.5 + static_cast<double>(baseline.device_bytes) / 5e9 + usual_rounds * round_s;
 }
 
