@@ -17,6 +17,7 @@ namespace warptune {
 namespace {
 
 constexpr std::string_view report_option = "--ptxas-options=-v";
+constexpr std::string_view all_on_device = "--device-as-default-execution-space";
 
 SharedLibrary open_nvrtc_library() {
     std::vector<std::filesystem::path> folders;
@@ -35,6 +36,18 @@ SharedLibrary open_nvrtc_library() {
         "(https://developer.nvidia.com/cuda-downloads; "
         "on a Jetson it comes with JetPack), or point CUDA_HOME at it. From Python, install "
         "warptune[cuda13]");
+}
+
+// nvcc takes an option's last value, as NVRTC 13 does. Earlier ones refuse an option that comes twice.
+std::vector<std::string> without_repeats(const std::vector<std::string>& options) {
+    std::vector<std::string> kept;
+    for (const std::string& option : options) {
+        const std::string name = option.substr(0, option.find('='));
+        if (name != "--ptxas-options")
+            std::erase_if(kept, [&](const std::string& one) { return one.substr(0, one.find('=')) == name; });
+        kept.push_back(option);
+    }
+    return kept;
 }
 
 class Nvrtc final : public Compiler {
@@ -152,13 +165,15 @@ private:
         std::vector<std::string> options = options_for_nvrtc(request.options);
         options.push_back(fmt::format("--gpu-architecture={}_{}", wants_cubin ? "sm" : "compute",
                                       target_name(request.options, request.arch)));
-        if (may_need_overloads(request.source))
+        // nvcc lacks this option, so a kernel that has it was written for NVRTC, whose pow(x, 2) is a float.
+        if (option_values(request.options, all_on_device).empty() && may_need_overloads(request.source))
             options.push_back(fmt::format("--pre-include={}", overloads_header));
-        options.emplace_back("--device-as-default-execution-space");
+        options.emplace_back(all_on_device);
         options.emplace_back("--disable-warnings");
         if (option_values(request.options, "--std").empty()) options.push_back(default_standard(info_));
         // NVRTC's own cache would start the driver in every compile worker.
         if (info_.version >= 12090) options.emplace_back("--no-cache");
+        options = without_repeats(options);
         for (const std::string& folder : info_.include_dirs) options.push_back("-I" + folder);
         return options;
     }

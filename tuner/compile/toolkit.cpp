@@ -57,8 +57,9 @@ std::vector<fs::path> wheel_toolkits() {
 }
 
 std::vector<std::string> toolkit_includes(const fs::path& nvrtc) {
-    // CUDA 12's wheels have a folder each.
+    // CUDA 12's wheels have a folder each, and may lie beside CUDA 13's.
     if (const fs::path wheels = nvrtc.parent_path().parent_path().parent_path();
+        nvrtc.parent_path() == wheels / "cuda_nvrtc/lib" &&
         fs::exists(wheels / "cuda_runtime/include/cuda_fp16.h"))
         return {wheels / "cuda_runtime/include", wheels / "cuda_cccl/include", wheels / "cuda_nvcc/include"};
     std::vector<fs::path> roots = chosen_toolkits();
