@@ -1,6 +1,7 @@
 """Where an array of CuPy, PyTorch, NumPy or another library lies. None of those is imported here."""
 
 import ctypes
+import numbers
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -69,6 +70,8 @@ class _Kinds(dict[type, Kind]):
     def add(self, array: Any) -> Kind:
         cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
         if cupy and isinstance(array, cupy.ndarray):
+            if int(cupy.__version__.split(".")[0]) < 13:
+                raise InputError(f"it is an array of CuPy {cupy.__version__}, and 13 or later is needed")
             current = cupy.cuda.get_current_stream
             kind = Kind(_cupy_place, lambda _, device: current(device).ptr)
         elif torch and isinstance(array, torch.Tensor):
@@ -94,8 +97,18 @@ class _Kinds(dict[type, Kind]):
 kinds = _Kinds()
 
 
+def bare_address(value: Any) -> int | None:
+    """Of an integer or of CuPy's MemoryPointer, which tell no length. None for anything else."""
+    cupy = sys.modules.get("cupy")
+    if cupy and isinstance(value, cupy.cuda.MemoryPointer):
+        return int(value.ptr)
+    return int(value) if isinstance(value, numbers.Integral) else None
+
+
 def copy_to_host(to: int, place: Place) -> None:
     address, size_bytes, device = place
+    if size_bytes and not address:
+        raise InputError("an array has no memory, as a tensor on PyTorch's meta device has none")
     if device == HOST:
         ctypes.memmove(to, address, size_bytes)
     else:
@@ -104,9 +117,13 @@ def copy_to_host(to: int, place: Place) -> None:
 
 
 def value_bytes(value: Any) -> bytes:
-    """Of an array, or of a NumPy scalar or record."""
-    if hasattr(value, "__array_interface__"):
+    """Of an array, in C order however it is stored, or of a NumPy scalar or record."""
+    if hasattr(value, "tobytes"):
         return bytes(value.tobytes())
+    if hasattr(value, "contiguous"):
+        value = value.contiguous()
+    elif getattr(value, "__cuda_array_interface__", {}).get("strides"):
+        raise InputError("a variable's value has strides; pass a copy in C order")
     place = kinds.of(value).place(value)
     memory = ctypes.create_string_buffer(place[1])
     copy_to_host(ctypes.addressof(memory), place)

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _driver
-from ._arrays import HOST, joined, kinds, value_bytes
+from ._arrays import HOST, bare_address, joined, kinds, value_bytes
 from ._command import FilePath, InputError, database_path
 from ._library import Call, Size, check, library, load_kernel
 from ._parameters import CODES, PACKING_ERRORS, Parameter, wrong_count
@@ -85,7 +85,11 @@ class Kernel:
                 values[index] = array or 0
                 continue
             try:
-                kind = kinds.get(type(array)) or kinds.add(array)
+                kind = kinds.get(type(array))
+                if not kind and (address := bare_address(array)) is not None:
+                    values[index] = address
+                    continue
+                kind = kind or kinds.add(array)
                 values[index], size_bytes, device = kind.place(array)
             except InputError as error:
                 raise self._parameters[index].refusal(str(error)) from None
@@ -111,7 +115,10 @@ class Kernel:
         try:
             self._pack_values(value_memory, 0, *values)
         except PACKING_ERRORS:
-            value_memory.raw = b"".join(self._encoded(*pair) for pair in enumerate(values))
+            value_memory.raw = b"".join(
+                value if index in self._structs else self._encoded(index, value)
+                for index, value in enumerate(values)
+            )
         call.length_count = count = len(lengths) // 2
         self._pack_lengths[count](length_memory, 0, *lengths)
         try:
@@ -152,7 +159,7 @@ class Kernel:
     ) -> None:
         places = {}
         for index, *_ in self._pointers:
-            if args[index] is not None and type(args[index]) is not int:
+            if args[index] is not None and bare_address(args[index]) is None:
                 with self._parameters[index].named_in_errors():
                     places[index] = kinds.of(args[index]).place(args[index])
         on_host = {index: place for index, place in places.items() if place[1] and place[2] == HOST}

@@ -27,6 +27,8 @@ class Parameter:
 
     def encode(self, value: Any) -> bytes:
         """A number is converted to the declared type. Otherwise a NumPy value gives its bytes, as in CuPy."""
+        if self.scalar and hasattr(value, "flat") and value.ndim and value.size == 1:
+            value = value.flat[0]
         with contextlib.suppress(*PACKING_ERRORS):
             if self.scalar in CODES:
                 return struct.pack(f"={self.code}", value)

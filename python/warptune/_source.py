@@ -10,6 +10,13 @@ from typing import Any
 
 from ._command import InputError, Json, option_words, run_for_json
 
+# A source is read as nvcc would, whose host compiler and C library define these. NVRTC has neither.
+_HOST_MACROS = re.compile(
+    r"\b(?:__NVCC__|__GNU[CG]\w*|__(?:linux|unix|x86_64|aarch64)(?:__)?|INFINITY|NAN|HUGE_VALF?|CHAR_BIT"
+    r"|M_(?:E|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2|LN2|LN10|LOG2E|LOG10E)|(?:FLT|DBL)_(?:MAX|MIN|EPSILON)"
+    r"|(?:U?(?:CHAR|SHRT|INT|LONG|LLONG)\d*|SIZE|RAND)_(?:MAX|MIN))\b"
+)
+
 
 @dataclass(frozen=True)
 class Source:
@@ -24,7 +31,13 @@ class Source:
         for param, values in params.items():
             if not values:
                 raise InputError(f"the param '{param}' has no values")
-            first = str(int(values[0]) if isinstance(values[0], bool) else values[0])
+            first, *others = (str(int(one) if isinstance(one, bool) else one) for one in values)
+            # The winner takes the original's launch, and a launch that suits one value may not suit another.
+            own = self._own_value(param)
+            if own != first and (own in others or own.isdigit()):
+                raise InputError(
+                    f"the kernel has {param}={own}, so that must be the param's first value, and not {first}"
+                )
             word = rf"\b{re.escape(param)}\b"
             if instance and re.search(word, instance):
                 instance = first.join(re.split(word, instance))
@@ -34,6 +47,16 @@ class Source:
         found = run_for_json(["init", str(self.file), *option_words(kernel=instance), *compiling])
         options = [option for option in found["options"] if option not in macros]
         return found | {"kernel": self.kernel or found["kernel"], "options": options}
+
+    def _own_value(self, macro: str) -> str:
+        """In the kernel as its caller has run it. Empty if that cannot be told."""
+        name = re.escape(macro)
+        given = re.findall(rf"(?:^| )(?:-D *|--define-macro[= ]){name}=(\S+)", " ".join(self.options))
+        if given or not self.has_module:
+            return str(given[-1]) if given else ""
+        text = self.file.read_text(encoding="utf-8")
+        defined = set(re.findall(rf"(?m)^\s*#\s*define\s+{name}[ \t]+\(?([\w.]+)\)?[ \t]*(?:$|/[/*])", text))
+        return str(defined.pop()) if len(defined) == 1 else ""
 
 
 def source_of(kernel: Any, name: str | None, options: Sequence[str], folder: Path) -> Source:
@@ -53,12 +76,22 @@ def source_of(kernel: Any, name: str | None, options: Sequence[str], folder: Pat
         raise InputError(f"{kernel.name} was loaded from {kernel.file_path}, and tuning needs its source")
     if kernel.enable_cooperative_groups:
         raise InputError(f"{kernel.name} is launched cooperatively, and such a kernel cannot be tuned")
-    file.write_text(kernel.code, encoding="utf-8")
+    is_nvrtcs = kernel.backend == "nvrtc"
+    code = _as_under_nvrtc(kernel.code, [*kernel.options, *options]) if is_nvrtcs else kernel.code
+    file.write_text(code, encoding="utf-8")
     # CuPy adds these to every kernel's options.
     cupys = [f"-I{Path(cupy.__file__ or '').parent / '_core/include'}", "-ftz=true"]
-    if kernel.backend == "nvrtc":
-        cupys.append("-D__CUDACC_RTC__")
+    if is_nvrtcs:
+        cupys += "-D__CUDACC_RTC__", "--device-as-default-execution-space"
     return Source(file, name or _written_name(kernel), [*kernel.options, *cupys, *options], has_module=True)
+
+
+def _as_under_nvrtc(code: str, options: Sequence[str]) -> str:
+    """So that `#ifndef M_PI`, say, goes the way that it went for CuPy."""
+    conditions = re.findall(r"(?m)^\s*#\s*(?:el)?if(?:.*\\\n)*.*", code)
+    given = re.findall(r"(?:-D *|--define-macro[= ])(\w+)", " ".join(options))
+    tested = sorted(set(_HOST_MACROS.findall("\n".join(conditions))) - set(given))
+    return "".join(f"#undef {macro}\n" for macro in tested) + code
 
 
 def _written_name(kernel: Any) -> str:

@@ -133,6 +133,9 @@ def tune(
             ],
             progress if callable(progress) else progress_listener() if progress else None,
         )
+    # Where the meter has failed, the fastest stands, and a warning says so.
+    if not json["best_energy"]:
+        objective = None
     # At once, since a later run under this name replaces the winner.
     winner = load(
         json["name"], path, sizes=json["sizes"], device=device, cache=json["cache"], objective=objective

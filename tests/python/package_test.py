@@ -97,6 +97,11 @@ class TunedRawKernel(unittest.TestCase):
         )
         assert_array_equal(x.get()[ROWS * COLS :], sums_of(table()))
 
+    def test_takes_what_cupy_takes(self):
+        sums = cupy.asarray(np.zeros(ROWS, np.int32))
+        self.kernel((4,), (64,), (self.x.data, np.uint64(sums.data.ptr), np.int32([ROWS]), COLS))
+        assert_array_equal(sums.get(), sums_of(table()))
+
     def test_launches_on_the_arrays_current_stream(self):
         sums = cupy.asarray(np.zeros(ROWS, np.int32))
         for wrap, stream, handle in [
@@ -141,6 +146,36 @@ class TunedRawKernel(unittest.TestCase):
         assert_array_equal(self.sums.get(), -1)
 
 
+class AsCupyCompiles(unittest.TestCase):
+    def test_the_winner_computes_what_the_raw_kernel_does(self):
+        source = """#ifndef M_PI
+        #define M_PI 3.0f
+        #endif
+        __constant__ int table[4];
+        extern "C" __global__ void facts(float* out, float x) {
+            out[0] = M_PI;
+            out[1] = sizeof(pow(x, 2)) + sizeof(fmax(x, 0));
+            out[2] = x * 1e-30f;
+            out[3] = table[1];
+        }"""
+        original = cupy.RawKernel(source, "facts")
+        want, got = cupy.asarray(np.ones(4, np.float32)), cupy.asarray(np.ones(4, np.float32))
+        original((1,), (1,), (want, np.float32(1e-10)))
+        symbols = {"table": np.int32([[7, 9], [0, 9]]).T}
+        result = warptune.tune(original, 1, 1, (got, 1e-10), symbols=symbols, budget=1, progress=False)
+        result.kernel((1,), (1,), (got, np.float32([1e-10])))
+        assert_array_equal(want.get(), [3, 8, 0, 0])
+        assert_array_equal(got.get(), want.get())
+
+    def test_a_param_must_start_at_the_kernels_own_value(self):
+        for kernel in (
+            cupy.RawKernel(ROW_SUMS, "row_sums", ("-DGAIN=3",)),
+            cupy.RawKernel(f"#ifndef GAIN\n#define GAIN 3\n#endif\n{ROW_SUMS}", "row_sums"),
+        ):
+            with self.assertRaisesRegex(warptune.InputError, "has GAIN=3, so that must be the param's first"):
+                warptune.tune(kernel, 4, 64, (), {"GAIN": [1, 3]})
+
+
 class SourceText(unittest.TestCase):
     def test_params_energy_structs_symbols_and_overlapping_arrays(self):
         source = """struct Line { float slope; short first, last; };
@@ -181,6 +216,7 @@ class SourceText(unittest.TestCase):
         for source, args, options, message in [
             (scale.replace("2", "two"), [floats], {}, r'compile: kernel\.cu:1: .*"two" is undefined'),
             (scale, [np.ones(32)], {}, r"'x' \(float ?\*\): it was given an array of float64"),
+            (scale, [torch.Tensor(cupy.ndarray(0, 32, floats.dtype), device=-1)], {}, "has no memory"),
             (scale, [floats], {"budget": "soon"}, "^--budget takes a time"),
             ("__constant__ float g;" + scale.replace("2", "g"), [floats], {}, "own copy of the variable 'g'"),
         ]:

@@ -10,9 +10,10 @@ from package_test import ROW_SUMS
 
 CUPY_SCRIPT = f"""
 import cupy, numpy as np
-kernel = cupy.RawKernel('#include "gain.h"\\n' + {ROW_SUMS!r}, "row_sums", ("-DTWO=2",), {{"gain.h": '''
+code = '#include "gain.h"\\n' + {ROW_SUMS!r}
+kernel = cupy.RawKernel(code, "row_sums", ("-DTWO=2",), jitified={{"gain.h": '''
 #ifdef __CUDACC_RTC__
-#define GAIN (TWO + 1)
+#define GAIN (TWO + int(sizeof(pow(1.0f, 2))) / 4)
 #endif'''}})
 pool = cupy.asarray(np.arange(256 * 33, dtype="i4") % 101)
 x, sums = pool[: 256 * 32], pool[256 * 32 :]
@@ -36,10 +37,13 @@ extern "C" int run() {
 
 # In the form that torch.utils.cpp_extension writes.
 EXTENSION_BUILD = """
-cuda_cflags = -DGAIN=3 -isystem include -gencode=arch=compute_75,code=compute_75 --no-compress $
-  --compiler-options '-fPIC'
+cuda_cflags = -DTORCH_EXTENSION_NAME=sums -DPYBIND11_COMPILER_TYPE=\\"_gcc\\" -isystem include $
+  -D__CUDA_NO_HALF_OPERATORS__ --expt-relaxed-constexpr -gencode=arch=compute_75,code=compute_75 $
+  --compiler-options '-fPIC' -DGAIN=3 --no-compress -std=c++17
 rule cuda_compile
-  command = {nvcc} $cuda_cflags -c $in -o $out
+  depfile = $out.d
+  deps = gcc
+  command = {nvcc} --generate-dependencies-with-compile --dependency-output $out.d $cuda_cflags -c $in -o $out
 rule link
   command = {cxx} $in -shared {runtime} -Wl,-rpath,{runtime.parent} -o $out
 build cuda.cuda.o: cuda_compile {source}

@@ -1,7 +1,7 @@
 """As much of CuPy as warptune meets, over the test driver, on which the real one does not start.
 
-As CuPy does, it opens NVRTC with ctypes, adds -ftz=true, and keeps compiled kernels on disk unless
-CUPY_CACHE_IN_MEMORY is 1.
+It has only what CuPy 14 has, and compiles as that does: through ctypes, with the same options, an empty
+program first, and a cache on disk and a file's name unless CUPY_CACHE_IN_MEMORY is 1.
 """
 
 import ctypes
@@ -13,6 +13,7 @@ from types import SimpleNamespace
 
 import numpy
 
+__version__ = "14.2.0"
 driver = ctypes.CDLL(os.environ["WARPTUNE_LIBCUDA"])
 
 
@@ -29,8 +30,16 @@ def made_by(library, function, *arguments):
 call(driver, "cuInit", 0)
 call(driver, "cuCtxSetCurrent", made_by(driver, "cuDevicePrimaryCtxRetain", 0))
 
+
+class MemoryPointer:
+    device_id = 0
+
+    def __init__(self, address):
+        self.ptr = address
+
+
 current_stream = SimpleNamespace(ptr=0)
-cuda = SimpleNamespace(get_current_stream=lambda device=-1: current_stream)
+cuda = SimpleNamespace(get_current_stream=lambda device_id=-1: current_stream, MemoryPointer=MemoryPointer)
 
 
 class ndarray:
@@ -39,7 +48,7 @@ class ndarray:
     _c_contiguous = True
 
     def __init__(self, address, size, dtype):
-        self.data = SimpleNamespace(ptr=address, device_id=0)
+        self.data = MemoryPointer(address)
         self.size, self.dtype, self.itemsize, self.nbytes = size, dtype, dtype.itemsize, size * dtype.itemsize
 
     def __getitem__(self, part):
@@ -52,6 +61,9 @@ class ndarray:
         call(driver, "cuMemcpyDtoH_v2", host.ctypes, c_void_p(self.data.ptr), c_size_t(self.nbytes))
         return host
 
+    def tobytes(self):
+        return self.get().tobytes()
+
 
 def asarray(host):
     address = made_by(driver, "cuMemAlloc_v2", c_size_t(host.nbytes))
@@ -59,14 +71,14 @@ def asarray(host):
     return ndarray(address.value, host.size, host.dtype)
 
 
-def compiled(code, options, headers):
+def compiled(code, file, options, headers):
     nvrtc = ctypes.CDLL(f"{os.environ['CUDA_HOME']}/lib64/libnvrtc.so")
 
     def texts(items):
         return (c_char_p * len(items))(*(item.encode() for item in items))
 
     given = len(headers), texts(headers.values()), texts(headers)
-    program = made_by(nvrtc, "nvrtcCreateProgram", code.encode(), b"", *given)
+    program = made_by(nvrtc, "nvrtcCreateProgram", code.encode(), file.encode(), *given)
     call(nvrtc, "nvrtcCompileProgram", program, len(options), texts(options))
     size = c_size_t()
     call(nvrtc, "nvrtcGetPTXSize", program, byref(size))
@@ -75,27 +87,45 @@ def compiled(code, options, headers):
     return ptx.value
 
 
+def packed(value):
+    """A Python number goes as 64 bits, whatever the kernel takes."""
+    if isinstance(value, ndarray):
+        value = value.data
+    array = numpy.array(value.ptr if isinstance(value, MemoryPointer) else 0 if value is None else value)
+    assert array.size == 1
+    return array
+
+
 class RawKernel:
+    """`jitified` stands for the headers that Jitify finds and gives NVRTC as text."""
+
     backend = "nvrtc"
     enable_cooperative_groups = False
+    file_path = None
 
-    def __init__(self, code, name, options=(), headers=None):
-        self.code, self.name, self.options, self._headers, self._function = code, name, options, headers, None
+    def __init__(self, code, name, options=(), *, jitified=()):
+        assert type(options) is tuple
+        self.code, self.name, self.options = code, name, options
+        self._headers, self._function = dict(jitified), None
+
+    def _ptx(self):
+        folders = Path(__file__).parent / "_core/include", Path(os.environ["CUDA_HOME"]) / "include"
+        options = [*self.options, "--std=c++17", *(f"-I{folder}" for folder in folders), "-ftz=true"]
+        options.append("-arch=compute_90")
+        compiled("", "default_program", options, {})
+        options.append("--device-as-default-execution-space")
+        if os.environ.get("CUPY_CACHE_IN_MEMORY") == "1":
+            return compiled(self.code, "", options, self._headers)
+        cached = Path(hashlib.sha1(repr((self.code, options)).encode()).hexdigest() + ".cubin")
+        if not cached.exists():
+            cached.write_bytes(compiled(self.code, f"{cached.absolute()}.cu", options, self._headers))
+        return cached.read_bytes()
 
     def __call__(self, grid, block, args):
         if not self._function:
-            options = [*self.options, "--std=c++17", "-ftz=true", "-arch=compute_90", "-default-device"]
-            cached = Path(hashlib.sha1(repr((self.code, options)).encode()).hexdigest() + ".cubin")
-            if os.environ.get("CUPY_CACHE_IN_MEMORY") == "1":
-                ptx = compiled(self.code, options, self._headers or {})
-            else:
-                if not cached.exists():
-                    cached.write_bytes(compiled(self.code, options, self._headers or {}))
-                ptx = cached.read_bytes()
-            module = made_by(driver, "cuModuleLoadData", ptx)
+            module = made_by(driver, "cuModuleLoadData", self._ptx())
             self._function = made_by(driver, "cuModuleGetFunction", module, self.name.encode())
-        values = [numpy.array(one.data.ptr if isinstance(one, ndarray) else one) for one in args]
+        values = [packed(one) for one in args]
         addresses = (c_void_p * len(values))(*(value.ctypes.data for value in values))
-        call(
-            driver, "cuLaunchKernel", self._function, grid[0], 1, 1, block[0], 1, 1, 0, None, addresses, None
-        )
+        extents = (*(grid + (1, 1))[:3], *(block + (1, 1))[:3])
+        call(driver, "cuLaunchKernel", self._function, *extents, 0, None, addresses, None)
