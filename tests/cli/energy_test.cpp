@@ -60,6 +60,13 @@ TEST_F(EnergyTuning, TheWinnerForEnergyStandsBesideTheFastestAndIsServedOnlyOnRe
     EXPECT_EQ(mode_for("energy", "copy.db"), 2);
     EXPECT_EQ(json({"db", "list", "--db", "copy.db"})[0]["measurements"], 2);
     EXPECT_EQ(json({"db", "prune", "p", "--db", "copy.db"})["removed"]["winners"], 2);
+
+    scratch.write("k.cu",
+                  "__global__ void k(const volatile float* in, float* out) { out[threadIdx.x] += 2; }");
+    tune({"--budget", "1"});
+    EXPECT_THAT(refusal({"query", "p", "--objective", "energy"}), HasSubstr("no winner for energy"));
+    const Finished reported = run({"report", "p", "-o", "p.html"});
+    EXPECT_EQ(reported.status, 0) << reported.err;
 }
 
 TEST_F(EnergyTuning, SaysWhyThereIsNoMeter) {

@@ -21,7 +21,7 @@
 //   WARPTUNE_TEST_PEAK_FILE       a file that gets two numbers: the most bytes allocated and the most modules
 //                                 loaded that any one process has had
 //
-// It has a simulated energy counter too, if WARPTUNE_LIBNVML names it.
+// It has a simulated power sensor too, if WARPTUNE_LIBNVML names it.
 #pragma once
 
 #include <cuda.h>

@@ -67,6 +67,7 @@ ReportedSubject read_subject(const Catalog& catalog, const CatalogEntry& entry) 
         if (!answer) break;
         subject.answers.push_back(std::move(*answer));
     }
+    if (subject.answers.empty()) return subject;
     if (auto answer = own_answer(catalog, entry.run, WinnerKind::drop_in, Objective::energy))
         subject.answers.push_back(std::move(*answer));
     return subject;
