@@ -74,8 +74,11 @@ cudaError_t fake_launch_with(void (*kernel)(Parameters...), dim3 grid, dim3 bloc
     return fake_error != cudaSuccess ? fake_error : std::exchange(fake_error, earlier);
 }
 template <class... Parameters>
-cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** at, size_t shared, cudaStream_t) {
-    return fake_launch_with(kernel, grid, block, at, shared, std::index_sequence_for<Parameters...>());
+std::index_sequence_for<Parameters...> fake_indexes(void (*)(Parameters...)) { return {}; }
+// As CUDA 12.2 declares it, whose T is never deduced from a kernel.
+template <class T>
+cudaError_t cudaLaunchKernel(const T* kernel, dim3 grid, dim3 block, void** at, size_t shared, cudaStream_t) {
+    return fake_launch_with(kernel, grid, block, at, shared, fake_indexes(kernel));
 }
 inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes*, const void*) { return cudaSuccess; }
 inline cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus*) { return cudaSuccess; }
