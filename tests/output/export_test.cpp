@@ -5,6 +5,7 @@
 #include "core/input_error.hpp"
 #include "tests/output/plans.hpp"
 #include "tuner/output/arithmetic.hpp"
+#include "tuner/output/beside.hpp"
 #include "tuner/output/constants.hpp"
 #include "tuner/output/cpp_text.hpp"
 #include "tuner/output/export.hpp"
@@ -242,6 +243,16 @@ TEST(Export, AnOriginalThatWonGetsNoChecks) {
                       HasSubstr("t_launch(dim3 grid, dim3 block, const int* table, int* sums, int rows, "
                                 "cudaStream_t stream = 0)"),
                       Not(HasSubstr("apart(")), Not(HasSubstr("t_handle"))));
+}
+
+TEST(Export, BesideTheKernelItSetsAsideMacrosThatWouldBreakItOrItsHeaders) {
+    Plan plan = relaid_plan();
+    plan.layouts.clear();
+    const BesideCode beside =
+        beside_code({answer_for("t", plan)}, {.name = "t", .macros = {"max", "rows", "LENGTH"}});
+    EXPECT_THAT(beside.includes,
+                AllOf(HasSubstr("#undef max\n"), HasSubstr("<mutex>"), Not(HasSubstr("LENGTH"))));
+    EXPECT_THAT(beside.code, AllOf(HasSubstr("#undef rows\n"), Not(HasSubstr("LENGTH"))));
 }
 
 TEST(CppText, UsersTextCannotLeaveItsComment) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
 
 #include "core/input_error.hpp"
 #include "core/steps.hpp"
@@ -67,22 +68,23 @@ std::string macro_checks(const Plan& plan, const Unit& original, const std::set<
                        *find_embedded(export_files(), "macro_checks.cuh"), checks);
 }
 
-// A word that is left in the original's code is the compiler's, if it is a macro at all.
-std::set<std::string> macros_in_the_way(const std::set<std::string>& macros, const std::string& code,
-                                        const Unit& original) {
+// One that is defined after the kernel may have the name of one of its variables.
+std::set<std::string> macros_in_the_way(const std::set<std::string>& macros, const std::string& code) {
     std::set<std::string> names;
     for (std::size_t start = 0, end = 0; start < code.size(); start = end + 1) {
         for (end = start; end < code.size() && in_identifier(code[end]);) end++;
-        if (std::string name = code.substr(start, end - start); macros.contains(name))
+        if (std::string name = code.substr(start, end - start);
+            macros.contains(name) && !name.starts_with('_'))
             names.insert(std::move(name));
     }
-    std::erase_if(names, [&](const std::string& name) {
-        return name.starts_with('_') ||
-               std::ranges::any_of(original.declarations(), [&](const Declaration& declaration) {
-                   return contains_token(declaration.expanded, symbol_of(name));
-               });
-    });
     return names;
+}
+
+// The C++ library's headers come after the user's macros, and have names such as `max` in them.
+std::string shielded_includes(std::set<std::string> macros, const std::string& includes) {
+    if (!std::regex_search(includes, std::regex("<[a-z_]+>"))) return includes;
+    std::erase_if(macros, [](const std::string& name) { return name[0] < 'a' || name[0] > 'z'; });
+    return with_macros_aside(macros, includes);
 }
 
 }  // namespace
@@ -112,15 +114,24 @@ BesideCode beside_code(const std::vector<Answer>& winners, const BesideOptions& 
                         .always_shared_bytes = options.always_shared_bytes,
                         .only_arch = merged.winners.empty() ? first.run.device.arch : 0};
     for (const Route& route : plan.routes) style.least_archs.push_back(least_arch(plan, route));
+    const auto raise_to_tuned = [&](std::size_t route, const Plan& own) {
+        if (options.follows_arch)
+            style.least_archs[route] =
+                std::max(style.least_archs[route], program_archs(own.options, own.arch).running);
+    };
+    for (std::size_t route = 0; merged.winners.empty() && route < plan.routes.size(); route++)
+        raise_to_tuned(route, plan);
+    for (const MergedWinner& part : merged.winners)
+        for (const std::size_t route : part.routes) raise_to_tuned(route, part.winner.plan);
     const Enclosure enclosure = enclose_tuned(plan, cpp_identifier(options.name) + "_kernels",
-                                              style.least_archs, options.is_internal);
+                                              {style.least_archs, options.follows_arch}, options.is_internal);
     const Launcher launcher(enclosure.plan, options.name, merged.winners, style);
     const Unit original = stored_unit(plan, plan.original);
     const std::string code = enclosure.plan.source + "\n" + launcher.text();
     return {.heading = beside_heading(first, merged, launcher),
-            .includes = launcher.includes(enclosure.includes),
+            .includes = shielded_includes(options.macros, launcher.includes(enclosure.includes)),
             .code = macro_checks(plan, original, options.redefined_macros) +
-                    with_macros_aside(macros_in_the_way(options.macros, code, original), code),
+                    with_macros_aside(macros_in_the_way(options.macros, code), code),
             .launcher = launcher.own_launch.name,
             .declaration = launcher.declarations(),
             .original = global_name(first_launch(enclosure.plan.original).entry),

@@ -17,6 +17,8 @@ struct BesideOptions {
     bool is_internal = true;          // else the launcher can be called from other files
     // Those that the user's file defines again after the kernel, and that so cannot be held to their text.
     std::set<std::string> redefined_macros;
+    // The kernel tests __CUDA_ARCH__, and its copy has only the branch that was tuned.
+    bool follows_arch = false;
 };
 
 struct BesideCode {

@@ -8,6 +8,7 @@
 
 #include "core/input_error.hpp"
 #include "core/steps.hpp"
+#include "tuner/output/arch_guards.hpp"
 #include "tuner/output/cpp_text.hpp"
 #include "tuner/output/stored_source.hpp"
 #include "tuner/source/headers.hpp"
@@ -218,15 +219,15 @@ std::string includes_of(const NamedUnit& named) {
 
 // Names the routes' kernels and variables as the program has them, and gives its text.
 std::string move_routes(const Program& program, const std::string& space, std::span<Route> routes,
-                        const std::vector<int>& least_archs) {
+                        const ArchGuards& guards) {
     std::vector<std::pair<std::string, int>> kernels;
     for (std::size_t k = 0; k < routes.size(); k++) {
         move_into(program, space, routes[k]);
         for (const Step& step : routes[k].steps)
-            if (step.kind == Step::Kind::launch && k < least_archs.size())
-                kernels.emplace_back(step.entry.name, least_archs[k]);
+            if (step.kind == Step::Kind::launch && k < guards.least_archs.size())
+                kernels.emplace_back(step.entry.name, guards.least_archs[k]);
     }
-    return with_arch_guards(program.text(), kernels);
+    return with_arch_guards(program.text(), kernels, guards.covers_helpers);
 }
 
 // "vision::box<3>" for "fallback::original::vision::box<3>".
@@ -263,7 +264,7 @@ Enclosure enclose_whole(const Plan& plan, const std::string& space, const std::v
 
     Enclosure made{plan, includes_of(named)};
     made.plan.source = with_own_macros(guarded_declarations(named.unit, staying, authors) +
-                                       move_routes(program, space, routes, least_archs) +
+                                       move_routes(program, space, routes, {least_archs}) +
                                        offered_names(named.unit, space, is_offered));
     made.plan.original = routes.back();
     made.plan.routes.assign(routes.begin(), routes.end() - 1);
@@ -277,7 +278,7 @@ Enclosure enclose_whole(const Plan& plan, const std::string& space, const std::v
     return made;
 }
 
-Enclosure enclose_tuned(const Plan& plan, const std::string& space, const std::vector<int>& least_archs,
+Enclosure enclose_tuned(const Plan& plan, const std::string& space, const ArchGuards& guards,
                         bool is_internal) {
     Enclosure made{plan};
     made.plan.source.clear();
@@ -296,7 +297,7 @@ Enclosure enclose_tuned(const Plan& plan, const std::string& space, const std::v
     const NamedUnit named{space, with_copies_first(stored_unit(plan, plan.routes), authors)};
     const Program program(
         named, Sharing(named.unit, [&](const Declaration& one) { return !authors.is_users(one); }));
-    const std::string code = move_routes(program, space, made.plan.routes, least_archs);
+    const std::string code = move_routes(program, space, made.plan.routes, guards);
     for (const Route& route : made.plan.routes)
         for (const auto& [buffer, variable] : route.symbols)
             if (variable.name.starts_with(space + "::"))

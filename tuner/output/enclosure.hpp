@@ -9,6 +9,11 @@
 
 namespace warptune {
 
+struct ArchGuards {
+    std::vector<int> least_archs;  // by route: its kernels are empty in a build for an older one
+    bool covers_helpers = false;   // as with_arch_guards takes it
+};
+
 struct Enclosure {
     Plan plan;  // with that code as its source, and its kernels and variables named from global scope
     std::string includes;
@@ -20,7 +25,7 @@ Enclosure enclose_whole(const Plan& plan, const std::string& space, const std::v
 
 // Without the original and what it needs, for which the user's own definitions stand. Throws InputError if a
 // route has variables of its own.
-Enclosure enclose_tuned(const Plan& plan, const std::string& space, const std::vector<int>& least_archs,
+Enclosure enclose_tuned(const Plan& plan, const std::string& space, const ArchGuards& guards,
                         bool is_internal);
 
 // The code, between lines that set those macros aside and bring them back.

@@ -143,7 +143,9 @@ MergedPlan merge_winners(const std::vector<Answer>& answers) {
                             .rounding_tolerances = own.rounding_tolerances,
                             .variations = own.variations,
                             .warnings = own.warnings,
-                            .program_symbol = own.program_symbol};
+                            .program_symbol = own.program_symbol,
+                            .options = own.options,
+                            .arch = own.arch};
         widen(plan.rounding_tolerances, own.rounding_tolerances);
         for (Route route : own.routes) {
             route.label += fmt::format("_{}", merged.winners.size());

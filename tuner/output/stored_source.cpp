@@ -1,10 +1,7 @@
 #include "tuner/output/stored_source.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstdint>
-#include <map>
+#include <set>
 
 #include "core/steps.hpp"
 #include "tuner/source/file.hpp"
@@ -65,33 +62,6 @@ void move_into(const Program& program, const std::string& unit, Route& route) {
 bool same_original(const Plan& a, const Plan& b) {
     return first_launch(a.original).entry.name == first_launch(b.original).entry.name &&
            original_declarations(a) == original_declarations(b);
-}
-
-std::string with_arch_guards(const std::string& source,
-                             const std::vector<std::pair<std::string, int>>& kernels) {
-    const SourceFiles files = as_source_files(source);
-    // The copy that the tokens point into.
-    const Tokens& tokens = files.set()->main_file().tokens;
-    const std::string_view text(tokens.front()->lead().begin(), tokens.back()->trail().end());
-    std::map<std::size_t, std::string, std::greater<>> inserted;  // by offset
-    for (const auto& [name, arch] : kernels) {
-        if (arch == 0) continue;
-        const Unit unit = extract(files, {.roots = {name}});
-        const TokenSpan body = unit.kernel_parts().written_body;
-        const auto offset_of = [&](const Token* brace) {
-            return static_cast<std::size_t>(reinterpret_cast<std::uintptr_t>(brace->start) -
-                                            reinterpret_cast<std::uintptr_t>(text.data()));
-        };
-        const std::size_t open = offset_of(body.front());
-        const std::size_t close = offset_of(body.back());
-        if (close >= text.size() || open + 1 >= close) continue;  // a macro makes the braces
-        inserted[open + 1] = fmt::format("\n#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= {}{}", 10 * arch,
-                                         text[open + 1] == '\n' ? "" : "\n");
-        inserted[close] = text[close - 1] == '\n' ? "#endif\n" : "\n#endif\n";
-    }
-    std::string guarded(text);
-    for (const auto& [offset, lines] : inserted) guarded.insert(offset, lines);
-    return guarded + "\n";
 }
 
 }  // namespace warptune

@@ -3,7 +3,6 @@
 
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "core/plan.hpp"
@@ -24,10 +23,5 @@ void move_into(const Program& program, const std::string& unit, Route& route);
 
 // Whether the two originals are the same code, whatever namespaces their plans have put it in.
 bool same_original(const Plan& a, const Plan& b);
-
-// The source with each kernel's body left out of builds for architectures below its number, which may lack
-// its instructions.
-std::string with_arch_guards(const std::string& source,
-                             const std::vector<std::pair<std::string, int>>& kernels);
 
 }  // namespace warptune
