@@ -62,16 +62,25 @@ TEST_F(Apply, APatchedProgramGivesItsOwnOutputNoticesEditsAndIsPatchedAgain) {
     scratch.write(source, saved.substr(0, saved.size() - 2));
     std::filesystem::remove_all(scratch / "src");
     const auto tune_app = [&](const char* offset) {
-        succeed(run({"tune", "--budget", "12", "--coverage", "100", "-Iinclude", offset, "--", "./app"}));
+        succeed(run({"tune", "--budget", "12", "--coverage", "100", "--nvcc=-arch=sm_75", "-Iinclude", offset,
+                     "--", "./app"}));
     };
     build({source, "-Iinclude", "-DOFFSET=7"});
     const std::string usual = run_app("").out, larger = run_app("", {"400"}).out;
     tune_app("-DOFFSET=7");
+    const std::string untouched = read_bytes(scratch / source);
+    scratch.write("warptune.cuh.d", "a file in the folder's place");
+    EXPECT_THAT(refusal({"apply", "--write"}), HasSubstr("no file is changed"));
+    EXPECT_EQ(read_bytes(scratch / source), untouched);
+    EXPECT_FALSE(std::filesystem::exists(scratch / "warptune.cuh"));
+    std::filesystem::remove(scratch / "warptune.cuh.d");
     apply_with_patch();
     EXPECT_THAT(succeed(run({"apply"})).err, HasSubstr("Nothing to change"));
 
     replace_in(source, "int sum = First;", "int sum =   First;  // a comment is no edit");
-    build({source, "-Iinclude", "-DOFFSET=7"});
+    const std::string root = scratch.folder();
+    build({source, "-Iinclude", "-DOFFSET=7", "-Xcompiler", "-ffile-prefix-map=include=/nowhere",
+           "-DWARPTUNE_SOURCE_ROOT=\"" + root + '"'});
     const Finished patched = run_app("routes");
     EXPECT_EQ(patched.out, usual);
     EXPECT_THAT(patched.err, AllOf(HasSubstr("weigh_5 takes the route 'tuned'"),

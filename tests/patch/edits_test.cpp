@@ -3,9 +3,11 @@
 #include <gmock/gmock.h>
 
 #include "core/input_error.hpp"
+#include "tests/db/samples.hpp"
 #include "tests/support/command.hpp"
 #include "tuner/patch/changes.hpp"
 #include "tuner/patch/in_place.hpp"
+#include "tuner/patch/later_overloads.hpp"
 #include "tuner/patch/routing.hpp"
 #include "tuner/patch/text_digest.hpp"
 #include "tuner/patch/watch.hpp"
@@ -14,6 +16,7 @@ namespace warptune::patch {
 namespace {
 
 namespace fs = std::filesystem;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -35,6 +38,11 @@ protected:
                                Extraction{.roots = {"k"}, .macros = macros, .arch = 90}, files_.emplace());
     }
 
+    Launches launches() {
+        FolderFiles folder(*files_);
+        return find_launches(*source_, folder);
+    }
+
     std::string with(const Edits& edits) const {
         const UsersFile& file = source_->main_file();
         return edits.contains(&file) ? edited_text(file, edits.at(&file)) : file.bytes();
@@ -43,7 +51,7 @@ protected:
     std::string routed(const std::string& text) {
         const TunedSource& source = open(text);
         Edits edits;
-        route_launches(source, find_launches(source, {}), edits);
+        warnings = route_launches(source, launches(), edits);
         return with(edits);
     }
 
@@ -55,9 +63,11 @@ protected:
             .config = config, .speedup = {1.5}, .plan = {.routes = {{.config = config}}, .arch = 90}};
         answer.winner.plan.call.launch.block = {Expression(block[0]), Expression(block[1]), Expression(1)};
         const TunedSource& source = open(text);
-        const auto edits = edits_in_place({.answers = {answer}}, source, find_launches(source, {}));
+        const auto edits = edits_in_place({.answers = {answer}}, source, launches());
         return edits ? with(*edits) : "";
     }
+
+    std::vector<std::string> warnings;
 
 private:
     const fs::path was_in_ = fs::current_path();
@@ -96,29 +106,70 @@ TEST_F(PatchEdits, EveryFormOfLaunchIsRoutedOnce) {
 TEST_F(PatchEdits, AnotherFileIsRoutedOnlyIfItDeclaresTheKernel) {
     const std::string launch = "void f() { k<<<1, 1>>>(p, 1); }\n";
     scratch.write("k.h", "__global__ void k(float*, int);\n");
-    UsersFiles others;
-    const UsersFile& caller = others.open(scratch.write("sub/main.cu", "#include \"k.h\"\n" + launch));
-    const UsersFile& namesake = others.open(scratch.write("other.cu", plain_kernel + launch));
+    scratch.write("sub/main.cu", "#include \"k.h\"\n" + launch);
+    scratch.write("other.cu", plain_kernel + launch);
     const TunedSource& source = open(std::string("#include \"k.h\"\n") + plain_kernel);
     Edits edits;
-    route_launches(source, find_launches(source, {&caller, &namesake}), edits);
+    route_launches(source, launches(), edits);
     ASSERT_EQ(edits.size(), 1);
     EXPECT_EQ(
-        edited_text(caller, edits.at(&caller)),
+        edited_text(*edits.begin()->first, edits.begin()->second),
         "#include \"../warptune.cuh\"\n#include \"k.h\"\nvoid f() { warptune::launch(k, 1, 1)(p, 1); }\n");
+
+    // Only that file knows of the default.
+    scratch.write("sub/main.cu", "__global__ void k(float*, int = 1);\nvoid f() { k<<<1, 1>>>(p); }\n");
+    EXPECT_THROW(routed(plain_kernel), InputError);
 }
 
 TEST_F(PatchEdits, ALaunchThatDeducesGoesThroughAFunctionWithTheKernelsHead) {
     const std::string kernel =
-        "template <int N, class T>\n__global__ void k(T* p, int n = 2) { p[N] = n; }\n";
-    const std::string once = routed(kernel + "void f() { k<3><<<g, b>>>(p); }\n");
+        "template <int N = 1, class T>\n__global__ void k(T* p, int n = 2) { p[N] = n; }\n";
+    const std::string once = routed(kernel + "void f() { k<3><<<g, b>>>(p, 4); }\n");
     EXPECT_THAT(once, HasSubstr("template <int N, class T>\n"
-                                "static inline void k_launch(warptune::Chevrons shape, T* p, int n = 2) {\n"
-                                "    warptune::launch(k<N, T>, shape)(p, n);\n}\n"
-                                "void f() { k_launch<3>(warptune::Chevrons(g, b), p); }\n"));
+                                "static inline void k_launch(warptune::Chevrons shape, T* p, int n) {\n"
+                                "    warptune::launch(static_cast<void (*)(decltype(p), decltype(n))>(k<N, "
+                                "T>), shape)(p, n);\n}\n"
+                                "void f() { k_launch<3>(warptune::Chevrons(g, b), p, 4); }\n"));
     EXPECT_EQ(routed(once), once);
-    // Routing the macro would break that use of it.
-    EXPECT_THROW(routed(kernel + "#define GO(f) f<<<1, 1>>>(p)\nvoid f() { GO(k<3>); }\n"), InputError);
+    EXPECT_THAT(routed(plain_kernel + std::string("void k(float* p) { k<<<1, 1>>>(p, 1); }\n")),
+                HasSubstr("void k(float* p) { k_launch(warptune::Chevrons(1, 1), p, 1); }"));
+}
+
+TEST_F(PatchEdits, NoDefaultIsCopiedSinceAnEditToItWouldBeIgnored) {
+    const std::string kernel = "template <int N = 1>\n__global__ void k(float* p, int n = 2) { p[N] = n; }\n";
+    for (const std::string launch :
+         {"k<3><<<g, b>>>(p);", "k<<<g, b>>>(p, 4);", "k<3><<<g, b>>>(p, rest...);"}) {
+        EXPECT_THROW(routed(kernel + "void f() { " + launch + " }\n"), InputError) << launch;
+        EXPECT_THAT(routed(kernel + "void f() { " + launch + " k<3><<<g, b>>>(p, 4); }\n"),
+                    HasSubstr(launch + " warptune::launch(k<3>, g, b)(p, 4);"));
+        EXPECT_THAT(warnings, ElementsAre(HasSubstr("app.cu:3 leaves default arguments")));
+    }
+}
+
+TEST_F(PatchEdits, AMacroIsLeftAloneIfAnyUseOfItDeduces) {
+    scratch.write("go.h", "#define GO(f, ...) f<<<1, 1>>>(__VA_ARGS__)\n#define GO_ONE(f) GO(f, p)\n");
+    const std::string program =
+        "#include \"go.h\"\n" + std::string(plain_kernel) + "void f() { GO(k, p, 1); }\n";
+    const std::string generic = "template <class T> __global__ void t(T* p) {}\n";
+    scratch.write("t.cuh", generic);
+    const auto write_other = [&](const std::string& use) {
+        scratch.write("other.cu", "#include \"go.h\"\n#include \"t.cuh\"\nvoid g() { " + use + "; }\n");
+    };
+    write_other("GO_ONE(t<float>)");
+    EXPECT_NO_THROW(routed(program));
+    EXPECT_THROW(routed(program + generic + "void g() { GO_ONE(t); }\n"), InputError);
+    for (const char* use : {"GO(t, p)", "GO_ONE(t)"}) {
+        write_other(use);
+        EXPECT_THROW(routed(program), InputError) << use;
+    }
+}
+
+TEST_F(PatchEdits, AKernelIsRefusedIfItsCopyWouldSeeAnotherOverload) {
+    const std::string program =
+        "__device__ float half(const float v);\n__global__ void k(float* p) { *p = half(3); }\n"
+        "__device__ float half(float w) { return w / 2; }\n";
+    EXPECT_NO_THROW(require_same_overloads(open(program + "__device__ int half(int a, int b);\n")));
+    EXPECT_THROW(require_same_overloads(open(program + "__device__ int half(int v);\n")), InputError);
 }
 
 TEST_F(PatchEdits, ABlockSizeIsThatLineOnlyWhereEveryCallStaysRight) {
@@ -149,7 +200,10 @@ void f(float* p, int count) {
           replaced(program, "+= 1;", "+= 1; else p[0] = 0;"), replaced(program, "+= 1;", "+= threadIdx.x;"),
           replaced(program, "i < n", "i <= n"), replaced(named, "    k<<<", "    count *= 2;\n    k<<<"),
           replaced(named, "(p, count);", "(p, count); g(threads);"),
-          replaced(named, "/ threads)", "/ threads, threads)"), program + "auto elsewhere = k;\n"})
+          replaced(named, "/ threads)", "/ threads, threads)"), program + "auto elsewhere = k;\n",
+          replaced(program, "p[i] += 1;", "{\n#ifdef TILED\n__shared__ float tile[64];\n#endif\n}"),
+          "#ifdef TILED\n__global__ void k(float* p, int n) {}\n#else\n" +
+              replaced(program, "void f", "#endif\nvoid f")})
         EXPECT_EQ(in_place(unsafe, config, {64, 1}), "") << unsafe;
     EXPECT_EQ(in_place(program, {{"block.x", 256}, {"args.restrict", true}}, {64, 1}), "");
 }
@@ -166,6 +220,26 @@ TEST_F(PatchEdits, PragmasAndLaunchBoundsGoInPlace) {
               "b;\r\n}\r\n"
               "void f() { k<<<n, dim3(32, 4)>>>(p); }");
     EXPECT_EQ(in_place(program + "\nvoid g(int b) { k<<<1, b>>>(p); }", config, {32, 4}), "");
+}
+
+TEST_F(PatchEdits, LaunchBoundsStayOutOfAKernelThatAnotherFileLaunches) {
+    scratch.write("k.cuh", "static " + std::string(plain_kernel));
+    const std::string program = "#include \"k.cuh\"\nvoid f() { k<<<n, 64>>>(p, 1); }\n";
+    const Scope config{{"launch.bounds", "block"}};
+    EXPECT_NE(in_place(program, config, {64, 1}), "");
+    scratch.write("other.cu", replaced(program, "64", "512"));
+    EXPECT_EQ(in_place(program, config, {64, 1}), "");
+}
+
+TEST_F(PatchEdits, AFileInsideAKernelAndAMacroThatCanBeGivenAreWatched) {
+    scratch.write("steps.inc", "*p = STEP(*p);\n");
+    const Watch watch =
+        watch_of(open("#ifndef STEP\n#define STEP(v) (v + 1)\n#endif\n__global__ void k(int* p) {\n#include "
+                      "\"steps.inc\"\n}\n"));
+    for (const auto& [file, is_whole] : watch.files) EXPECT_EQ(is_whole, file->path() == "steps.inc");
+    EXPECT_EQ(watch.files.size(), 2);
+    ASSERT_EQ(watch.macros.size(), 1);
+    EXPECT_EQ(watch.macros[0].use, "STEP(argument0)");
 }
 
 TEST_F(PatchEdits, AnEditMakesACopyStaleExactlyIfTheKernelNeedsThatCode) {
@@ -260,13 +334,30 @@ TEST_F(PatchEdits, PatchAndWritingGiveTheSameBytes) {
             EXPECT_ANY_THROW(write_changes(failing));
             for (const FileChange& change : changes)
                 EXPECT_EQ(testing::read_bytes(change.path), change.before.value_or(""));
+            EXPECT_FALSE(fs::exists("new"));
+            fs::permissions("long.cu", fs::perms::owner_all);
             write_changes(changes);
+            EXPECT_EQ(fs::status("long.cu").permissions(), fs::perms::owner_all);
+            for (const fs::directory_entry& file : fs::recursive_directory_iterator("."))
+                EXPECT_THAT(file.path().string(), Not(HasSubstr(".warptune")));
         }
         for (const FileChange& change : changes) {
             EXPECT_EQ(fs::exists(change.path), change.after.has_value()) << change.path;
             EXPECT_EQ(testing::read_bytes(change.path), change.after.value_or(""));
         }
     }
+}
+
+TEST_F(PatchEdits, AFullDiskLeavesEveryFileAsItWas) {
+    // The first would shrink, and then find no room to be put back.
+    const std::string longer(200, 'x');
+    const std::vector<FileChange> changes{{"a.cu", longer, "short"}, {"b.cu", "short", longer}};
+    for (const FileChange& change : changes) scratch.write(change.path.string(), change.before.value());
+    {
+        const testing::FileSizeLimit limit(100);
+        EXPECT_THROW(write_changes(changes), InputError);
+    }
+    for (const FileChange& change : changes) EXPECT_EQ(testing::read_bytes(change.path), change.before);
 }
 
 }  // namespace

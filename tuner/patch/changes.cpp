@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/atomic_file.hpp"
+#include "core/input_error.hpp"
 
 namespace warptune::patch {
 namespace {
@@ -82,12 +83,31 @@ std::string name_in_diff(const std::string& name) {
     return escaped == name && name.find(' ') == std::string::npos ? name : '"' + escaped + '"';
 }
 
-void set_contents(const std::filesystem::path& file, const std::optional<std::string>& text) {
-    if (text && file.has_parent_path()) std::filesystem::create_directories(file.parent_path());
-    if (text) return write_file_atomically(file, *text);
-    std::filesystem::remove(file);
-    std::error_code not_empty;
-    std::filesystem::remove(file.parent_path(), not_empty);
+// And its folder, if that leaves it empty.
+void remove_file(const std::filesystem::path& file) {
+    std::error_code ignored;
+    std::filesystem::remove(file, ignored);
+    if (std::filesystem::is_directory(std::filesystem::symlink_status(file.parent_path(), ignored)))
+        std::filesystem::remove(file.parent_path(), ignored);
+}
+
+std::filesystem::path kept_beside(const std::filesystem::path& file, std::string_view kind) {
+    return file.parent_path() / fmt::format(".{}.warptune-{}", file.filename().string(), kind);
+}
+
+void write_beside(const FileChange& change, std::string_view kind, const std::optional<std::string>& text) {
+    if (!text) return;
+    const std::filesystem::path file = kept_beside(change.path, kind);
+    if (file.has_parent_path()) std::filesystem::create_directories(file.parent_path());
+    write_file_atomically(file, *text);
+    if (change.before) std::filesystem::permissions(file, std::filesystem::status(change.path).permissions());
+}
+
+void take_from_beside(const std::filesystem::path& file, std::string_view kind, bool exists) {
+    if (exists)
+        std::filesystem::rename(kept_beside(file, kind), file);
+    else
+        std::filesystem::remove(file);
 }
 
 }  // namespace
@@ -101,14 +121,32 @@ std::string unified_diff(const std::vector<FileChange>& changes) {
     return text;
 }
 
+// Both texts of every file are written first, so that neither a change nor its undoing needs room on the
+// disk.
 void write_changes(const std::vector<FileChange>& changes) {
+    const auto tidy = [&] {
+        for (const FileChange& change : changes)
+            for (const char* kind : {"old", "new"}) remove_file(kept_beside(change.path, kind));
+    };
     std::size_t done = 0;
+    const FileChange* current = nullptr;
     try {
-        for (; done < changes.size(); done++) set_contents(changes[done].path, changes[done].after);
-    } catch (const std::exception&) {
-        while (done-- > 0) set_contents(changes[done].path, changes[done].before);
-        throw;
+        for (const FileChange& change : changes) {
+            current = &change;
+            write_beside(change, "old", change.before);
+            write_beside(change, "new", change.after);
+        }
+        for (; done < changes.size(); done++) {
+            current = &changes[done];
+            take_from_beside(current->path, "new", current->after.has_value());
+        }
+    } catch (const std::exception& error) {
+        while (done-- > 0) take_from_beside(changes[done].path, "old", changes[done].before.has_value());
+        tidy();
+        throw InputError(
+            fmt::format("no file is changed, since {} cannot be: {}", current->path.string(), error.what()));
     }
+    tidy();
 }
 
 }  // namespace warptune::patch

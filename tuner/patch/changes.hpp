@@ -17,7 +17,7 @@ struct FileChange {
 // For `patch -p1` and `git apply`.
 std::string unified_diff(const std::vector<FileChange>& changes);
 
-// Makes all of them, or puts back those that it made and throws.
+// Makes all of them, or none and throws InputError.
 void write_changes(const std::vector<FileChange>& changes);
 
 }  // namespace warptune::patch

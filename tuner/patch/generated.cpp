@@ -12,6 +12,7 @@
 #include "tuner/output/beside.hpp"
 #include "tuner/output/cpp_text.hpp"
 #include "tuner/patch/embedded.hpp"
+#include "tuner/patch/later_overloads.hpp"
 #include "tuner/patch/text_digest.hpp"
 #include "tuner/source/nvcc_options.hpp"
 #include "tuner/source/patch_mark.hpp"
@@ -48,6 +49,26 @@ void require_embeddable(const UsersFile& file) {
             fmt::format("the name of {} has a quote, a backslash or a line end, which the assembler "
                         "cannot be given",
                         file.path().string()));
+}
+
+// Those of every branch. One that is not defined here, and whose name the kernel's code still has, is the
+// compiler's.
+std::set<std::string> users_macros(const TunedSource& source) {
+    const Unit& unit = source.unit();
+    std::set<std::string> names;
+    for (const SourceFile* file : source.files())
+        for (const Directive& directive : file->directives) {
+            if (!directive.macro) continue;
+            const Token& name = *directive.macro->name;
+            const Macro* last = unit.data().context->macros.find(name.id);
+            const auto has_name = [&](const Declaration& one) {
+                return contains_token(one.expanded, name.id);
+            };
+            if ((last && last->source != MacroSource::compiler) ||
+                std::ranges::none_of(unit.declarations(), has_name))
+                names.emplace(name.text());
+        }
+    return names;
 }
 
 std::string currency_check(const std::string& function, const std::string& kernel, const Watch& watch,
@@ -121,10 +142,9 @@ GeneratedFile::GeneratedFile(const KernelWinners& winners, const TunedSource& so
             throw InputError(fmt::format("it is built as {}, and its winner needs c++14 or later", standard));
     const auto clashes = [&](const Token* token) { return token->text().starts_with(prefix_); };
     while (std::ranges::any_of(source.code().tokens, clashes)) prefix_ += "_too";
-    BesideOptions options{.name = prefix_};
-    for (const SourceFile* file : source.files())
-        for (const Directive& directive : file->directives)
-            if (directive.macro) options.macros.emplace(directive.macro->name->text());
+    require_same_overloads(source);
+    BesideOptions options{
+        .name = prefix_, .macros = users_macros(source), .follows_arch = source.follows_arch()};
     for (const auto& macro : winners.origin.readings.at(0).macros) options.macros.insert(macro.first);
     // The watch holds them all, and lets the build go on.
     options.redefined_macros = options.macros;

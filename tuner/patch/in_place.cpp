@@ -151,6 +151,18 @@ private:
         return contains_token(specifiers, "("_id);
     }
 
+    // With other macros the kernel would be other code, which might need the block as it is.
+    bool has_other_branches() const {
+        const WrittenHeads heads(*name_->file);
+        const auto is_namesake = [&](const Outline& one) {
+            return one.kind == DeclarationKind::kernel && contains_token(one.names, source_.name().id);
+        };
+        const TokenSpan tokens = name_->file->tokens();
+        for (auto [at, end] = name_->file->passage_of(name_->token); at < end; at++)
+            if (tokens[at]->id == "#"_id && id_at(tokens, at + 1) != "pragma"_id) return true;
+        return std::ranges::count_if(heads.outlines, is_namesake) > 1;
+    }
+
     // At the end of the token's line, in place of an earlier one.
     void comment_on(const UsersFile& file, std::size_t token) {
         if (std::exchange(has_comment_, true)) return;
@@ -167,7 +179,7 @@ private:
         if (launches_.escapes || launches_.sites.empty()) return false;
         // A grid is short along y and z, so their blocks may only grow.
         if (block_ != old_block_ &&
-            (has_bounds() || block_[1] < old_block_[1] || block_[2] < old_block_[2] ||
+            (has_bounds() || has_other_branches() || block_[1] < old_block_[1] || block_[2] < old_block_[2] ||
              threads() > std::max(threads_that_always_fit, old_block_[0] * old_block_[1] * old_block_[2]) ||
              !source_.unit().kernel_parts().template_header.empty()))
             return false;
@@ -189,7 +201,7 @@ private:
     }
 
     bool bound_block(const std::string& kind) {
-        if (has_bounds()) return false;
+        if (has_bounds() || launches_.has_other_users) return false;
         const auto [file, token] = *name_;
         if (file->tokens()[token - 1]->id != "void"_id) return false;
         const std::string blocks = kind == "block" ? ""

@@ -21,12 +21,26 @@
 #define WARPTUNE_EMBED(symbol, path)
 #define WARPTUNE_TEXT(symbol) nullptr, nullptr
 #else
+// Under -ffile-prefix-map, __FILE__ leads nowhere. Such a build defines WARPTUNE_SOURCE_ROOT as this file's
+// folder, in quotes.
+#ifdef WARPTUNE_SOURCE_ROOT
+#define WARPTUNE_FOLDER WARPTUNE_SOURCE_ROOT
+#else
+#define WARPTUNE_FOLDER __FILE__ ".d/.."
+#endif
 asm(".macro warptune_embed symbol, path\n"
     ".ifndef \\symbol\\()_begin\n"
     ".pushsection .rodata\n"
-    "\\symbol\\()_begin: .incbin \"" __FILE__
-    ".d/../\\path\"\n"
+    "\\symbol\\()_begin: .incbin \"" WARPTUNE_FOLDER
+    "/\\path\"\n"
     "\\symbol\\()_end: .byte 0\n"
+#ifndef __clang__  // whose assembler cannot compare labels here
+    ".if \\symbol\\()_end == \\symbol\\()_begin\n"
+    ".error \"warptune cannot read \\path to check it for edits. If it has moved, tune and apply again. "
+    "Under "
+    "-ffile-prefix-map, define WARPTUNE_SOURCE_ROOT as the folder of warptune.cuh, in quotes\"\n"
+    ".endif\n"
+#endif
     ".popsection\n"
     ".endif\n"
     ".endm");
@@ -137,7 +151,7 @@ struct Chevrons {
     cudaStream_t stream;
 };
 
-namespace {  // since files can differ in their default stream
+namespace {  // so that no other shared library's copy, with its own list, is called
 
 template <class... Parameters>
 struct PendingLaunch {
@@ -153,14 +167,10 @@ struct PendingLaunch {
             kernel<<<shape.grid, shape.block, shape.shared_bytes, shape.stream>>>(arguments...);
             return;
         }
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-        const cudaStream_t stream = shape.stream ? shape.stream : cudaStreamPerThread;
-#else
-        const cudaStream_t stream = shape.stream;
-#endif
+        // As with <<< >>>, stream 0 is the default stream of the kernel's file, and not of this one.
         const char* const before = patched->prints_routes ? patched->last_route() : nullptr;
         reinterpret_cast<typename PatchedKernelOf<Parameters...>::Launcher>(patched->launcher)(
-            shape.grid, shape.block, shape.shared_bytes, arguments..., stream);
+            shape.grid, shape.block, shape.shared_bytes, arguments..., shape.stream);
         if (before && strcmp(before, patched->last_route()) != 0)
             fprintf(stderr, "warptune: %s takes the route '%s'\n", patched->name, patched->last_route());
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/input_error.hpp"
+
 namespace warptune::patch {
 namespace {
 
@@ -86,17 +88,30 @@ TokenSpan tokens_in(const UsersFile& file, TokenRange range) {
     return file.tokens().subspan(range.begin, range.end - range.begin);
 }
 
+// A pack may be empty, and a macro may stand for several.
+std::size_t least_arguments(const LaunchSite& site) {
+    const std::size_t close = skip_group(site.file->tokens(), site.arguments) - 1;
+    if (close <= site.arguments) return 0;
+    return std::ranges::count_if(
+        split_at_commas(tokens_in(*site.file, {site.arguments + 1, close})), [](TokenSpan argument) {
+            return !contains_token(argument, "..."_id) && !contains_token(argument, "__VA_ARGS__"_id);
+        });
+}
+
 class SiteFinder {
 public:
-    explicit SiteFinder(const TunedSource& source) : source_(source), name_(source.name().id) {}
+    SiteFinder(const TunedSource& source, FolderFiles& folder)
+        : source_(source), folder_(folder), name_(source.name().id) {}
 
-    Launches find(const std::vector<const UsersFile*>& others) {
-        for (const SourceFile* file : source_.files())
+    Launches find() {
+        for (const SourceFile* file : source_.files()) {
+            own_paths_.insert(std::filesystem::relative(TunedSource::path_of(*file)));
             if (file->text.find("<<") != std::string::npos ||
                 file->text.find("warptune") != std::string::npos || contains_token(file->tokens, name_))
                 files_.push_back(&source_.on_disk(*file));
-        for (const UsersFile* other : others)
-            if (std::ranges::count(files_, other) == 0 && declares_kernel(*other)) files_.push_back(other);
+        }
+        for (const UsersFile* other : folder_.naming(source_.name().text()))
+            if (std::ranges::count(files_, other) == 0) add_other(*other);
         for (const UsersFile* file : files_) read(*file);
         // With no site of its own, a macro may have pasted its name together.
         if (launches_.escapes || launches_.sites.empty())
@@ -105,32 +120,41 @@ public:
     }
 
 private:
+    bool is_own(const UsersFile& file) const { return own_paths_.contains(file.path()); }
+
     // Whether it stands before the parameters of a kernel's declaration.
     static bool is_declared_at(const UsersFile& file, std::size_t at) {
         const TokenSpan head = tokens_in(file, {file.passage_of(at).first, at});
         return contains_token(head, "__global__"_id) && !contains_token(head, "{"_id);
     }
 
-    // A file that defines a kernel of that name belongs to another program.
-    bool declares_kernel(const UsersFile& file) const {
+    void add_other(const UsersFile& file) {
         std::set<std::string> headers;
         for (const Outline* kernel : source_.declared(name_, DeclarationKind::kernel))
             if (const SourceFile* header = source_.file_of(*kernel->names[0]);
                 header && kernel->body == no_token)
                 headers.insert(std::filesystem::path(header->name).filename());
-        const TokenSpan tokens = file.tokens();
+        const SourceFile* home = source_.file_of(source_.name());
+        // A header can come in through any other.
+        bool may_see_body = !home || &source_.on_disk(*home) != &source_.main_file();
         bool declares = false;
+        const TokenSpan tokens = file.tokens();
         for (std::size_t at = 0; at < tokens.size(); at++) {
             if (tokens[at]->id == name_ && is_declared_at(file, at)) {
-                if (tokens[file.passage_of(at).second - 1]->id != ";"_id) return false;
+                // A file that defines a kernel of that name belongs to another program.
+                if (tokens[file.passage_of(at).second - 1]->id != ";"_id) return;
                 declares = true;
             }
             if (tokens[at]->id != "include"_id || !in_directive(file, at)) continue;
             const auto header = parse_header_name(tokens_in(file, {at + 1, file.line_end(at)}));
-            declares =
-                declares || (header && headers.contains(std::filesystem::path(header->name).filename()));
+            const std::string included = std::filesystem::path(header ? header->name : "").filename();
+            declares = declares || headers.contains(included);
+            may_see_body = may_see_body || included == source_.main_file().path().filename();
         }
-        return declares;
+        if (declares && file.path().extension() == ".cu")
+            files_.push_back(&file);
+        else if (declares || may_see_body)
+            launches_.has_other_users = true;
     }
 
     void read(const UsersFile& file) {
@@ -145,7 +169,7 @@ private:
                 name.end == callee.size() && !name.parts.empty() && !takes_macro_argument(*site, name);
             if (is_name && name.parts.back()->id == name_) {
                 site->names_kernel = true;
-                site->needs_arguments = !site->is_patched && needs_arguments(name);
+                if (!site->is_patched) site->implicit = implicit_in(file, name, least_arguments(*site));
                 launches_.sites.push_back(*site);
                 for (std::size_t k = site->kernel.begin; k < site->kernel.end; k++) launched.insert(k);
             } else if (site->is_patched || (takes_macro_argument(*site, name)
@@ -195,18 +219,39 @@ private:
         });
     }
 
-    // Whether no use of the macro, here, leaves the choice of its kernel to the arguments.
+    // Whether every use of the macro names its kernel in full, also in other files and through other macros.
     bool macro_takes_plain_kernels(const LaunchSite& site) {
-        const Symbol macro = site.file->tokens()[site.file->line_start(site.kernel.begin) + 2]->id;
-        for (const SourceFile* file : source_.files()) {
-            const TokenSpan tokens = file->tokens;
-            for (std::size_t at = 0; at < tokens.size(); at++) {
-                if (tokens[at]->id != macro || id_at(tokens, at + 1) != "("_id) continue;
-                const Tokens use =
-                    source_.unit().expand(spell(tokens.subspan(at, skip_group(tokens, at + 1) - at)), store_);
-                for (std::size_t k = 0; k < use.size(); k++)
-                    if (use[k]->is_name() && needs_arguments(read_qualified_name(use, k))) return false;
+        std::vector<const Token*> macros{site.file->tokens()[site.file->line_start(site.kernel.begin) + 2]};
+        for (std::size_t k = 0; k < macros.size(); k++) {
+            std::vector<const UsersFile*> users = folder_.naming(macros[k]->text());
+            for (const SourceFile* own : source_.files())
+                if (contains_token(own->tokens, macros[k]->id) &&
+                    std::ranges::count(users, &source_.on_disk(*own)) == 0)
+                    users.push_back(&source_.on_disk(*own));
+            for (const UsersFile* file : users)
+                if (!uses_are_plain(*file, macros[k]->id, macros)) return false;
+        }
+        return true;
+    }
+
+    // Adds those that are defined by way of `macro` to `macros`.
+    bool uses_are_plain(const UsersFile& file, Symbol macro, std::vector<const Token*>& macros) {
+        const TokenSpan tokens = file.tokens();
+        for (std::size_t at = 0; at < tokens.size(); at++) {
+            if (tokens[at]->id != macro) continue;
+            const std::size_t line = file.line_start(at);
+            if (in_directive(file, at)) {
+                if (id_at(tokens, line + 1) != "define"_id || at == line + 2) continue;
+                if (!contains_token(macros, tokens[line + 2]->id)) macros.push_back(tokens[line + 2]);
             }
+            if (id_at(tokens, at + 1) != "("_id) continue;
+            const TokenSpan written = tokens_in(file, {at, skip_group(tokens, at + 1)});
+            const Tokens use = is_own(file) ? source_.unit().expand(spell(written), store_)
+                                            : Tokens(written.begin(), written.end());
+            for (std::size_t k = 0; k < use.size(); k++)
+                if (use[k]->is_name() &&
+                    implicit_in(file, read_qualified_name(use, k), 0) != Implicit::nothing)
+                    return false;
         }
         return true;
     }
@@ -227,38 +272,32 @@ private:
 
     bool is_deduced(Symbol name) const {
         const Token token{.id = name};
-        return needs_arguments({.parts = {&token}});
+        return left_implicit(source_.code(), source_.outlines(), {.parts = {&token}}, 0) != Implicit::nothing;
     }
 
-    bool needs_arguments(const QualifiedName& name) const {
-        if (name.parts.empty()) return false;
-        const Code& code = source_.code();
-        const std::size_t given =
-            name.arguments.size() > 2
-                ? split_at_commas(name.arguments.subspan(1, name.arguments.size() - 2)).size()
-                : 0;
-        std::map<Symbol, std::size_t> definitions, prototypes;  // by namespace
-        for (const Outline* kernel : source_.declared(name.parts.back()->id, DeclarationKind::kernel)) {
-            const bool is_instance =
-                code.id(kernel->begin) == "template"_id &&
-                (code.id(kernel->begin + 1) != "<"_id || code.id(kernel->begin + 2) == ">"_id);
-            if (is_instance || kernel->is_broken || kernel->parameters == no_token) continue;
-            if (++(kernel->body == no_token ? prototypes : definitions)[key_of(kernel->scope)] > 1)
-                return true;
-            for (const TokenSpan parameter : parameters_of(code, *kernel))
-                if (contains_token(parameter, "="_id)) return true;
-            if (!kernel->is_template) continue;
-            const std::size_t end = skip_angles(code.tokens, kernel->begin + 1);
-            if (split_at_commas(code.tokens.subspan(kernel->begin + 2, end - kernel->begin - 3)).size() >
-                given)
-                return true;
+    // Another file may see declarations that the kernel's own does not: its own, and any header's.
+    Implicit implicit_in(const UsersFile& file, const QualifiedName& name, std::size_t argument_count) {
+        Implicit most = left_implicit(source_.code(), source_.outlines(), name, argument_count);
+        if (is_own(file) || name.parts.empty()) return most;
+        for (const UsersFile* other : folder_.naming("__global__")) {
+            if (is_own(*other) || (other != &file && other->path().extension() == ".cu") ||
+                !contains_token(other->tokens(), name.parts.back()->id))
+                continue;
+            try {
+                const WrittenHeads& heads = written_heads_.try_emplace(other, *other).first->second;
+                most = std::max(most, left_implicit(heads.code, heads.outlines, name, argument_count));
+            } catch (const InputError&) {
+                most = std::max(most, Implicit::choice);
+            }
         }
-        // Those of two namespaces are overloads too, where both are in sight.
-        return definitions.size() > 1 && name.parts.size() == 1;
+        return most;
     }
 
     const TunedSource& source_;
+    FolderFiles& folder_;
     const Symbol name_;
+    std::set<std::filesystem::path> own_paths_;
+    std::map<const UsersFile*, WrittenHeads> written_heads_;
     TokenStore store_;
     std::vector<const UsersFile*> files_;
     Launches launches_;
@@ -267,8 +306,8 @@ private:
 
 }  // namespace
 
-Launches find_launches(const TunedSource& source, const std::vector<const UsersFile*>& others) {
-    return SiteFinder(source).find(others);
+Launches find_launches(const TunedSource& source, FolderFiles& folder) {
+    return SiteFinder(source, folder).find();
 }
 
 }  // namespace warptune::patch

@@ -1,6 +1,8 @@
 // Finds the places that may launch a kernel.
 #pragma once
 
+#include "tuner/patch/folder_files.hpp"
+#include "tuner/patch/kernel_heads.hpp"
 #include "tuner/patch/tuned_source.hpp"
 
 namespace warptune::patch {
@@ -14,17 +16,18 @@ struct LaunchSite {
     bool is_patched = false;
     // Else it launches what a pointer or a macro's argument stands for.
     bool names_kernel = false;
-    // Its arguments choose among overloads or instances, or may leave some out.
-    bool needs_arguments = false;
+    Implicit implicit = Implicit::nothing;
 };
 
 struct Launches {
     std::vector<LaunchSite> sites;
     // The kernel is also named where none of the sites is: it is handed on, or device code launches it.
     bool escapes = false;
+    // A file whose launches are not among the sites can launch it too.
+    bool has_other_users = false;
 };
 
-// In the kernel's own files, and in the other .cu files of `others` that declare it.
-Launches find_launches(const TunedSource& source, const std::vector<const UsersFile*>& others);
+// In the kernel's own files, and in the folder's other .cu files that declare it.
+Launches find_launches(const TunedSource& source, FolderFiles& folder);
 
 }  // namespace warptune::patch

@@ -11,7 +11,6 @@
 #include "tuner/patch/generated.hpp"
 #include "tuner/patch/in_place.hpp"
 #include "tuner/patch/routing.hpp"
-#include "tuner/program/source_tree.hpp"
 #include "tuner/source/patch_mark.hpp"
 
 namespace warptune::patch {
@@ -97,14 +96,14 @@ private:
                             main_file.path().string()));
         const bool had_file = earlier_text(path).has_value();
 
-        const Launches launches =
-            winners.has_gain() ? find_launches(source, files_naming(source.name())) : Launches();
+        const Launches launches = winners.has_gain() ? find_launches(source, folder_) : Launches();
         std::optional<Edits> edits = winners.has_gain() ? edits_in_place(winners, source, launches) : Edits();
         const KernelPatch::Kind kind = !winners.has_gain() ? KernelPatch::Kind::no_gain
                                        : edits             ? KernelPatch::Kind::in_place
                                                            : KernelPatch::Kind::generated;
         if (!edits) {
-            route_launches(source, launches, edits.emplace());
+            std::ranges::copy(route_launches(source, launches, edits.emplace()),
+                              std::back_inserter(warnings));
             include_generated(main_file, path, gain_comment(winners), *edits);
             earlier_text(shared_header);
             copies_.push_back({path, GeneratedFile(winners, source)});
@@ -117,23 +116,10 @@ private:
         return kind;
     }
 
-    // The .cu files here that have that name in them.
-    std::vector<const UsersFile*> files_naming(const Token& name) {
-        if (!tree_) tree_.emplace(".");
-        std::vector<const UsersFile*> found;
-        for (const std::filesystem::path& file : tree_->sources()) try {
-                if (read_file_bytes(file).find(name.text()) != std::string::npos)
-                    found.push_back(&files_.open(file));
-            } catch (const InputError&) {
-                continue;  // a file that cannot be read is no part of a program that was built
-            }
-        return found;
-    }
-
     const std::filesystem::path& database_;
     Compiler& compiler_;
     UsersFiles files_;
-    std::optional<program::SourceTree> tree_;
+    FolderFiles folder_{files_};
     Edits edits_;
     std::vector<Copy> copies_;
     std::vector<std::filesystem::path> outdated_;

@@ -97,7 +97,14 @@ void route_by_address(const LaunchSite& site, Edits& edits) {
                          replacing(file, {site.shape.end, site.arguments}, ")", true)});
 }
 
-// A host function with a kernel's own head, so that a call chooses as a launch does.
+Tokens without_default(TokenSpan parameter) {
+    Tokens kept(parameter.begin(), std::ranges::find(parameter, "="_id, &Token::id));
+    std::erase_if(kept, [](const Token* token) { return token->id == "__grid_constant__"_id; });
+    return kept;
+}
+
+// A host function with a kernel's own head, so that a call chooses as a launch does. Its user may edit the
+// kernel's, so it has none of the defaults, and does not compile once the types differ.
 class Twins {
 public:
     explicit Twins(const TunedSource& source)
@@ -165,18 +172,17 @@ private:
         NamePool names;
         names.reserve(free_identifiers(file.text(begin, close)));
         const std::string shape = names.fresh("shape");
-        std::vector<std::string> instance, parameters{"warptune::Chevrons " + shape}, arguments, types;
+        std::vector<std::string> head, instance, parameters{"warptune::Chevrons " + shape}, arguments, types;
         if (kernel.is_template)
             for (const TokenSpan parameter :
                  split_at_commas(tokens.subspan(begin + 2, head_end - begin - 3))) {
                 if (!declared_name(parameter) || contains_token(parameter, "..."_id)) return false;
+                head.push_back(spell(without_default(parameter)));
                 instance.emplace_back(declared_name(parameter)->text());
             }
         for (const TokenSpan parameter : split_at_commas(tokens.subspan(open + 1, close - open - 1))) {
             if (!declared_name(parameter) || contains_token(parameter, "..."_id)) return false;
-            Tokens kept(parameter.begin(), parameter.end());
-            std::erase_if(kept, [](const Token* token) { return token->id == "__grid_constant__"_id; });
-            parameters.push_back(spell(kept));
+            parameters.push_back(spell(without_default(parameter)));
             arguments.emplace_back(declared_name(parameter)->text());
             types.push_back(fmt::format("decltype({})", arguments.back()));
         }
@@ -185,14 +191,13 @@ private:
             return false;
         std::string address(source_.name().text());
         if (kernel.is_template) address += fmt::format("<{}>", fmt::join(instance, ", "));
-        if (kernels_.size() > 1)
-            address = fmt::format("static_cast<void (*)({})>({})", fmt::join(types, ", "), address);
+        address = fmt::format("static_cast<void (*)({})>({})", fmt::join(types, ", "), address);
         const std::size_t byte =
             std::min(file.bytes().size(), file.end_of(end - 1) + tokens[end - 1]->trail_size);
         edits[&file].insert(
             {byte, byte,
              fmt::format(
-                 "\n{}{}{}{}}}\n", file.text(begin, head_end), kernel.is_template ? "\n" : "",
+                 "\n{}{}{}}}\n", kernel.is_template ? cpp_list("template <", head, ">\n") : "",
                  cpp_list(fmt::format("{}static inline void {}(",
                                       kernels_.size() > 1 ? "WARPTUNE_MAYBE_UNUSED " : "", name_),
                           parameters, ") {\n"),
@@ -207,34 +212,38 @@ private:
 
 }  // namespace
 
-void route_launches(const TunedSource& source, const Launches& launches, Edits& edits) {
+std::vector<std::string> route_launches(const TunedSource& source, const Launches& launches, Edits& edits) {
     for (const std::string_view word : {"warptune", "launch"})
         if (source.unit().data().context->macros.find(symbol_of(word)))
             throw InputError(fmt::format("the macro '{}' would change warptune::launch; rename it", word));
     const Twins twins(source);
     bool is_routed = false;
-    const LaunchSite* refused = nullptr;
+    std::vector<std::string> left;
     for (const LaunchSite& site : launches.sites) {
-        if (site.needs_arguments && !twins.route(site, edits)) {
-            refused = &site;
+        const bool has_defaults = site.implicit == Implicit::defaults;
+        if (has_defaults || (site.implicit == Implicit::choice && !twins.route(site, edits))) {
+            left.push_back(fmt::format(
+                "its launch at {} leaves {}", site.file->place(site.kernel.begin),
+                has_defaults
+                    ? "default arguments to the compiler, and a patch could not follow an edit to "
+                      "those; write them out there"
+                    : "template arguments or an overload to the compiler; launch it through a pointer "
+                      "to the kernel"));
             continue;
         }
         is_routed = true;
-        if (site.is_patched || site.needs_arguments) continue;
+        if (site.is_patched || site.implicit == Implicit::choice) continue;
         route_by_address(site, edits);
         include_shared(*site.file, edits);
     }
-    if (!is_routed && refused)
-        throw InputError(
-            fmt::format("its launch at {} leaves template arguments, an overload or default arguments to the "
-                        "compiler; launch it "
-                        "through a pointer to the kernel",
-                        refused->file->place(refused->kernel.begin)));
+    if (!is_routed && !left.empty()) throw InputError(left.front());
     if (!is_routed)
         throw InputError(
             "no launch of it was found in this folder that has <<< >>>, is in host code, and names a "
             "single function");
     if (needs_header_first(source)) include_shared(source.main_file(), edits);
+    for (std::string& sentence : left) sentence += ". Until then it runs the kernel as written";
+    return left;
 }
 
 void include_generated(const UsersFile& main_file, const std::filesystem::path& generated,

@@ -5,8 +5,8 @@
 
 namespace warptune::patch {
 
-// Throws InputError if no launch can be sent there.
-void route_launches(const TunedSource& source, const Launches& launches, Edits& edits);
+// Gives a sentence on each launch that it leaves. Throws InputError if that is all of them.
+std::vector<std::string> route_launches(const TunedSource& source, const Launches& launches, Edits& edits);
 
 // Makes the line that includes a generated file the main file's last, or brings its comment up to date.
 void include_generated(const UsersFile& main_file, const std::filesystem::path& generated,

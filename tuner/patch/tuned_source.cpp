@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text_file.hpp"
+#include "tuner/source/edits.hpp"
 
 namespace warptune::patch {
 
@@ -23,8 +24,18 @@ TunedSource::TunedSource(const std::filesystem::path& main_file, const SourceFil
     }
 }
 
+std::filesystem::path TunedSource::path_of(const SourceFile& file) {
+    return file.folder / std::filesystem::path(file.name).filename();
+}
+
 const UsersFile& TunedSource::on_disk(const SourceFile& file) const {
-    return users_files_.open(file.folder / std::filesystem::path(file.name).filename());
+    return users_files_.open(path_of(file));
+}
+
+bool TunedSource::follows_arch() const {
+    return std::ranges::any_of(declared(name().id, DeclarationKind::kernel), [&](const Outline* kernel) {
+        return was_chosen_by_arch(preprocessed_, *kernel);
+    });
 }
 
 const SourceFile* TunedSource::file_of(const Token& token) const {

@@ -25,6 +25,7 @@ public:
 
     // The main file, and all that it could include under any macros.
     const std::vector<const SourceFile*>& files() const { return files_; }
+    static std::filesystem::path path_of(const SourceFile& file);
     const UsersFile& on_disk(const SourceFile& file) const;
     // Null for a token that no file of the user's holds.
     const SourceFile* file_of(const Token& token) const;
@@ -33,6 +34,9 @@ public:
 
     // All the live code, host code too.
     const Code& code() const { return code_; }
+    const std::vector<Outline>& outlines() const { return outlines_; }
+    // Whether a test of __CUDA_ARCH__ had a say in the kernel's own text.
+    bool follows_arch() const;
     // The declarations and definitions of that name and kind, in any namespace.
     std::vector<const Outline*> declared(Symbol name, DeclarationKind kind) const;
 

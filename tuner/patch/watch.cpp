@@ -72,11 +72,16 @@ private:
         // A name that is pasted together stands on no line.
         for (const Macro* macro : declaration.macros) mention(macro->name->text());
         std::map<const SourceFile*, std::set<std::uint32_t>> lines;
+        const SourceFile* first_file = nullptr;
         for (const Token* token : declaration.written)
-            if (const SourceFile* file = source_.file_of(*token)) lines[file].insert(token->place.line);
+            if (const SourceFile* file = source_.file_of(*token)) {
+                if (!first_file) first_file = file;
+                lines[file].insert(token->place.line);
+            }
         for (const auto& [file, numbers] : lines) {
             read(*file, *numbers.begin(), *numbers.rbegin());
             lines_[file].insert(numbers.begin(), numbers.end());
+            if (file != first_file) fragments_.insert(file);
         }
     }
 
@@ -159,6 +164,7 @@ private:
 
     // Whether the digest takes in all that the kernel needs of it.
     bool covers(const SourceFile& file) const {
+        if (fragments_.contains(&file)) return false;
         const std::set<std::uint32_t>& lines = lines_.at(&file);
         return std::ranges::none_of(declarations_of(file), [&](const Lines& declaration) {
             const auto needed = lines.lower_bound(declaration.first);
@@ -175,6 +181,21 @@ private:
                     if (token->id != name && follows_arch(token->id, depth + 1)) return true;
         }
         return name == "__CUDA_ARCH__"_id;
+    }
+
+    // Whether it is defined only where nothing else has, so that -D can take its place. One that pastes, or
+    // that is for conditions, cannot be expanded with just any arguments.
+    bool is_fallback(const Macro& macro) const {
+        const auto is_unsafe = [](const Token* token) {
+            return token->id == "##"_id || token->text().starts_with("__has_");
+        };
+        if (std::ranges::any_of(macro.body, is_unsafe)) return false;
+        for (auto [at, end] = definitions_.equal_range(macro.name->id); at != end; ++at) {
+            const std::uint32_t line = at->second.second->line[0]->place.line;
+            for (const Directive* condition : conditions_of(*at->second.first, line, line))
+                if (contains_token(condition->operands(), macro.name->id)) return true;
+        }
+        return false;
     }
 
     std::optional<WatchedMacro> watched_macro(std::string_view name) const {
@@ -196,7 +217,8 @@ private:
             if (!is_from_outside || is_compilers) return std::nullopt;
             return WatchedMacro{std::string(name), std::nullopt};
         }
-        if (macro->source == MacroSource::compiler || (macro->function_like && !is_given))
+        if (macro->source == MacroSource::compiler ||
+            (macro->function_like && !is_given && !is_fallback(*macro)))
             return std::nullopt;
         std::vector<std::string> arguments;
         for (std::size_t k = 0; k < macro->parameters.size(); k++)
@@ -229,6 +251,7 @@ private:
 
     std::set<std::string> names_;
     std::map<const SourceFile*, std::set<std::uint32_t>> lines_;  // that declarations are written on
+    std::set<const SourceFile*> fragments_;                       // that are included inside a declaration
     std::set<std::string_view> mentioned_, tested_;
 };
 
