@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/parallel.hpp"
 #include "db/sqlite.hpp"
@@ -22,17 +23,27 @@ public:
 
     bool run() {
         open_gpu();
+        waiting_.resize(launches_.size());
+        std::iota(waiting_.begin(), waiting_.end(), 0);
+        std::ranges::stable_sort(waiting_, std::greater(),
+                                 [&](std::size_t index) { return launches_[index].group.time.total_ns; });
         make_generators();
         Store store(given_.request.database);
         given_.observer.on_ready();
-        for (bool is_first = true; !waiting_.empty(); is_first = false) {
+        for (bool is_first = true; !waiting_.empty();) {
             LaunchToTune& launch = launches_[waiting_.front()];
-            if (!is_first && stop_requested())
+            const std::optional<Budget> share = next_share(is_first);
+            if (!is_first && stop_requested()) {
                 launch.failure = "tuning was interrupted; tune again to go on";
-            else if (const std::optional<Budget> share = next_share(is_first))
-                tune(*generators_[waiting_.front()], *share, store, launch);
-            else
+            } else if (!share) {
                 launch.failure = "the budget was spent; tune again to go on";
+            } else if (!generators_[waiting_.front()]) {
+                make_generators();
+                continue;
+            } else {
+                tune(*generators_[waiting_.front()], *share, store, launch);
+            }
+            is_first = false;
             generators_[waiting_.front()].reset();
             waiting_.erase(waiting_.begin());
         }
@@ -50,9 +61,12 @@ private:
         bench_ = open_gpu_bench(given_.gpu, [&observer = given_.observer] { observer.on_gpu_busy(); });
     }
 
-    // Each takes a few compiles in a row, so together they are quicker. `run` cannot re-lay a program's data.
+    // Each takes a few compiles in a row, so several together are quicker. Only the next few are made, since
+    // the budget may not reach the others. `run` cannot re-lay a program's data.
     void make_generators() {
-        for_each_in_parallel(launches_.size(), given_.pool.size(), [&](std::size_t index) {
+        const std::size_t count = std::min(waiting_.size(), 2 * given_.pool.size());
+        for_each_in_parallel(count, given_.pool.size(), [&](std::size_t place) {
+            const std::size_t index = waiting_[place];
             try {
                 generators_[index].emplace(launches_[index].problem, given_.device.target, given_.pool,
                                            GeneratorOptions{.bit_identical = given_.request.bit_identical,
@@ -62,10 +76,10 @@ private:
                 launches_[index].failure = error.what();
             }
         });
-        for (std::size_t index = 0; index < launches_.size(); index++)
-            if (generators_[index]) waiting_.push_back(index);
-        std::ranges::stable_sort(waiting_, std::greater(),
-                                 [&](std::size_t index) { return launches_[index].group.time.total_ns; });
+        const auto end = waiting_.begin() + static_cast<std::ptrdiff_t>(count);
+        waiting_.erase(
+            std::remove_if(waiting_.begin(), end, [&](std::size_t index) { return !generators_[index]; }),
+            end);
     }
 
     // Nothing once all is spent. However short the budget, one launch is tuned.
