@@ -45,25 +45,6 @@ std::optional<std::string> withdrawal_of(const sql::Connection& connection, RunI
     return reason.is_string() ? std::optional(reason.get<std::string>()) : std::nullopt;
 }
 
-void set_withdrawal(const std::filesystem::path& file, RunId run, Objective objective,
-                    const std::optional<std::string>& reason) {
-    // As a reader first, so that a mistake neither creates nor migrates the file.
-    read_database(file, [&](const sql::Connection& connection) { stored_plan(connection, run, objective); });
-    const WritableDatabase database(file);
-    sql::Transaction transaction(database.connection());
-    nlohmann::json plan = stored_plan(database.connection(), run, objective);
-    if (reason)
-        plan[withdrawn_key] = valid_utf8(*reason);
-    else
-        plan.erase(withdrawn_key);
-    const std::string text = plan.dump();
-    sql::Statement(database.connection(),
-                   fmt::format("UPDATE {} SET plan = ? WHERE run = ? AND kind = ?", winners_table(objective)))
-        .with(text, run.value, enum_name(WinnerKind::drop_in))
-        .step();
-    transaction.commit();
-}
-
 }  // namespace
 
 ProgramIndex::ProgramIndex(std::filesystem::path database, Objective objective)
@@ -119,13 +100,20 @@ std::vector<ProgramWinner> program_winners(const std::filesystem::path& database
     return ProgramIndex(database).winners(symbol, code, false);
 }
 
-void withdraw_winner(const std::filesystem::path& database, RunId run, const std::string& reason,
+void withdraw_winner(const std::filesystem::path& file, RunId run, const std::string& reason,
                      Objective objective) {
-    set_withdrawal(database, run, objective, reason);
-}
-
-void reinstate_winner(const std::filesystem::path& database, RunId run) {
-    set_withdrawal(database, run, Objective::time, std::nullopt);
+    // As a reader first, so that a mistake neither creates nor migrates the file.
+    read_database(file, [&](const sql::Connection& connection) { stored_plan(connection, run, objective); });
+    const WritableDatabase database(file);
+    sql::Transaction transaction(database.connection());
+    nlohmann::json plan = stored_plan(database.connection(), run, objective);
+    plan[withdrawn_key] = valid_utf8(reason);
+    const std::string text = plan.dump();
+    sql::Statement(database.connection(),
+                   fmt::format("UPDATE {} SET plan = ? WHERE run = ? AND kind = ?", winners_table(objective)))
+        .with(text, run.value, enum_name(WinnerKind::drop_in))
+        .step();
+    transaction.commit();
 }
 
 }  // namespace warptune

@@ -49,9 +49,8 @@ std::vector<ProgramWinner> program_winners(const std::filesystem::path& database
                                            const std::string& code);
 
 // From `run` only: `query`, `export` and the library still serve it. A later tuning's winner is in force
-// again. Both throw InputError if that run has no winner.
-void withdraw_winner(const std::filesystem::path& database, RunId run, const std::string& reason,
+// again. Throws InputError if that run has no winner.
+void withdraw_winner(const std::filesystem::path& file, RunId run, const std::string& reason,
                      Objective objective = Objective::time);
-void reinstate_winner(const std::filesystem::path& database, RunId run);
 
 }  // namespace warptune

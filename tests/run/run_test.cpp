@@ -141,8 +141,6 @@ TEST_F(RunProgram, EachCallIsCheckedAndTakesTheNearestWinner) {
     EXPECT_EQ(program_winners(scratch / "warptune.db", "scale", digest.code_of("scale")).at(0).withdrawn,
               "it didn't \"help\"");
     EXPECT_THAT(program_winners(scratch / "warptune.db", "scale", "other code"), ::testing::IsEmpty());
-    reinstate_winner(scratch / "warptune.db", large);
-    EXPECT_THAT(run_app({"checks"}).out, HasSubstr("withdrawn=3000"));
     EXPECT_THROW(withdraw_winner(scratch / "warptune.db", {1}, ""), InputError);
 }
 
