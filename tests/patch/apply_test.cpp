@@ -36,14 +36,14 @@ protected:
     }
 
     std::string apply_with_patch() const {
-        const std::string diff = succeed(run({"apply"})).out;
+        std::string diff = succeed(run({"apply"})).out;
         succeed(run_program("patch", {"-p1", "-i", scratch.write("changes.diff", diff)}));
         return diff;
     }
 
     Finished run_app(const char* mode, const Words& arguments = {}) {
         environment["WARPTUNE_PATCH"] = mode;
-        const Finished finished = succeed(run_program("./app", arguments));
+        Finished finished = succeed(run_program("./app", arguments));
         environment.erase("WARPTUNE_PATCH");
         return finished;
     }

@@ -139,8 +139,8 @@ TEST_F(PatchEdits, NoDefaultIsCopiedSinceAnEditToItWouldBeIgnored) {
     const std::string kernel = "template <int N = 1>\n__global__ void k(float* p, int n = 2) { p[N] = n; }\n";
     for (const std::string launch :
          {"k<3><<<g, b>>>(p);", "k<<<g, b>>>(p, 4);", "k<3><<<g, b>>>(p, rest...);"}) {
-        EXPECT_THROW(routed(kernel + "void f() { " + launch + " }\n"), InputError) << launch;
-        EXPECT_THAT(routed(kernel + "void f() { " + launch + " k<3><<<g, b>>>(p, 4); }\n"),
+        EXPECT_THROW(routed(fmt::format("{}void f() {{ {} }}\n", kernel, launch)), InputError) << launch;
+        EXPECT_THAT(routed(fmt::format("{}void f() {{ {} k<3><<<g, b>>>(p, 4); }}\n", kernel, launch)),
                     HasSubstr(launch + " warptune::launch(k<3>, g, b)(p, 4);"));
         EXPECT_THAT(warnings, ElementsAre(HasSubstr("app.cu:3 leaves default arguments")));
     }
@@ -169,6 +169,7 @@ TEST_F(PatchEdits, AKernelIsRefusedIfItsCopyWouldSeeAnotherOverload) {
         "__device__ float half(const float v);\n__global__ void k(float* p) { *p = half(3); }\n"
         "__device__ float half(float w) { return w / 2; }\n";
     EXPECT_NO_THROW(require_same_overloads(open(program + "__device__ int half(int a, int b);\n")));
+    EXPECT_NO_THROW(require_same_overloads(open(program + "namespace cpu { int half(int v); }\n")));
     EXPECT_THROW(require_same_overloads(open(program + "__device__ int half(int v);\n")), InputError);
 }
 

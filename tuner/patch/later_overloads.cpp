@@ -47,7 +47,8 @@ void require_same_overloads(const TunedSource& source) {
             split_at_commas(code.tokens.subspan(at + 2, skip_group(code.tokens, at + 1) - at - 3)).size();
         std::set<Symbol> seen;
         for (const Outline* function : source.declared(code.id(at), DeclarationKind::function)) {
-            if (function->parameters == no_token || function->is_broken) continue;
+            const bool is_in_sight = code.id(at - 1) == "::"_id || is_within(kernel.scope, function->scope);
+            if (!is_in_sight || function->parameters == no_token || function->is_broken) continue;
             const Symbol types = parameter_types_hash(code, *function);
             if (function->begin < kernel.begin) seen.insert(types);
             // A template may be meant to find it by its arguments, when it is instantiated.
