@@ -45,5 +45,20 @@ TEST_F(Variables, ConstElsewhereInItsTypeDoesNotFreezeOne) {
     EXPECT_THAT(run({"export", "p"}).out, AllOf(HasSubstr("box_value"), Not(HasSubstr("fixed_value"))));
 }
 
+TEST_F(Variables, AFunctionsStaticOneIsRefusedUnlessNothingCanChangeIt) {
+    const auto write_gains = [&](std::string_view qualifier, std::string_view value) {
+        write_header(fmt::format("__device__ {0} int* gains() {{ static {0} int first[2] = {{0}}, all[2] = "
+                                 "{{1, 2}}; return all; }}",
+                                 qualifier),
+                     value);
+    };
+    write_gains("", "gains()[i & 1]");
+    EXPECT_THAT(refusal({"check", "p.toml"}), HasSubstr("'all', a function's static variable that another"));
+    write_gains("", "gains()[i & 1]++");
+    EXPECT_THAT(refusal({"check", "p.toml"}), HasSubstr("may write 'all', a function's static variable"));
+    write_gains("const", "gains()[i & 1]");
+    EXPECT_EQ(json({"check", "p.toml"})["failed"], 0);
+}
+
 }  // namespace
 }  // namespace warptune::testing

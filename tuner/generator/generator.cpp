@@ -105,6 +105,13 @@ bool Generator::follows_params(const std::string& variable) const {
 bool Generator::add_set_variables() {
     const std::size_t listed = problem_.symbols.children.size();
     const Unit& unit = original_.source.unit;
+    if (const std::string name =
+            changeable_static(unit, original_.facts, *original_files_, problem_.tuned.source);
+        !name.empty())
+        throw InputError(
+            fmt::format("{} reads '{}', a function's static variable that another kernel could change; make "
+                        "it const, or declare it outside the function",
+                        original_.source.name, name));
     for (const std::string& name : initialised_variables(unit, original_.facts)) {
         const auto is_it = [&](const auto& set) { return source_name(set.second.symbol) == name; };
         if (std::ranges::any_of(original_.kernel.symbols, is_it)) continue;

@@ -83,6 +83,11 @@ void check_variables(const Problem& problem, Original& original, const std::stri
         const std::string name = source_name(symbol);
         const auto is_it = [&mangled = symbol](const auto& set) { return set.second.symbol == mangled; };
         if (use.written && std::ranges::any_of(original.kernel.symbols, is_it)) continue;
+        if (use.written && name.find('(') != std::string::npos)
+            throw InputError(
+                fmt::format("{} may write '{}', a function's static variable, which cannot be reset or "
+                            "compared; declare it outside the function",
+                            original.source.name, name.substr(name.rfind(':') + 1)));
         if (use.written)
             throw InputError(fmt::format(
                 "{0}: {1} may write the variable '{2}'; list it under [symbols], as in \"{2}\" = 0 or "

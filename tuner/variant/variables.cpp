@@ -16,18 +16,46 @@ const Declaration* declaration_of(const std::string& variable, const Unit& unit)
     return found && found->kind == DeclarationKind::variable ? found : nullptr;
 }
 
-// The variable itself, and not what it points to or a template's argument.
-bool is_constant(const Declaration& variable) {
+// Of the variable that these tokens come before, and not what it points to or a template's argument.
+bool declares_constant(TokenSpan before_name) {
     bool is_const = false;
     int depth = 0;
-    for (const Token* token : variable.expanded) {
-        if (token == variable.names.front()) break;
+    for (const Token* token : before_name) {
         if (token->id == "constexpr"_id) return true;
         depth +=
             static_cast<int>(std::ranges::count(token->text(), '<') - std::ranges::count(token->text(), '>'));
         if (depth == 0) is_const = token->id == "const"_id || (is_const && token->id != "*"_id);
     }
     return is_const;
+}
+
+bool is_constant(const Declaration& variable) {
+    const TokenSpan tokens = variable.expanded;
+    return declares_constant({tokens.begin(), std::ranges::find(tokens, variable.names.front())});
+}
+
+bool has_changeable_static(TokenSpan code, Symbol name) {
+    std::size_t statement = 0;
+    for (std::size_t at = 0; at < code.size(); at++) {
+        const Symbol id = code[at]->id;
+        // A list of values does not end its declaration.
+        if (id == "="_id && id_at(code, at + 1) == "{"_id) at = skip_group(code, at + 1) - 1;
+        if (id == ";"_id || id == "{"_id || id == "}"_id) statement = at + 1;
+        if (id != name) continue;
+        const TokenSpan before = code.subspan(statement, at - statement);
+        const bool lasts = contains_token(before, "static"_id) || contains_token(before, "__device__"_id);
+        if (lasts && !declares_constant(before)) return true;
+    }
+    return false;
+}
+
+bool may_have_other_kernels(const SourceFiles& files, const std::filesystem::path& source) {
+    std::ptrdiff_t kernels = 0;
+    for (const std::string_view text : files.texts()) {
+        TokenStore store;
+        kernels += std::ranges::count(store.tokenize(text), "__global__"_id, &Token::id);
+    }
+    return kernels > 1 || source.extension() != ".cu";
 }
 
 }  // namespace
@@ -41,6 +69,21 @@ std::vector<std::string> initialised_variables(const Unit& unit, const PtxFacts&
         if (declared && !is_constant(*declared)) names.push_back(name);
     }
     return names;
+}
+
+std::string changeable_static(const Unit& unit, const PtxFacts& facts, const SourceFiles& files,
+                              const std::filesystem::path& source) {
+    for (const auto& [symbol, use] : facts.variables) {
+        const std::string qualified = source_name(symbol);
+        if (qualified.find('(') == std::string::npos) continue;
+        std::string name = qualified.substr(qualified.rfind(':') + 1);
+        const auto has_it = [&](const Declaration& one) {
+            return &one != &unit.kernel() && has_changeable_static(one.expanded, symbol_of(name));
+        };
+        if (std::ranges::any_of(unit.declarations(), has_it) && may_have_other_kernels(files, source))
+            return name;
+    }
+    return "";
 }
 
 bool declared_alike(const std::string& variable, const Unit& unit, const Unit& other) {

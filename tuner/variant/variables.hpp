@@ -13,6 +13,11 @@ namespace warptune {
 // By their C++ names, less those that are const.
 std::vector<std::string> initialised_variables(const Unit& unit, const PtxFacts& facts);
 
+// The name of a variable that is static in a function that the kernel calls, where another kernel could
+// change it and no launcher could pass it on. Empty if there is none.
+std::string changeable_static(const Unit& unit, const PtxFacts& facts, const SourceFiles& files,
+                              const std::filesystem::path& source);
+
 // False if either lacks it.
 bool declared_alike(const std::string& variable, const Unit& unit, const Unit& other);
 
