@@ -17,7 +17,6 @@ namespace warptune {
 namespace {
 
 constexpr std::string_view report_option = "--ptxas-options=-v";
-constexpr std::string_view all_on_device = "--device-as-default-execution-space";
 
 SharedLibrary open_nvrtc_library() {
     std::vector<std::filesystem::path> folders;
@@ -165,7 +164,6 @@ private:
         std::vector<std::string> options = options_for_nvrtc(request.options);
         options.push_back(fmt::format("--gpu-architecture={}_{}", wants_cubin ? "sm" : "compute",
                                       target_name(request.options, request.arch)));
-        // nvcc lacks this option, so a kernel that has it was written for NVRTC, whose pow(x, 2) is a float.
         if (option_values(request.options, all_on_device).empty() && may_need_overloads(request.source))
             options.push_back(fmt::format("--pre-include={}", overloads_header));
         options.emplace_back(all_on_device);

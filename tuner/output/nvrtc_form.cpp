@@ -45,8 +45,9 @@ std::string with_stand_ins(const std::string& source, std::set<std::string>& inc
 
 std::string source_for_nvrtc(const Plan& plan) {
     std::set<std::string> included;
-    const std::string first =
-        may_need_overloads(plan.source) ? fmt::format("#include <{}>\n", overloads_header) : "";
+    const bool needs_overloads =
+        option_values(plan.options, all_on_device).empty() && may_need_overloads(plan.source);
+    const std::string first = needs_overloads ? fmt::format("#include <{}>\n", overloads_header) : "";
     return with_stand_ins(first + plan.source, included, false);
 }
 
@@ -157,7 +158,7 @@ std::string export_nvrtc(const Answer& answer) {
     const Plan& plan = answer.winner.plan;
     require_nvrtc(plan, answer.run.subject.name);
     std::vector<std::string> options = options_for_nvrtc(plan.options);
-    options.emplace_back("--device-as-default-execution-space");
+    if (option_values(plan.options, all_on_device).empty()) options.emplace_back(all_on_device);
     if (option_values(plan.options, "--std").empty())
         options.emplace_back(answer.run.toolchain.nvrtc / 1000 == 10 ? "--std=c++14" : "--std=c++17");
     std::vector<std::string> warnings = plan.warnings;

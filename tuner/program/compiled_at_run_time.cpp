@@ -8,6 +8,7 @@
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "tuner/program/candidate.hpp"
+#include "tuner/source/nvcc_options.hpp"
 
 namespace warptune::program {
 namespace {
@@ -44,7 +45,7 @@ BuildUnit written_unit(const capture::Compilation& compilation, const std::files
                             name));
         write(home / "include" / path, text);
     }
-    unit.options = {"-D__CUDACC_RTC__"};
+    unit.options = {"-D__CUDACC_RTC__", std::string(all_on_device)};
     if (!compilation.headers.empty()) unit.options.push_back("-I" + (home / "include").string());
     std::ranges::remove_copy_if(compilation.options, std::back_inserter(unit.options), is_left_out);
     return unit;

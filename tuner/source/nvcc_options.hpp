@@ -21,6 +21,9 @@ enum class OptionRole : std::uint8_t {
     irrelevant,    // to device code
 };
 
+// nvcc lacks this option, so a kernel that has it was written for NVRTC, whose pow(x, 2) is a float.
+inline constexpr std::string_view all_on_device = "--device-as-default-execution-space";
+
 struct NvccOption {
     std::string name;  // the long one: "--pre-include"
     std::string value;
