@@ -187,7 +187,8 @@ struct Launch {
     cudaStream_t stream;
     cudaError_t operator()(Parameters... arguments) const {
         void* addresses[] = {const_cast<char*>(reinterpret_cast<const char*>(&arguments))..., nullptr};
-        return cudaLaunchKernel(kernel, grid, block, addresses, shared_bytes, stream);
+        // Older toolkits cannot deduce the type.
+        return cudaLaunchKernel<void(Parameters...)>(kernel, grid, block, addresses, shared_bytes, stream);
     }
 };
 template <class... Parameters>

@@ -9,7 +9,7 @@ namespace {
 const Element quad{"uchar4", 4, 4};
 
 Element add_own(Draft& draft, const std::string& name, bool written) {
-    const Element element = draft.draw_element();
+    Element element = draft.draw_element();
     draft.add({.name = name,
                .element = element,
                .shape = draft.kernel.frame.shape,

@@ -159,7 +159,7 @@ TEST_F(Programs, AFullDiskAtEachStageIsNamedAndWithdrawsNothing) {
     const auto files = [&] { return std::set<fs::path>(fs::directory_iterator(scratch.folder()), {}); };
     const std::set<fs::path> before = files();
     const Finished applied = run_within(2, {"apply", "--write"});
-    EXPECT_THAT(applied.status, ::testing::AnyOf(1, 2));
+    EXPECT_EQ(applied.status, 1);
     EXPECT_THAT(applied.err, HasSubstr("cannot write"));
     EXPECT_EQ(read_bytes(scratch / "app.cu"), source);
     EXPECT_EQ(files(), before);

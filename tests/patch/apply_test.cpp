@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "tests/cli/tuning_test.hpp"
+#include "tests/support/test_runtime.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -24,15 +25,9 @@ protected:
     }
 
     void build(Words words) const {
-        const std::filesystem::path runtime = WARPTUNE_TEST_RUNTIME;
         words.insert(words.end(),
-                     {"-gencode=arch=compute_75,code=compute_75", "--no-compress", "--no-device-link",
-                      "--cudart=none", runtime, "-Xlinker", "-rpath=" + runtime.parent_path().string(),
-                      "-Xcompiler", "-Wall,-Wextra,-Wshadow", "-Werror", "all-warnings", "-o", "app"});
-#ifdef WARPTUNE_SANITIZED
-        words.insert(words.end(), {"-Xcompiler", "-fsanitize=address,-fsanitize=undefined"});
-#endif
-        succeed(run_program(WARPTUNE_NVCC, words));
+                     {"-Xcompiler", "-Wall,-Wextra,-Wshadow", "-Werror", "all-warnings", "-o", "app"});
+        succeed(run_program(WARPTUNE_NVCC, on_test_runtime(words, 75)));
     }
 
     std::string apply_with_patch() const {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "tools/warptune/commands.hpp"
 #include "tools/warptune/common_options.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 void apply_winners(const CommandLine& line) {
     using Kind = patch::KernelPatch::Kind;
+    // Past `ulimit -f` a write then fails and is undone, where the signal would end the process.
+    std::signal(SIGXFSZ, SIG_IGN);
     const patch::Patch made =
         apply({.database = database_file(line), .names = line.operands(), .writes = line.has("write")});
     for (const patch::KernelPatch& kernel : made.kernels) {

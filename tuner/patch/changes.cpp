@@ -143,8 +143,10 @@ void write_changes(const std::vector<FileChange>& changes) {
     } catch (const std::exception& error) {
         while (done-- > 0) take_from_beside(changes[done].path, "old", changes[done].before.has_value());
         tidy();
-        throw InputError(
-            fmt::format("no file is changed, since {} cannot be: {}", current->path.string(), error.what()));
+        const std::string why =
+            fmt::format("no file is changed, since {} cannot be: {}", current->path.string(), error.what());
+        if (dynamic_cast<const InputError*>(&error)) throw InputError(why);
+        throw std::runtime_error(why);
     }
     tidy();
 }
