@@ -54,7 +54,7 @@ std::array<std::string, 6> possible_names(const KernelToName& one, const std::st
 }  // namespace
 
 std::string name_of_program(const std::vector<std::string>& command) {
-    const std::string name = std::filesystem::path(command.front()).filename();
+    std::string name = std::filesystem::path(command.front()).filename();
     for (std::size_t at = 1; name.starts_with("python") && at < command.size(); at++)
         if (command[at].ends_with(".py") || command[at - 1] == "-m")
             return std::filesystem::path(command[at]).stem();
