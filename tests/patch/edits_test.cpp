@@ -356,7 +356,8 @@ TEST_F(PatchEdits, AFullDiskLeavesEveryFileAsItWas) {
     for (const FileChange& change : changes) scratch.write(change.path.string(), change.before.value());
     {
         const testing::FileSizeLimit limit(100);
-        EXPECT_THROW(write_changes(changes), InputError);
+        EXPECT_THAT([&] { write_changes(changes); },
+                    ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("no file is changed")));
     }
     for (const FileChange& change : changes) EXPECT_EQ(testing::read_bytes(change.path), change.before);
 }

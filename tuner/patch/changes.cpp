@@ -145,7 +145,10 @@ void write_changes(const std::vector<FileChange>& changes) {
         tidy();
         const std::string why =
             fmt::format("no file is changed, since {} cannot be: {}", current->path.string(), error.what());
-        if (dynamic_cast<const InputError*>(&error)) throw InputError(why);
+        const auto* refused = dynamic_cast<const std::filesystem::filesystem_error*>(&error);
+        if (refused ? refused->code() != std::errc::no_space_on_device
+                    : dynamic_cast<const InputError*>(&error) != nullptr)
+            throw InputError(why);
         throw std::runtime_error(why);
     }
     tidy();
