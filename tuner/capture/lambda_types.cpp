@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <sstream>
 
@@ -74,12 +75,12 @@ std::optional<Wrapper> wrapper_at(TokenSpan tokens, std::size_t at) {
     });
     if (tag == arguments.end()) return std::nullopt;
     const std::vector<TokenSpan> facts = split_at(tag->subspan(2), ","_id);
-    if (facts.size() < 3 || facts[1].size() < 4 || facts.back().size() != 1 ||
-        facts.back()[0]->kind != TokenKind::number)
+    if (facts.size() < 3 || facts[1].size() < 4 || inside_group(facts[1], 0).empty() ||
+        facts.back().size() != 1 || facts.back()[0]->kind != TokenKind::number)
         return std::nullopt;
 
     Wrapper wrapper{.function = split_at(inside_group(facts[1], 0).subspan(1), "::"_id),
-                    .number = std::stoul(std::string(facts.back()[0]->text())),
+                    .number = std::strtoul(std::string(facts.back()[0]->text()).c_str(), nullptr, 10),
                     .is_also_for_host = id != "__nv_dl_wrapper_t"_id,
                     .end = static_cast<std::size_t>(arguments.back().data() - tokens.data()) +
                            arguments.back().size() + 1};
@@ -202,6 +203,7 @@ LambdaKernel name_lambdas(const std::string& kernel, const HostCode& host, const
         const std::string declaration = source_name(spell(entry[2]));
         if (declaration != "void " + kernel && function_name(declaration) != kernel) continue;
         const TokenSpan cast = inside_group(entry[1], 0);
+        if (cast.empty()) continue;
         LambdaNamer namer(host, file);
         const std::string name = namer.spell_type(cast.subspan(skip_group(cast, 0)));
         return {declaration, name, namer.structs};

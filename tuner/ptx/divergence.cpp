@@ -2,10 +2,18 @@
 
 #include <algorithm>
 #include <span>
+#include <stdexcept>
 #include <utility>
 
 namespace warptune::ptx {
 namespace {
+
+const Operand& operand_of(const Instruction& instruction, std::size_t index) {
+    if (index >= instruction.operands.size())
+        throw std::runtime_error("the PTX has a '" + std::string(instruction.opcode) +
+                                 "' with too few operands");
+    return instruction.operands[index];
+}
 
 constexpr std::size_t nowhere = static_cast<std::size_t>(-1);
 constexpr std::uint64_t lane_bits = 31;
@@ -182,13 +190,13 @@ private:
             instruction.has_any({"sat", "hi", "pred"}) ||
             instruction.operands[0].kind == Operand::Kind::vector)
             return std::nullopt;
-        const auto input = [&](std::size_t k) { return of(instruction.operands.at(k)); };
+        const auto input = [&](std::size_t k) { return of(operand_of(instruction, k)); };
         if (drops_lane(instruction)) return Known{Agreement::warp};
         if (instruction.is_any({"mov", "cvt"}) && instruction.operands.size() == 2) return input(1);
         if (instruction.is_any({"add", "or"})) return sum(input(1), input(2));
         if (instruction.opcode == "mul") return product(input(1), input(2));
         if (instruction.opcode == "mad") return sum(product(input(1), input(2)), input(3));
-        if (instruction.opcode == "shl" && instruction.operands.at(2).kind == Operand::Kind::integer)
+        if (instruction.opcode == "shl" && operand_of(instruction, 2).kind == Operand::Kind::integer)
             return Known{input(1).agreement, instruction.operands[2].bits >= 5};
         return std::nullopt;
     }
@@ -231,7 +239,7 @@ private:
         const Agreement runs = who_runs(at);
         if (next_[at].size() > 1)
             return split(at, instruction.opcode == "brx"
-                                 ? std::max(runs, of(instruction.operands.at(0)).agreement)
+                                 ? std::max(runs, of(operand_of(instruction, 0)).agreement)
                                  : runs);
         if (instruction.operands.empty() || instruction.operands[0].kind == Operand::Kind::address) return;
         Known result = runs == Agreement::none ? unrelated : result_of(instruction);
