@@ -8,7 +8,7 @@
 #   probe    runs the tests of assembling the address probe with NVRTC 11.1, 11.8, 12.0 and 12.9
 #   jammy    compiles every file with Ubuntu 22.04's g++ 11, nlohmann/json, fmt, Boost and GoogleTest
 #   sqlite   runs the db/ tests and the command with SQLite 3.22
-#   aarch64  runs the core/, search/ and db/ tests under qemu
+#   aarch64  runs the core/, search/ and db/ tests under qemu, the last with the preloaded library
 # Toolchains and builds (about 4 GB) are kept in $WARPTUNE_BOARDS, by default build-boards/.
 set -euo pipefail
 
@@ -118,7 +118,7 @@ build_tests() {
     read -ra targets <<<"$2"
     install_missing "${build_packages[@]}" "${test_packages[@]}"
     cmake -S "$root" --preset dev -B "$kept/$1" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
-        --log-level=WARNING "${@:3}" >/dev/null
+        -DWARPTUNE_PCH=OFF --log-level=WARNING "${@:3}" >/dev/null
     cmake --build "$kept/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${targets[@]}" >&2
 }
 
@@ -177,7 +177,8 @@ fetch_arm_libraries() {
     local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir::State::Lists=$folder/lists"
         -o "Dir::Cache=$folder/cache" -o Dir::State::Status=/dev/null -o "APT::Sandbox::User=$(id -un)")
     "${apt[@]}" update
-    (cd "$folder" && "${apt[@]}" download libsqlite3-dev libfmt-dev 'libfmt[0-9]+$' "${test_packages[@]}")
+    (cd "$folder" && "${apt[@]}" download libsqlite3-dev libsqlite3-0 libfmt-dev 'libfmt[0-9]+$' \
+        libgtest-dev libgmock-dev librapidcheck-dev)
     for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder"; done
     touch "$folder/complete"
 }
@@ -188,15 +189,19 @@ step_aarch64() {
     local libraries=$kept/arm64/usr/lib/aarch64-linux-gnu boost
     # These tests link no Boost, so the host's serves to configure.
     boost=$(compgen -G "/usr/lib/x86_64-linux-gnu/cmake/Boost-*" | head -n 1)
-    build_tests aarch64 "core_test search_test db_test" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+    build_tests aarch64 "core_test search_test db_test warptune_preload" -DCMAKE_SYSTEM_NAME=Linux \
+        -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
-        "-DCMAKE_PREFIX_PATH=$kept/arm64/usr" "-DSQLite3_LIBRARY=$libraries/libsqlite3.a" "-DBoost_DIR=$boost"
-    local qemu=(qemu-aarch64-static -L /usr/aarch64-linux-gnu)
+        "-DCMAKE_PREFIX_PATH=$kept/arm64/usr" "-DSQLite3_LIBRARY=$libraries/libsqlite3.so" "-DBoost_DIR=$boost"
+    local qemu=(qemu-aarch64-static -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$libraries")
     # That test compiles a program and starts it, which takes a board's own compiler and kernel.
     "${qemu[@]}" "$kept/aarch64/tests/core/core_test" --gtest_brief=1 \
         --gtest_filter=-ExpressionCpp.CompiledCodeAgreesWithEvaluate
     "${qemu[@]}" "$kept/aarch64/tests/search/search_test" --gtest_brief=1
-    "${qemu[@]}" "$kept/aarch64/tests/db/db_test" --gtest_brief=1
+    # With the preloaded library in it, which must load, and leave a program without CUDA alone.
+    "${qemu[@]}" -E "LD_PRELOAD=$kept/aarch64/libwarptune_preload.so" -E LD_BIND_NOW=1 \
+        "$kept/aarch64/tests/db/db_test" --gtest_brief=1 2>&1 | tee "$scratch/log"
+    ! grep -q 'cannot be preloaded' "$scratch/log" || fail "the preloaded library does not load"
 }
 
 steps=("${@:2}")

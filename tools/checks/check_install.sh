@@ -36,6 +36,7 @@ use() (
     "$1/bin/warptune" tune gather --replay
     "$1/bin/warptune" query gather --device replay
     "$1/bin/warptune" export gather --device replay -o tuned.cu
+    "$1/bin/warptune" run -- env | grep "^LD_PRELOAD=$1/.*/libwarptune_preload.so"
     "$CUDACXX" -arch=sm_90 -c tuned.cu
     cmake -S "$1/share/doc/warptune/examples" -B examples -DCMAKE_PREFIX_PATH="$1" \
         -DGATHER_DATABASE="$PWD/warptune.db" -DCMAKE_CUDA_ARCHITECTURES=90 >/dev/null

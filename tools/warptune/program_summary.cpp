@@ -133,7 +133,7 @@ nlohmann::json summary_json(const program::ProgramResult& result) {
                        {"recorded_bytes", result.recorded_bytes},   {"warnings", result.warnings}};
     out["program"].update(
         {{"command", result.command}, {"runs", result.timed_runs}, {"cut_short", result.was_cut_short}});
-    out["program_for_energy"] = result.energy_total ? comparison_json(result.energy_total) : nullptr;
+    out["program_for_energy"] = result.energy_total ? comparison_json(result.energy_total) : nlohmann::json();
     for (const program::KernelResult& kernel : result.kernels) out["kernels"].push_back(kernel_json(kernel));
     return out;
 }

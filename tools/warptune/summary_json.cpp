@@ -134,31 +134,32 @@ nlohmann::json winner_json(const Winner& winner) {
 
 nlohmann::json summary_json(const RunResult& result) {
     const RunInfo& run = result.run;
-    nlohmann::json out{{"name", run.subject.name},
-                       {"device", json_device_name(run.device)},
-                       {"arch", fmt::format("sm_{}", run.device.arch)},
-                       {"replayed", run.device.replayed},
-                       {"toolchain", run.toolchain},
-                       {"sizes", run.subject.sizes},
-                       {"input", run.subject.input},
-                       {"cache", to_string(run.subject.cache)},
-                       {"strategy", run.strategy},
-                       {"elapsed_s", result.elapsed_s},
-                       {"copy_gb_per_s", result.best.copy_gb_per_s},
-                       {"moved_bytes", result.best.moved_bytes},
-                       {"device_bytes", result.baseline.device_bytes},
-                       {"original", time_json(result.best.original_time_us, result.best.moved_bytes)},
-                       {"best", winner_json(result.best)},
-                       {"best_relaid", nullptr},
-                       {"best_energy", result.best_energy ? winner_json(*result.best_energy) : nullptr},
-                       {"why_no_energy", result.why_no_energy.empty() ? nlohmann::json()
-                                                                      : nlohmann::json(result.why_no_energy)},
-                       {"energy_s", result.energy_s},
-                       {"knobs", knobs_json(knob_worths(result.knobs, result.search.tried))},
-                       {"explanation", or_null(result.explanation)},
-                       {"gpus", shares_json(result.search.gpus)},
-                       {"notes", result.notes},
-                       {"warnings", result.warnings}};
+    nlohmann::json out{
+        {"name", run.subject.name},
+        {"device", json_device_name(run.device)},
+        {"arch", fmt::format("sm_{}", run.device.arch)},
+        {"replayed", run.device.replayed},
+        {"toolchain", run.toolchain},
+        {"sizes", run.subject.sizes},
+        {"input", run.subject.input},
+        {"cache", to_string(run.subject.cache)},
+        {"strategy", run.strategy},
+        {"elapsed_s", result.elapsed_s},
+        {"copy_gb_per_s", result.best.copy_gb_per_s},
+        {"moved_bytes", result.best.moved_bytes},
+        {"device_bytes", result.baseline.device_bytes},
+        {"original", time_json(result.best.original_time_us, result.best.moved_bytes)},
+        {"best", winner_json(result.best)},
+        {"best_relaid", nullptr},
+        {"best_energy", result.best_energy ? winner_json(*result.best_energy) : nlohmann::json()},
+        {"why_no_energy",
+         result.why_no_energy.empty() ? nlohmann::json() : nlohmann::json(result.why_no_energy)},
+        {"energy_s", result.energy_s},
+        {"knobs", knobs_json(knob_worths(result.knobs, result.search.tried))},
+        {"explanation", or_null(result.explanation)},
+        {"gpus", shares_json(result.search.gpus)},
+        {"notes", result.notes},
+        {"warnings", result.warnings}};
     out["original"].update(joules_json(result.best.energy, &Energy::original_joules));
     if (result.best_relaid) {
         out["best_relaid"] = winner_json(*result.best_relaid);
