@@ -10,13 +10,6 @@ from typing import Any
 
 from ._command import InputError, Json, option_words, run_for_json
 
-# A source is read as nvcc would, whose host compiler and C library define these. NVRTC has neither.
-_HOST_MACROS = re.compile(
-    r"\b(?:__NVCC__|__GNU[CG]\w*|__(?:linux|unix|x86_64|aarch64)(?:__)?|INFINITY|NAN|HUGE_VALF?|CHAR_BIT"
-    r"|M_(?:E|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2|LN2|LN10|LOG2E|LOG10E)|(?:FLT|DBL)_(?:MAX|MIN|EPSILON)"
-    r"|(?:U?(?:CHAR|SHRT|INT|LONG|LLONG)\d*|SIZE|RAND)_(?:MAX|MIN))\b"
-)
-
 
 @dataclass(frozen=True)
 class Source:
@@ -76,22 +69,12 @@ def source_of(kernel: Any, name: str | None, options: Sequence[str], folder: Pat
         raise InputError(f"{kernel.name} was loaded from {kernel.file_path}, and tuning needs its source")
     if kernel.enable_cooperative_groups:
         raise InputError(f"{kernel.name} is launched cooperatively, and such a kernel cannot be tuned")
-    is_nvrtcs = kernel.backend == "nvrtc"
-    code = _as_under_nvrtc(kernel.code, [*kernel.options, *options]) if is_nvrtcs else kernel.code
-    file.write_text(code, encoding="utf-8")
+    file.write_text(kernel.code, encoding="utf-8")
     # CuPy adds these to every kernel's options.
     cupys = [f"-I{Path(cupy.__file__ or '').parent / '_core/include'}", "-ftz=true"]
-    if is_nvrtcs:
+    if kernel.backend == "nvrtc":
         cupys += "-D__CUDACC_RTC__", "--device-as-default-execution-space"
     return Source(file, name or _written_name(kernel), [*kernel.options, *cupys, *options], has_module=True)
-
-
-def _as_under_nvrtc(code: str, options: Sequence[str]) -> str:
-    """So that `#ifndef M_PI`, say, goes the way that it went for CuPy."""
-    conditions = re.findall(r"(?m)^\s*#\s*(?:el)?if(?:.*\\\n)*.*", code)
-    given = re.findall(r"(?:-D *|--define-macro[= ])(\w+)", " ".join(options))
-    tested = sorted(set(_HOST_MACROS.findall("\n".join(conditions))) - set(given))
-    return "".join(f"#undef {macro}\n" for macro in tested) + code
 
 
 def _written_name(kernel: Any) -> str:

@@ -37,6 +37,11 @@ TEST(NvccOptions, EachCompilerGetsThoseThatBearOnDeviceCode) {
                             "--extended-lambda", "-std=c++11"));
 }
 
+TEST(NvccOptions, NvrtcGetsOnlyTheLastOfOneThatIsRepeated) {
+    EXPECT_THAT(options_for_nvrtc({"--ftz=false", "-Xptxas=-O2", "-ftz=true", "-Xptxas=-dlcm=cg"}),
+                ElementsAre("--ptxas-options=-O2", "--ftz=true", "--ptxas-options=-dlcm=cg"));
+}
+
 TEST(NvccOptions, WhatNvccWouldPasteIntoACommandMustBePlain) {
     for (const char* word : {"--fast-maths", "-maxregcount=32", "-maxrregcount", "-lineinfo=1",
                              "-Xptxas=-v;true", "-Xcompiler=-f$HOME"})

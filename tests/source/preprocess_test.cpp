@@ -39,6 +39,18 @@ TEST(Conditionals, FollowTheIntegerGrammar) {
     }
 }
 
+TEST(Conditionals, InASourceForNvrtcSeeNothingOfTheHost) {
+    const Scratch scratch;
+    const auto file = scratch.write("app.cu", R"(
+        #if !defined(M_PI) && !defined(__GNUC__) && !defined(__NVCC__) && !INT_MAX && defined(__CUDACC__)
+        __global__ void k(int* yes) {}
+        #else
+        __global__ void k(int* no) {}
+        #endif)");
+    const SourceFiles files(file, {}, {.options = {"--device-as-default-execution-space"}});
+    EXPECT_THAT(text_of(extract(files, {.roots = {"k"}, .arch = 75})), ::testing::HasSubstr("int* yes"));
+}
+
 TEST(Conditionals, SeeWhatTheDevicePassSees) {
     EXPECT_TRUE(holds("defined(__CUDACC__) && defined __NVCC__ && __CUDA_ARCH__ == 750 && !defined(_WIN32)"));
     EXPECT_TRUE(holds("CUDART_VERSION == 13000 && __CUDACC_VER_MAJOR__ == 13 && __cplusplus >= 201402L"));

@@ -37,18 +37,6 @@ SharedLibrary open_nvrtc_library() {
         "warptune[cuda13]");
 }
 
-// nvcc takes an option's last value, as NVRTC 13 does. Earlier ones refuse an option that comes twice.
-std::vector<std::string> without_repeats(const std::vector<std::string>& options) {
-    std::vector<std::string> kept;
-    for (const std::string& option : options) {
-        const std::string name = option.substr(0, option.find('='));
-        if (name != "--ptxas-options")
-            std::erase_if(kept, [&](const std::string& one) { return one.substr(0, one.find('=')) == name; });
-        kept.push_back(option);
-    }
-    return kept;
-}
-
 class Nvrtc final : public Compiler {
 public:
     Nvrtc() {
@@ -166,12 +154,11 @@ private:
                                       target_name(request.options, request.arch)));
         if (option_values(request.options, all_on_device).empty() && may_need_overloads(request.source))
             options.push_back(fmt::format("--pre-include={}", overloads_header));
-        options.emplace_back(all_on_device);
+        if (std::ranges::count(options, all_on_device) == 0) options.emplace_back(all_on_device);
         options.emplace_back("--disable-warnings");
         if (option_values(request.options, "--std").empty()) options.push_back(default_standard(info_));
         // NVRTC's own cache would start the driver in every compile worker.
         if (info_.version >= 12090) options.emplace_back("--no-cache");
-        options = without_repeats(options);
         for (const std::string& folder : info_.include_dirs) options.push_back("-I" + folder);
         return options;
     }

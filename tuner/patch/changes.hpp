@@ -17,7 +17,7 @@ struct FileChange {
 // For `patch -p1` and `git apply`.
 std::string unified_diff(const std::vector<FileChange>& changes);
 
-// Makes all of them, or none and throws InputError.
+// Makes all of them, or none and throws: InputError for a place that cannot be written.
 void write_changes(const std::vector<FileChange>& changes);
 
 }  // namespace warptune::patch

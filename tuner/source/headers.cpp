@@ -160,6 +160,15 @@ bool is_host_compiler_macro(std::string_view name) {
     return patterns.match(name);
 }
 
+bool is_host_macro(const Token& name) {
+    static const NamePatterns compilers(
+        "__NVCC__ __GNU* __clang* __GLIBC* _GLIBCXX* __linux* __unix* linux unix __x86_64* __aarch64__ "
+        "__SSE* "
+        "__ARM_* __SIZEOF_* __BYTE_ORDER__ __ORDER_* _LP64");
+    return compilers.match(name.text()) ||
+           (standard_names().global.contains(name.id) && name.id != "assert"_id);
+}
+
 bool is_nvcc_only_header(std::string_view name) {
     static const NamePatterns libraries("cub/cub.cuh cub/device/*");
     return libraries.match(name) ||

@@ -245,6 +245,12 @@ std::vector<std::string> options_for_nvrtc(const std::vector<std::string>& optio
     for (const NvccOption& given : parse_nvcc_options(options)) {
         if (given.role != OptionRole::device && given.role != OptionRole::nvrtc) continue;
         const NvccOption option = for_compiling(given);
+        // nvcc takes an option's last value, as NVRTC 13 does. Earlier ones refuse an option that comes
+        // twice.
+        if (option.name != "--ptxas-options")
+            std::erase_if(words, [&](const std::string& word) {
+                return word.substr(0, word.find('=')) == option.name;
+            });
         if (option.value.empty()) words.push_back(option.name);
         for (const std::string& value : comma_list(option.value)) words.push_back(option.name + "=" + value);
     }

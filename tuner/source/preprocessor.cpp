@@ -119,15 +119,17 @@ private:
 
     const Macro* compilers_macro(Symbol name) const {
         if (name == "defined"_id) return nullptr;
-        if (name != "__has_include"_id && asks_nvcc())
-            return files_.nvcc().find(name, outside_includes_, files_.outside_headers());
-        return guessed_.has_entry(name) ? guessed_.find(name) : guessed_macros().find(name);
+        const Macro* macro = name != "__has_include"_id && asks_nvcc()
+                                 ? files_.nvcc().find(name, outside_includes_, files_.outside_headers())
+                                 : (guessed_.has_entry(name) ? guessed_ : guessed_macros()).find(name);
+        const bool is_nvrtcs = is_for_nvrtc_ && !is_built_in(*current_);
+        return macro && is_nvrtcs && is_host_macro(*macro->name) ? nullptr : macro;
     }
 
     void note_guesses(TokenSpan condition) {
         for (const Token* token : condition)
             if (is_host_compiler_macro(token->text()) && !context_.macros.has_entry(token->id) &&
-                !asks_nvcc())
+                !asks_nvcc() && !is_for_nvrtc_)
                 context_.guessed_macros.emplace(token->text());
     }
 
@@ -337,6 +339,7 @@ private:
     const FileSet& files_;
     CodeStream stream_;
     Expander expander_;
+    bool is_for_nvrtc_ = !option_values(files_.options(), all_on_device).empty();
     MacroTable guessed_;
     const SourceFile* device_arch_ = nullptr;  // these two are null in a host build
     const SourceFile* program_arch_ = nullptr;
