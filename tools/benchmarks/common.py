@@ -1,8 +1,10 @@
 """What the GPU benchmarks share: running warptune in a scratch folder, and printing tables."""
 
 import argparse
+import copy
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -30,10 +32,17 @@ class Warptune:
         self._scratch = tempfile.TemporaryDirectory()
         self.folder: Path = (options.keep or Path(self._scratch.name)).resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
+        self._working_folder: Path | None = None
+
+    def in_copy(self, sources: Path, name: str) -> "Warptune":
+        """One that works in a copy of these sources."""
+        other = copy.copy(self)
+        other.folder = other._working_folder = shutil.copytree(sources, self.folder / name)
+        return other
 
     def run(self, run_name: str, *words: str) -> str:
         environment = {"WARPTUNE_DB": str(self.folder / f"{run_name}.db"), "WARPTUNE_CACHE": "off"}
-        return output_of(str(self.command), *words, environment=environment)
+        return output_of(str(self.command), *words, environment=environment, folder=self._working_folder)
 
     def tune(self, run_name: str, *words: str) -> Json:
         """Adds `process_s`, the time from the start of the process to its end."""
@@ -46,8 +55,9 @@ class Warptune:
         return result
 
 
-def output_of(*command: str, environment: dict[str, str] | None = None) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (environment or {}))
+def output_of(*command: str, environment: dict[str, str] | None = None, folder: Path | None = None) -> str:
+    variables = os.environ | (environment or {})
+    done = subprocess.run(command, capture_output=True, text=True, env=variables, cwd=folder)
     if done.returncode != 0:
         raise RuntimeError(f"{' '.join(command)}: exit status {done.returncode}\n{done.stdout}{done.stderr}")
     return done.stdout

@@ -4,17 +4,19 @@
 A program fails if its output is wrong. With an argument it times itself, or makes another call.
 """
 
-import os
 import re
 import shutil
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from common import ROOT, Json, Warptune, output_of, parser, print_table
 
 EXPERT = "_by_hand"
 FURTHER_OPTIONS = {"doubles": ["--float-math"]}
+REFUSED = {"function_pointer"}
 
 
 def own_time(output: str) -> float:
@@ -24,63 +26,106 @@ def own_time(output: str) -> float:
     return float(found[1])
 
 
-def build(source: Path) -> str:
-    """A first line such as "Build with -rdc=true and part.cu." gives further options and files."""
-    further = source.read_text().partition("\n")[0].partition("Build with ")[2].rstrip(".").split()
-    files = [str(source.with_name(word)) for word in further if word.endswith(".cu")]
-    options = [word for word in further if word.startswith("-")]
-    output_of("nvcc", "-O3", "-arch=native", *options, str(source), *files, "-o", source.stem)
-    return f"./{source.stem}"
+@dataclass
+class Case:
+    """It has a copy of the cases to itself, since it is patched there."""
+
+    warptune: Warptune
+    source: Path
+    result: Json = field(default_factory=dict)
+    row: list[str] = field(default_factory=list)
+    has_failed: bool = False
+
+    def program(self, suffix: str = "") -> str:
+        return str(self.source.with_name(self.source.stem + suffix))
+
+    def build(self, source: Path, suffix: str = "") -> None:
+        """A first line such as "Build with -rdc=true and part.cu." gives further options and files."""
+        further = source.read_text().partition("\n")[0].partition("Build with ")[2].rstrip(".").split()
+        files = [str(source.with_name(word)) for word in further if word.endswith(".cu")]
+        options = [word for word in further if word.startswith("-")]
+        output_of("nvcc", "-O3", "-arch=native", *options, str(source), *files, "-o", self.program(suffix))
+
+    def build_as_given(self) -> None:
+        self.build(self.source)
+        if (expert := self.source.with_stem(self.source.stem + EXPERT)).exists():
+            self.build(expert, EXPERT)
+
+    def tune(self, budget: list[str]) -> None:
+        name = self.source.stem
+        options = [*budget, *FURTHER_OPTIONS.get(name, []), "--source", str(self.source)]
+        self.result = self.warptune.tune(name, *options, "--", self.program())
+        if name not in REFUSED and all(one["skipped"] for one in self.result["kernels"]):
+            raise RuntimeError(self.result["kernels"][0]["skipped"])
+
+    def has_winner(self) -> bool:
+        return any(one["replaced"] for one in self.result["kernels"])
+
+    def build_patched(self) -> None:
+        if self.has_winner():
+            self.warptune.run(self.source.stem, "apply", "--write")
+        self.build(self.source, "_patched")
+
+    def outputs(self, argument: str) -> list[str]:
+        """Under `run`, and patched."""
+        return [
+            self.warptune.run(self.source.stem, "run", "--", self.program(), argument),
+            output_of(self.program("_patched"), argument),
+        ]
+
+    def time(self) -> None:
+        built, expert = (output_of(self.program(suffix), "time") for suffix in ["", EXPERT])
+        times_us = [own_time(output) for output in [built, *self.outputs("time"), expert]]
+        self.row = [f"{time_us:.1f} us" for time_us in times_us]
+        self.row += [f"{times_us[3] / times_us[1]:.0%}", self.result["kernels"][0]["main_cause"]]
+
+    def check(self) -> None:
+        gain = (self.result["program"] or {}).get("speedup")
+        self.row = [
+            f"{gain:.2f}x" if gain else "",
+            *(output.split()[-1] for output in self.outputs("second")),
+        ]
+        self.row.append("; ".join(one["skipped"] for one in self.result["kernels"] if one["skipped"]))
 
 
-def tune(warptune: Warptune, source: Path, budget: list[str]) -> Json:
-    options = [*budget, *FURTHER_OPTIONS.get(source.stem, []), "--source", str(source)]
-    return warptune.tune(source.stem, *options, "--", build(source))
+def for_each(cases: list[Case], step: Callable[[Case], None], at_once: int | None = 1) -> None:
+    """A failure is its case's row."""
+
+    def attempt(case: Case) -> None:
+        try:
+            step(case)
+        except RuntimeError as error:
+            case.row, case.has_failed = [" ".join(str(error).split())], True
+
+    with ThreadPoolExecutor(at_once) as pool:
+        list(pool.map(attempt, [case for case in cases if not case.has_failed]))
 
 
-def against_expert(warptune: Warptune, source: Path, budget: list[str]) -> list[str]:
-    name, program = source.stem, f"./{source.stem}"
-    kernel = tune(warptune, source, budget)["kernels"][0]
-    built_us = own_time(output_of(program, "time"))
-    tuned_us = own_time(warptune.run(name, "run", "--", program, "time"))
-    warptune.run(name, "apply", "--write")
-    patched_us = own_time(output_of(build(source), "time"))
-    expert_us = own_time(output_of(build(source.with_stem(name + EXPERT)), "time"))
-    times = [f"{time_us:.1f} us" for time_us in [built_us, tuned_us, patched_us, expert_us]]
-    return [*times, f"{expert_us / tuned_us:.0%}", kernel["main_cause"]]
+def stereo_rows(warptune: Warptune, options: list[str]) -> list[list[str]]:
+    folder = warptune.folder
+    build = str(folder / "build")
 
-
-def patched_verdict(warptune: Warptune, source: Path) -> str:
-    try:
-        warptune.run(source.stem, "apply", "--write")
-    except RuntimeError as refusal:
-        return "not patched: " + " ".join(str(refusal).partition("\n")[2].split())
-    return output_of(build(source), "second").split()[-1]
-
-
-def checked(warptune: Warptune, source: Path, budget: list[str]) -> list[str]:
-    result = tune(warptune, source, budget)
-    gain = (result["program"] or {}).get("speedup")
-    return [
-        f"{gain:.2f}x" if gain else "",
-        warptune.run(source.stem, "run", "--", f"./{source.stem}", "second").split()[-1],
-        patched_verdict(warptune, source) if any(one["replaced"] for one in result["kernels"]) else "",
-        "; ".join(one["skipped"] for one in result["kernels"] if one["skipped"]),
-    ]
-
-
-def stereo_rows(warptune: Warptune, budget: list[str]) -> list[list[str]]:
     def built_as(program: str) -> str:
-        output_of("cmake", "--build", "build", "--parallel")
-        return str(shutil.copy("build/depth", f"./{program}"))
+        output_of("cmake", "--build", build, "--parallel")
+        return str(shutil.copy(f"{build}/depth", folder / program))
 
     def same_hashes(*outputs: str) -> None:
         if len({output.partition("disp")[2] for output in outputs}) != 1:
             raise RuntimeError(f"the hashes differ:\n{''.join(outputs)}")
 
-    output_of("cmake", "-B", "build", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CUDA_ARCHITECTURES=native")
-    plain = built_as("plain")
-    warptune.tune("stereo", *budget, "--bit-identical", "--", "build/depth")
+    def edited(program: str) -> str:
+        source = folder / "src/stereo.cu"
+        text = source.read_text()
+        source.write_text(text.replace("1024.f", "512.f"))
+        program = built_as(program)
+        source.write_text(text)
+        return program
+
+    output_of(
+        "cmake", str(folder), "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CUDA_ARCHITECTURES=native"
+    )
+    plain_edited, plain = edited("plain_edited"), built_as("plain")
+    warptune.tune("stereo", *options, "--bit-identical", "--", "build/depth")
     warptune.run("stereo", "apply", "--write")
     patched = built_as("patched")
     rows = []
@@ -94,60 +139,63 @@ def stereo_rows(warptune: Warptune, budget: list[str]) -> list[list[str]]:
         rows.append([size.replace(" ", "x") + (", as a graph" if graph else ""), *times, gain])
 
     # An edit must show, whether the winners come from the patch or from `run`.
-    source = Path("src/stereo.cu")
-    source.write_text(source.read_text().replace("1024.f", "512.f"))
-    edited = built_as("edited")
     same_hashes(
-        output_of(edited, "2", environment={"WARPTUNE_PATCH": "off"}),
-        output_of(edited, "2"),
-        warptune.run("stereo", "run", "--", edited, "2"),
+        output_of(plain_edited, "2"),
+        warptune.run("stereo", "run", "--", plain_edited, "2"),
+        output_of(edited("patched_edited"), "2"),
     )
     return rows
 
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("names", nargs="*", help="of the programs; default: all")
+    options.add_argument("names", nargs="*", help="of programs or their folders; default: all")
     options.add_argument("--budget", help="for each program")
+    options.add_argument("--coverage", default="95", help="for stereo")
+    options.add_argument(
+        "--jobs", type=int, default=1, help="untimed cases at once, whose gains then mean little"
+    )
     options.add_argument(
         "--cases", type=Path, default=ROOT / "tests/cases", help="a folder laid out likewise"
     )
     given = options.parse_args()
     budget = ["--budget", given.budget] if given.budget else []
     warptune = Warptune(given)
-    cases = given.cases.resolve()
-    failed = []
 
-    def rows_of(groups: list[str], row: Callable[[Warptune, Path, list[str]], list[str]]) -> list[list[str]]:
-        """Each program gets a copy of its folder, since it is patched there. A failure is its row."""
-        rows = []
-        for source in [source for group in groups for source in sorted(cases.glob(f"{group}/*.cu"))]:
-            name = source.stem
-            is_program = "int main(" in source.read_text() and not name.endswith(EXPERT)
-            if not is_program or (given.names and name not in given.names):
-                continue
-            os.chdir(shutil.copytree(cases, warptune.folder / name))
-            try:
-                rows.append([name, *row(warptune, source.relative_to(cases), budget)])
-            except RuntimeError as error:
-                rows.append([name, " ".join(str(error).split())])
-                failed.append(name)
-        return rows
+    def is_wanted(*names: str) -> bool:
+        return not given.names or any(name in given.names for name in names)
 
+    def cases_in(*groups: str) -> list[Case]:
+        cases = []
+        for group in groups:
+            for source in sorted(given.cases.glob(f"{group}/*.cu")):
+                name = source.stem
+                if "int main(" in source.read_text() and not name.endswith(EXPERT) and is_wanted(name, group):
+                    own = warptune.in_copy(given.cases, name)
+                    cases.append(Case(own, own.folder / group / source.name))
+        return cases
+
+    timed, checked = cases_in("by_hand"), cases_in("second_call", "ordinary")
+    for_each(timed + checked, Case.build_as_given, at_once=None)
+    for_each(timed, lambda case: case.tune(budget))
+    for_each(checked, lambda case: case.tune(budget), given.jobs)
+    for_each(timed + checked, Case.build_patched, at_once=None)
+    for_each(timed, Case.time)
+    for_each(checked, Case.check, given.jobs)
     print_table(
         ["Program", "As built", "Under `run`", "Patched", "The expert's", "Of its speed", "First finding"],
-        rows_of(["by_hand"], against_expert),
+        [[case.source.stem, *case.row] for case in timed],
     )
     print_table(
         ["Program", "Gain", "Under `run`", "Patched", "Skipped"],
-        rows_of(["second_call", "ordinary"], checked),
+        [[case.source.stem, *case.row] for case in checked],
     )
-    if not given.names or "stereo" in given.names:
-        os.chdir(shutil.copytree(cases / "stereo", warptune.folder / "stereo"))
-        print_table(
-            ["A frame of", "As built", "Under `run`", "Patched", "Gain"], stereo_rows(warptune, budget)
+    if is_wanted("stereo"):
+        rows = stereo_rows(
+            warptune.in_copy(given.cases / "stereo", "stereo"), [*budget, "--coverage", given.coverage]
         )
-    if failed:
+        print_table(["A frame of", "As built", "Under `run`", "Patched", "Gain"], rows)
+    if failed := [case.source.stem for case in timed + checked if case.has_failed]:
         sys.exit(f"These failed: {', '.join(failed)}")
 
 
