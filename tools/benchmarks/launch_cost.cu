@@ -69,7 +69,7 @@ int main(int count, char** words) {
     const auto other = [&](int) { untuned<<<1, 1>>>(sums); };
     std::printf("{\"first_us\": %f",
                 allocating_us + time_us([&] { steady(0), constant(0), cudaDeviceSynchronize(); }));
-    const int batches = mode == "short" ? 2 : 101, launches = mode == "short" ? 4 : 100;
+    const int batches = mode == "short" ? 2 : 31, launches = mode == "short" ? 4 : 100;
     std::printf(", \"steady_us\": %f", launch_us(batches, launches, steady));
     std::printf(", \"stepping_us\": %f", launch_us(batches, launches, stepping));
     std::printf(", \"constant_us\": %f", launch_us(batches, launches, constant));

@@ -2,6 +2,7 @@
 """Measures what `warptune run` adds to the host's time for a launch, and to a program's start."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -10,7 +11,7 @@ import time
 
 from common import ROOT, Json, Warptune, output_of, parser, print_table
 
-ROUNDS = 5
+ROUNDS = 7
 MOST_LAUNCH_US = 0.5
 MOST_START_MS = 50
 LAUNCHES = {
@@ -43,6 +44,8 @@ def main() -> int:
     routes = subprocess.run([*run, "--routes", "--", program], capture_output=True, text=True).stderr
     if any("_sums" in line and line.split()[1] == "original" for line in routes.splitlines()):
         raise RuntimeError(f"not every launch took a winner:\n{routes}")
+    # Cores differ by more than the cost that is sought.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     rounds = [(measure(program), measure(*run, "--", program)) for _ in range(ROUNDS)]
 
     def medians(key: str) -> tuple[float, float]:

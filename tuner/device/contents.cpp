@@ -1,12 +1,9 @@
 #include "tuner/device/contents.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <fstream>
 #include <span>
+#include <utility>
 
-#include "core/input_error.hpp"
 #include "tuner/problem/data_file.hpp"
 
 namespace warptune {
@@ -14,7 +11,7 @@ namespace {
 
 // With these bits set, a word reads as NaN in every floating-point format.
 constexpr std::uint64_t nan_bits = 0x7FF17FF17FF17FF1;
-constexpr std::size_t file_piece_bytes = 16 << 20;
+constexpr std::size_t file_piece_bytes = 32 << 20;
 constexpr std::size_t most_stirred_fields = 64;
 
 // warptune_fill::Span.
@@ -145,13 +142,10 @@ void Contents::read_file(const std::string& path, std::uint64_t offset_bytes, CU
                          const Extent& piece) const {
     // Queued work may still use the memory, and the host can write mapped memory at once.
     harness_.gpu().synchronize();
-    std::ifstream file(path, std::ios::binary);
-    file.seekg(static_cast<std::streamoff>(offset_bytes));
-    std::vector<char> bytes;
+    std::span<char> bytes;
     const auto read = [&](std::size_t count) {
-        bytes.resize(count);
-        if (!file.read(bytes.data(), static_cast<std::streamsize>(count)))
-            throw InputError(fmt::format("{}: can no longer be read in full", path));
+        bytes = harness_.host_staging(count);
+        read_data(path, std::exchange(offset_bytes, offset_bytes + count), bytes);
         if (buffer_.holds_pointers) sources_.relocation.apply(bytes);
     };
     if (piece.rows == 1) {

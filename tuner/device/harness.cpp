@@ -30,6 +30,16 @@ std::size_t Harness::staging_bytes(const Device& device) {
     return std::max(2 * device.l2_bytes, std::min<std::uint64_t>(device.memory_bytes / 256, 32 << 20));
 }
 
+std::span<char> Harness::host_staging(std::size_t size_bytes) const {
+    if (size_bytes > host_staging_bytes_) {
+        HostMemory larger;
+        cuda().allocate_host(larger.receiver(), size_bytes, 0U);
+        host_staging_ = std::move(larger);
+        host_staging_bytes_ = size_bytes;
+    }
+    return {static_cast<char*>(host_staging_.get()), size_bytes};
+}
+
 void Harness::write_noise(const Noise& noise) const {
     gpu_.launch_over(write_noise_, words_in(noise), noise);
 }

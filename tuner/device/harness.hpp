@@ -1,6 +1,7 @@
 // Queues the kernels of harness.cu, and brings back what they find.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "tuner/compare/comparison.hpp"
@@ -32,6 +33,8 @@ public:
     // Memory for anyone's passing use. It is also what a flush reads.
     CUdeviceptr staging() const { return staging_.get(); }
     static std::size_t staging_bytes(const Device& device);
+    // Likewise on the host. It is pinned, so the device copies from it at the full rate of its link.
+    std::span<char> host_staging(std::size_t size_bytes) const;
 
 private:
     CUdeviceptr next_finding();
@@ -40,6 +43,8 @@ private:
     LoadedModule module_;
     CUfunction gate_, flush_, checksum_, hash_records_, stir_, write_noise_, check_noise_, compare_;
     DeviceMemory staging_, findings_;
+    mutable HostMemory host_staging_;
+    mutable std::size_t host_staging_bytes_ = 0;
     std::size_t most_checks_;
     std::size_t queued_ = 0;
 };

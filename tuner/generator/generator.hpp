@@ -93,6 +93,8 @@ private:
     Expression is_relaid_{Value(false)};
     std::vector<std::string> notes_;
 
+    mutable std::once_flag hashed_once_;
+    mutable Call hashed_call_;  // with its data's hashes in place of their files' names
     mutable std::mutex extra_types_mutex_;
     mutable std::map<std::string, Scalar> extra_types_;
 };

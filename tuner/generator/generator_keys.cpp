@@ -73,14 +73,14 @@ public:
         return hash_source(tuned_.name, reference_.name, {tuned_.code.text, reference_.code.text});
     }
 
-    std::string call_hash() const { return hash_call(with_data_hashed(generator_.call()), reference_.name); }
+    std::string call_hash() const { return hash_call(hashed_call(), reference_.name); }
 
     SourceText source_text() const {
         std::vector<std::string_view> texts = generator_.tuned_files_->texts();
         for (const auto& more :
              {generator_.original_files_->texts(), tuned_.code.unlisted, reference_.code.unlisted})
             texts.insert(texts.end(), more.begin(), more.end());
-        const Call call = with_data_hashed(generator_.call());
+        const Call& call = hashed_call();
         const std::vector<std::string> tuned_spellings =
             problem_.original ? spellings(tuned_) : std::vector<std::string>();
         SourceText text{.loop_lines = tuned_.code.loop_lines};
@@ -102,6 +102,12 @@ private:
         std::string arguments;  // of a template, and an overload's parameters, as written
         NeededCode code;
     };
+
+    const Call& hashed_call() const {
+        std::call_once(generator_.hashed_once_,
+                       [&] { generator_.hashed_call_ = with_data_hashed(generator_.call()); });
+        return generator_.hashed_call_;
+    }
 
     const SourceFiles& files(bool of_original) const {
         return of_original ? *generator_.original_files_ : *generator_.tuned_files_;

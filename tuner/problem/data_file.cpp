@@ -1,6 +1,7 @@
 #include "tuner/problem/data_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,6 +10,7 @@
 
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
+#include "core/parallel.hpp"
 #include "tuner/problem/npy_type.hpp"
 
 namespace warptune {
@@ -16,6 +18,9 @@ namespace {
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr std::size_t max_npy_header_bytes = std::size_t{1} << 20;
+// One thread copies out of the page cache at a tenth of the rate that a GPU takes data.
+constexpr std::size_t most_readers = 8;
+constexpr std::size_t reader_bytes = std::size_t{1} << 22;
 
 [[noreturn]] void refuse_data(const std::filesystem::path& file, std::string_view why) {
     throw InputError(fmt::format("{}: {}", file.string(), why));
@@ -96,11 +101,27 @@ DataFile inspect_data_file(const std::filesystem::path& file, const Type& elemen
     return data;
 }
 
+void read_data(const std::filesystem::path& file, std::uint64_t offset_bytes, std::span<char> bytes) {
+    for_each_in_parallel(bytes.size() / reader_bytes + 1, most_readers, [&](std::size_t index) {
+        const std::span rest = bytes.subspan(index * reader_bytes);
+        std::ifstream stream(file, std::ios::binary);
+        stream.seekg(static_cast<std::streamoff>(offset_bytes + index * reader_bytes));
+        if (!stream.read(rest.data(), static_cast<std::streamsize>(std::min(rest.size(), reader_bytes))))
+            refuse_data(file, "can no longer be read in full");
+    });
+}
+
+// Stored results go by this hash, and so by the size of its pieces.
 std::string hash_file(const std::filesystem::path& file) {
-    std::ifstream stream = open_data(file);
-    std::string hashes;
-    while (stream) hashes += hash_text(read_piece(stream, std::size_t{1} << 22));
-    return hash_text(hashes);
+    constexpr std::size_t piece_bytes = std::size_t{1} << 22;
+    const auto size_bytes = static_cast<std::size_t>(open_data(file).seekg(0, std::ios::end).tellg());
+    std::vector<std::string> hashes(size_bytes / piece_bytes + 1);
+    for_each_in_parallel(hashes.size(), most_readers, [&](std::size_t index) {
+        const std::size_t begin = index * piece_bytes;
+        hashes[index] = hash_text(read_piece(open_data(file).seekg(static_cast<std::streamoff>(begin)),
+                                             std::min(piece_bytes, size_bytes - begin)));
+    });
+    return hash_text(fmt::to_string(fmt::join(hashes, "")));
 }
 
 }  // namespace warptune

@@ -1,9 +1,10 @@
-// Checks a .npy or raw file against the buffer that it is to fill.
+// Checks a .npy or raw file against the buffer that it is to fill, and reads it.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct DataFile {
 
 // Throws InputError if the file cannot be read as elements of that type.
 DataFile inspect_data_file(const std::filesystem::path& file, const Type& element);
+
+// Fills `bytes`, or throws InputError.
+void read_data(const std::filesystem::path& file, std::uint64_t offset_bytes, std::span<char> bytes);
 
 // Of the whole file, read in pieces.
 std::string hash_file(const std::filesystem::path& file);

@@ -14,6 +14,8 @@ using Runs = std::vector<capture::ProgramTimes>;
 
 constexpr double least_speedup = 1.01;
 constexpr double most_slowdown = 1.02;
+// What `run` may add to the host's time for a launch, which the GPU's times do not show.
+constexpr double routing_us = 0.5;
 
 struct Tally {
     double launches = 0;
@@ -46,6 +48,7 @@ Estimate median_of(const std::vector<Tally>& tallies, Figure figure) {
 
 struct Weighed {
     Estimate original_us, tuned_us;
+    double replaced_launches = 0;
     bool is_replaced = false;
     bool launches_differ = false;
 
@@ -121,6 +124,7 @@ private:
         return Weighed{
             .original_us = median_of(original, scaled),
             .tuned_us = median_of(tuned, scaled),
+            .replaced_launches = median_of(tuned, &Tally::replaced_launches).value,
             .is_replaced =
                 std::ranges::any_of(tuned, [](const Tally& one) { return one.replaced_launches > 0; }),
             .launches_differ = std::ranges::any_of(original, differs) || std::ranges::any_of(tuned, differs)};
@@ -130,9 +134,14 @@ private:
         const std::optional<Weighed> weighed = weigh(&kernel);
         if (!weighed) return "";
         if (!weighed->is_replaced) return "none of the program's launches went to its winner";
-        if (weighed->times().speedup() >= least_speedup * kernel.power_ratio) return "";
-        return fmt::format("in the program it took {} with its winner, and {} without",
-                           time_text(weighed->tuned_us.value), time_text(weighed->original_us.value));
+        const auto [original_us, tuned_us] = weighed->times();
+        const bool gains = original_us >= tuned_us * least_speedup * kernel.power_ratio;
+        const bool pays =
+            original_us / kernel.power_ratio - tuned_us >= routing_us * weighed->replaced_launches;
+        if (gains && pays) return "";
+        return fmt::format("in the program it took {} with its winner, and {} without{}", time_text(tuned_us),
+                           time_text(original_us),
+                           gains ? ", which saves less than it costs to route a launch" : "");
     }
 
     // Winners that each gain can still slow their neighbours, by what they leave in the cache.

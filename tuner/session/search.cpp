@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t most_hints = 32;
 // Of the best guesses. Failures among them do not count.
 constexpr std::size_t most_confirmed = 6;
+constexpr std::size_t opening_tries = 12;
 // About what it takes to load, verify and time a quick variant.
 constexpr double try_overhead_us = 5000;
 
@@ -189,11 +190,11 @@ std::optional<Ending> Search::ending(const Baseline& baseline, double searched_s
             std::ranges::all_of(parts_, [](const Part& part) { return !part.strategy || part.dry; });
         return all_dry ? Ending::exhausted : Ending::converged;
     }
-    // However short the budget, a run tries something. Where a slow kernel's reference took most of it,
-    // stopping at once would waste that.
-    if (!budget.seconds || tried == result_.reused ||
-        (baseline.is_slow() && searched_s < *budget.seconds / 3))
-        return std::nullopt;
+    // However short the budget, a run tries something. Where loading the data or making the reference took
+    // most of it, stopping at once would waste that, and the likeliest winners are among the first tries.
+    if (!budget.seconds || tried == result_.reused) return std::nullopt;
+    const bool is_opening = !baseline.is_slow() && tried < opening_tries;
+    if (searched_s < *budget.seconds / (is_opening ? 1 : 3)) return std::nullopt;
     const double reserve_s = std::min(expected_finals_s(baseline, local_.throughput()),
                                       *budget.seconds * (baseline.is_slow() ? 1 : 0.3)) +
                              energy_reserve_s(tools_.bench, baseline, options_);

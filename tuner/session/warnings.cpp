@@ -102,12 +102,20 @@ std::optional<std::string> texture_warning(const Problem& problem, const Call& c
 
 std::optional<std::string> overtime_warning(const Baseline& baseline, double elapsed_s,
                                             const Budget& budget) {
-    if (!baseline.is_slow() || !budget.seconds || elapsed_s < 1.1 * *budget.seconds) return std::nullopt;
-    return fmt::format(
-        "the run took {:.1f} s, over its budget of {:.3g} s: one launch takes {}, and it needs a dozen or "
-        "more whole "
-        "ones to make the reference, and to verify and time a winner",
-        elapsed_s, *budget.seconds, time_text(baseline.time_us.value));
+    if (!budget.seconds || elapsed_s < 1.1 * *budget.seconds + (baseline.is_slow() ? 0 : 1))
+        return std::nullopt;
+    const std::string why =
+        baseline.is_slow()
+            ? fmt::format(
+                  "one launch takes {}, and it needs a dozen or more whole ones to make the reference, "
+                  "and to verify and time a winner",
+                  time_text(baseline.time_us.value))
+            : fmt::format(
+                  "however short that is, it loads the data ({} on the device), compiles and tries the "
+                  "likeliest variants, and verifies the winner on other calls",
+                  bytes_text(baseline.device_bytes));
+    return fmt::format("the run took {:.1f} s, over its budget of {:.3g} s: {}", elapsed_s, *budget.seconds,
+                       why);
 }
 
 std::optional<std::string> short_search_warning(const SearchResult& search, const Budget& budget) {
