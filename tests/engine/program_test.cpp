@@ -87,6 +87,7 @@ TEST(KernelChoice, CoversTheTimeAndFavoursWhatCouldGain) {
 // Kernel "0" takes 100 us as built, and so do the others.
 struct MadeUpProgram {
     std::vector<std::uint64_t> tuned_us;  // by kernel; 0 if no launch passes its winner's checks
+    std::uint64_t launches = 1;           // of each
     std::uint64_t neighbour_loses_us = 0;
     std::string ending_with_winners;
     int runs_until_interrupt = 100;
@@ -98,8 +99,8 @@ struct MadeUpProgram {
         bool any = false;
         for (std::size_t index = 0; index < tuned_us.size(); index++) {
             const bool replaced = with_winners && !withdrawn.contains(index) && tuned_us[index] != 0;
-            times.kernels.push_back(
-                {std::to_string(index), "", 1, replaced, 1000 * (replaced ? tuned_us[index] : 100)});
+            times.kernels.push_back({std::to_string(index), "", launches, replaced ? launches : 0,
+                                     1000 * (replaced ? tuned_us[index] : 100)});
             any = any || replaced;
         }
         times.kernels.push_back({"neighbour", "", 1, 0, 1000 * (100 + (any ? neighbour_loses_us : 0))});
@@ -128,6 +129,12 @@ TEST(ProgramTrial, WithdrawsWhatDoesNotHelpAndTimesTheRestAgain) {
     EXPECT_EQ(verdict.total.value().original_us, 400);
     EXPECT_EQ(verdict.total.value().tuned_us, 350);
     EXPECT_TRUE(verdict.kernels[0].is_replaced && !verdict.kernels[1].is_replaced);
+}
+
+TEST(ProgramTrial, WithdrawsWhatSavesLessThanItCostsTheHost) {
+    MadeUpProgram program{.tuned_us = {80, 95}, .launches = 20};
+    EXPECT_TRUE(program.verdict().kernels[0].is_replaced);
+    EXPECT_THAT(program.withdrawn, ElementsAre(Pair(1, HasSubstr("saves less than it costs"))));
 }
 
 TEST(ProgramTrial, WithdrawsAllIfTheProgramFailsOrLoses) {

@@ -1,6 +1,7 @@
-// A structured .npy file against the struct that it is to fill.
+// Data files, and a structured .npy file against the struct that it is to fill.
 #include <gmock/gmock.h>
 
+#include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "tests/support/scratch.hpp"
 #include "tuner/problem/data_file.hpp"
@@ -96,6 +97,20 @@ TEST(StructuredNpy, AUnionTakesAnyOfItsMembersAndAnOpaqueStructAnyFields) {
     EXPECT_EQ(npy_verdict("[('real', '<f4')]", either), "3 elements");
     EXPECT_THAT(npy_verdict("[('real', '<i4')]", either), ::testing::HasSubstr("has 'real' as '<i4'"));
     EXPECT_EQ(npy_verdict("[('a', '<i2'), ('b', '<u2')]", {"Bits", 4, 4}), "3 elements");
+}
+
+TEST(DataFile, IsReadAndHashedInPiecesAsReleasesDid) {
+    constexpr std::size_t piece = 4 << 20;
+    std::string bytes(2 * piece, 'a');
+    bytes[piece + 1] = 'b';
+    const Scratch scratch;
+    const auto file = scratch.write("data.bin", bytes);
+    EXPECT_EQ(hash_file(file),
+              hash_text(hash_text(bytes.substr(0, piece)) + hash_text(bytes.substr(piece)) + hash_text("")));
+    std::string read(bytes.size() - 1, '?');
+    read_data(file, 1, read);
+    EXPECT_TRUE(read == bytes.substr(1));
+    EXPECT_THROW(read_data(file, 2, read), InputError);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "tests/source/compile.hpp"
+#include "tuner/source/nvcc_needs.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -40,7 +41,7 @@ TEST(Extract, EveryCaseCompiles) {
         all.push_back({"case_" + name, unit});
         EXPECT_EQ(compile({all.back()}).errors, "") << entry.path();
     }
-    EXPECT_THAT(need_nvcc, ElementsAre("cub_rows", "thrust_rows"));
+    EXPECT_THAT(need_nvcc, ElementsAre("thrust_rows"));
     ASSERT_GE(all.size(), 13U);
     EXPECT_EQ(occurrences(compile(all).ptx, ".entry"), all.size());
 }
@@ -78,6 +79,20 @@ TEST(Extract, KeepsOnlyTheToolkitHeadersInUse) {
                                        {"b", sample("toolkit.cu", "groups")}};
     EXPECT_EQ(compile(units).errors, "");
     EXPECT_THAT(Program(units).text(), AllOf(Not(HasSubstr("cub/")), Not(HasSubstr("curand"))));
+}
+
+TEST(Extract, TakesOnlyThePartsOfCubThatAreNamed) {
+    const auto unit_with = [](std::string_view body) {
+        return unit_from_text("#include <cub/cub.cuh>\n__global__ void k() {" + std::string(body) + "}");
+    };
+    const Unit parts = unit_with("using A = cub::WarpScan<int>; auto how = cub::BLOCK_LOAD_DIRECT;");
+    EXPECT_THAT(text_of(parts),
+                AllOf(HasSubstr("<cub/warp/warp_scan.cuh>"), HasSubstr("<cub/block/block_load.cuh>"),
+                      Not(HasSubstr("cub/cub.cuh"))));
+    EXPECT_EQ(why_nvcc(parts), "");
+    for (const char* more : {"cub::Log2<8> log;", "using namespace cub;"})
+        EXPECT_THAT(why_nvcc(unit_with(std::string("using A = cub::WarpScan<int>;") + more)),
+                    HasSubstr("cub/cub.cuh"));
 }
 
 TEST(Extract, KeepsTheUsersTextWithoutDeadBranches) {

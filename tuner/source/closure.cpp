@@ -232,6 +232,9 @@ bool Closure::resolve(TokenSpan tokens, std::size_t at, std::size_t user) {
 void Closure::note_unresolved(TokenSpan tokens, std::size_t at) {
     const Token& name = *tokens[at];
     if (name.id == "std"_id && id_at(tokens, at - 1) == "namespace"_id) uses_std_locally_ = true;
+    if (name.id == "cub"_id)
+        headers_.note_name_in_cub(
+            id_at(tokens, at + 1) == "::"_id && at + 2 < tokens.size() ? tokens[at + 2]->text() : "");
     if (id_at(tokens, at - 1) != "::"_id || is_global_qualifier(tokens, at - 1)) {
         unresolved_.try_emplace(name.id, &name);
     } else if (id_at(tokens, at - 2) == "std"_id && id_at(tokens, at - 4) != "cuda"_id) {

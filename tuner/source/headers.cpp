@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <unordered_set>
 
 #include "kernel_templates/embedded.hpp"
@@ -78,6 +79,23 @@ constexpr std::pair<std::string_view, std::string_view> nvcc_only_headers[] = {
     {"string_view", "string_view"},
     {"ratio", "ratio"},
     {"bit", "bit_cast bit_ceil bit_floor bit_width countl_zero countr_zero has_single_bit"}};
+
+// The header of one of CUB's collectives or of its constants, or else nothing.
+std::string cub_header_of(std::string_view name) {
+    const auto letters = [](std::string_view text) {
+        std::string kept;
+        for (const unsigned char c : text)
+            if (c != '_') kept += static_cast<char>(std::tolower(c));
+        return kept;
+    };
+    for (const std::string_view part :
+         words_of("block_adjacent_difference block_discontinuity block_exchange block_histogram block_load "
+                  "block_merge_sort block_radix_sort block_reduce block_scan block_shuffle block_store "
+                  "warp_exchange warp_load warp_merge_sort warp_reduce warp_scan warp_store"))
+        if (letters(name).starts_with(letters(part)))
+            return fmt::format("cub/{}/{}.cuh", part.substr(0, part.find('_')), part);
+    return {};
+}
 
 // What the stand-ins declare, read from the stand-ins themselves.
 struct StandardNames {
@@ -272,6 +290,10 @@ bool HeaderNeeds::add_name_maybe_in_std(Symbol name) {
     return true;
 }
 
+void HeaderNeeds::note_name_in_cub(std::string_view name) {
+    cub_parts_.insert(cub_header_of(name));
+}
+
 void HeaderNeeds::add_library(const Token& name, const std::vector<std::string>& included) {
     if (name.id != "cub"_id && name.id != "cuda"_id && name.id != "cooperative_groups"_id &&
         name.id != "thrust"_id)
@@ -279,9 +301,14 @@ void HeaderNeeds::add_library(const Token& name, const std::vector<std::string>&
     // The rest of Thrust is host code.
     static const NamePatterns device_thrust("thrust/complex.h thrust/pair.h thrust/tuple.h thrust/swap.h");
     const std::string folder = fmt::format("{}/", name.text());
-    for (const std::string& header : included)
-        if (header.starts_with(folder) && (name.id != "thrust"_id || device_thrust.match(header)))
+    for (const std::string& header : included) {
+        if (!header.starts_with(folder) || (name.id == "thrust"_id && !device_thrust.match(header))) continue;
+        // The whole needs nvcc, and its parts compile with NVRTC in a third of the time.
+        if (header != "cub/cub.cuh" || cub_parts_.empty() || cub_parts_.contains(""))
             add(header);
+        else
+            for (const std::string& part : cub_parts_) add(part);
+    }
 }
 
 void sort_headers(std::vector<std::string>& headers) {

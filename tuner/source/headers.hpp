@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "tuner/source/macro.hpp"
 
@@ -46,6 +47,8 @@ public:
     void add_name_in_std(Symbol name);
     // An unqualified name under `using namespace std`. Returns whether only that directive finds it.
     bool add_name_maybe_in_std(Symbol name);
+    // What follows `cub::`, or nothing for another use of that namespace. These come before add_library.
+    void note_name_in_cub(std::string_view name);
     // A namespace such as `cub` whose headers are too many to guess: those that the source included are kept.
     void add_library(const Token& name, const std::vector<std::string>& included);
 
@@ -55,6 +58,7 @@ private:
     void add(std::string_view header);
 
     std::vector<std::string> headers_;
+    std::set<std::string> cub_parts_;  // in place of <cub/cub.cuh>; an empty one if they are not known
 };
 
 // Toolkit headers go first: under NVRTC they declare some of what the stand-ins otherwise would.
