@@ -11,6 +11,10 @@ namespace {
 
 constexpr double slow_ratio = 4;        // to the best
 constexpr double most_slow_time = 0.5;  // against that of the other tries
+// A knob whose first few changes were all that much slower than the original gets one turn in so many.
+constexpr double losing_ratio = 1.5;
+constexpr std::size_t losing_tries = 3;
+constexpr std::size_t turns_for_a_loser = 8;
 constexpr int most_random_steps = 16;
 constexpr std::size_t longest_step = 8;  // among a knob's values
 
@@ -23,7 +27,8 @@ Climb::Climb(const Opening& opening, Untried& untried, const ResultLog& results,
       results_(results),
       pending_(pending),
       first_own_result_(results.size()),
-      times_without_(untried.space().knobs().size(), opening.original_time) {
+      times_without_(untried.space().knobs().size(), opening.original_time),
+      changed_(times_without_.size()) {
     std::erase_if(opening_.seeds, [&](const Config& seed) { return !untried.space().contains(seed); });
     seeds_left_ = opening_.seeds;
 }
@@ -67,9 +72,15 @@ std::optional<Config> Climb::near_a_seed() {
 
 void Climb::take_in_results() {
     for (; taken_in_ < results_.size(); taken_in_++)
-        for (std::size_t knob = 0; knob < times_without_.size(); knob++)
-            if (results_.config(taken_in_)[knob] == 0)
-                times_without_[knob] = std::min(times_without_[knob], results_.time(taken_in_));
+        for (std::size_t knob = 0; knob < times_without_.size(); knob++) {
+            const double time = results_.time(taken_in_);
+            if (results_.config(taken_in_)[knob] == 0) {
+                times_without_[knob] = std::min(times_without_[knob], time);
+            } else if (std::isfinite(time)) {
+                changed_[knob].timed++;
+                changed_[knob].kept_up |= time < losing_ratio * opening_.original_time;
+            }
+        }
     // A new best that only ties with the last would start the same moves again and again.
     constexpr double least_gain = 1.01;
     if (!results_.any_succeeded() ||
@@ -133,9 +144,17 @@ std::optional<Config> Climb::random_step(const Config& config) {
 // Those that are passed over stay for a later turn.
 std::optional<Config> Climb::take_first(std::vector<Config>& configs, bool may_be_slow) const {
     std::erase_if(configs, [this](const Config& config) { return untried_.tried(config); });
-    const auto found = std::ranges::find_if(
-        configs, [&](const Config& config) { return may_be_slow || !looks_slow(config); });
+    const auto found = std::ranges::find_if(configs, [&](const Config& config) {
+        return (may_be_slow || !looks_slow(config)) &&
+               (turns_ % turns_for_a_loser == 0 || !looks_lost(config));
+    });
     return found == configs.end() ? std::nullopt : std::optional(*found);
+}
+
+bool Climb::looks_lost(const Config& config) const {
+    for (std::size_t knob = 0; knob < config.size(); knob++)
+        if (config[knob] != 0 && changed_[knob].timed >= losing_tries && !changed_[knob].kept_up) return true;
+    return false;
 }
 
 bool Climb::is_slow(double time) const {

@@ -29,6 +29,7 @@ private:
     std::optional<Config> random_step(const Config& config);
     std::optional<Config> take_first(std::vector<Config>& configs, bool may_be_slow) const;
 
+    bool looks_lost(const Config& config) const;
     bool is_slow(double time) const;
     bool is_vital(std::size_t knob) const;
     bool looks_slow(const Config& config) const;
@@ -41,6 +42,11 @@ private:
     std::size_t first_own_result_;  // those before it are from earlier runs
     std::size_t taken_in_ = 0;
     std::vector<double> times_without_;  // for each knob, the least with its first value
+    struct Changed {
+        std::size_t timed = 0;
+        bool kept_up = false;  // with the original, at least once
+    };
+    std::vector<Changed> changed_;       // for each knob, of the tries with another value
     std::optional<std::size_t> centre_;  // the result that the moves start from
     std::vector<Config> seeds_left_, crosses_, steps_;
     std::size_t turns_ = 0;

@@ -61,6 +61,23 @@ TEST(Climb, ReachesMostOfTheGainSoonHoweverSlowTheOriginalIs) {
     }
 }
 
+TEST(Climb, PutsOffTheSeedsOfAKnobThatOnlyLoses) {
+    const Space space = derived_space();
+    std::vector<Config> seeds;
+    for (std::uint16_t parts = 1; parts < 5; parts++)
+        for (std::uint16_t unroll = 0; unroll < 4; unroll++) seeds.push_back({3, parts, 0, 0, 0, unroll});
+    seeds.push_back({0, 0, 0, 2});
+    for (Config& config : seeds) config.resize(space.knobs().size());
+    const std::unique_ptr<Strategy> strategy = make_strategy("model", space, {});
+    strategy->begin({seeds, 1, 1});
+    std::size_t losers = 0;
+    for (Config config; (config = strategy->ask(1).at(0)) != seeds.back();) {
+        losers += config[0] != 0 ? 1 : 0;
+        strategy->tell(config, config[0] != 0 ? 10 : 1);
+    }
+    EXPECT_EQ(losers, 3U);
+}
+
 TEST(Climb, UsesUpASmallSpaceWithoutRepeats) {
     const Space space = modal_space();
     const std::unique_ptr<Strategy> strategy = make_strategy("model", space, {});

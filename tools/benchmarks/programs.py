@@ -6,6 +6,7 @@ A program fails if its output is wrong. With an argument it times itself, or mak
 
 import re
 import shutil
+import statistics
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,9 @@ from common import ROOT, Json, Warptune, output_of, parser, print_table
 EXPERT = "_by_hand"
 FURTHER_OPTIONS = {"doubles": ["--float-math"]}
 REFUSED = {"function_pointer"}
+REFUSED_BY_APPLY = {"each", "split"}
+# The host's time for a launch differs from one process to the next.
+STEREO_ROUNDS = 7
 
 
 def own_time(output: str) -> float:
@@ -58,11 +62,13 @@ class Case:
         if name not in REFUSED and all(one["skipped"] for one in self.result["kernels"]):
             raise RuntimeError(self.result["kernels"][0]["skipped"])
 
-    def has_winner(self) -> bool:
-        return any(one["replaced"] for one in self.result["kernels"])
+    def is_patched(self) -> bool:
+        return self.source.stem not in REFUSED_BY_APPLY and any(
+            one["replaced"] for one in self.result["kernels"]
+        )
 
     def build_patched(self) -> None:
-        if self.has_winner():
+        if self.is_patched():
             self.warptune.run(self.source.stem, "apply", "--write")
         self.build(self.source, "_patched")
 
@@ -81,10 +87,8 @@ class Case:
 
     def check(self) -> None:
         gain = (self.result["program"] or {}).get("speedup")
-        self.row = [
-            f"{gain:.2f}x" if gain else "",
-            *(output.split()[-1] for output in self.outputs("second")),
-        ]
+        run, patched = (output.split()[-1] for output in self.outputs("second"))
+        self.row = [f"{gain:.2f}x" if gain else "", run, patched if self.is_patched() else ""]
         self.row.append("; ".join(one["skipped"] for one in self.result["kernels"] if one["skipped"]))
 
 
@@ -130,13 +134,19 @@ def stereo_rows(warptune: Warptune, options: list[str]) -> list[list[str]]:
     patched = built_as("patched")
     rows = []
     for size, graph in [("1280 720", []), ("1280 720", ["USE_GRAPH=1"]), ("641 479", [])]:
-        commands = [["env", *graph, program, "100", *size.split()] for program in [plain, patched]]
-        outputs = [output_of(*command) for command in commands]
-        outputs.insert(1, warptune.run("stereo", "run", "--", *commands[0]))
-        same_hashes(*outputs)
-        times = [f"{own_time(output):.3f} ms" for output in outputs]
-        gain = f"{own_time(outputs[0]) / own_time(outputs[1]):.2f}x"
-        rows.append([size.replace(" ", "x") + (", as a graph" if graph else ""), *times, gain])
+        as_built, as_patched = (
+            ["env", *graph, program, "100", *size.split()] for program in [plain, patched]
+        )
+        rounds = [
+            [output_of(*as_built), warptune.run("stereo", "run", "--", *as_built), output_of(*as_patched)]
+            for _ in range(STEREO_ROUNDS)
+        ]
+        same_hashes(*(output for outputs in rounds for output in outputs))
+        times_ms = [statistics.median(map(own_time, outputs)) for outputs in zip(*rounds, strict=True)]
+        name = size.replace(" ", "x") + (", as a graph" if graph else "")
+        rows.append(
+            [name, *(f"{time_ms:.3f} ms" for time_ms in times_ms), f"{times_ms[0] / times_ms[1]:.2f}x"]
+        )
 
     # An edit must show, whether the winners come from the patch or from `run`.
     same_hashes(
