@@ -10,7 +10,8 @@
 
 extern "C" void warptune_test_watch_kernels(void (*watcher)(const char* name, const unsigned* grid,
                                                             const unsigned* block, unsigned shared_bytes,
-                                                            std::uint64_t start_ns, std::uint64_t end_ns));
+                                                            std::uint64_t start_ns, std::uint64_t end_ns),
+                                            void (*on_query)());
 
 namespace {
 
@@ -18,7 +19,7 @@ CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 
 struct Activities {
-    std::mutex mutex;
+    std::mutex mutex, handing_over;
     std::set<std::string> names;
     std::vector<CUpti_ActivityKernel4> records;
 };
@@ -57,7 +58,9 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     if (std::getenv("WARPTUNE_TEST_CUPTI_NEEDS_ROOT")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
-    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) warptune_test_watch_kernels(add_activity);
+    // Under the real one, a call of the driver can wait until records have been handed over.
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        warptune_test_watch_kernels(add_activity, [] { cuptiActivityFlushAll(0); });
     return CUPTI_SUCCESS;
 }
 
@@ -70,6 +73,7 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_b
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t) {
+    const std::lock_guard whole(activities().handing_over);
     std::unique_lock lock(activities().mutex);
     const std::vector<CUpti_ActivityKernel4> records = std::exchange(activities().records, {});
     lock.unlock();

@@ -11,6 +11,7 @@ namespace {
 using KernelWatcher = void (*)(const char* name, const unsigned* grid, const unsigned* block,
                                unsigned shared_bytes, std::uint64_t start_ns, std::uint64_t end_ns);
 std::atomic<KernelWatcher> kernel_watcher = nullptr;
+std::atomic<void (*)()> query_watcher = nullptr;
 
 Kernel& kernel_of(CUfunction function) {
     return find_kernel(function).kernel;
@@ -103,13 +104,16 @@ Node kernel_node(const NodeLaunch& given) {
             static_cast<void*>(given.function) == &found.kernel ? nullptr : given.function};
 }
 
-// For the stand-in for CUPTI. It is told on the device's thread.
-extern "C" __attribute__((visibility("default"))) void warptune_test_watch_kernels(KernelWatcher watcher) {
+// For the stand-in for CUPTI. It is told of kernels on the device's thread, and of queries on the caller's.
+extern "C" __attribute__((visibility("default"))) void warptune_test_watch_kernels(KernelWatcher watcher,
+                                                                                   void (*on_query)()) {
     kernel_watcher = watcher;
+    query_watcher = on_query;
 }
 
 WARPTUNE_ENTRY cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset_bytes,
                                   std::size_t* size_bytes) {
+    if (const auto watcher = query_watcher.load()) watcher();
     return enter(__func__, Needs::context, [&] {
         require(index < kernel_of(function).parameters.size());
         give(offset_bytes, kernel_of(function).parameters[index].offset_bytes);

@@ -1,6 +1,9 @@
 #include "tools/preload/record/cupti_clock.hpp"
 
 #include <cstdlib>
+#include <mutex>
+#include <utility>
+#include <vector>
 
 #include "core/shared_library.hpp"
 #include "tools/preload/hooks/entry_points.hpp"
@@ -45,27 +48,44 @@ void give_buffer(std::uint8_t** buffer, std::size_t* size_bytes, std::size_t* mo
     *most_records = 0;
 }
 
-void announce(const Activity& record) {
+// CUPTI hands records over under a lock that calls of the driver need too, and the listener may wait for a
+// thread that is in such a call. So they are only put aside then.
+struct Finished {
+    struct Record {
+        GpuWork work;
+        std::uint64_t start_ns = 0;
+        std::uint64_t time_ns = 0;
+    };
+
+    std::mutex mutex;
+    std::vector<Record> records;
+};
+
+Finished& finished() {
+    static auto* const only = new Finished;
+    return *only;
+}
+
+void put_aside(const Activity& record) {
     constexpr std::uint8_t within_device = 8;
     if (record.end_ns == 0 || record.end_ns < record.start_ns) return;  // it never finished
-    const std::uint64_t time_ns = record.end_ns - record.start_ns;
+    const auto add = [&](GpuWork work) {
+        const std::lock_guard lock(finished().mutex);
+        finished().records.push_back({std::move(work), record.start_ns, record.end_ns - record.start_ns});
+    };
     if (record.kind == kernel_activity) {
         const auto& kernel = static_cast<const KernelActivity&>(record);
-        if (kernel.name)
-            cupti.listener({.symbol = kernel.name, .grid = kernel.grid, .block = kernel.block},
-                           record.start_ns, time_ns);
+        if (kernel.name) add({.symbol = kernel.name, .grid = kernel.grid, .block = kernel.block});
     } else if (record.kind == set_activity) {
-        cupti.listener({.kind = GpuWork::Kind::set, .size_bytes = record.size_bytes}, record.start_ns,
-                       time_ns);
+        add({.kind = GpuWork::Kind::set, .size_bytes = record.size_bytes});
     } else if (record.kind == copy_activity && record.direction == within_device) {
-        cupti.listener({.kind = GpuWork::Kind::copy, .size_bytes = record.size_bytes}, record.start_ns,
-                       time_ns);
+        add({.kind = GpuWork::Kind::copy, .size_bytes = record.size_bytes});
     }
 }
 
 void take_buffer(cu::Context, std::uint32_t, std::uint8_t* buffer, std::size_t, std::size_t valid_bytes) {
     for (Activity* record = nullptr; cupti.next_record(buffer, valid_bytes, &record) == 0;)
-        hooks::quietly([&] { announce(*record); });
+        hooks::quietly([&] { put_aside(*record); });
     std::free(buffer);
 }
 
@@ -89,6 +109,10 @@ bool start_cupti_clock(WorkListener listener, bool with_sets_and_copies) {
 void flush_cupti_clock(bool is_last) {
     constexpr std::uint32_t forced = 1;
     cupti.flush(is_last ? forced : 0);
+    std::unique_lock lock(finished().mutex);
+    const std::vector<Finished::Record> records = std::exchange(finished().records, {});
+    lock.unlock();
+    for (const auto& [work, start_ns, time_ns] : records) cupti.listener(work, start_ns, time_ns);
 }
 
 }  // namespace warptune::record

@@ -20,7 +20,7 @@ struct GpuWork {
     auto operator<=>(const GpuWork&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
-// It is called on any thread, and must not throw.
+// It is called only by flush_cupti_clock, and must not throw.
 using WorkListener = void (*)(const GpuWork& work, std::uint64_t start_ns, std::uint64_t time_ns);
 
 // False if there is no CUPTI, if it does not suit the driver, or if this user may not use it.

@@ -66,7 +66,7 @@ private:
     std::uint64_t launches_ = 0;
     bool has_begun_ = false;
 
-    // Never held while the GPU is waited for, since CUPTI hands its records over on any thread.
+    // Never held while the GPU is waited for, so that the report can still be saved.
     std::mutex report_mutex_;
     capture::Report report_;
     Tally tally_;
