@@ -162,8 +162,10 @@ TEST(Padding, LeavesAnArrayThatIsCastAligned) {
         EXPECT_THAT(Derived::text(variant), Not(HasSubstr("__align__(16) float tile")));
         EXPECT_THAT(Derived::compile(variant).ptx, HasSubstr(".shared .align 16"));
     }
-    EXPECT_THAT(Derived(row + head + body, call).notes(),
-                HasSubstr("padding 'tile': that could misalign 'row', whose address is used"));
+    EXPECT_THAT(
+        Derived(row + head + body, call).notes(),
+        ::testing::AllOf(HasSubstr("padding 'tile': that could misalign 'row', whose address is used"),
+                         HasSubstr("a shared copy for 'in': that could misalign 'row'")));
 }
 
 TEST(Padding, WidensTheRowsOfADynamicArrayToo) {

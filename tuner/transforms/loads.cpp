@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tuner/transforms/shared_alignment.hpp"
 #include "tuner/transforms/transform.hpp"
 #include "tuner/variant/assumptions.hpp"
 #include "tuner/variant/loads.hpp"
@@ -59,7 +60,9 @@ public:
             if (!by_index) std::erase(loads, Value("texture"));
             const std::int64_t size_bytes =
                 length(buffer, kernel_.call.sizes) * static_cast<std::int64_t>(buffer.element.size_bytes);
-            if (by_index && size_bytes <= largest_shared_table_bytes) loads.emplace_back("shared");
+            if (by_index && size_bytes <= largest_shared_table_bytes &&
+                allows("a shared copy", why_shared_stays(kernel_)))
+                loads.emplace_back("shared");
             offer.add(knob::load(buffer.name), loads);
         }
     }

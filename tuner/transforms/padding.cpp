@@ -152,9 +152,7 @@ private:
         array.why_not = why_not_padded(kernel_.unit(), tree, variable, array);
         if (array.length == 0 && array.why_not.empty() && !is_only_dynamic_array(kernel_))
             array.why_not = "other code may use the same dynamic shared memory";
-        if (const std::string other = addressed_outside_body(kernel_);
-            array.length > 0 && array.why_not.empty() && !other.empty())
-            array.why_not = fmt::format("that could misalign '{}', whose address is used", other);
+        if (array.length > 0 && array.why_not.empty()) array.why_not = why_shared_stays(kernel_);
         // A smaller one has a bank for each element.
         if (array.length == 0 || array.length * array.element_bytes > all_banks_bytes)
             arrays_.push_back(std::move(array));

@@ -50,15 +50,17 @@ void align_shared_variables(VariantDraft& draft) {
     }
 }
 
-std::string addressed_outside_body(const KnownKernel& kernel) {
+std::string why_shared_stays(const KnownKernel& kernel) {
+    if (!kernel.graph) return "";
     const TokenSpan code = kernel.unit().kernel().expanded;
     std::set<std::string_view> own;
     for (const SharedDeclaration& declaration : find_shared_declarations(kernel.unit()))
         for (const std::size_t name : declaration.names) own.insert(code[name]->text());
     for (const auto& [symbol, size_bytes] : kernel.facts.blocks.shared_bytes) {
         const std::string qualified = source_name(symbol);
-        std::string name = qualified.substr(qualified.rfind(':') + 1);
-        if (size_bytes != 0 && !own.contains(name) && may_use_address(kernel, name)) return name;
+        const std::string name = qualified.substr(qualified.rfind(':') + 1);
+        if (size_bytes != 0 && !own.contains(name) && may_use_address(kernel, name))
+            return fmt::format("that could misalign '{}', whose address is used", name);
     }
     return "";
 }

@@ -9,7 +9,8 @@ namespace warptune {
 // Aligns the body's own shared variables whose addresses may be used, unless the user has.
 void align_shared_variables(VariantDraft& draft);
 
-// The name of one that is declared elsewhere and whose address may be used, or else empty.
-std::string addressed_outside_body(const KnownKernel& kernel);
+// Why the size of the kernel's shared memory must stay, or else empty: a variable that is declared elsewhere,
+// whose address the syntax tree shows to be used.
+std::string why_shared_stays(const KnownKernel& kernel);
 
 }  // namespace warptune

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/rewrite/element_uses.hpp"
+#include "tuner/transforms/shared_alignment.hpp"
 #include "tuner/transforms/transform.hpp"
 #include "tuner/variant/symbol_names.hpp"
 
@@ -40,7 +41,7 @@ const Declaration* only_declaration(const Unit& unit, Symbol name) {
 
 class MoveTables final : public Transform {
 public:
-    explicit MoveTables(KnownKernel& kernel) {
+    explicit MoveTables(KnownKernel& kernel) : kernel_(kernel) {
         for (const auto& [symbol, size_bytes] : kernel.facts.blocks.scattered_tables) {
             const std::string qualified = source_name(symbol);
             const std::string name = qualified.substr(qualified.rfind(':') + 1);
@@ -70,7 +71,9 @@ public:
             if (!offer.allows(fmt::format("moving the table '{}'", table.name), table.why_not)) continue;
             const std::string name = knob::table(table.name);
             std::vector<Value> places{"constant", "cached"};
-            if (table.size_bytes <= largest_copy_bytes) places.emplace_back("shared");
+            if (table.size_bytes <= largest_copy_bytes &&
+                offer.allows(fmt::format("a shared copy of '{}'", table.name), why_shared_stays(kernel_)))
+                places.emplace_back("shared");
             offer.add(name, places);
             all_shared[name] = places.back();
             all_cached[name] = "cached";
@@ -128,6 +131,7 @@ private:
         surround_reads(table, fmt::format("warptune::from_copy<{}>({}, ", slot, table.code), draft);
     }
 
+    const KnownKernel& kernel_;
     std::vector<Table> tables_;
 };
 
