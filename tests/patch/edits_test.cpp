@@ -131,6 +131,11 @@ TEST_F(PatchEdits, ALaunchThatDeducesGoesThroughAFunctionWithTheKernelsHead) {
                                 "T>), shape)(p, n);\n}\n"
                                 "void f() { k_launch<3>(warptune::Chevrons(g, b), p, 4); }\n"));
     EXPECT_EQ(routed(once), once);
+    EXPECT_THAT(
+        routed(
+            "#define ONLY __restrict\ntemplate <class T>\n__global__ void k(T* ONLY p, int n) { p[1] = n; }\n"
+            "void f() { k<<<g, b>>>(p, 4); }\n"),
+        HasSubstr("(*)(decltype(warptune::unrestricted(p)), decltype(n))"));
     EXPECT_THAT(routed(plain_kernel + std::string("void k(float* p) { k<<<1, 1>>>(p, 1); }\n")),
                 HasSubstr("void k(float* p) { k_launch(warptune::Chevrons(1, 1), p, 1); }"));
 }

@@ -141,6 +141,10 @@ struct PatchedKernelOf : PatchedKernel {
     }
 };
 
+// For decltype. In a template, GCC would take a parameter's __restrict__ for part of the function's type.
+template <class Pointer>
+Pointer unrestricted(Pointer);
+
 // What stands between <<< and >>>.
 struct Chevrons {
     Chevrons(dim3 its_grid, dim3 its_block, size_t its_shared_bytes = 0, cudaStream_t its_stream = 0)

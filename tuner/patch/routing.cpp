@@ -184,11 +184,16 @@ private:
             if (!declared_name(parameter) || contains_token(parameter, "..."_id)) return false;
             parameters.push_back(spell(without_default(parameter)));
             arguments.emplace_back(declared_name(parameter)->text());
-            types.push_back(fmt::format("decltype({})", arguments.back()));
         }
-        if (std::ranges::count(arguments, source_.name().text()) > 0 ||
-            arguments.size() != parameters_of(source_.code(), kernel).size())
+        const std::vector<TokenSpan> expanded = parameters_of(source_.code(), kernel);
+        if (std::ranges::count(arguments, source_.name().text()) > 0 || arguments.size() != expanded.size())
             return false;
+        for (std::size_t k = 0; k < arguments.size(); k++) {
+            const bool is_restricted = contains_token(expanded[k], "__restrict__"_id) ||
+                                       contains_token(expanded[k], "__restrict"_id);
+            types.push_back(is_restricted ? fmt::format("decltype(warptune::unrestricted({}))", arguments[k])
+                                          : fmt::format("decltype({})", arguments[k]));
+        }
         std::string address(source_.name().text());
         if (kernel.is_template) address += fmt::format("<{}>", fmt::join(instance, ", "));
         address = fmt::format("static_cast<void (*)({})>({})", fmt::join(types, ", "), address);

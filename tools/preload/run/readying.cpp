@@ -12,7 +12,7 @@ namespace warptune::run {
 namespace {
 
 // What is left waits for its kernel's first launch.
-constexpr std::chrono::milliseconds most_readying{25};
+constexpr std::chrono::milliseconds most_readying{40};
 // Larger ones are those of libraries such as cuBLAS, and each would take longer than that to read.
 constexpr std::size_t most_image_bytes = 1 << 20;
 

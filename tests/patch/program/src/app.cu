@@ -30,7 +30,7 @@ __device__ inline int on_new_boards(int value) {
 #endif
 
 template <class Number>
-__global__ void total(const Number* in, Number* out, int rows) {
+__global__ void total(const Number* __restrict__ in, Number* out, int rows) {
     const int row = blockIdx.x * blockDim.x + threadIdx.x;
     if (row >= rows) return;
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
