@@ -88,6 +88,7 @@ TEST(KernelChoice, CoversTheTimeAndFavoursWhatCouldGain) {
 struct MadeUpProgram {
     std::vector<std::uint64_t> tuned_us;  // by kernel; 0 if no launch passes its winner's checks
     std::uint64_t launches = 1;           // of each
+    bool is_graph = false;
     std::uint64_t neighbour_loses_us = 0;
     std::string ending_with_winners;
     int runs_until_interrupt = 100;
@@ -100,7 +101,8 @@ struct MadeUpProgram {
         for (std::size_t index = 0; index < tuned_us.size(); index++) {
             const bool replaced = with_winners && !withdrawn.contains(index) && tuned_us[index] != 0;
             times.kernels.push_back({std::to_string(index), "", launches, replaced ? launches : 0,
-                                     1000 * (replaced ? tuned_us[index] : 100)});
+                                     1000 * (replaced ? tuned_us[index] : 100),
+                                     replaced && !is_graph ? launches : 0});
             any = any || replaced;
         }
         times.kernels.push_back({"neighbour", "", 1, 0, 1000 * (100 + (any ? neighbour_loses_us : 0))});
@@ -135,6 +137,8 @@ TEST(ProgramTrial, WithdrawsWhatSavesLessThanItCostsTheHost) {
     MadeUpProgram program{.tuned_us = {80, 95}, .launches = 20};
     EXPECT_TRUE(program.verdict().kernels[0].is_replaced);
     EXPECT_THAT(program.withdrawn, ElementsAre(Pair(1, HasSubstr("saves less than it costs"))));
+    MadeUpProgram graph{.tuned_us = {95}, .launches = 20, .is_graph = true};
+    EXPECT_TRUE(graph.verdict().kernels[0].is_replaced);
 }
 
 TEST(ProgramTrial, WithdrawsAllIfTheProgramFailsOrLoses) {

@@ -168,6 +168,20 @@ TEST(Padding, LeavesAnArrayThatIsCastAligned) {
                          HasSubstr("a shared copy for 'in': that could misalign 'row'")));
 }
 
+TEST(SharedCopy, IsLeftOutBesideAnOutsideArrayThatIsCast) {
+    if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
+    const Derived derived(R"(__shared__ char bytes[512];
+__global__ void k(const char* table, float* out) {
+    float* row = reinterpret_cast<float*>(bytes);
+    row[threadIdx.x] = table[threadIdx.x];
+    __syncthreads();
+    out[threadIdx.x] = row[31 - threadIdx.x];
+})",
+                          "launch = { grid = [1], block = [32] }\n"
+                          "args = { table = { shape = [33], fill = 1 }, out = { shape = [32] } }");
+    EXPECT_THAT(derived.notes(), HasSubstr("a shared copy for 'table': that could misalign 'bytes'"));
+}
+
 TEST(Padding, WidensTheRowsOfADynamicArrayToo) {
     if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
     const Derived derived(R"(__global__ void k(float* in, float* out, int n) {

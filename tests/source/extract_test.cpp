@@ -95,6 +95,13 @@ TEST(Extract, TakesOnlyThePartsOfCubThatAreNamed) {
                     HasSubstr("cub/cub.cuh"));
 }
 
+TEST(Extract, KeepsADirectiveThatFindsOneOfCubsFunctions) {
+    EXPECT_THAT(
+        text_of(unit_from_text("#include <cub/cub.cuh>\nusing namespace cub;\n"
+                               "__global__ void k(float* x) { float v[4]; LoadDirectBlocked(0, x, v); }")),
+        AllOf(HasSubstr("using namespace cub;"), HasSubstr("<cub/cub.cuh>")));
+}
+
 TEST(Extract, KeepsTheUsersTextWithoutDeadBranches) {
     const Unit unit = unit_from_text(
         "// Far above.\n\n// Adds one.\n__global__ void k(int* p) {  // in place\n"

@@ -40,15 +40,18 @@ TEST(Conditionals, FollowTheIntegerGrammar) {
 }
 
 TEST(Conditionals, InASourceForNvrtcSeeNothingOfTheHost) {
-    const Scratch scratch;
-    const auto file = scratch.write("app.cu", R"(
-        #if !defined(M_PI) && !defined(__GNUC__) && !defined(__NVCC__) && !INT_MAX && defined(__CUDACC__)
-        __global__ void k(int* yes) {}
-        #else
-        __global__ void k(int* no) {}
-        #endif)");
-    const SourceFiles files(file, {}, {.options = {"--device-as-default-execution-space"}});
-    EXPECT_THAT(text_of(extract(files, {.roots = {"k"}, .arch = 75})), ::testing::HasSubstr("int* yes"));
+    const auto holds_after = [](std::string_view lines, std::string_view condition) {
+        const Scratch scratch;
+        const auto file = scratch.write(
+            "app.cu", fmt::format("{}\n#if {}\n__global__ void k(int* yes) {{}}\n#else\n{}#endif\n", lines,
+                                  condition, empty_kernel));
+        const SourceFiles files(file, {}, {.options = {"--device-as-default-execution-space"}});
+        return text_of(extract(files, {.roots = {"k"}, .arch = 75})).find("yes") != std::string::npos;
+    };
+    EXPECT_TRUE(holds_after("", "!defined(M_PI) && !defined(__GNUC__) && !INT_MAX && defined(__CUDACC__)"));
+    EXPECT_TRUE(holds_after("#include <cuda/std/climits>", "INT_MAX > 40000 && !defined(M_PI)"));
+    EXPECT_THAT([&] { holds_after("#include <cooperative_groups.h>", "INT_MAX"); },
+                refuses_with("include <cuda/std/climits> before it"));
 }
 
 TEST(Conditionals, SeeWhatTheDevicePassSees) {

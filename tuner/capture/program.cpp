@@ -117,6 +117,7 @@ void add_report(Report& all, const Report& one) {
         if (TimedKernel* known = same_kernel(all.timed, kernel)) {
             known->launches += kernel.launches;
             known->replaced_launches += kernel.replaced_launches;
+            known->routed_launches += kernel.routed_launches;
             known->total_ns += kernel.total_ns;
         } else {
             all.timed.push_back(kernel);

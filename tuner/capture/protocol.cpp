@@ -51,7 +51,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelTime, launches, total_ns, shortest_ns, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchGroup, shape, time, typical, other, buffer_bytes, is_warm)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SurveyedKernel, symbol, code, binary, launches, time, groups,
                                    knows_parameters, changed_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedKernel, symbol, code, launches, replaced_launches, total_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedKernel, symbol, code, launches, replaced_launches, total_ns,
+                                   routed_launches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, failure, clock, device, was_stopped, untimed, kernels, timed,
                                    pauses_ns, taken)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compilation, source, headers, options, folder, codes)

@@ -223,6 +223,7 @@ struct TimedKernel {
     std::uint64_t launches = 0;
     std::uint64_t replaced_launches = 0;
     std::uint64_t total_ns = 0;
+    std::uint64_t routed_launches = 0;  // those replaced one at a time, and not by a graph's replay
 };
 
 struct Report {

@@ -20,6 +20,7 @@ constexpr double routing_us = 0.5;
 struct Tally {
     double launches = 0;
     double replaced_launches = 0;
+    double routed_launches = 0;
     double time_us = 0;
 };
 
@@ -32,6 +33,7 @@ std::vector<Tally> tallies_of(const Runs& runs, const KernelOnTrial* kernel) {
             if (kernel && (timed.symbol != kernel->symbol || timed.code != kernel->code)) continue;
             tally.launches += static_cast<double>(timed.launches);
             tally.replaced_launches += static_cast<double>(timed.replaced_launches);
+            tally.routed_launches += static_cast<double>(timed.routed_launches);
             tally.time_us += static_cast<double>(timed.total_ns) / 1000;
         }
         if (!kernel) tally.time_us += static_cast<double>(run.pauses_ns) / 1000;
@@ -48,7 +50,7 @@ Estimate median_of(const std::vector<Tally>& tallies, Figure figure) {
 
 struct Weighed {
     Estimate original_us, tuned_us;
-    double replaced_launches = 0;
+    double routed_launches = 0;
     bool is_replaced = false;
     bool launches_differ = false;
 
@@ -120,11 +122,12 @@ private:
                 return std::nullopt;
         const double launches = median_of(original, &Tally::launches).value;
         const auto scaled = [&](const Tally& one) { return one.time_us * launches / one.launches; };
+        const auto routed = [&](const Tally& one) { return one.routed_launches * launches / one.launches; };
         const auto differs = [&](const Tally& one) { return std::abs(one.launches / launches - 1) > 0.001; };
         return Weighed{
             .original_us = median_of(original, scaled),
             .tuned_us = median_of(tuned, scaled),
-            .replaced_launches = median_of(tuned, &Tally::replaced_launches).value,
+            .routed_launches = median_of(tuned, routed).value,
             .is_replaced =
                 std::ranges::any_of(tuned, [](const Tally& one) { return one.replaced_launches > 0; }),
             .launches_differ = std::ranges::any_of(original, differs) || std::ranges::any_of(tuned, differs)};
@@ -137,7 +140,7 @@ private:
         const auto [original_us, tuned_us] = weighed->times();
         const bool gains = original_us >= tuned_us * least_speedup * kernel.power_ratio;
         const bool pays =
-            original_us / kernel.power_ratio - tuned_us >= routing_us * weighed->replaced_launches;
+            original_us / kernel.power_ratio - tuned_us >= routing_us * weighed->routed_launches;
         if (gains && pays) return "";
         return fmt::format("in the program it took {} with its winner, and {} without{}", time_text(tuned_us),
                            time_text(original_us),

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <unordered_set>
 
+#include "core/input_error.hpp"
 #include "kernel_templates/embedded.hpp"
 #include "tuner/source/file.hpp"
 #include "tuner/source/outline.hpp"
@@ -178,13 +179,24 @@ bool is_host_compiler_macro(std::string_view name) {
     return patterns.match(name);
 }
 
-bool is_host_macro(const Token& name) {
+bool is_missing_under_nvrtc(const Token& macro, const std::vector<std::string>& included) {
     static const NamePatterns compilers(
         "__NVCC__ __GNU* __clang* __GLIBC* _GLIBCXX* __linux* __unix* linux unix __x86_64* __aarch64__ "
         "__SSE* "
         "__ARM_* __SIZEOF_* __BYTE_ORDER__ __ORDER_* _LP64");
-    return compilers.match(name.text()) ||
-           (standard_names().global.contains(name.id) && name.id != "assert"_id);
+    static const NamePatterns with_own_library("cuda/* cub/* thrust/* cooperative_groups* curand_kernel.h");
+    static const NamePatterns not_in_it("M_* FLT_* DBL_* HUGE_VAL* MAXFLOAT RAND_MAX");
+    if (compilers.match(macro.text())) return true;
+    const auto standard = standard_names().global.find(macro.id);
+    if (standard == standard_names().global.end() || macro.id == "assert"_id) return false;
+    if (not_in_it.match(macro.text())) return true;
+    if (std::ranges::count(included, fmt::format("cuda/std/{}", standard->second)) > 0) return false;
+    const auto header =
+        std::ranges::find_if(included, [](const std::string& name) { return with_own_library.match(name); });
+    if (header == included.end()) return true;
+    throw InputError(fmt::format(
+        "a condition tests {0}, which <{1}> may or may not give NVRTC; include <cuda/std/{2}> before it",
+        macro.text(), *header, standard->second));
 }
 
 bool is_nvcc_only_header(std::string_view name) {
@@ -245,7 +257,9 @@ bool may_be_from_namespace(const Token& space, std::string_view name) {
     static const NamePatterns groups(
         "thread_block* thread_group this_* tiled_partition coalesced_* grid_group cluster_group");
     static const NamePatterns tensor_cores("wmma fragment");
-    static const NamePatterns cub("Block* Warp* Thread* CacheModified*");
+    static const NamePatterns cub(
+        "Block* Warp* Thread* CacheModified* Load* Store* Shuffle* BLOCK_* WARP_* KeyValuePair ArgMax ArgMin "
+        "Sum Max Min Log2 PowerOfTwo Traits NullType Uninitialized");
     static const NamePatterns cuda("atomic atomic_ref barrier pipeline memcpy_async thread_scope*");
     static const NamePatterns thrust("seq complex make_*");
     switch (space.id) {

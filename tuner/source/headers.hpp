@@ -19,8 +19,9 @@ inline constexpr std::string_view overloads_header = "warptune_overloads.h";
 const MacroTable& guessed_macros();
 // Whether only the host's compiler can say if this macro is defined, and as what.
 bool is_host_compiler_macro(std::string_view name);
-// Whether it comes with the host's compiler or C library, so that a source written for NVRTC never saw it.
-bool is_host_macro(const Token& name);
+// Whether one of nvcc's macros comes only with the host's compiler or C library, so that NVRTC lacks it after
+// those headers. Throws InputError if that cannot be told.
+bool is_missing_under_nvrtc(const Token& macro, const std::vector<std::string>& included);
 
 // Whether the header belongs to the compiler, the operating system or the CUDA toolkit.
 bool is_system_header(std::string_view name);

@@ -123,7 +123,8 @@ private:
                                  ? files_.nvcc().find(name, outside_includes_, files_.outside_headers())
                                  : (guessed_.has_entry(name) ? guessed_ : guessed_macros()).find(name);
         const bool is_nvrtcs = is_for_nvrtc_ && !is_built_in(*current_);
-        return macro && is_nvrtcs && is_host_macro(*macro->name) ? nullptr : macro;
+        return macro && is_nvrtcs && is_missing_under_nvrtc(*macro->name, outside_includes_) ? nullptr
+                                                                                             : macro;
     }
 
     void note_guesses(TokenSpan condition) {

@@ -18,7 +18,7 @@ constexpr std::int64_t largest_shared_table_bytes = 16 << 10;
 
 class ChooseLoads final : public Transform {
 public:
-    explicit ChooseLoads(KnownKernel& kernel) : kernel_(kernel) {}
+    explicit ChooseLoads(KnownKernel& kernel) : kernel_(kernel), why_no_copy_(why_shared_stays(kernel)) {}
 
     std::vector<TrialEdit> trials() override {
         std::vector<TrialEdit> all;
@@ -60,8 +60,7 @@ public:
             if (!by_index) std::erase(loads, Value("texture"));
             const std::int64_t size_bytes =
                 length(buffer, kernel_.call.sizes) * static_cast<std::int64_t>(buffer.element.size_bytes);
-            if (by_index && size_bytes <= largest_shared_table_bytes &&
-                allows("a shared copy", why_shared_stays(kernel_)))
+            if (by_index && size_bytes <= largest_shared_table_bytes && allows("a shared copy", why_no_copy_))
                 loads.emplace_back("shared");
             offer.add(knob::load(buffer.name), loads);
         }
@@ -119,6 +118,7 @@ private:
     }
 
     KnownKernel& kernel_;
+    std::string why_no_copy_;
 };
 
 }  // namespace

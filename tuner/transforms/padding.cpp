@@ -89,7 +89,7 @@ bool is_only_dynamic_array(const KnownKernel& kernel) {
 
 class PadShared final : public Transform {
 public:
-    explicit PadShared(KnownKernel& kernel) : kernel_(kernel) {
+    explicit PadShared(KnownKernel& kernel) : kernel_(kernel), why_no_growth_(why_shared_stays(kernel)) {
         const TokenSpan code = kernel.unit().kernel().expanded;
         std::set<std::size_t> names;
         for (const SharedDeclaration& declaration : find_shared_declarations(kernel.unit()))
@@ -152,7 +152,7 @@ private:
         array.why_not = why_not_padded(kernel_.unit(), tree, variable, array);
         if (array.length == 0 && array.why_not.empty() && !is_only_dynamic_array(kernel_))
             array.why_not = "other code may use the same dynamic shared memory";
-        if (array.length > 0 && array.why_not.empty()) array.why_not = why_shared_stays(kernel_);
+        if (array.length > 0 && array.why_not.empty()) array.why_not = why_no_growth_;
         // A smaller one has a bank for each element.
         if (array.length == 0 || array.length * array.element_bytes > all_banks_bytes)
             arrays_.push_back(std::move(array));
@@ -180,6 +180,7 @@ private:
     }
 
     const KnownKernel& kernel_;
+    std::string why_no_growth_;
     std::vector<SharedArray> arrays_;
 };
 

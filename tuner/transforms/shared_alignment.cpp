@@ -50,8 +50,7 @@ void align_shared_variables(VariantDraft& draft) {
     }
 }
 
-std::string why_shared_stays(const KnownKernel& kernel) {
-    if (!kernel.graph) return "";
+std::string why_shared_stays(KnownKernel& kernel) {
     const TokenSpan code = kernel.unit().kernel().expanded;
     std::set<std::string_view> own;
     for (const SharedDeclaration& declaration : find_shared_declarations(kernel.unit()))
@@ -59,7 +58,7 @@ std::string why_shared_stays(const KnownKernel& kernel) {
     for (const auto& [symbol, size_bytes] : kernel.facts.blocks.shared_bytes) {
         const std::string qualified = source_name(symbol);
         const std::string name = qualified.substr(qualified.rfind(':') + 1);
-        if (size_bytes != 0 && !own.contains(name) && may_use_address(kernel, name))
+        if (size_bytes != 0 && !own.contains(name) && kernel.read_graph() && may_use_address(kernel, name))
             return fmt::format("that could misalign '{}', whose address is used", name);
     }
     return "";

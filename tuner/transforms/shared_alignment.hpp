@@ -10,7 +10,7 @@ namespace warptune {
 void align_shared_variables(VariantDraft& draft);
 
 // Why the size of the kernel's shared memory must stay, or else empty: a variable that is declared elsewhere,
-// whose address the syntax tree shows to be used.
-std::string why_shared_stays(const KnownKernel& kernel);
+// whose address the syntax tree shows to be used. It may read the tree, so it is for constructors.
+std::string why_shared_stays(KnownKernel& kernel);
 
 }  // namespace warptune

@@ -41,7 +41,7 @@ const Declaration* only_declaration(const Unit& unit, Symbol name) {
 
 class MoveTables final : public Transform {
 public:
-    explicit MoveTables(KnownKernel& kernel) : kernel_(kernel) {
+    explicit MoveTables(KnownKernel& kernel) : why_no_copy_(why_shared_stays(kernel)) {
         for (const auto& [symbol, size_bytes] : kernel.facts.blocks.scattered_tables) {
             const std::string qualified = source_name(symbol);
             const std::string name = qualified.substr(qualified.rfind(':') + 1);
@@ -72,7 +72,7 @@ public:
             const std::string name = knob::table(table.name);
             std::vector<Value> places{"constant", "cached"};
             if (table.size_bytes <= largest_copy_bytes &&
-                offer.allows(fmt::format("a shared copy of '{}'", table.name), why_shared_stays(kernel_)))
+                offer.allows(fmt::format("a shared copy of '{}'", table.name), why_no_copy_))
                 places.emplace_back("shared");
             offer.add(name, places);
             all_shared[name] = places.back();
@@ -131,7 +131,7 @@ private:
         surround_reads(table, fmt::format("warptune::from_copy<{}>({}, ", slot, table.code), draft);
     }
 
-    const KnownKernel& kernel_;
+    std::string why_no_copy_;
     std::vector<Table> tables_;
 };
 

@@ -48,6 +48,7 @@ void WinnerTimes::add_winners_work(const hooks::Kernel& original, const GpuWork&
     Owner& owner = owner_of(original);
     if (!std::exchange(owner.is_being_replaced, true)) {
         owner.summary.replaced_launches++;
+        owner.summary.routed_launches++;
         by_symbol_[original.loaded_symbol].take_back(owner);
     }
     if (work.kind == GpuWork::Kind::kernel) {
