@@ -44,7 +44,7 @@ def main() -> int:
     routes = subprocess.run([*run, "--routes", "--", program], capture_output=True, text=True).stderr
     if any("_sums" in line and line.split()[1] == "original" for line in routes.splitlines()):
         raise RuntimeError(f"not every launch took a winner:\n{routes}")
-    # Cores differ by more than the cost that is sought.
+    # So that both sides run on the same core.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     rounds = [(measure(program), measure(*run, "--", program)) for _ in range(ROUNDS)]
 

@@ -152,9 +152,11 @@ private:
         std::vector<std::string> options = options_for_nvrtc(request.options);
         options.push_back(fmt::format("--gpu-architecture={}_{}", wants_cubin ? "sm" : "compute",
                                       target_name(request.options, request.arch)));
-        if (option_values(request.options, all_on_device).empty() && may_need_overloads(request.source))
-            options.push_back(fmt::format("--pre-include={}", overloads_header));
-        if (std::ranges::count(options, all_on_device) == 0) options.emplace_back(all_on_device);
+        if (option_values(request.options, all_on_device).empty()) {
+            if (may_need_overloads(request.source))
+                options.push_back(fmt::format("--pre-include={}", overloads_header));
+            options.emplace_back(all_on_device);
+        }
         options.emplace_back("--disable-warnings");
         if (option_values(request.options, "--std").empty()) options.push_back(default_standard(info_));
         // NVRTC's own cache would start the driver in every compile worker.

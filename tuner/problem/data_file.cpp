@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr std::size_t max_npy_header_bytes = std::size_t{1} << 20;
-// One thread copies out of the page cache at a tenth of the rate that a GPU takes data.
+// One thread copies out of the page cache more slowly than a GPU takes data.
 constexpr std::size_t most_readers = 8;
 constexpr std::size_t reader_bytes = std::size_t{1} << 22;
 

@@ -317,7 +317,7 @@ void HeaderNeeds::add_library(const Token& name, const std::vector<std::string>&
     const std::string folder = fmt::format("{}/", name.text());
     for (const std::string& header : included) {
         if (!header.starts_with(folder) || (name.id == "thrust"_id && !device_thrust.match(header))) continue;
-        // The whole needs nvcc, and its parts compile with NVRTC in a third of the time.
+        // The whole needs nvcc, and NVRTC compiles its parts far sooner.
         if (header != "cub/cub.cuh" || cub_parts_.empty() || cub_parts_.contains(""))
             add(header);
         else
