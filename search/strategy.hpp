@@ -16,7 +16,8 @@ namespace warptune {
 struct Opening {
     std::vector<Config> seeds;  // likely to be good, best first; those outside the space are ignored
     double original_time = 0;
-    double overhead_time = 0;  // what a try costs beside its own time
+    double overhead_time = 0;             // what a try costs beside its own time
+    std::vector<std::size_t> dear_knobs;  // any change of which makes a try cost several times that
 };
 
 class Strategy {

@@ -15,6 +15,7 @@ constexpr double most_slow_time = 0.5;  // against that of the other tries
 constexpr double losing_ratio = 1.5;
 constexpr std::size_t losing_tries = 3;
 constexpr std::size_t turns_for_a_loser = 8;
+constexpr std::size_t tries_for_a_dear_knob = 24;
 constexpr int most_random_steps = 16;
 constexpr std::size_t longest_step = 8;  // among a knob's values
 
@@ -58,6 +59,13 @@ Config Climb::tempered(const Config& choice) {
         other = random_step(is_fast ? *other : best);
     }
     return choice;
+}
+
+bool Climb::looks_wasteful(const Config& config) const {
+    return std::ranges::any_of(opening_.dear_knobs, [&](std::size_t knob) {
+        return config[knob] != 0 && changed_[knob].timed >= tries_for_a_dear_knob &&
+               results_.config(results_.best())[knob] == 0;
+    });
 }
 
 std::optional<Config> Climb::near_a_seed() {

@@ -18,6 +18,8 @@ public:
     std::optional<Config> next();
     // The model's choice, or something nearer the best if that looks slow and no time is to spare.
     Config tempered(const Config& choice);
+    // Whether it changes a dear knob that the best does not, after many such tries.
+    bool looks_wasteful(const Config& config) const;
     // An untried change of one knob of a seed, for as long as there are no results to go by.
     std::optional<Config> near_a_seed();
 

@@ -135,7 +135,7 @@ std::optional<Config> ModelSearch::rival_move() {
     std::vector<Config> configs;
     for (std::size_t i = 0; i < 2 * lane_count && configs.size() < lane_count; i++) {
         Config config = mutant(rival, 1 + random_below(untried_.random(), 3));
-        if (config[*knob] != avoided && !untried_.tried(config)) configs.push_back(std::move(config));
+        if (config[*knob] != avoided && is_worth_drawing(config)) configs.push_back(std::move(config));
     }
     offer(configs);
     return forecast_->most_promising_of(configs);
@@ -181,7 +181,7 @@ void ModelSearch::fill_pool() {
     for (std::size_t i = 0; i < std::min(room / 2, most_drawn_candidates); i++) {
         std::optional<Config> config =
             i % random_one_in != 1 ? offspring() : untried_.space().sample(untried_.random());
-        if (config) configs.push_back(*std::move(config));
+        if (config && is_worth_drawing(*config)) configs.push_back(*std::move(config));
     }
     offer(std::move(configs));
 }
@@ -198,9 +198,14 @@ void ModelSearch::widen_pool() {
     for (std::size_t i = 0; i < 2 * lane_count && configs.size() < lane_count; i++) {
         const Config& parent = i % 2 == 0 && !last_choice_.empty() ? last_choice_ : best;
         Config config = mutant(parent, 1 + random_below(untried_.random(), 3));
-        if (!untried_.tried(config) && !forecast_->knows(config)) configs.push_back(std::move(config));
+        if (is_worth_drawing(config) && !forecast_->knows(config)) configs.push_back(std::move(config));
     }
     offer(std::move(configs));
+}
+
+// What looks wasteful is still tried as a neighbour of the best, or a cross of it.
+bool ModelSearch::is_worth_drawing(const Config& config) const {
+    return !untried_.tried(config) && !(climb_ && climb_->looks_wasteful(config));
 }
 
 void ModelSearch::offer(std::vector<Config> configs) {

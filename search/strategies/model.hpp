@@ -33,6 +33,7 @@ private:
     void fit_covariance();
     void fill_pool();
     void widen_pool();
+    bool is_worth_drawing(const Config& config) const;
     void offer(std::vector<Config> configs);
 
     Config mutant(Config config, std::size_t changes);

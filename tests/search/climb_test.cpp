@@ -78,6 +78,23 @@ TEST(Climb, PutsOffTheSeedsOfAKnobThatOnlyLoses) {
     EXPECT_EQ(losers, 3U);
 }
 
+TEST(Climb, DrawsFewTriesOfADearKnobThatGainsNothing) {
+    const Space space = derived_space();
+    const auto tries_of_it = [&](std::vector<std::size_t> dear_knobs, double its_time) {
+        const std::unique_ptr<Strategy> strategy = make_strategy("model", space, {});
+        strategy->begin({{Config(space.knobs().size())}, 1, 1, std::move(dear_knobs)});
+        int tries = 0;
+        for (int turn = 0; turn < 200; turn++) {
+            const Config config = strategy->ask(1).at(0);
+            tries += config[3] != 0 ? 1 : 0;
+            strategy->tell(config, (config[3] != 0 ? its_time : 1) + 0.001 * config.back());
+        }
+        return tries;
+    };
+    EXPECT_LT(4 * tries_of_it({3}, 1.01), 3 * tries_of_it({}, 1.01));
+    EXPECT_GT(tries_of_it({3}, 0.5), 100);
+}
+
 TEST(Climb, UsesUpASmallSpaceWithoutRepeats) {
     const Space space = modal_space();
     const std::unique_ptr<Strategy> strategy = make_strategy("model", space, {});

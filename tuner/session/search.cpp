@@ -7,6 +7,7 @@
 #include "tuner/session/energy.hpp"
 #include "tuner/session/finals.hpp"
 #include "tuner/session/turns.hpp"
+#include "tuner/transforms/knob_names.hpp"
 
 namespace warptune {
 namespace {
@@ -60,6 +61,8 @@ Search::Search(const Tools& tools, Store& store, RunId run, const SessionOptions
 void Search::begin(const Baseline& baseline, const std::vector<Bottleneck>& bottlenecks) {
     original_us_ = baseline.time_us.value;
     Opening opening{tools_.generator.starting_points(bottlenecks), original_us_, try_overhead_us};
+    for (std::size_t index = 0; index < space_.knobs().size(); index++)
+        if (knob::is_dear(space_.knobs()[index].name)) opening.dear_knobs.push_back(index);
     // The first is the kernel as written, whose time is known.
     if (original_us_ > try_overhead_us)
         std::rotate(opening.seeds.begin(), opening.seeds.begin() + 1, opening.seeds.end());

@@ -21,6 +21,7 @@ inline constexpr const char* team_blocks = "spread.blocks";
 inline constexpr const char* team_block = "spread.block_size";
 inline constexpr const char* registers = "spread.registers";
 inline constexpr const char* wide = "items.wide";
+inline constexpr const char* staging_loads = "staging.loads";
 inline constexpr const char* restricted = "args.restrict";
 inline constexpr const char* aligned = "args.aligned";
 inline constexpr const char* constants = "args.constants";
@@ -32,6 +33,11 @@ inline constexpr const char* block_order = "blocks.order";
 
 inline bool moves_threads(std::string_view name) {
     return name.starts_with("block.") || name.starts_with("blocks.") || name.starts_with("items.");
+}
+
+// Its variants take three to four times as long to compile.
+inline bool is_dear(std::string_view name) {
+    return name == wide;
 }
 
 inline std::string atomics(const std::string& place) {
