@@ -49,6 +49,7 @@ TEST(Conditionals, InASourceForNvrtcSeeNothingOfTheHost) {
         return text_of(extract(files, {.roots = {"k"}, .arch = 75})).find("yes") != std::string::npos;
     };
     EXPECT_TRUE(holds_after("", "!defined(M_PI) && !defined(__GNUC__) && !INT_MAX && defined(__CUDACC__)"));
+    EXPECT_TRUE(holds_after("", "!defined(__NVCC__)"));
     EXPECT_TRUE(holds_after("#include <cuda/std/climits>", "INT_MAX > 40000 && !defined(M_PI)"));
     EXPECT_THAT([&] { holds_after("#include <cooperative_groups.h>", "INT_MAX"); },
                 refuses_with("include <cuda/std/climits> before it"));

@@ -174,16 +174,14 @@ const MacroTable& guessed_macros() {
 bool is_host_compiler_macro(std::string_view name) {
     static const NamePatterns patterns(
         "__GNUC_* __GNUG__ __clang_* __GLIBC* _GLIBCXX* __cpp_* __SSE* __AVX* __ARM_* _OPENMP "
-        "__SIZEOF_INT128__ "
-        "__CUDACC_VER_BUILD__ __has_builtin __has_attribute __has_cpp_attribute");
+        "__SIZEOF_INT128__ __CUDACC_VER_BUILD__ __has_builtin __has_attribute __has_cpp_attribute");
     return patterns.match(name);
 }
 
 bool is_missing_under_nvrtc(const Token& macro, const std::vector<std::string>& included) {
     static const NamePatterns compilers(
         "__NVCC__ __GNU* __clang* __GLIBC* _GLIBCXX* __linux* __unix* linux unix __x86_64* __aarch64__ "
-        "__SSE* "
-        "__ARM_* __SIZEOF_* __BYTE_ORDER__ __ORDER_* _LP64");
+        "__SSE* __AVX* __ARM_* _OPENMP __SIZEOF_* __BYTE_ORDER__ __ORDER_* _LP64");
     static const NamePatterns with_own_library("cuda/* cub/* thrust/* cooperative_groups* curand_kernel.h");
     static const NamePatterns not_in_it("M_* FLT_* DBL_* HUGE_VAL* MAXFLOAT RAND_MAX");
     if (compilers.match(macro.text())) return true;
