@@ -66,6 +66,12 @@ ProgramIndex::ProgramIndex(std::filesystem::path database, Objective objective)
     });
 }
 
+std::set<std::pair<std::string, std::string>> ProgramIndex::kernels() const {
+    std::set<std::pair<std::string, std::string>> all;
+    for (const auto& [symbol, listed] : by_symbol_) all.emplace(symbol, listed.code);
+    return all;
+}
+
 bool ProgramIndex::has(const std::string& symbol) const {
     return by_symbol_.contains(lasting_symbol(symbol));
 }

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ public:
     explicit ProgramIndex(std::filesystem::path database, Objective objective = Objective::time);
 
     bool is_empty() const { return by_symbol_.empty(); }
+    // Each symbol, with each code that it was tuned for.
+    std::set<std::pair<std::string, std::string>> kernels() const;
     // For any code.
     bool has(const std::string& symbol) const;
     // Of every device, newest first. Their plans have source, PTX and cubin only if that is asked for.

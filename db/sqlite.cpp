@@ -18,7 +18,7 @@ void warptune::refuse_as_damaged(const std::filesystem::path& file, std::string_
 namespace warptune::sql {
 namespace {
 
-constexpr int lock_patience_ms = 60000;
+constinit thread_local int lock_patience_ms = 60000;
 
 // Names such as ":memory:" and "a?b.db" stay plain file names.
 std::string uri_of(const std::filesystem::path& file) {
@@ -63,6 +63,10 @@ std::string_view advice(int code) {
 }
 
 }  // namespace
+
+void wait_for_no_lock() {
+    lock_patience_ms = 0;
+}
 
 bool Error::busy() const {
     return (code_ & 0xFF) == SQLITE_BUSY;

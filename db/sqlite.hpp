@@ -141,4 +141,7 @@ private:
     const Connection* open_;
 };
 
+// From now on, this thread's new connections fail at once where the file is locked.
+void wait_for_no_lock();
+
 }  // namespace warptune::sql

@@ -54,13 +54,6 @@ std::set<std::string> names_used(const Plan& plan) {
     return names;
 }
 
-std::uint64_t bits_at(const warptune_call& call, std::size_t parameter, std::size_t offset_bytes,
-                      std::size_t count) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, static_cast<const char*>(call.arguments[parameter]) + offset_bytes, count);
-    return bits;
-}
-
 std::string extent_name(const Buffer& buffer) {
     return buffer.name + (buffer.place == Buffer::Place::pitched ? ".rows" : ".length");
 }
@@ -75,11 +68,15 @@ void where_possible(Compute compute) {
     }
 }
 
+[[noreturn]] void refuse_as_damaged(const Call& call) {
+    throw Failure(WARPTUNE_ERROR_DATABASE,
+                  fmt::format("the stored plan for {} is damaged; tune again", call.kernel));
+}
+
 void check_within(const Call& call, std::size_t parameter, std::size_t offset_bytes, std::size_t count) {
     if (parameter >= call.parameters.size() || offset_bytes > call.parameters[parameter].type.size_bytes ||
         count > call.parameters[parameter].type.size_bytes - offset_bytes)
-        throw Failure(WARPTUNE_ERROR_DATABASE,
-                      fmt::format("the stored plan for {} is damaged; tune again", call.kernel));
+        refuse_as_damaged(call);
 }
 
 bool is_told_length(const Plan& plan, const Buffer& buffer) {
@@ -93,8 +90,15 @@ Place::Place(const Buffer& buffer, cu::Address address, FindAllocation find)
     if (find) allocation = find(start);
 }
 
-std::size_t Place::room_bytes() const {
-    return allocation && allocation->size_bytes > 0 ? allocation->start + allocation->size_bytes - start : 0;
+// A kernel's parameters take at most 32 KiB.
+ArgumentField ArgumentField::of(const Setting& setting) {
+    return {static_cast<std::uint32_t>(setting.parameter), static_cast<std::uint16_t>(setting.offset_bytes),
+            static_cast<std::uint16_t>(warptune::size_bytes(setting.scalar))};
+}
+
+ArgumentField ArgumentField::of(const Buffer& buffer, std::size_t word) {
+    return {static_cast<std::uint32_t>(buffer.parameter),
+            static_cast<std::uint16_t>(buffer.offset_bytes + 8 * word), 8};
 }
 
 CallReader::CallReader(const Plan& plan, Scope stated) : plan_(plan), stated_(std::move(stated)) {
@@ -102,6 +106,7 @@ CallReader::CallReader(const Plan& plan, Scope stated) : plan_(plan), stated_(st
     const std::set<std::string> used = names_used(plan);
     for (const Setting& setting : plan.call.settings)
         if (!is_float(setting.scalar) || used.contains(setting.name)) settings_.push_back(&setting);
+    for (const Setting* setting : settings_) fields_read_.push_back(ArgumentField::of(*setting));
     for (const Route& route : plan.routes)
         std::ranges::move(checks_of(plan.call, route), std::back_inserter(checks_));
     for (const Buffer& buffer : plan.call.buffers) {
@@ -127,7 +132,13 @@ CallReader::CallReader(const Plan& plan, FindAllocation find)
         else if (in_conditions.contains(setting.name))
             guards_.push_back(&setting);
     }
+    for (const auto* settings : {&settings_, &guards_})
+        for (const Setting* setting : *settings) fields_read_.push_back(ArgumentField::of(*setting));
     for (const Buffer& buffer : plan.call.buffers) {
+        const std::size_t words =
+            buffer.place == Buffer::Place::pitched ? 4 : buffer.place != Buffer::Place::symbol;
+        for (std::size_t word = 0; word < words; word++)
+            fields_read_.push_back(ArgumentField::of(buffer, word));
         const auto is_checked = [&](Check::Kind kind) { return has_check(checks_, kind, buffer.name); };
         asks_driver_.push_back(is_checked(Check::Kind::known_length) || is_checked(Check::Kind::apart) ||
                                is_checked(Check::Kind::texture) || in_steps.contains(extent_name(buffer)));
@@ -151,16 +162,15 @@ std::vector<std::size_t> CallReader::least_rooms_bytes(const Call& call) {
 }
 
 void CallReader::check_places() const {
+    constexpr std::size_t most_parameter_bytes = 32 << 10;
+    for (const Parameter& parameter : plan_.call.parameters)
+        if (parameter.type.size_bytes > most_parameter_bytes) refuse_as_damaged(plan_.call);
     for (const Setting& setting : plan_.call.settings)
         check_within(plan_.call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
     for (const Buffer& buffer : plan_.call.buffers)
         if (buffer.place != Buffer::Place::symbol)
             check_within(plan_.call, buffer.parameter, buffer.offset_bytes,
                          buffer.place == Buffer::Place::pitched ? 32 : 8);
-}
-
-std::uint64_t CallReader::bits_of(const warptune_call& call, const Setting& setting) {
-    return bits_at(call, setting.parameter, setting.offset_bytes, size_bytes(setting.scalar));
 }
 
 void CallReader::check(const warptune_call& call) const {
@@ -192,7 +202,7 @@ std::size_t CallReader::buffer_index(const char* name) const {
 }
 
 std::uint64_t CallReader::field(const warptune_call& call, const Buffer& buffer, std::size_t word) {
-    return bits_at(call, buffer.parameter, buffer.offset_bytes + 8 * word, 8);
+    return ArgumentField::of(buffer, word).bits(call.arguments);
 }
 
 void CallReader::read_places(const warptune_call& call, std::vector<Place>& places) const {
@@ -207,11 +217,28 @@ void CallReader::read_places(const warptune_call& call, std::vector<Place>& plac
     }
 }
 
+std::vector<Place> CallReader::tuned_places() const {
+    constexpr cu::Address any_start = 1 << 20;
+    const Call& call = plan_.call;
+    std::vector<Place> places(call.buffers.size());
+    for (std::size_t k = 0; k < places.size(); k++) {
+        const Buffer& buffer = call.buffers[k];
+        if (buffer.place == Buffer::Place::symbol) continue;
+        places[k] = Place(buffer, any_start + buffer.lead_bytes, nullptr);
+        const Buffer& owner = owner_of(call, buffer);
+        if (asks_driver_[k])
+            places[k].allocation = Span{
+                any_start, static_cast<std::size_t>(length(owner, call.sizes)) * owner.element.size_bytes};
+    }
+    return places;
+}
+
 void CallReader::read_numbers(const warptune_call& call, const std::vector<Place>& places,
                               std::vector<std::uint64_t>& numbers) const {
     const auto& [grid, block, shared_bytes] = call.geometry;
     numbers = {grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes};
-    for (const Setting* setting : settings_) numbers.push_back(bits_of(call, *setting));
+    for (std::size_t k = 0; k < settings_.size(); k++)
+        numbers.push_back(fields_read_[k].bits(call.arguments));
     for (const Buffer& buffer : plan_.call.buffers)
         if (buffer.place == Buffer::Place::pitched)
             numbers.insert(numbers.end(),
@@ -227,14 +254,14 @@ void CallReader::read_numbers(const warptune_call& call, const std::vector<Place
                                        static_cast<std::uint64_t>(call.lengths[k].value)});
 }
 
-Scope CallReader::scope(const warptune_call& call, const std::vector<Place>& places) const {
+Scope CallReader::scope(const warptune_call& call, const std::vector<Place>& places, bool are_plain) const {
     Scope scope{{"launch.shared_bytes", static_cast<std::int64_t>(call.geometry.shared_bytes)}};
     for (std::size_t axis = 0; axis < 3; axis++) {
         scope[std::string("gridDim.") + "xyz"[axis]] = std::int64_t{call.geometry.grid[axis]};
         scope[std::string("blockDim.") + "xyz"[axis]] = std::int64_t{call.geometry.block[axis]};
     }
     for (const Setting* setting : settings_) {
-        const std::uint64_t bits = bits_of(call, *setting);
+        const std::uint64_t bits = ArgumentField::of(*setting).bits(call.arguments);
         where_possible([&] { scope.emplace(setting->name, decode(setting->scalar, &bits)); });
     }
     for (const Buffer& buffer : plan_.call.buffers) {
@@ -253,19 +280,29 @@ Scope CallReader::scope(const warptune_call& call, const std::vector<Place>& pla
             });
     if (!only_measures_) where_possible([&] { infer_lengths(scope); });
     for (std::size_t k = 0; k < places.size(); k++)
-        if (buffers[k].place != Buffer::Place::symbol) measure_length(buffers[k], places[k], scope);
+        if (buffers[k].place != Buffer::Place::symbol)
+            measure_length(buffers[k], places[k], are_plain, scope);
     return scope;
 }
 
 // A buffer that starts an allocation is at most as long as that. From within one, a kernel may read
 // backwards.
-void CallReader::measure_length(const Buffer& buffer, const Place& place, Scope& scope) const {
+void CallReader::measure_length(const Buffer& buffer, const Place& place, bool is_plain, Scope& scope) const {
     const std::string name = extent_name(buffer);
     const std::int64_t each_bytes = buffer.place == Buffer::Place::pitched
                                         ? scope.at(buffer.name + ".pitch").as_int()
                                         : static_cast<std::int64_t>(buffer.element.size_bytes);
     if (each_bytes <= 0) return;
-    const auto room_bytes = static_cast<std::int64_t>(place.room_bytes());
+    auto room_bytes = static_cast<std::int64_t>(place.room_bytes());
+    // A layout's padding holds no elements.
+    for (const Layout& layout : plan_.layouts)
+        if (!is_plain && layout.buffer == buffer.name)
+            where_possible([&] {
+                const std::int64_t padding =
+                    layout.length.evaluate_int(scope) -
+                    layout.rows.evaluate_int(scope) * layout.columns.evaluate_int(scope);
+                room_bytes -= std::min(room_bytes, padding * static_cast<std::int64_t>(layout.unit_bytes));
+            });
     if (place.pointer == 0) {
         scope[name] = 0;
     } else if (!scope.contains(name)) {

@@ -109,7 +109,7 @@ void LoadedPlan::require_convertible(const warptune_call& call, const std::strin
     std::vector<Place> places(plan_.call.buffers.size());
     places[&buffer - plan_.call.buffers.data()] =
         Place(buffer, reinterpret_cast<cu::Address>(plain), allocation_at);
-    const Scope scope = reader_.scope(call, places);
+    const Scope scope = reader_.scope(call, places, true);
     if (!scope.contains(name + ".length")) throw Failure(WARPTUNE_ERROR_UNSUITABLE, unknown_length(name));
     for (const Check& check : checks)
         if (check.condition.names().contains(name + ".length") && !check.condition.evaluate(scope).truthy())

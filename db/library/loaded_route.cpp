@@ -37,6 +37,9 @@ LoadedRoute::LoadedRoute(const Plan& plan, const Route& route, DeviceModule& mod
             checks_.push_back({check, check.buffer.empty() ? 0 : index_of(check.buffer),
                                check.other.empty() ? 0 : index_of(check.other)});
     }
+    for (std::size_t k = 0; k < checks_.size(); k++)
+        if (checks_[k].kind != Check::Kind::condition && checks_[k].kind != Check::Kind::launch)
+            checks_of_places_.push_back(k);
     for (const Step& step : route.steps) {
         functions_.push_back(step.kind == Step::Kind::launch ? module.function(step.entry) : nullptr);
         if (step.carveout_percent)
@@ -136,8 +139,8 @@ std::string LoadedRoute::refusal_of(const LoadedCheck& check, const Fit& fit) co
 const LoadedRoute::LoadedCheck* LoadedRoute::failed_check(const Fit& fit, const warptune_call& call,
                                                           const std::vector<Place>& places,
                                                           Scratch& scratch) {
-    for (const LoadedCheck& check : checks_)
-        if (!passes(check, fit, call, places, scratch)) return &check;
+    for (const std::size_t k : checks_of_places_)
+        if (!passes(checks_[k], fit, call, places, scratch)) return &checks_[k];
     return nullptr;
 }
 
@@ -148,21 +151,22 @@ void LoadedRoute::prepare(std::size_t step, const Fit& fit, const warptune_call&
     if (!ready.function) return;
     const std::vector<Binding>& bindings = route_.steps[step].bindings;
     ready.geometry = launch.geometry;
-    ready.computed.assign(launch.computed.begin(), launch.computed.end());
-    ready.arguments.resize(bindings.size());
-    for (std::size_t k = 0; k < bindings.size(); k++) {
-        const Binding& binding = bindings[k];
+    ready.computed.start_over(bindings.size());
+    ready.arguments.start_over(bindings.size());
+    const void** const arguments = ready.arguments.data();
+    for (std::size_t k = 0; const Binding& binding : bindings) {
         if (binding.kind == Binding::Kind::computed) {
-            ready.arguments[k] = &ready.computed[k];
+            arguments[k] = &(ready.computed[k] = launch.computed[k]);
         } else if (binding.kind == Binding::Kind::scratch) {
-            ready.arguments[k] = &scratch.address(binding.scratch);
+            arguments[k] = &scratch.address(binding.scratch);
         } else if (binding.kind == Binding::Kind::texture) {
             const std::size_t buffer = index_of(binding.texture.buffer);
-            ready.arguments[k] =
+            arguments[k] =
                 module_.textures(binding.texture, places[buffer].pointer, *fit.buffer_bytes[buffer]);
         } else {
-            ready.arguments[k] = call.arguments[binding.parameter];
+            arguments[k] = call.arguments[binding.parameter];
         }
+        k++;
     }
 }
 

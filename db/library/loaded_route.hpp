@@ -1,12 +1,12 @@
 // One route of a loaded plan: makes its checks on a call, and takes its steps.
 #pragma once
 
-#include <memory_resource>
 #include <string>
 #include <vector>
 
 #include "db/library/call_reader.hpp"
 #include "db/library/module.hpp"
+#include "db/library/small_array.hpp"
 
 namespace warptune::library {
 
@@ -26,12 +26,10 @@ struct Fit {
 
 // A launch with its arguments, which stays good when the route has gone on to other calls.
 struct ReadyLaunch {
-    explicit ReadyLaunch(std::pmr::memory_resource* memory) : computed(memory), arguments(memory) {}
-
     cu::Function function = nullptr;  // null for a step that is no launch
     Geometry geometry;
-    std::pmr::vector<std::uint64_t> computed;
-    std::pmr::vector<const void*> arguments;
+    SmallArray<std::uint64_t, 24> computed;
+    SmallArray<const void*, 24> arguments;
 };
 
 class LoadedRoute {
@@ -72,9 +70,10 @@ private:
     const Route& route_;
     DeviceModule& module_;
     std::vector<LoadedCheck> checks_;
+    std::vector<std::size_t> checks_of_places_;  // among them, those that a fit does not settle
     std::vector<Check> guard_checks_;
     std::vector<cu::Function> functions_;  // by step
-    ReadyLaunch ready_{std::pmr::new_delete_resource()};
+    ReadyLaunch ready_;
     std::string refusal_;
 };
 

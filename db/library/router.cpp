@@ -26,7 +26,7 @@ void set_value(Scope& scope, const Setting& setting, std::uint64_t bits) try {
 }  // namespace
 
 Router::Router(const Plan& plan, Scope stated, int device)
-    : reader_(plan, std::move(stated)), module_(plan, device) {
+    : plan_(plan), reader_(plan, std::move(stated)), module_(plan, device) {
     const ContextScope scope(module_.context());
     for (const Route& route : plan.routes) routes_.emplace_back(plan, route, module_, reader_.guards());
     if (plan.layouts.empty() || routes_.empty())
@@ -34,7 +34,7 @@ Router::Router(const Plan& plan, Scope stated, int device)
 }
 
 Router::Router(const Plan& plan, FindAllocation find, int device)
-    : reader_(plan, find), module_(plan, device), changed_(reader_.guards().size()) {
+    : plan_(plan), reader_(plan, find), module_(plan, device), changed_(reader_.guards().size()) {
     const ContextScope scope(module_.context());
     const std::vector<const Setting*>& guards = reader_.guards();
     for (const Route& route : plan.routes)
@@ -45,9 +45,35 @@ Router::Router(const Plan& plan, FindAllocation find, int device)
         }
 }
 
+// What is known of a call depends on its numbers alone, so any addresses will do.
+void Router::expect_tuned_call() {
+    const Call& tuned = plan_.call;
+    std::vector<std::vector<char>> bytes;
+    std::vector<const void*> arguments;
+    bytes.reserve(tuned.parameters.size());
+    arguments.reserve(tuned.parameters.size());
+    for (const Parameter& parameter : tuned.parameters)
+        arguments.push_back(bytes.emplace_back(parameter.type.size_bytes).data());
+    for (const Setting& setting : tuned.settings) {
+        const std::uint64_t bits = encode(setting.scalar, setting.value.evaluate(tuned.sizes));
+        std::memcpy(&bytes[setting.parameter][setting.offset_bytes], &bits, size_bytes(setting.scalar));
+    }
+    const auto [grid, block, shared_bytes] = evaluate(tuned.launch, tuned.sizes);
+    warptune_call call = WARPTUNE_CALL_INIT;
+    call.geometry = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes};
+    call.arguments = arguments.data();
+    call.argument_count = arguments.size();
+    places_ = reader_.tuned_places();
+    look_up(call);
+}
+
 void Router::read(const warptune_call& call) {
     calls_++;
     reader_.read_places(call, places_);
+    look_up(call);
+}
+
+void Router::look_up(const warptune_call& call) {
     reader_.read_numbers(call, places_, numbers_);
     if (!latest_ || latest_->first != numbers_) {
         latest_ = nullptr;
@@ -69,11 +95,13 @@ void Router::read(const warptune_call& call) {
 void Router::update_guards(const warptune_call& call, Known& known) {
     const std::vector<const Setting*>& guards = reader_.guards();
     const bool is_new = known.holds.empty();
-    known.guard_bits.resize(guards.size());
-    known.holds.resize(guard_checks_.size());
+    if (is_new) {
+        known.guard_bits.resize(guards.size());
+        known.holds.resize(guard_checks_.size());
+    }
     bool has_changed = false;
     for (std::size_t k = 0; k < guards.size(); k++) {
-        const std::uint64_t bits = CallReader::bits_of(call, *guards[k]);
+        const std::uint64_t bits = reader_.guard_bits(call, k);
         const bool changed = std::exchange(known.guard_bits[k], bits) != bits || is_new;
         if (changed) set_value(known.scope, *guards[k], bits);
         changed_[k] = static_cast<char>(changed);

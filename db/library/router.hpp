@@ -21,6 +21,11 @@ public:
 
     // Whether the numbers of most calls have been new, which takes some microseconds each time.
     bool is_mostly_new() const { return new_calls_ > 64 && 2 * new_calls_ > calls_; }
+    // For calls that the caller knew, and did not hand to `read`.
+    void count_known(std::uint64_t calls) { calls_ += calls; }
+
+    // Does now the work that the tuned call would cost when it first comes. Throws InputError.
+    void expect_tuned_call();
 
     // The rest are of the call that this was given last. The module's context must be current.
     void read(const warptune_call& call);
@@ -45,8 +50,10 @@ private:
     };
     using KnownByNumbers = std::map<std::vector<std::uint64_t>, Known>;
 
+    void look_up(const warptune_call& call);
     void update_guards(const warptune_call& call, Known& known);
 
+    const Plan& plan_;
     const CallReader reader_;
     DeviceModule module_;
     std::deque<LoadedRoute> routes_;

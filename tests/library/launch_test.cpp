@@ -150,6 +150,19 @@ TEST_F(LibraryLaunch, ARelaidWinnerComesOnlyOnRequestAndWithItsConversion) {
     EXPECT_EQ(plain.relaid_bytes("table", &bytes, config, table, sums, rows), WARPTUNE_ERROR_ARGUMENT);
 }
 
+TEST_F(LibraryLaunch, ALayoutsPaddingIsNotTakenForElements) {
+    tune("padded");
+    const StoredKernel relaid = load(Query("padded").use(WARPTUNE_USE_RELAID));
+    const LaunchConfig config(4, 32);
+    int* table = upload(counting(200));
+    int* converted = upload(Ints(256));
+    int* sums = upload(Ints(100));
+    check(relaid.to_relaid("table", table, converted, config, table, sums, 100));
+    EXPECT_EQ(outcome(relaid.launch(config, converted, sums, 100)), "tuned: ");
+    EXPECT_EQ(download(sums, 100), counting(100, 2, 6));
+    EXPECT_EQ(relaid.launch(config, table, sums, 100), WARPTUNE_ERROR_UNSUITABLE);
+}
+
 TEST_F(LibraryLaunch, APitchedBufferIsWrittenAndReadThroughATexture) {
     tune("bump");
     const StoredKernel bump = load({"bump"});

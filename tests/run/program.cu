@@ -90,6 +90,16 @@ void plain() {
     std::printf("count=%d ", first_of(out) - 1);
 }
 
+// The test driver gives a freed address out again.
+void allocate_anew(Scaling& s) {
+    MUST(cudaFree(s.in));
+    s.in = fives(512);
+    s.launch_and_show("longer");
+    MUST(cudaFree(s.in));
+    s.out = s.in = fives(256);
+    s.launch_and_show("overlapping");
+}
+
 void checks() {
     Scaling s;
     for (const int step : {1, 2, 100, 3}) {
@@ -105,14 +115,31 @@ void checks() {
     s.n = 255;
     s.launch_and_show("odd");
     s.n = 256;
-    MUST(cudaFree(s.in));
-    s.in = fives(512);
-    s.launch_and_show("longer");
-    MUST(cudaFree(s.in));
-    s.out = s.in = fives(256);
-    s.launch_and_show("overlapping");
+    allocate_anew(s);
     scale<<<2, 128, 60000>>>(s.in, fives(256), s.n, 0);
     std::printf("refused=%d ", cudaGetLastError() != cudaSuccess);
+}
+
+// Each launch differs from an earlier one in just one way.
+void repeating() {
+    Scaling s;
+    for (const int step : {1, 1, 100, 1, 2}) {
+        s.step = step;
+        s.launch_and_show("step");
+    }
+    s.launch(nullptr, 7);
+    s.show("nearer");
+    int* const out = s.out;
+    s.out = s.in = fives(256);
+    s.launch_and_show("aliased");
+    s.out = out;
+    s.in = fives(256);
+    s.launch_and_show("other");
+    s.n = 255;
+    s.launch_and_show("odd");
+    s.n = 256;
+    s.launch_and_show("again");
+    allocate_anew(s);
 }
 
 void changing() {
@@ -291,6 +318,7 @@ int main(int count, char** words) {
         void (*run)();
     } parts[] = {{"plain", plain},
                  {"changing", changing},
+                 {"repeating", repeating},
                  {"without_database", without_database},
                  {"checks", checks},
                  {"variables", variables},

@@ -144,12 +144,52 @@ TEST_F(RunProgram, EachCallIsCheckedAndTakesTheNearestWinner) {
     EXPECT_THROW(withdraw_winner(scratch / "warptune.db", {1}, ""), InputError);
 }
 
+TEST_F(RunProgram, OnlyALaunchThatRepeatsAllThatIsCheckedSkipsTheChecks) {
+    for (Plan plan : {scale_plan(1000), scale_plan(2000, 8)}) {
+        // One with a variable is checked each time.
+        plan.routes[0].symbols.clear();
+        store(plan);
+    }
+    const std::string marks =
+        "step=1000 step=1000 step=0 step=1000 step=1000 nearer=2000 aliased=0 other=1000 odd=0 again=1000 "
+        "longer=0 overlapping=0 ";
+    EXPECT_EQ(run_app({"repeating"}).out, marks);
+    EXPECT_EQ(run_app({"repeating"}, {"--routes"}).out, marks);
+}
+
+TEST_F(RunProgram, WithEveryWinnerWithdrawnItStillNamesAnEditedKernel) {
+    withdraw_winner(scratch / "warptune.db", store(scale_plan(1000)), "it did not help");
+    const Finished same = run_app({"plain"});
+    EXPECT_EQ(same.out, "plain=0 count=0 ");
+    EXPECT_EQ(same.err, "");
+    EXPECT_THAT(run_app({"plain"}, {"--routes"}).err, HasSubstr("it did not help"));
+    EXPECT_THAT(run_app({"plain"}, {}, "./edited").err, HasSubstr("is not the code that was tuned"));
+}
+
+TEST_F(RunProgram, APlanWithAnImpossibleParameterIsNamedAsDamaged) {
+    Plan plan = scale_plan(1000);
+    plan.call.parameters[3].type.size_bytes = 1 << 20;
+    store(plan);
+    const Finished finished = run_app({"plain"});
+    EXPECT_EQ(finished.out, "plain=0 count=0 ");
+    EXPECT_THAT(finished.err, HasSubstr("the stored plan for scale is damaged"));
+}
+
 TEST_F(RunProgram, ASmallGainIsGivenUpWhereCopiesOrNewDecisionsCostMore) {
     store(scale_plan(1000), 4);
     store(count_plan(500), 8);
     EXPECT_EQ(run_app({"plain"}).out, "plain=0 count=0 ");
     store(scale_plan(1000), 4.5);
     EXPECT_EQ(run_app({"changing"}).out, "steps=1000 mostly_known=1000 mostly_new=0 ");
+}
+
+TEST_F(RunProgram, ASmallGainIsGivenUpWhereFurtherStepsCostMore) {
+    Plan plan = scale_plan(1000);
+    plan.routes[0].steps.push_back(plan.routes[0].steps[0]);
+    store(plan, 8);
+    EXPECT_EQ(run_app({"plain"}).out, "plain=0 count=0 ");
+    store(plan, 9);
+    EXPECT_EQ(run_app({"plain"}).out, "plain=1000 count=0 ");
 }
 
 TEST_F(RunProgram, EveryWayOfLaunchingGetsTheWinner) {

@@ -15,10 +15,11 @@ ROUNDS = 7
 MOST_LAUNCH_US = 0.5
 MOST_START_MS = 50
 LAUNCHES = {
-    "untuned_us": "a kernel with no winner",
-    "steady_us": "a winner",
-    "stepping_us": "a winner, with a scalar that changes each time",
-    "constant_us": "a winner that reads a `__constant__` variable",
+    "untuned": "a kernel with no winner",
+    "steady": "a winner",
+    "stepping": "a winner, with a scalar that changes each time",
+    "moving": "a winner, with 16 output buffers in turn",
+    "constant": "a winner that reads a `__constant__` variable",
 }
 
 
@@ -56,8 +57,9 @@ def main() -> int:
 
     rows, added = [], {}
     for key, what in LAUNCHES.items():
-        plain_us, tuned_us = medians(key)
-        added[key] = tuned_us - plain_us
+        plain_us, tuned_us = medians(f"{key}_us")
+        plain_beyond_us, tuned_beyond_us = medians(f"{key}_beyond_us")
+        added[key] = tuned_beyond_us - plain_beyond_us
         rows.append([what, f"{plain_us:.2f} us", f"{tuned_us:.2f} us", f"{added[key]:.2f} us"])
     plain_ms, tuned_ms = (a + b / 1000 for a, b in zip(medians("idle_ms"), medians("first_us"), strict=True))
     start_ms = tuned_ms - plain_ms
@@ -66,7 +68,7 @@ def main() -> int:
     )
     print_table(["Host time of", "As built", "Under `run`", "Added"], rows)
     # A variable costs a copy, which is the driver's time and has no target.
-    launch_us = max(us for key, us in added.items() if key != "constant_us")
+    launch_us = max(us for key, us in added.items() if key != "constant")
     return 0 if launch_us < MOST_LAUNCH_US and start_ms < MOST_START_MS else 1
 
 

@@ -67,10 +67,16 @@ public:
 
     int operator()(Parameters... arguments) const { return Next(this, depth)(arguments...); }
 
-    // Past all the layers.
-    int direct(Parameters... arguments) const {
+    // The driver's function, which is looked up once.
+    Function find() const {
         Function function = innermost_.load(std::memory_order_acquire);
         if (!function) innermost_ = function = reinterpret_cast<Function>(driver_address(symbol));
+        return function;
+    }
+
+    // Past all the layers.
+    int direct(Parameters... arguments) const {
+        const Function function = find();
         return function ? function(arguments...) : cu::not_found;
     }
 

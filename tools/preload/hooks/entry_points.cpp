@@ -12,14 +12,14 @@ namespace warptune::hooks {
 namespace {
 
 // A child cannot use the CUDA that its parent started, and other threads' locks stay locked in it.
-constinit std::atomic<bool> is_forked_child = false;
+constinit std::atomic<bool> has_stepped_aside = false;
 constinit std::atomic<bool> has_called_driver = false;
 
 void start_hooks() noexcept;
 
 template <class Wrapped, class... Arguments>
 int call_through(const Wrapped& chain, Arguments... arguments) noexcept {
-    if (is_forked_child.load(std::memory_order_relaxed)) return chain.direct(arguments...);
+    if (has_stepped_aside.load(std::memory_order_relaxed)) return chain.direct(arguments...);
     start_hooks();
     if (!has_called_driver.load(std::memory_order_relaxed)) has_called_driver = true;
     return chain(arguments...);
@@ -84,7 +84,9 @@ int look_up(auto next, const char* name, void** address, int version, std::uint6
 
 void start_hooks() noexcept {
     [[maybe_unused]] static const bool started = quietly([] {
-        pthread_atfork(nullptr, nullptr, [] { is_forked_child = has_called_driver.load(); });
+        pthread_atfork(nullptr, nullptr, [] {
+            if (has_called_driver) step_aside();
+        });
         wrap_each([](auto next, auto... arguments) { return look_up(next, arguments...); },
                   entry::cuGetProcAddress, entry::cuGetProcAddress_v2);
         watch_contexts();
@@ -94,6 +96,10 @@ void start_hooks() noexcept {
 }
 
 }  // namespace
+
+void step_aside() noexcept {
+    has_stepped_aside = true;
+}
 
 void* driver_address(const char* symbol) noexcept {
     void* address = nullptr;

@@ -23,6 +23,9 @@ namespace entry {
 // the driver, and must not call the driver. Variables outside functions may not have been constructed yet.
 void start_clients();
 
+// From now on every call goes straight to the driver, as in the child of a fork after the driver has started.
+void step_aside() noexcept;
+
 // What the program gets for a symbol that dlsym found there: this library's function, if that has layers.
 void* stand_in_for(const char* symbol, void* found) noexcept;
 bool can_be_hooked(const char* symbol) noexcept;

@@ -1,5 +1,7 @@
 #include "tools/preload/hooks/kernels.hpp"
 
+#include <array>
+#include <atomic>
 #include <deque>
 #include <map>
 #include <shared_mutex>
@@ -31,6 +33,9 @@ struct Known {
     cu::Context context = nullptr;  // null for a library and its CUkernels
 };
 
+// Grows when a handle gets a meaning, or loses it.
+constinit std::atomic<std::uint64_t> handles_epoch = 1;
+
 class KernelTable {
 public:
     void add_code(const void* handle, Loaded loaded) {
@@ -50,6 +55,7 @@ public:
         const Kernel*& kernel = loaded->kernels[name];
         if (!kernel) kernel = &kernels_.emplace_back(name, loaded->image, loaded->module, loaded->library);
         handles_[handle] = {kernel, owner, context};
+        handles_epoch++;
         return kernel;
     }
 
@@ -57,6 +63,7 @@ public:
         const std::unique_lock lock(mutex_);
         if (const auto known = handles_.find(kernel); known != handles_.end())
             handles_[function] = {known->second.meaning, known->second.owner, current_context()};
+        handles_epoch++;
     }
 
     const Kernel* find(const void* handle) {
@@ -79,6 +86,7 @@ public:
         }
         std::erase_if(code_, is_ended);
         std::erase_if(handles_, is_ended);
+        handles_epoch++;
     }
 
 private:
@@ -187,7 +195,18 @@ std::optional<DeviceVariable> Kernel::variable(const std::string& name) const {
 }
 
 const Kernel* kernel_of(cu::Function handle) {
+    struct Remembered {
+        cu::Function handle = nullptr;
+        const Kernel* kernel = nullptr;
+        std::uint64_t epoch = 0;
+    };
+    // Each launch asks, and this needs no lock.
+    static constinit thread_local std::array<Remembered, 16> slots{};
+    Remembered& slot = slots[reinterpret_cast<std::uintptr_t>(handle) * 0x9E3779B97F4A7C15ULL >> 60];
+    const std::uint64_t epoch = handles_epoch;
+    if (slot.handle == handle && slot.epoch == epoch) return slot.kernel;
     const Kernel* kernel = kernel_table().find(handle);
+    if (kernel) slot = {handle, kernel, epoch};
     return kernel || !handle ? kernel : ask_driver_about(handle);
 }
 

@@ -87,6 +87,10 @@ NextLaunch wrap_launches(LaunchChain::Layer layer) {
     return launch_chain.wrap(layer);
 }
 
+std::size_t launch_layers() {
+    return launch_chain.depth;
+}
+
 int submit(const KernelLaunch& launch) {
     const auto& [grid, block, wide_shared_bytes] = launch.geometry;
     const auto shared_bytes = static_cast<unsigned>(wide_shared_bytes);

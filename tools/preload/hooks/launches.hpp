@@ -25,6 +25,7 @@ using NextLaunch = LaunchChain::Next;
 
 // Only from start_clients. Returns what the layer will be given as `next`.
 NextLaunch wrap_launches(LaunchChain::Layer layer);
+std::size_t launch_layers();
 
 // Hands it to the driver, past all the layers.
 int submit(const KernelLaunch& launch);

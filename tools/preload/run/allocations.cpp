@@ -17,12 +17,15 @@ constinit std::atomic<int> frees_under_way = 0;
 
 }  // namespace
 
+std::uint64_t allocations_epoch() {
+    return frees_under_way == 0 ? memory_epoch.load() : 0;
+}
+
 library::Span remembered_allocation_at(cu::Address address) {
     static constinit thread_local std::array<Remembered, 256> slots{};
     Remembered& slot = slots[(address >> 8) * 0x9E3779B97F4A7C15ULL >> 56];
-    const bool is_settled = frees_under_way == 0;
-    const std::uint64_t epoch = memory_epoch;
-    if (!is_settled || slot.epoch != epoch || address - slot.span.start >= slot.span.size_bytes)
+    const std::uint64_t epoch = allocations_epoch();
+    if (epoch == 0 || slot.epoch != epoch || address - slot.span.start >= slot.span.size_bytes)
         slot = {library::allocation_at(address), epoch};
     return slot.span;
 }

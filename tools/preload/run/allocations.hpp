@@ -7,6 +7,9 @@ namespace warptune::run {
 
 library::Span remembered_allocation_at(cu::Address address);
 
+// Grows whenever an allocation may have ended. It is 0 while one is ending.
+std::uint64_t allocations_epoch();
+
 // For memory that this library frees itself.
 void forget_allocations();
 

@@ -87,13 +87,13 @@ public:
         with_choice(
             node, kernel, &copies, [&](const hooks::Kernel& original, TunedKernel& tuned, Choice& choice) {
                 try {
-                    if (choice.route) set(choice.steps.front());
+                    if (choice.route) set(choice.steps[0]);
                 } catch (const CudaError& error) {
                     choice.route = nullptr;
                     choice.reason = fmt::format("the driver refused its winner: {}", error.what());
                 }
                 notes_.push_back({&original, &tuned, choice.route,
-                                  choice.route ? choice.steps.front().geometry : Geometry(), choice.reason});
+                                  choice.route ? choice.steps[0].geometry : Geometry(), choice.reason});
             });
     }
 

@@ -11,8 +11,8 @@ namespace {
 
 // About what it takes to decide on a launch with new numbers.
 constexpr double deciding_us = 5;
-// The host's time to queue the copy of a variable.
-constexpr double copying_us = 4.3;
+// The host's time to queue a step, or the copy of a variable.
+constexpr double queueing_us = 4.3;
 
 constexpr const char* invalid_launch = "the program's launch is not valid";
 
@@ -40,7 +40,7 @@ std::string why_not_copied(const Plan& plan, const Buffer& variable) {
 
 }  // namespace
 
-void** arguments_of(const hooks::KernelLaunch& launch, const Call& call, std::pmr::vector<void*>& unpacked) {
+void** arguments_of(const hooks::KernelLaunch& launch, const Call& call, std::vector<void*>& unpacked) {
     constexpr std::uintptr_t block_key = 1, size_key = 2;
     if (!launch.extra && !call.parameters.empty()) return launch.arguments;
     if (launch.extra && launch.arguments) return nullptr;
@@ -122,7 +122,7 @@ void PlacedWinner::read_attributes(const hooks::Kernel& kernel) {
 const char* PlacedWinner::refusal_by_original(const hooks::KernelLaunch& launch) {
     const auto& [grid, block, shared_bytes] = launch.geometry;
     if (!launchable(launch.geometry) || grid[0] == 0 || grid[1] == 0 || grid[2] == 0) return invalid_launch;
-    const std::uint64_t epoch = attributes_epoch.load(std::memory_order_acquire);
+    const std::uint64_t epoch = kernel_attributes_epoch();
     if (epoch == none_set && block == tuned_geometry_.block && shared_bytes == 0 && !declares_clusters_)
         return nullptr;
     if (attributes_epoch_ != epoch) read_attributes(*launch.kernel);
@@ -142,8 +142,9 @@ const char* PlacedWinner::refusal_by_place(std::size_t route, const Limits& limi
                 return "an argument points into one of its variables";
     if (!limits.is_in_graph) {
         const auto copies = static_cast<double>(std::ssize(pairs) + std::ranges::count_if(pairs, is_written));
-        return copies > 0 && saving_us_ < copies * copying_us
-                   ? "copying its variables would cost more than it gains"
+        const auto further = copies + static_cast<double>(plan_.routes[route].steps.size() - 1);
+        return further > 0 && saving_us_ < further * queueing_us
+                   ? "its further steps and copies of variables would cost the host more than it gains"
                    : nullptr;
     }
     if (plan_.routes[route].steps.size() > 1 || !plan_.routes[route].scratch.empty())
@@ -186,16 +187,19 @@ void PlacedWinner::choose(const hooks::KernelLaunch& launch, const Limits& limit
             choice.pass_over([&] { return route.refusal_of(*check, fit); });
         } else {
             const std::size_t steps = plan_.routes[k].steps.size();
-            choice.steps.reserve(steps);
+            choice.steps.start_over(steps);
             for (std::size_t step = 0; step < steps; step++)
-                route.prepare(step, fit, call, router_.places(), scratch,
-                              choice.steps.emplace_back(choice.memory()));
-            choice.variables.assign(variables_[k].pairs.begin(), variables_[k].pairs.end());
+                route.prepare(step, fit, call, router_.places(), scratch, choice.steps[step]);
+            if (!variables_[k].pairs.empty()) choice.variables = variables_[k].pairs;
             choice.plan = &plan_;
             choice.route = &plan_.routes[k];
             return;
         }
     }
+}
+
+std::uint64_t kernel_attributes_epoch() {
+    return attributes_epoch.load(std::memory_order_acquire);
 }
 
 void watch_attributes() {

@@ -23,15 +23,11 @@ struct Limits {
     const std::vector<VariablePair>* copies = nullptr;
 };
 
-// What is to run for one launch. It allocates nothing for a kernel of ordinary size.
+// What is to run for one launch. It allocates nothing for one plain step.
 class Choice {
-    std::array<std::byte, 1536> room_;
-    std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
-
 public:
     explicit Choice(bool explains) : wants_reason(explains) {}
 
-    std::pmr::memory_resource* memory() { return &memory_; }
     // Keeps the first reason, and makes its text only if that is wanted.
     template <class Reason>
     void pass_over(Reason make_reason) {
@@ -44,11 +40,11 @@ public:
     const Plan* plan = nullptr;
     const Route* route = nullptr;  // null if the program's own kernel is to run
     cu::Context context = nullptr;
-    std::pmr::vector<void*> unpacked =
-        std::pmr::vector<void*>(&memory_);  // the arguments, where the program gave them in one block
-    std::pmr::vector<library::ReadyLaunch> steps{&memory_};
-    std::pmr::vector<VariablePair> variables{&memory_};
+    std::vector<void*> unpacked;  // the arguments, where the program gave them in one block
+    library::SmallArray<library::ReadyLaunch, 1> steps;
+    std::vector<VariablePair> variables;
     std::optional<library::Scratch> scratch;
+    std::span<const library::ArgumentField> fields_read;  // all of the arguments that decided it
 };
 
 // For one thread at a time, whose context is the one that it was made in.
@@ -61,6 +57,9 @@ public:
     // The first memory that a pool takes from the driver is slow to come, and more than most winners need. So
     // a winner with scratch memory joins that pool, or fills its own and leaves it there.
     void reserve_scratch(std::shared_ptr<library::ScratchPool>& pool);
+    const std::vector<library::ArgumentField>& fields_read() const { return router_.reader().fields_read(); }
+    void expect_tuned_call() { router_.expect_tuned_call(); }
+    void count_repeats(std::uint64_t launches) { router_.count_known(launches); }
     void abandon() { router_.module().abandon(); }
 
 private:
@@ -89,8 +88,10 @@ private:
 };
 
 // The address of each argument, wherever the launch has them. Null if it has too few.
-void** arguments_of(const hooks::KernelLaunch& launch, const Call& call, std::pmr::vector<void*>& unpacked);
+void** arguments_of(const hooks::KernelLaunch& launch, const Call& call, std::vector<void*>& unpacked);
 
+// Grows whenever the program sets an attribute of any kernel.
+std::uint64_t kernel_attributes_epoch();
 void watch_attributes();
 
 }  // namespace warptune::run

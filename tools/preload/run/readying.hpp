@@ -1,9 +1,10 @@
 // Reading the database and loading a winner take milliseconds, and a program's own clock often runs from just
-// before its first launch. So both are done at a context's first allocation, which is part of its start.
+// before its first launch. So the first is done while the driver starts, and the second at a context's
+// first allocation.
 #pragma once
 
 namespace warptune::run {
 
-void watch_first_allocations();
+void ready_winners_early();
 
 }  // namespace warptune::run

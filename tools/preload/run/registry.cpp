@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "core/lasting_symbol.hpp"
+#include "db/sqlite.hpp"
 #include "tools/preload/run/options.hpp"
 #include "tuner/variant/symbol_names.hpp"
 
@@ -21,7 +23,10 @@ struct Registered {
 struct Registry {
     std::mutex mutex;
     bool has_read = false;
+    bool has_nothing_to_do = false;
     std::optional<ProgramIndex> index;
+    std::map<std::pair<std::string, std::string>, std::vector<ProgramWinner>>
+        read_ahead;  // by symbol and code
     std::multimap<std::string, Registered> by_symbol;
     std::set<std::string> said;
 
@@ -29,10 +34,18 @@ struct Registry {
         if (said.insert(text).second) say(text);
     }
 
+    void read_index() {
+        if (!index) index.emplace(options().database, options().energy ? Objective::energy : Objective::time);
+    }
+
+    std::vector<ProgramWinner> winners(const std::string& symbol, const std::string& code) {
+        auto early = read_ahead.extract({lasting_symbol(symbol), code});
+        return early ? std::move(early.mapped()) : index.value().winners(symbol, code, true);
+    }
+
     void read_once() {
         try {
-            if (!std::exchange(has_read, true))
-                index.emplace(options().database, options().energy ? Objective::energy : Objective::time);
+            if (!std::exchange(has_read, true)) read_index();
         } catch (const std::exception& error) {
             say(fmt::format("{}; the program runs as built", error.what()));
         }
@@ -61,7 +74,7 @@ std::unique_ptr<TunedKernel> look_up(Registry& all, const hooks::Kernel& kernel)
                          " runs as built, since the code that the program loaded for it cannot be found");
             return untuned("its code cannot be found");
         }
-        std::vector<ProgramWinner> winners = all.index->winners(kernel.symbol, kernel.code(), true);
+        std::vector<ProgramWinner> winners = all.winners(kernel.symbol, kernel.code());
         if (!winners.empty()) return std::make_unique<TunedKernel>(name, std::move(winners), "");
         all.say_once(name + " is not the code that was tuned, and runs as built; tune it again");
         return untuned("it is not the code that was tuned");
@@ -108,11 +121,16 @@ TunedKernel* expected_kernel(const std::string& symbol, const fatbin::CodeDigest
     for (auto [at, end] = all.by_symbol.equal_range(symbol); at != end; ++at)
         if (at->second.code == code)
             return at->second.tuned->has_winners() ? at->second.tuned.get() : nullptr;
-    std::vector<ProgramWinner> winners = all.index->winners(symbol, code, true);
-    if (winners.empty()) return nullptr;
+    std::vector<ProgramWinner> winners = all.winners(symbol, code);
+    if (winners.empty()) {
+        all.has_nothing_to_do = false;
+        return nullptr;
+    }
     auto tuned = std::make_unique<TunedKernel>(function_name(symbol), std::move(winners), "");
     return all.by_symbol.emplace(symbol, Registered{std::move(tuned), nullptr, code})->second.tuned.get();
 } catch (const std::exception&) {
+    const std::lock_guard lock(registry().mutex);
+    registry().has_nothing_to_do = false;
     return nullptr;
 }
 
@@ -121,6 +139,32 @@ bool has_any_winner() {
     const std::lock_guard lock(all.mutex);
     all.read_once();
     return all.index && !all.index->is_empty();
+}
+
+// What fails here fails again when it is needed, and is said then.
+void read_ahead() noexcept {
+    constexpr std::size_t most_kernels = 16;
+    hooks::quietly([] {
+        Registry& all = registry();
+        const std::lock_guard lock(all.mutex);
+        if (all.has_read) return;
+        sql::wait_for_no_lock();
+        all.read_index();
+        const auto kernels = all.index.value().kernels();
+        if (kernels.size() > most_kernels) return;
+        bool may_serve = false;
+        for (const auto& kernel : kernels) {
+            std::vector<ProgramWinner> winners = all.index.value().winners(kernel.first, kernel.second, true);
+            for (const ProgramWinner& stored : winners) may_serve = may_serve || why_unused(stored).empty();
+            all.read_ahead.emplace(kernel, std::move(winners));
+        }
+        all.has_nothing_to_do = !may_serve;
+    });
+}
+
+bool has_nothing_to_do() {
+    const std::lock_guard lock(registry().mutex);
+    return registry().has_nothing_to_do;
 }
 
 void abandon_context(cu::Context context) {

@@ -46,7 +46,7 @@ void start() {
     hooks::on_context_end(abandon_context);
     watch_attributes();
     watch_allocations();
-    watch_first_allocations();
+    ready_winners_early();
     watch_streams();
     // No unverified winner goes into a graph: see graph_verifier.hpp.
     if (!options().verify) watch_graphs();

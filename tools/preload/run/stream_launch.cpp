@@ -77,8 +77,12 @@ void queue_steps(const hooks::KernelLaunch& launch, const Choice& choice, bool& 
 void launch_winner(hooks::NextLaunch next, const hooks::KernelLaunch& launch, std::optional<int>& result) {
     const RunOptions& asked = options();
     TunedKernel& tuned = tuned_kernel(*launch.kernel);
-    if (!tuned.has_winners()) {
-        if (asked.routes) tuned.count("original", tuned.why_none());
+    if (!tuned.may_serve() && !asked.routes) return;
+    if (!tuned.has_winners()) return tuned.count("original", tuned.why_none());
+    const bool may_repeat = !asked.routes && !asked.verify && tuned.repeats().is_worth_asking();
+    const Circumstances circumstances = may_repeat ? Circumstances::now() : Circumstances();
+    if (may_repeat && tuned.repeats().launch_again(launch, circumstances)) {
+        result = cu::success;
         return;
     }
     Choice choice(asked.routes);
@@ -88,6 +92,7 @@ void launch_winner(hooks::NextLaunch next, const hooks::KernelLaunch& launch, st
         if (result) return;
     }
     const bool was_served = choice.route && serve(tuned, next, launch, choice, result);
+    if (was_served && may_repeat) tuned.repeats().remember(launch, circumstances, choice);
     if (asked.routes) tuned.count(was_served ? choice.route->label : "original", choice.reason);
 }
 

@@ -45,6 +45,8 @@ bool suits_any_kernel(const cu::LaunchAttribute& attribute) {
     }
 }
 
+}  // namespace
+
 std::string why_unused(const ProgramWinner& stored) {
     const Plan& plan = stored.winner.plan;
     if (stored.withdrawn) return "its winner is withdrawn: " + *stored.withdrawn;
@@ -54,12 +56,11 @@ std::string why_unused(const ProgramWinner& stored) {
     return "";
 }
 
-}  // namespace
-
 TunedKernel::TunedKernel(std::string name, std::vector<ProgramWinner> winners, std::string why_none)
     : name_(std::move(name)), why_none_(std::move(why_none)) {
     candidates_.reserve(winners.size());
     for (ProgramWinner& stored : winners) {
+        may_serve_ = may_serve_ || why_unused(stored).empty();
         Candidate& candidate = candidates_.emplace_back(Candidate{std::move(stored)});
         const Call& call = candidate.stored.winner.plan.call;
         candidate.geometry = evaluate(call.launch, call.sizes);
@@ -67,7 +68,7 @@ TunedKernel::TunedKernel(std::string name, std::vector<ProgramWinner> winners, s
             if (!setting.varies && !is_float(setting.scalar) && setting.scalar != Scalar::pointer &&
                 setting.offset_bytes + size_bytes(setting.scalar) <=
                     call.parameters.at(setting.parameter).type.size_bytes)
-                candidate.scalars.emplace_back(&setting,
+                candidate.scalars.emplace_back(library::ArgumentField::of(setting),
                                                encode(setting.scalar, setting.value.evaluate(call.sizes)));
     }
 }
@@ -89,11 +90,9 @@ TunedKernel::Site& TunedKernel::site_in(cu::Context context) {
 // By its launch, then by how many of its scalars differ. The newest is first, and so wins a tie.
 TunedKernel::Slot& TunedKernel::nearest(Site& site, const hooks::KernelLaunch& launch) {
     const auto other_scalars = [&](const Slot& slot) {
-        warptune_call call = WARPTUNE_CALL_INIT;
-        call.arguments = launch.arguments;
         return std::ranges::count_if(slot.candidate->scalars, [&](const auto& scalar) {
-            return call.arguments && call.arguments[scalar.first->parameter] &&
-                   library::CallReader::bits_of(call, *scalar.first) != scalar.second;
+            return launch.arguments && launch.arguments[scalar.first.parameter] &&
+                   scalar.first.bits(launch.arguments) != scalar.second;
         });
     };
     Slot* best = &site.slots.front();
@@ -111,12 +110,18 @@ TunedKernel::Slot& TunedKernel::nearest(Site& site, const hooks::KernelLaunch& l
 void TunedKernel::refuse(Slot& slot, const std::string& why) {
     if (slot.refusal.empty()) say(fmt::format("{} runs as built, since {}", name_, why));
     slot.refusal = why;
+    repeats_.forget();
 }
 
-void TunedKernel::place(Slot& slot, int device) {
+void TunedKernel::place(Slot& slot, const Site& site) {
     if (!slot.refusal.empty() || slot.placed) return;
     const library::BesideCapture beside;
-    slot.placed = std::make_unique<PlacedWinner>(slot.candidate->stored.winner, device);
+    auto placed = std::make_unique<PlacedWinner>(slot.candidate->stored.winner, site.device);
+    slot.fields_read = placed->fields_read();
+    for (const Slot& any : site.slots)
+        for (const auto& [field, bits] : any.candidate->scalars)
+            if (site.slots.size() > 1) slot.fields_read.push_back(field);
+    slot.placed = std::move(placed);
 }
 
 // One that fails is tried again at its first launch, which names the cause.
@@ -125,8 +130,10 @@ void TunedKernel::load(cu::Context context, std::shared_ptr<library::ScratchPool
     Site& site = site_in(context);
     for (Slot& slot : site.slots)
         hooks::quietly([&] {
-            place(slot, site.device);
-            if (slot.placed) slot.placed->reserve_scratch(pool);
+            place(slot, site);
+            if (!slot.placed) return;
+            slot.placed->reserve_scratch(pool);
+            slot.placed->expect_tuned_call();
         });
 }
 
@@ -146,8 +153,12 @@ void TunedKernel::choose(const hooks::KernelLaunch& launch, const Limits& limits
     if (site.slots.empty()) return choice.pass_over([] { return "it was tuned on another kind of GPU"; });
     Slot& slot = nearest(site, launch);
     try {
-        place(slot, site.device);
-        if (slot.refusal.empty()) return slot.placed->choose(launch, limits, choice);
+        place(slot, site);
+        if (slot.refusal.empty()) {
+            choice.fields_read = slot.fields_read;
+            slot.placed->count_repeats(repeats_.take_count());
+            return slot.placed->choose(launch, limits, choice);
+        }
     } catch (const std::exception& error) {
         choice.route = nullptr;
         refuse(slot, fmt::format("its winner failed: {}", error.what()));

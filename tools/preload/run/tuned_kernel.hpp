@@ -3,9 +3,12 @@
 #pragma once
 
 #include "db/program_winners.hpp"
-#include "tools/preload/run/placed_winner.hpp"
+#include "tools/preload/run/repeats.hpp"
 
 namespace warptune::run {
+
+// Empty unless it can serve no launch on any GPU.
+std::string why_unused(const ProgramWinner& stored);
 
 // Safe to share between threads, and never destroyed.
 class TunedKernel {
@@ -14,6 +17,7 @@ public:
 
     const std::string& name() const { return name_; }
     bool has_winners() const { return !candidates_.empty(); }
+    bool may_serve() const { return may_serve_; }
     const std::string& why_none() const { return why_none_; }
 
     // Loads every winner now, in the thread's context, and not at its first launch.
@@ -22,6 +26,7 @@ public:
     void choose(const hooks::KernelLaunch& launch, const Limits& limits, Choice& choice);
     void give_up(const Choice& choice, const std::string& why);
     void abandon(cu::Context context);
+    Repeats& repeats() { return repeats_; }
 
     // Whether this is one of the chosen route's first launches.
     bool is_due_for_verifying(const Choice& choice);
@@ -33,8 +38,9 @@ public:
 private:
     struct Candidate {
         ProgramWinner stored;
-        Geometry geometry;                                              // of the launch that was tuned
-        std::vector<std::pair<const Setting*, std::uint64_t>> scalars;  // its integers that do not vary
+        Geometry geometry;  // of the launch that was tuned
+        std::vector<std::pair<library::ArgumentField, std::uint64_t>>
+            scalars;  // its integers that do not vary
     };
 
     // A candidate in a context.
@@ -42,6 +48,7 @@ private:
         const Candidate* candidate = nullptr;
         std::unique_ptr<PlacedWinner> placed;
         std::string refusal;
+        std::vector<library::ArgumentField> fields_read;  // by its checks, and to find that it is the nearest
     };
 
     struct Site {
@@ -53,13 +60,15 @@ private:
 
     Site& site_in(cu::Context context);
     static Slot& nearest(Site& site, const hooks::KernelLaunch& launch);
-    static void place(Slot& slot, int device);
+    static void place(Slot& slot, const Site& site);
     void refuse(Slot& slot, const std::string& why);
 
     const std::string name_;
     const std::string why_none_;
     std::vector<Candidate> candidates_;
+    bool may_serve_ = false;
 
+    Repeats repeats_;
     std::mutex mutex_;
     std::vector<std::unique_ptr<Site>> sites_;
     std::map<const Route*, int> verified_;

@@ -169,7 +169,7 @@ void verify(TunedKernel& tuned, hooks::NextLaunch next, const hooks::KernelLaunc
             const Choice& chosen, std::optional<int>& result) try {
     const Plan& plan = *chosen.plan;
     require_copyable(plan.call);
-    std::pmr::vector<void*> unpacked;
+    std::vector<void*> unpacked;
     void** const given = arguments_of(launch, plan.call, unpacked);
     std::vector<Bytes> arguments;
     std::vector<void*> addresses;
