@@ -98,6 +98,19 @@ struct Arrays {
     }
 };
 
+// Records of `RecordBytes` in tiles of `Rows`, each of which is stored as Arrays.
+template <int UnitBytes, size_t RecordBytes, unsigned Rows>
+struct Tiles {
+    static constexpr int unit_bytes = UnitBytes;
+
+    const void* memory;
+
+    __device__ __forceinline__ char* at(size_t row, unsigned byte) const {
+        const char* const tile = static_cast<const char*>(memory) + row / Rows * (Rows * RecordBytes);
+        return Arrays<UnitBytes, Rows>{tile}.at(row % Rows, byte);
+    }
+};
+
 // For code that is only compiled, to show which accesses are left: it puts every part in one place.
 template <int UnitBytes>
 struct Elsewhere {

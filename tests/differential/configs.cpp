@@ -47,7 +47,8 @@ Config random_config(const Space& space, Dice& dice, bool relaid) {
             try_value(space, config, knob, dice.one_of({"shared", "texture"}));
     for (const std::size_t knob : order) {
         if (!relaid || !knobs[knob].name.starts_with("layout.")) continue;
-        try_value(space, config, knob, knobs[knob].values.back());
+        const std::vector<Value>& values = knobs[knob].values;
+        try_value(space, config, knob, values[dice.between(1, static_cast<int>(values.size()) - 1)]);
         relaid = config[knob] == 0 || dice.percent(30);
     }
     return config;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "core/text.hpp"
 #include "tests/differential/configs.hpp"
 #include "tests/differential/draft.hpp"
 #include "tests/differential/platform.hpp"
@@ -37,16 +38,22 @@ std::string kernel_text(const RandomKernel& kernel) {
 // The kernels of a test, and the changes that its winners should have.
 struct Focus {
     void (*add_parts)(Draft&) = differential::add_parts;
-    std::array<std::string, winners_per_kernel> wanted;  // each a part of what changed_knobs gives
+    std::array<std::string, winners_per_kernel>
+        wanted;  // each some of what changed_knobs gives, with spaces between
 };
+
+bool has_changes(const Space& space, const Config& config, const std::string& changes) {
+    const std::string all = changed_knobs(space, config);
+    return std::ranges::all_of(words_of(changes),
+                               [&](const auto& one) { return all.find(one) != std::string::npos; });
+}
 
 // Any other, where the space has none with that change.
 Config config_with(const Space& space, Dice& dice, const std::string& change) {
-    constexpr int most_draws = 300;
+    constexpr int most_draws = 1000;
     const bool is_relaid = change.empty() ? dice.percent(25) : change.starts_with("layout.");
     Config config = random_config(space, dice, is_relaid);
-    for (int draw = 1; draw < most_draws && changed_knobs(space, config).find(change) == std::string::npos;
-         draw++)
+    for (int draw = 1; draw < most_draws && !has_changes(space, config, change); draw++)
         config = random_config(space, dice, is_relaid);
     return config;
 }
@@ -89,8 +96,7 @@ public:
             return harness_.count("configurations ruled out");
         }
         harness_.count("winners");
-        if (!wanted_.empty() &&
-            changed_knobs(examined_.generator.space(), config_).find(wanted_) != std::string::npos)
+        if (!wanted_.empty() && has_changes(examined_.generator.space(), config_, wanted_))
             harness_.count("winners with " + wanted_);
         if (winner_.is_relaid()) harness_.count("re-laid winners");
         callers_.push_back({load_from_library(winner_)});
@@ -269,7 +275,9 @@ TEST_F(Differential, WideAccessesGiveTheOriginalsOutput) {
 }
 
 TEST_F(Differential, StagedAndSplitRecordsGiveTheOriginalsOutput) {
-    run_focused({add_record_parts, {"layout.cells2", "stage.cells1", "stage."}}, 1);
+    run_focused({add_record_parts,
+                 {"layout.cells2=arrays", "stage.cells1 staging.loads", "layout.cells2=tiles stage.cells2"}},
+                2);
 }
 
 }  // namespace

@@ -7,6 +7,13 @@
 namespace warptune::differential {
 namespace {
 
+// The derived layouts are for one length, so their sizes are constants.
+std::size_t padding_bytes(const Layout& layout) {
+    return layout.unit_bytes *
+           static_cast<std::size_t>(layout.length.evaluate_int({}) -
+                                    layout.rows.evaluate_int({}) * layout.columns.evaluate_int({}));
+}
+
 // A buffer in both layouts. The conversions read and write as much as the winner says that it takes, so the
 // plain copy has at least that.
 class RelaidCopy {
@@ -17,7 +24,7 @@ public:
           own_bytes_(call.lengths.at(buffer.name) * buffer.element.size_bytes),
           relaid_bytes_(runner.relaid_bytes(call, layout)) {
         plain_ = download(pointer_in(call, buffer), own_bytes_);
-        plain_.resize(std::max(plain_.size(), relaid_bytes_));
+        plain_.resize(std::max(plain_.size(), relaid_bytes_ - padding_bytes(layout)));
         relaid_ = upload(std::string(relaid_bytes_, '?'));
         runner.convert(call, layout, Direction::to_relaid, upload(plain_).get(), relaid_.get());
     }

@@ -187,7 +187,7 @@ void f(float* p, int count) {
     k<<<(count + 63) / 64, 64>>>(p, count);
 }
 )";
-    const Scope config{{"block.x", 256}, {"items.count", 1}, {"load.p", "plain"}};
+    const Scope config{{"block.x", 256}, {"items.count", 1}, {"load.p", "plain"}, {"staging.loads", "async"}};
     const std::string patched = in_place(program, config, {64, 1});
     EXPECT_EQ(patched, replaced(program, "63) / 64, 64>>>(p, count);",
                                 "255) / 256, 256>>>(p, count);  // warptune: 1.50x on Board"));

@@ -182,6 +182,21 @@ __global__ void k(const char* table, float* out) {
     EXPECT_THAT(derived.notes(), HasSubstr("a shared copy for 'table': that could misalign 'bytes'"));
 }
 
+TEST(SharedCopy, OfATableIsLeftOutThereToo) {
+    if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
+    const Derived derived(R"(__shared__ char bytes[512];
+__constant__ char table[33] = {1};
+__global__ void k(float* out) {
+    float* row = reinterpret_cast<float*>(bytes);
+    row[threadIdx.x] = table[threadIdx.x];
+    __syncthreads();
+    out[threadIdx.x] = row[31 - threadIdx.x];
+})",
+                          "launch = { grid = [1], block = [32] }\nargs = { out = { shape = [32] } }");
+    EXPECT_TRUE(derived.has("table.table")) << derived.notes();
+    EXPECT_THAT(derived.notes(), HasSubstr("that could misalign 'bytes'"));
+}
+
 TEST(Padding, WidensTheRowsOfADynamicArrayToo) {
     if (const std::string why = why_no_libclang(); !why.empty()) GTEST_SKIP() << why;
     const Derived derived(R"(__global__ void k(float* in, float* out, int n) {

@@ -27,7 +27,8 @@ const std::vector<Pinned> pinned_kernels{
     {"cases/slow/orders",
      "args.aligned args.constants block.x items.adjacent items.count launch.bounds unroll.line19 "
      "unroll.line20 unroll.line22 unroll.line23 unroll.line24",
-     "grid.blocks layout.orders spread.block_size spread.loops spread.threads stage.orders"},
+     "grid.blocks layout.orders spread.block_size spread.loops spread.threads stage.orders "
+     "staging.loads launch.carveout"},
     {"cases/slow/strided_sum",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.ring unroll.line11",
@@ -63,7 +64,7 @@ const std::vector<Pinned> pinned_kernels{
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
      "load.bodies unroll.line15",
      "items.wide layout.accel layout.bodies spread.along spread.block_size spread.blocks spread.loops "
-     "spread.threads stage.bodies"},
+     "spread.threads stage.bodies staging.loads launch.carveout"},
     {"kernels/reduction",
      "args.aligned args.constants args.restrict blocks.count blocks.how blocks.order launch.bounds "
      "launch.carveout load.g_idata unroll.line16 unroll.line20",

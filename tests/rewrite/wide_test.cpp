@@ -129,6 +129,21 @@ TEST_F(Widening, SplitsAndStagesOnlyRecordsWhoseAccessesAreAllKnown) {
     ASSERT_EQ(both.layouts.size(), 1U);
     EXPECT_EQ(both.layouts[0].layout.unit_bytes, 4U);
     EXPECT_EQ(derived.breach(both), "");
+
+    const Variant tiled = derived.variant({{"layout.motes", "tiles"},
+                                           {"stage.motes", true},
+                                           {"staging.loads", "lu"},
+                                           {"launch.carveout", "half"}});
+    EXPECT_THAT(Derived::compile(tiled).ptx, HasSubstr("ld.global.lu.v4"));
+    EXPECT_THAT(Derived::text(tiled), Not(HasSubstr("cp.async")));
+    // Unqualified, it would find a function of the user's by its arguments.
+    EXPECT_THAT(Derived::text(both), HasSubstr("warptune::copy_async(to(piece)"));
+    EXPECT_EQ(tiled.route.steps[0].carveout_percent, 50);
+    EXPECT_THAT(Derived::text(tiled), HasSubstr("warptune::StagedTiles<Mote, 4, "));
+    ASSERT_EQ(tiled.layouts.size(), 1U);
+    EXPECT_EQ(tiled.layouts[0].layout.name, "motes_tiles");
+    EXPECT_EQ(occurrences(Derived::compile(tiled).ptx, "st.global"),
+              occurrences(Derived::compile(both).ptx, "st.global"));
 }
 
 TEST_F(Widening, KeepsAStoreOfBracesAndStagesNothingThatIsWaitedFor) {

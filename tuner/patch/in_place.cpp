@@ -22,7 +22,7 @@ bool changes_nothing(const std::string& knob, const Value& value) {
     if (knob == knob::items || knob == knob::blocks) return value == Value(1);
     if (knob == knob::order) return std::ranges::is_sorted(value.text());
     for (const char* dependent : {knob::item_axis, knob::adjacent, knob::members, knob::along,
-                                  knob::team_blocks, knob::team_block, knob::blocks_run})
+                                  knob::team_blocks, knob::team_block, knob::blocks_run, knob::staging_loads})
         if (knob == dependent) return true;
     return !value.truthy() ||
            std::ranges::count(words_of("as_written none plain constant default"), value.text()) > 0;

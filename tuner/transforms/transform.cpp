@@ -17,11 +17,11 @@ std::string why_rounding_must_stay(const Offer& offer) {
 
 Transforms all_transforms(KnownKernel& kernel) {
     Transforms all;
-    for (const auto make : {make_grid,          make_atomics,     make_thread_mapping, make_spread,
-                            make_loads,         make_transposing, make_tables,         make_padding,
-                            make_blocks,        make_carveout,    make_restrict,       make_alignment,
-                            make_constants,     make_division,    make_float_math,     make_struct_of_arrays,
-                            make_wide_accesses, make_staging,     make_unrolling,      make_launch_bounds})
+    for (const auto make :
+         {make_grid,          make_atomics,   make_thread_mapping, make_spread,     make_loads,
+          make_transposing,   make_tables,    make_padding,        make_blocks,     make_restrict,
+          make_alignment,     make_constants, make_division,       make_float_math, make_struct_of_arrays,
+          make_wide_accesses, make_staging,   make_carveout,       make_unrolling,  make_launch_bounds})
         all.push_back(make(kernel));
     return all;
 }

@@ -17,8 +17,10 @@ std::vector<RecordUses> find_record_uses(KnownKernel& kernel);
 // The size of the largest scalar in it. A struct of arrays has an array for each so many bytes.
 std::size_t unit_bytes(const Type& record);
 
-// A value of the layout's knob.
+// The values of the layout's knob. Each run of `tile_rows` records is a tile, which is a struct of arrays.
 inline constexpr const char* arrays_role = "arrays";
+inline constexpr const char* tiles_role = "tiles";
+inline constexpr unsigned tile_rows = 32;
 
 // Makes the accesses use `places`, an object of that type, even if they were led to the arrays. `role` is for
 // its name.

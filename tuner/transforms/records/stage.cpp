@@ -46,7 +46,7 @@ public:
         const std::string threads =
             offer.find(knob::block[0]) ? knob::block[0] : "(" + offer.users.launch.block[0].text() + ")";
         const std::string rows = offer.find(knob::items) ? threads + " * " + knob::items : threads;
-        std::string room = "0";
+        std::string room = "0", is_staged = "False";
         for (const RecordUses& uses : buffers_) {
             const Buffer& buffer = uses.pointer->buffer;
             const std::string why_not =
@@ -66,36 +66,54 @@ public:
                 needs += fmt::format(" and {} == 'plain'", knob::load(buffer.name));
             const bool has_layouts = offer.find(knob::layout(buffer.name));
             if (has_layouts)
-                needs += fmt::format(" and {} in ['as_written', '{}']", knob::layout(buffer.name),
-                                     can_stage_arrays(buffer) ? arrays_role : "as_written");
+                needs += fmt::format(" and ({0} in ['as_written', '{1}'] or {0} == '{2}' and {3} % {4} == 0)",
+                                     knob::layout(buffer.name),
+                                     can_stage_arrays(buffer) ? arrays_role : "as_written", tiles_role, rows,
+                                     tile_rows);
             offer.require(fmt::format("not {} or ({})", name, needs));
             room += fmt::format(" + ({} if {} else 0)", pitch_bytes(buffer), name);
-            for (const int block : {64, 128}) {
-                offer.propose({Bottleneck::array_of_structs}, {{name, true}, {knob::block[0], block}});
-                if (has_layouts)
-                    offer.propose(
-                        {Bottleneck::array_of_structs},
-                        {{name, true}, {knob::block[0], block}, {knob::layout(buffer.name), arrays_role}});
-            }
+            is_staged += " or " + name;
+            propose(buffer, has_layouts, offer);
         }
-        if (room != "0") offer.require(fmt::format("({}) * {} <= {}", room, rows, most_shared_bytes));
+        if (room == "0") return;
+        offer.require(fmt::format("({}) * {} <= {}", room, rows, most_shared_bytes));
+        offer.add(knob::staging_loads, {"async", "plain", "lu"});
+        offer.hold(fmt::format("not ({})", is_staged), knob::staging_loads);
     }
 
     void apply(const Scope& values, VariantDraft& draft) const override {
         for (const RecordUses& uses : buffers_) {
             const Buffer& buffer = uses.pointer->buffer;
-            const bool is_split = draft.is_relaid(buffer.name);
+            const Value layout = chosen(values, knob::layout(buffer.name), "");
+            const unsigned rows = draft.block[0] * draft.items;
+            const bool suits_layout = !draft.is_relaid(buffer.name) ||
+                                      (layout == Value(arrays_role) && can_stage_arrays(buffer)) ||
+                                      (layout == Value(tiles_role) && rows % tile_rows == 0);
             if (uses.why_not.empty() && chosen(values, knob::stage(buffer.name), false).truthy() &&
-                draft.block[1] * draft.block[2] == 1 && fits(buffer, draft.block[0] * draft.items) &&
-                (!is_split || (can_stage_arrays(buffer) &&
-                               chosen(values, knob::layout(buffer.name), "") == Value(arrays_role))))
-                stage(uses, is_split, draft);
+                draft.block[1] * draft.block[2] == 1 && fits(buffer, rows) && suits_layout)
+                stage(uses, layout, chosen(values, knob::staging_loads, "async").as_string(), draft);
         }
     }
 
 private:
     static constexpr std::size_t piece_bytes = 16;
     static constexpr std::size_t most_shared_bytes = 48 << 10;
+
+    // With few blocks at a time, a record is still cached when its field is written. In another layout the
+    // written fields lie apart, and the others need not stay cached at all.
+    static void propose(const Buffer& buffer, bool has_layouts, Offer& offer) {
+        const auto staged = [&](int block, Scope values) {
+            values.insert({{knob::stage(buffer.name), true}, {knob::block[0], block}});
+            offer.propose({Bottleneck::array_of_structs}, std::move(values));
+        };
+        staged(64, {});
+        if (has_layouts)
+            for (const char* role : {tiles_role, arrays_role})
+                staged(64, {{knob::layout(buffer.name), role}, {knob::staging_loads, "lu"}});
+        staged(128, {});
+        for (const char* share : {"half", "quarter"})
+            staged(32, {{knob::staging_loads, "plain"}, {knob::carveout, share}});
+    }
 
     // An odd number of pieces, where it is a whole number.
     static std::size_t pitch_bytes(const Buffer& buffer) {
@@ -131,12 +149,18 @@ private:
         return steady_reads(uses).empty() ? "it reads no field that it does not also write" : "";
     }
 
-    void stage(const RecordUses& uses, bool is_split, VariantDraft& draft) const {
+    void stage(const RecordUses& uses, const Value& layout, const std::string& loads,
+               VariantDraft& draft) const {
         const Buffer& buffer = uses.pointer->buffer;
         const unsigned rows = draft.block[0] * draft.items;
         const std::string copy = unused_name(kernel_.unit(), buffer.name + "_block");
         std::string type, arguments = uses.pointer->code;
-        if (is_split) {
+        const bool is_split = draft.is_relaid(buffer.name);
+        if (is_split && layout == Value(tiles_role)) {
+            type =
+                fmt::format("warptune::StagedTiles<{}, {}, {}, {}, {}>", buffer.element.spelling,
+                            unit_bytes(buffer.element), length(buffer, kernel_.call.sizes), rows, tile_rows);
+        } else if (is_split) {
             type = fmt::format("warptune::StagedArrays<{}, {}, {}, {}>", buffer.element.spelling,
                                unit_bytes(buffer.element), length(buffer, kernel_.call.sizes), rows);
         } else {
@@ -151,8 +175,11 @@ private:
                    Expression::parse("length > 0").replace({{"length", length_of(buffer)}}));
             arguments += ", " + count;
         }
-        draft.code.opening.push_back(fmt::format("const auto {} = {}::make<{}, {}>({});", copy, type,
-                                                 draft.block[0], &uses - buffers_.data(), arguments));
+        const std::string how = loads == "async"
+                                    ? "warptune::Asynchronously"
+                                    : fmt::format("warptune::ThroughRegisters<warptune::{}>", loads);
+        draft.code.opening.push_back(fmt::format("const auto {} = {}::make<{}, {}, {}>({});", copy, type,
+                                                 draft.block[0], &uses - buffers_.data(), how, arguments));
         lead_to(uses, steady_reads(uses), "staged", type, copy, draft);
         assume_aligned(draft.variant.route, buffer.name, piece_bytes);
         const Expression::Replacements shared{
