@@ -162,9 +162,7 @@ def main() -> None:
     options.add_argument("names", nargs="*", help="of programs or their folders; default: all")
     options.add_argument("--budget", help="for each program")
     options.add_argument("--coverage", default="95", help="for stereo")
-    options.add_argument(
-        "--jobs", type=int, default=1, help="untimed cases at once, whose gains then mean little"
-    )
+    options.add_argument("--jobs", type=int, default=1, help="cases to tune at once; each is timed alone")
     options.add_argument(
         "--cases", type=Path, default=ROOT / "tests/cases", help="a folder laid out likewise"
     )
@@ -187,8 +185,7 @@ def main() -> None:
 
     timed, checked = cases_in("by_hand"), cases_in("second_call", "ordinary")
     for_each(timed + checked, Case.build_as_given, at_once=None)
-    for_each(timed, lambda case: case.tune(budget))
-    for_each(checked, lambda case: case.tune(budget), given.jobs)
+    for_each(timed + checked, lambda case: case.tune(budget), given.jobs)
     for_each(timed + checked, Case.build_patched, at_once=None)
     for_each(timed, Case.time)
     for_each(checked, Case.check, given.jobs)
