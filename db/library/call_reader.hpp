@@ -31,6 +31,15 @@ struct Place {
     }
 };
 
+inline warptune_call call_of(const Geometry& geometry, const void* const* arguments, std::size_t count) {
+    const auto& [grid, block, shared_bytes] = geometry;
+    warptune_call call = WARPTUNE_CALL_INIT;
+    call.geometry = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes};
+    call.arguments = arguments;
+    call.argument_count = count;
+    return call;
+}
+
 // Up to 8 bytes of one argument.
 struct ArgumentField {
     std::uint32_t parameter = 0;

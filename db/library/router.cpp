@@ -58,13 +58,8 @@ void Router::expect_tuned_call() {
         const std::uint64_t bits = encode(setting.scalar, setting.value.evaluate(tuned.sizes));
         std::memcpy(&bytes[setting.parameter][setting.offset_bytes], &bits, size_bytes(setting.scalar));
     }
-    const auto [grid, block, shared_bytes] = evaluate(tuned.launch, tuned.sizes);
-    warptune_call call = WARPTUNE_CALL_INIT;
-    call.geometry = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes};
-    call.arguments = arguments.data();
-    call.argument_count = arguments.size();
     places_ = reader_.tuned_places();
-    look_up(call);
+    look_up(call_of(evaluate(tuned.launch, tuned.sizes), arguments.data(), arguments.size()));
 }
 
 void Router::read(const warptune_call& call) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/input_error.hpp"
-#include "core/parallel.hpp"
 #include "tuner/transforms/knob_names.hpp"
 
 namespace warptune {
@@ -58,10 +57,7 @@ std::optional<Config> general_variant(const Tools& tools, const Variant& winner,
     std::erase_if(nearby, [&](const Config& other) { return !can_stand_in(tools.generator, other, winner); });
     add_with_multipliers(tools.bench.measurable(tools.generator.space()), nearby);
     std::erase_if(nearby, [&](const Config& other) { return std::ranges::count(rejected, other) > 0; });
-    std::vector<Candidate> candidates(nearby.size());
-    for_each_in_parallel(nearby.size(), tools.pool.size(), [&](std::size_t k) {
-        candidates[k] = make_candidates(tools.generator, tools.builder, {nearby[k]}).front();
-    });
+    const std::vector<Candidate> candidates = make_candidates_apart(tools, nearby);
     for (std::size_t k = 0; k < nearby.size(); k++) {
         if (candidates[k].status != Status::ok) continue;
         const Measurement measurement = tools.bench.measure(candidates[k].runnable, best_us);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
 
 namespace warptune {
@@ -13,6 +14,14 @@ void update_average(double& average, double latest, double weight) {
 }
 
 }  // namespace
+
+std::vector<Candidate> make_candidates_apart(const Tools& tools, const std::vector<Config>& configs) {
+    std::vector<Candidate> candidates(configs.size());
+    for_each_in_parallel(configs.size(), tools.pool.size(), [&](std::size_t k) {
+        candidates[k] = make_candidates(tools.generator, tools.builder, {configs[k]}).front();
+    });
+    return candidates;
+}
 
 void require_working(const SessionGpu& gpu, const Runnable& original) {
     const Measurement check = gpu.bench->measure(original, 0);

@@ -23,6 +23,9 @@ struct Tools {
     Bench& bench;
 };
 
+// Each on a compiler of its own, which is sooner done than one batch while the pool is idle.
+std::vector<Candidate> make_candidates_apart(const Tools& tools, const std::vector<Config>& configs);
+
 // One of this process's GPUs, in one run.
 struct SessionGpu {
     Bench* bench = nullptr;

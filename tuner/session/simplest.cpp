@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/parallel.hpp"
-
 namespace warptune {
 namespace {
 
@@ -70,16 +68,16 @@ std::vector<Simplifier::Rival> Simplifier::weigh(const Contender& base, const st
         rivals[k].config = configs[k];
         if (!recall(base, rivals[k]) && has_time_for(0)) unknown.push_back(&rivals[k]);
     }
-    std::vector<Candidate> candidates(unknown.size());
-    for_each_in_parallel(unknown.size(), tools_.pool.size(), [&](std::size_t k) {
-        candidates[k] = is_as_written(unknown[k]->config)
-                            ? Candidate{.runnable = original_}
-                            : make_candidates(tools_.generator, tools_.builder, {unknown[k]->config}).front();
-    });
-    for (std::size_t k = 0; k < unknown.size(); k++) {
-        Rival& rival = *unknown[k];
-        const Runnable& runnable = candidates[k].runnable;
-        if (candidates[k].status != Status::ok) continue;
+    std::vector<Config> to_compile;
+    for (const Rival* rival : unknown)
+        if (!is_as_written(rival->config)) to_compile.push_back(rival->config);
+    const std::vector<Candidate> compiled = make_candidates_apart(tools_, to_compile);
+    const Candidate as_written{.runnable = original_};
+    for (auto next = compiled.begin(); Rival * one : unknown) {
+        Rival& rival = *one;
+        const Candidate& candidate = is_as_written(rival.config) ? as_written : *next++;
+        const Runnable& runnable = candidate.runnable;
+        if (candidate.status != Status::ok) continue;
         if (runnable.code_hash == base.runnable.code_hash) {
             rival = {rival.config, runnable, 1};
             continue;

@@ -14,12 +14,9 @@ public:
         : is_possible_(kernel.target.arch >= 70), has_shared_(!kernel.facts.blocks.shared_bytes.empty()) {}
 
     void offer(Offer& offer) const override {
-        std::string uses_shared = "False";
-        for (const Knob& other : offer.knobs)
-            if (other.name.starts_with(knob::stage(""))) uses_shared += " or " + other.name;
-        if (!is_possible_ || (!has_shared_ && uses_shared == "False")) return;
+        if (!is_possible_ || (!has_shared_ && offer.is_staged.empty())) return;
         offer.add(knob::carveout, {"default", "least", "quarter", "half", "most"});
-        if (!has_shared_) offer.hold(fmt::format("not ({})", uses_shared), knob::carveout);
+        if (!has_shared_) offer.hold(fmt::format("not ({})", offer.is_staged), knob::carveout);
     }
 
     void apply(const Scope& values, VariantDraft& draft) const override {

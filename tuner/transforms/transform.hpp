@@ -27,6 +27,7 @@ struct Offer {
     std::vector<Knob> knobs;  // each one's first value leaves the kernel as it is
     std::vector<Expression> constraints;
     Expression is_relaid{Value(false)};
+    std::string is_staged;  // a condition; empty if no buffer can be
     std::vector<std::string> notes;
     std::vector<Proposal> proposals;
     std::vector<std::pair<std::string, std::string>> holds;

@@ -11,7 +11,6 @@
 namespace warptune::hooks {
 namespace {
 
-// A child cannot use the CUDA that its parent started, and other threads' locks stay locked in it.
 constinit std::atomic<bool> has_stepped_aside = false;
 constinit std::atomic<bool> has_called_driver = false;
 
@@ -84,6 +83,7 @@ int look_up(auto next, const char* name, void** address, int version, std::uint6
 
 void start_hooks() noexcept {
     [[maybe_unused]] static const bool started = quietly([] {
+        // A child cannot use the CUDA that its parent started, and other threads' locks stay locked in it.
         pthread_atfork(nullptr, nullptr, [] {
             if (has_called_driver) step_aside();
         });

@@ -163,12 +163,9 @@ void PlacedWinner::choose(const hooks::KernelLaunch& launch, const Limits& limit
     if (const char* refusal = refusal_by_original(launch)) return choice.pass_over([&] { return refusal; });
     if (saving_us_ < deciding_us && !limits.is_in_graph && router_.is_mostly_new())
         return choice.pass_over([] { return "its launch changes too often for so small a gain"; });
-    const auto& [grid, block, shared_bytes] = launch.geometry;
-    warptune_call call = WARPTUNE_CALL_INIT;
-    call.geometry = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes};
+    warptune_call call = library::call_of(launch.geometry, arguments_of(launch, plan_.call, choice.unpacked),
+                                          plan_.call.parameters.size());
     call.stream = launch.stream;
-    call.arguments = arguments_of(launch, plan_.call, choice.unpacked);
-    call.argument_count = plan_.call.parameters.size();
     if (!call.arguments || std::count(call.arguments, call.arguments + call.argument_count, nullptr) > 0)
         return choice.pass_over([] { return invalid_launch; });
 

@@ -24,6 +24,13 @@ std::string why_records_stay(const KnownKernel& kernel, const KnownPointer& poin
     return buffer.element.align_bytes < unit_bytes(buffer.element) ? "its records are packed" : "";
 }
 
+void lead_elsewhere(const RecordUses& uses, VariantDraft& draft) {
+    const std::string name = unused_name(draft.kernel.unit(), "elsewhere");
+    const std::string type = fmt::format("warptune::Elsewhere<{}>", unit_bytes(uses.pointer->buffer.element));
+    draft.code.further_parameters.push_back("char* " + name);
+    lead_to(uses, uses.accesses, "moved", type, fmt::format("{}{{{}}}", type, name), draft);
+}
+
 }  // namespace
 
 std::size_t unit_bytes(const Type& record) {
@@ -92,12 +99,23 @@ void lead_to(const RecordUses& uses, const std::vector<syntax::Access>& accesses
     draft.needs_distinct_buffers = true;
 }
 
-void lead_elsewhere(const RecordUses& uses, const std::vector<syntax::Access>& accesses,
-                    VariantDraft& draft) {
-    const std::string name = unused_name(draft.kernel.unit(), "elsewhere");
-    const std::string type = fmt::format("warptune::Elsewhere<{}>", unit_bytes(uses.pointer->buffer.element));
-    draft.code.further_parameters.push_back("char* " + name);
-    lead_to(uses, accesses, "moved", type, fmt::format("{}{{{}}}", type, name), draft);
+std::vector<TrialEdit> trials_elsewhere(std::vector<RecordUses>& buffers,
+                                        const char* (*objection)(const MemoryUse& left)) {
+    std::vector<TrialEdit> all;
+    for (RecordUses& uses : buffers) {
+        if (!uses.why_not.empty()) continue;
+        const auto back_off = [&uses] {
+            uses.why_not = "its accesses do not compile in another form";
+            return false;
+        };
+        const auto inspect = [&uses, objection](const PtxFacts& facts) {
+            const std::string why =
+                objection(pointer_use(facts, uses.pointer->parameter, uses.pointer->buffer.offset_bytes));
+            if (!why.empty()) uses.why_not = why;
+        };
+        all.push_back({[&uses](VariantDraft& draft) { lead_elsewhere(uses, draft); }, back_off, inspect});
+    }
+    return all;
 }
 
 }  // namespace warptune

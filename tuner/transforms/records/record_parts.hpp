@@ -1,7 +1,7 @@
 // The places where a kernel uses the records of one buffer, and how they are led to another copy of those.
 #pragma once
 
-#include "tuner/transforms/draft.hpp"
+#include "tuner/transforms/transform.hpp"
 
 namespace warptune {
 
@@ -27,7 +27,9 @@ inline constexpr unsigned tile_rows = 32;
 void lead_to(const RecordUses& uses, const std::vector<syntax::Access>& accesses, const std::string& role,
              const std::string& type, const std::string& places, VariantDraft& draft);
 
-// For a trial, whose PTX then shows the buffer's other accesses.
-void lead_elsewhere(const RecordUses& uses, const std::vector<syntax::Access>& accesses, VariantDraft& draft);
+// Trials that lead each buffer's accesses elsewhere. `objection` gets those that the PTX then still shows,
+// and gives the buffer's `why_not`, or an empty text.
+std::vector<TrialEdit> trials_elsewhere(std::vector<RecordUses>& buffers,
+                                        const char* (*objection)(const MemoryUse& left));
 
 }  // namespace warptune

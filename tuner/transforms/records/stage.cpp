@@ -22,21 +22,9 @@ public:
 
     // The PTX must show no write but those that the tree found.
     std::vector<TrialEdit> trials() override {
-        std::vector<TrialEdit> all;
-        for (RecordUses& uses : buffers_) {
-            if (!uses.why_not.empty()) continue;
-            const auto back_off = [&uses] {
-                uses.why_not = "its accesses do not compile in another form";
-                return false;
-            };
-            const auto inspect = [&uses](const PtxFacts& facts) {
-                if (pointer_use(facts, uses.pointer->parameter, uses.pointer->buffer.offset_bytes).written)
-                    uses.why_not = "it is not known which of its fields are written";
-            };
-            all.push_back({[&uses](VariantDraft& draft) { lead_elsewhere(uses, uses.accesses, draft); },
-                           back_off, inspect});
-        }
-        return all;
+        return trials_elsewhere(buffers_, [](const MemoryUse& left) {
+            return left.written ? "it is not known which of its fields are written" : "";
+        });
     }
 
     void offer(Offer& offer) const override {
@@ -79,6 +67,7 @@ public:
         offer.require(fmt::format("({}) * {} <= {}", room, rows, most_shared_bytes));
         offer.add(knob::staging_loads, {"async", "plain", "lu"});
         offer.hold(fmt::format("not ({})", is_staged), knob::staging_loads);
+        offer.is_staged = is_staged;
     }
 
     void apply(const Scope& values, VariantDraft& draft) const override {

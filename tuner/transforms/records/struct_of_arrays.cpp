@@ -21,22 +21,9 @@ public:
     }
 
     std::vector<TrialEdit> trials() override {
-        std::vector<TrialEdit> all;
-        for (RecordUses& uses : buffers_) {
-            if (!uses.why_not.empty()) continue;
-            const auto back_off = [&uses] {
-                uses.why_not = "its accesses do not compile in another form";
-                return false;
-            };
-            const auto inspect = [&uses](const PtxFacts& facts) {
-                const MemoryUse use =
-                    pointer_use(facts, uses.pointer->parameter, uses.pointer->buffer.offset_bytes);
-                if (use.read || use.written) uses.why_not = "not all of its accesses can be redirected";
-            };
-            all.push_back({[&uses](VariantDraft& draft) { lead_elsewhere(uses, uses.accesses, draft); },
-                           back_off, inspect});
-        }
-        return all;
+        return trials_elsewhere(buffers_, [](const MemoryUse& left) {
+            return left.read || left.written ? "not all of its accesses can be redirected" : "";
+        });
     }
 
     void offer(Offer& offer) const override {
