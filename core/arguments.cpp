@@ -64,7 +64,7 @@ Geometry evaluate(const Launch& launch, const Scope& scope) {
 bool launchable(const Geometry& geometry) {
     for (std::size_t axis = 0; axis < 3; axis++)
         if (geometry.grid[axis] > max_grid[axis] || geometry.block[axis] > max_block[axis]) return false;
-    return geometry.block[0] * geometry.block[1] * geometry.block[2] <= max_block_threads;
+    return volume(geometry.block) <= max_block_threads;
 }
 
 Scope launcher_scope(const Call& call, const Scope& sizes) {
@@ -120,6 +120,10 @@ const Buffer& buffer_named(const Call& call, const std::string& name) {
     for (const Buffer& buffer : call.buffers)
         if (buffer.name == name) return buffer;
     throw InputError(fmt::format("the plan for '{}' names a buffer '{}' that it lacks", call.kernel, name));
+}
+
+std::size_t buffer_index(const Call& call, const std::string& name) {
+    return static_cast<std::size_t>(&buffer_named(call, name) - call.buffers.data());
 }
 
 const Buffer& owner_of(const Call& call, const Buffer& buffer) {

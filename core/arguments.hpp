@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,6 +19,11 @@ struct Geometry {
 
     bool operator==(const Geometry&) const = default;
 };
+
+// The threads of a block, or the blocks of a grid.
+constexpr std::uint64_t volume(const std::array<unsigned, 3>& extents) {
+    return std::uint64_t{extents[0]} * extents[1] * extents[2];
+}
 
 // What every CUDA device allows.
 inline constexpr std::array<unsigned, 3> max_grid{2147483647, 65535, 65535};
@@ -48,8 +54,9 @@ Expression::Replacements launcher_sizes(const Call& call, const std::set<std::st
 
 Expression product(const std::vector<Expression>& factors);
 
-// Throws InputError if the call has no such buffer.
+// These throw InputError if the call has no such buffer.
 const Buffer& buffer_named(const Call& call, const std::string& name);
+std::size_t buffer_index(const Call& call, const std::string& name);
 
 // The buffer that owns this one's memory.
 const Buffer& owner_of(const Call& call, const Buffer& buffer);

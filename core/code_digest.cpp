@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
 #include <utility>
 
 #include "core/code_formats.hpp"
 #include "core/hash.hpp"
+#include "core/text.hpp"
 
 namespace warptune::fatbin {
 namespace {
@@ -71,7 +71,7 @@ void read_cubin(std::string_view cubin, OwnedText& owned, std::set<std::string>&
 }
 
 bool is_in_name(char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) || c == '_' || c == '$';
+    return in_identifier(c) || c == '$';
 }
 
 // Labels and frames carry their function's number in the file: $L__BB3_2, __local_depot3.

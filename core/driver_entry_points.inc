@@ -86,5 +86,3 @@ WARPTUNE_NEWER_ENTRY_POINT(queue_allocate, cuMemAllocFromPoolAsync,
 WARPTUNE_NEWER_ENTRY_POINT(queue_free, cuMemFreeAsync, (cu::Address, cu::Stream))
 // From 11.4. card_uuid gives a MIG slice its card's.
 WARPTUNE_NEWER_ENTRY_POINT(device_uuid, cuDeviceGetUuid_v2, (CUuuid_st*, int))
-// From 12.0.
-WARPTUNE_NEWER_ENTRY_POINT(function_of_kernel, cuKernelGetFunction, (cu::Function*, cu::Kernel))

@@ -1,4 +1,4 @@
-// What messages about a JSON file need, and the parser's tree does not keep.
+// JSON as text: writing it, and what messages about a file need that the parser's tree does not keep.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,12 @@
 #include <string_view>
 
 namespace warptune {
+
+// Users' text need not be UTF-8, and such bytes are replaced.
+template <class Json>
+std::string json_text(const Json& value, int indent = -1) {
+    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 // Copying or printing a deep value would overflow the stack. The parser's own callback could refuse one, but
 // makes parsing a long list quadratic. Throws InputError.

@@ -1,6 +1,8 @@
 // Questions about a route's steps.
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "core/plan.hpp"
@@ -23,5 +25,9 @@ std::vector<std::size_t> scratch_sizes_bytes(const Route& route, const Scope& sc
 
 // Throws InputError unless there is a launch, and all that the steps name is in the call or the route.
 void require_sound_steps(const Call& call, const Route& route);
+
+// The variables that its checks read, and those that its steps and scratch buffers do.
+std::set<std::string> names_in_conditions(const Route& route);
+std::set<std::string> names_in_steps(const Route& route);
 
 }  // namespace warptune

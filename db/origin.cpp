@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/json_text.hpp"
 #include "db/database_file.hpp"
 #include "db/stored_paths.hpp"
 
@@ -49,8 +50,7 @@ void write_origin(const sql::Connection& connection, RunId run, Origin origin) {
     if (origin.readings.empty() || !facts.is_object()) return;
     change_paths(StoredPaths::into(connection.file()), origin);
     facts["origin"] = origin;
-    const std::string version =
-        release + facts.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    const std::string version = release + json_text(facts);
     sql::Statement(connection, "UPDATE runs SET version = ? WHERE id = ?").with(version, run.value).step();
 }
 

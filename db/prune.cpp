@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
@@ -20,7 +19,7 @@ namespace {
 // "a10" is not in "nvidia a100", and nor is "1", which other commands take for a GPU's number.
 bool has_words(const std::string& name, const std::string& words) {
     const auto in_word = [&](std::size_t at) {
-        return at < name.size() && std::isalnum(static_cast<unsigned char>(name[at]));
+        return at < name.size() && (is_letter(name[at]) || is_digit(name[at]));
     };
     for (std::size_t at = name.find(words); at != std::string::npos; at = name.find(words, at + 1))
         if ((at == 0 || !in_word(at - 1)) && !in_word(at + words.size())) return true;

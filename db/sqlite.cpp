@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <cctype>
 #include <limits>
 #include <utility>
 
 #include "core/input_error.hpp"
+#include "core/text.hpp"
 
 void warptune::refuse_as_damaged(const std::filesystem::path& file, std::string_view how) {
     throw UnusableDatabase(
@@ -25,7 +25,7 @@ std::string uri_of(const std::filesystem::path& file) {
     std::string uri = "file://";
     for (const char byte : std::filesystem::absolute(file).string()) {
         const auto code = static_cast<unsigned char>(byte);
-        uri += byte == '/' || std::isalnum(code) ? std::string(1, byte) : fmt::format("%{:02X}", code);
+        uri += byte == '/' || in_identifier(byte) ? std::string(1, byte) : fmt::format("%{:02X}", code);
     }
     return uri;
 }

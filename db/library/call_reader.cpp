@@ -8,30 +8,13 @@
 #include "core/checks.hpp"
 #include "core/input_error.hpp"
 #include "core/lengths.hpp"
+#include "core/steps.hpp"
 #include "db/library/failure.hpp"
 
 namespace warptune::library {
 namespace {
 
 constexpr std::array pitched_fields{".pitch", ".xsize", ".ysize"};
-
-std::set<std::string> names_in_conditions(const Route& route) {
-    std::set<std::string> names;
-    for (const Check& check : route.checks) names.merge(check.condition.names());
-    return names;
-}
-
-std::set<std::string> names_in_steps(const Route& route) {
-    std::set<std::string> names;
-    for (const ScratchBuffer& buffer : route.scratch) names.merge(buffer.size_bytes.names());
-    for (const Step& step : route.steps) {
-        for (const auto& sizes : {step.launch.grid, step.launch.block})
-            for (const Expression& size : sizes) names.merge(size.names());
-        names.merge(step.launch.shared_bytes.names());
-        for (const Binding& binding : step.bindings) names.merge(binding.value.names());
-    }
-    return names;
-}
 
 std::set<std::string> names_used(const Plan& plan) {
     std::set<std::string> names;

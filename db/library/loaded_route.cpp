@@ -34,8 +34,8 @@ LoadedRoute::LoadedRoute(const Plan& plan, const Route& route, DeviceModule& mod
         if (std::ranges::any_of(guards, [&](const Setting* guard) { return names.contains(guard->name); }))
             guard_checks_.push_back(check);
         else
-            checks_.push_back({check, check.buffer.empty() ? 0 : index_of(check.buffer),
-                               check.other.empty() ? 0 : index_of(check.other)});
+            checks_.push_back({check, check.buffer.empty() ? 0 : buffer_index(plan_.call, check.buffer),
+                               check.other.empty() ? 0 : buffer_index(plan_.call, check.other)});
     }
     for (std::size_t k = 0; k < checks_.size(); k++)
         if (checks_[k].kind != Check::Kind::condition && checks_[k].kind != Check::Kind::launch)
@@ -46,10 +46,6 @@ LoadedRoute::LoadedRoute(const Plan& plan, const Route& route, DeviceModule& mod
             driver().set_function_attribute.unchecked(functions_.back(), cu::carveout_percent,
                                                       *step.carveout_percent);
     }
-}
-
-std::size_t LoadedRoute::index_of(const std::string& buffer) const {
-    return static_cast<std::size_t>(&buffer_named(plan_.call, buffer) - plan_.call.buffers.data());
 }
 
 Fit LoadedRoute::fit(const Scope& scope) const try {
@@ -160,7 +156,7 @@ void LoadedRoute::prepare(std::size_t step, const Fit& fit, const warptune_call&
         } else if (binding.kind == Binding::Kind::scratch) {
             arguments[k] = &scratch.address(binding.scratch);
         } else if (binding.kind == Binding::Kind::texture) {
-            const std::size_t buffer = index_of(binding.texture.buffer);
+            const std::size_t buffer = buffer_index(plan_.call, binding.texture.buffer);
             arguments[k] =
                 module_.textures(binding.texture, places[buffer].pointer, *fit.buffer_bytes[buffer]);
         } else {

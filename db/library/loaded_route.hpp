@@ -61,7 +61,6 @@ public:
                                   const std::vector<Place>& places);
 
 private:
-    std::size_t index_of(const std::string& buffer) const;
     std::optional<std::string> add_to_fit(const LoadedCheck& check, const Scope& scope, Fit& fit) const;
     bool passes(const LoadedCheck& check, const Fit& fit, const warptune_call& call,
                 const std::vector<Place>& places, Scratch& scratch);

@@ -106,7 +106,7 @@ bool admit(cu::Function function, const Geometry& geometry) {
         return static_cast<std::size_t>(value);
     };
     if (!launchable(geometry) || geometry.shared_bytes > INT_MAX ||
-        std::size_t{geometry.block[0]} * geometry.block[1] * geometry.block[2] > attribute(cu::most_threads))
+        volume(geometry.block) > attribute(cu::most_threads))
         return false;
     // Only ever raised, since launches that were admitted before will come again.
     return geometry.shared_bytes == 0 || geometry.shared_bytes <= attribute(cu::most_dynamic_shared_bytes) ||

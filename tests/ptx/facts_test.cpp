@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 #include "tests/ptx/nvrtc.hpp"
 #include "tests/support/scratch.hpp"
 #include "tuner/ptx/module.hpp"
@@ -20,6 +22,12 @@ PtxFacts facts_of(const std::string& source, std::vector<const char*> options = 
     for (const ptx::Function& function : ptx::parse_module(text).functions)
         if (function.is_entry) return analyse_ptx(text, function.name);
     throw std::runtime_error("no kernel in " + source);
+}
+
+std::vector<std::string> cooperation_of(const PtxFacts& facts) {
+    std::vector<std::string> texts(facts.cooperation.size());
+    std::ranges::transform(facts.cooperation, texts.begin(), &Cooperation::text);
+    return texts;
 }
 
 std::string letters(const MemoryUse& use) {
@@ -77,7 +85,7 @@ TEST(PtxFacts, SeesTheTraps) {
 
     const PtxFacts transpose = facts_of_case("traps/tiled_transpose");
     EXPECT_EQ(uses(transpose, 2), "wr");
-    EXPECT_THAT(transpose.cooperation, ElementsAre("use shared memory", "meet at a barrier"));
+    EXPECT_THAT(cooperation_of(transpose), ElementsAre("use shared memory", "meet at a barrier"));
 
     const PtxFacts energy =
         facts_of_case("traps/templated", {},
@@ -160,7 +168,7 @@ TEST(PtxFacts, CoversCalledFunctions) {
     const PtxFacts direct = facts_of_body("put(a + (int)*b);", helpers);
     EXPECT_EQ(uses(direct, 3), "wr-");
     EXPECT_THAT(direct.special_registers, Contains("tid.y"));
-    EXPECT_THAT(direct.cooperation, ElementsAre("meet at a barrier"));
+    EXPECT_THAT(cooperation_of(direct), ElementsAre("meet at a barrier"));
     EXPECT_FALSE(direct.recursive);
 
     const PtxFacts recursive = facts_of_body("*a = depth(b, m);", helpers);
@@ -170,7 +178,7 @@ TEST(PtxFacts, CoversCalledFunctions) {
     const PtxFacts indirect = facts_of_body("(m ? put : skip)(a);", helpers);
     EXPECT_TRUE(indirect.parameters[0].pointers.at(0).written);
     EXPECT_TRUE(indirect.recursive);
-    EXPECT_THAT(indirect.cooperation, Contains("meet at a barrier"));
+    EXPECT_THAT(cooperation_of(indirect), Contains("meet at a barrier"));
 }
 
 TEST(PtxFacts, NamesEachKindOfCooperation) {
@@ -185,7 +193,7 @@ TEST(PtxFacts, NamesEachKindOfCooperation) {
         {"while (!ready(c)) a[i]++;", "wait in a loop"}};
     const std::string ready = "__device__ __noinline__ bool ready(volatile long long* p) { return *p; }";
     for (const auto& [body, words] : cases)
-        EXPECT_THAT(facts_of_body(body, ready).cooperation, ElementsAre(HasSubstr(words))) << body;
+        EXPECT_THAT(cooperation_of(facts_of_body(body, ready)), ElementsAre(HasSubstr(words))) << body;
 }
 
 TEST(PtxFacts, AtomicsAndVolatileAloneAreNoCooperation) {

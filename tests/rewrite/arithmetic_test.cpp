@@ -54,6 +54,19 @@ out = { shape = [64] }
     EXPECT_FALSE(variant.reorders_sums);
 }
 
+TEST_F(Arithmetic, AtomicsPastTheLimitAreNamed) {
+    std::string parameters, body, rest = "launch = { grid = [1], block = [64] }\n[args]\n";
+    for (const char name : std::string_view("abcdefg")) {
+        parameters += fmt::format("{}int* {}", parameters.empty() ? "" : ", ", name);
+        body += fmt::format("atomicAdd({}, 1);\n", name);
+        rest += fmt::format("{} = {{ shape = [1], fill = 0 }}\n", name);
+    }
+    const Derived derived(fmt::format("__global__ void k({}) {{\n{}}}", parameters, body), rest);
+    EXPECT_TRUE(derived.has("atomics.f"));
+    EXPECT_FALSE(derived.has("atomics.g"));
+    EXPECT_THAT(derived.notes(), HasSubstr("atomics on 'g': only 6 buffers or lines"));
+}
+
 // Threads that have returned would meet the others at the wrong barrier.
 TEST_F(Arithmetic, AtomicsGetNoCopyBesideTheKernelsOwnBarriers) {
     const Derived derived(R"(__global__ void k(float* in, float* out, int n) {

@@ -55,6 +55,21 @@ TEST(Conditionals, InASourceForNvrtcSeeNothingOfTheHost) {
                 refuses_with("include <cuda/std/climits> before it"));
 }
 
+TEST(Conditionals, SeeTheHostCompilersFeaturesOnlyInASourceForNvcc) {
+    const Scratch scratch;
+    const auto file =
+        scratch.write("app.cu", fmt::format("#if defined(__AVX2__) || defined(_OPENMP)\n"
+                                            "__global__ void k(int* yes) {{}}\n#else\n{}#endif\n",
+                                            empty_kernel));
+    const auto sees_them = [&](std::vector<std::string> options) {
+        const AskNvcc ask = [](const std::string&) { return "#define __AVX2__ 1\n#define _OPENMP 201511\n"; };
+        const SourceFiles files(file, {}, {std::move(options), ask});
+        return text_of(extract(files, {.roots = {"k"}, .arch = 75})).find("yes") != std::string::npos;
+    };
+    EXPECT_TRUE(sees_them({}));
+    EXPECT_FALSE(sees_them({"--device-as-default-execution-space"}));
+}
+
 TEST(Conditionals, SeeWhatTheDevicePassSees) {
     EXPECT_TRUE(holds("defined(__CUDACC__) && defined __NVCC__ && __CUDA_ARCH__ == 750 && !defined(_WIN32)"));
     EXPECT_TRUE(holds("CUDART_VERSION == 13000 && __CUDACC_VER_MAJOR__ == 13 && __cplusplus >= 201402L"));

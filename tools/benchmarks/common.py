@@ -40,6 +40,11 @@ class Warptune:
         other.folder = other._working_folder = shutil.copytree(sources, self.folder / name)
         return other
 
+    def of_build(self, command: Path) -> "Warptune":
+        other = copy.copy(self)
+        other.command = command.resolve()
+        return other
+
     def run(self, run_name: str, *words: str) -> str:
         environment = {"WARPTUNE_DB": str(self.folder / f"{run_name}.db"), "WARPTUNE_CACHE": "off"}
         return output_of(str(self.command), *words, environment=environment, folder=self._working_folder)

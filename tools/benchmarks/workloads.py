@@ -89,11 +89,25 @@ def print_pace(runs: dict[str, Json], short_runs: dict[str, Json]) -> None:
     print_table(heading + (["Short run's share of the best speed"] if short_runs else []), rows)
 
 
+def print_against(runs: dict[str, Json], earlier_runs: dict[str, Json]) -> None:
+    def figures(run: Json) -> list[float | None]:
+        times_us = [run[key]["time_us"] if run[key] else None for key in ["best", "best_relaid"]]
+        return [*times_us, run["counts"]["ok"] / run["search_s"]]
+
+    def cell(before: float | None, now: float | None) -> str:
+        change = f" ({now / before - 1:+.1%})" if before and now else ""
+        return " / ".join(f"{figure:.1f}" if figure else "none" for figure in [before, now]) + change
+
+    rows = [[name, *map(cell, figures(earlier_runs[name]), figures(run))] for name, run in runs.items()]
+    print_table(["The other build / this", "Drop-in, us", "Re-laid, us", "Verified a second"], rows)
+
+
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("only", nargs="*", help=f"problem or .cu files, or some of: {', '.join(WORKLOADS)}")
     options.add_argument("--budget", help="default: warptune's own")
     options.add_argument("--short", metavar="BUDGET", help="tune again with this budget and another seed")
+    options.add_argument("--against", type=Path, metavar="WARPTUNE", help="take turns with another build")
     options.add_argument("--exports", action="store_true", help="run self-tests and compute-sanitizer")
     options.add_argument("--profile", action="store_true", help="read counters with Nsight Compute")
     options.add_argument("--awkward", action="store_true", help="tune at one element and at primes instead")
@@ -108,7 +122,13 @@ def main() -> None:
         }
 
     budget = ["--budget", given.budget] if given.budget else []
-    runs = {name: warptune.tune(name, *budget, *words) for name, words in chosen.items()}
+    runs, earlier_runs = {}, {}
+    for name, words in chosen.items():
+        if given.against:
+            earlier_runs[name] = warptune.of_build(given.against).tune(f"{name}-earlier", *budget, *words)
+        runs[name] = warptune.tune(name, *budget, *words)
+    if earlier_runs:
+        print_against(runs, earlier_runs)
     gathers = [name for name in runs if chosen[name][0] == "gather" and not given.awkward]
     print_winners(runs, {name: thrust_gather_us(warptune, name, runs[name]) for name in gathers})
     short_runs = {

@@ -13,6 +13,7 @@ namespace warptune::graph_verifier {
 namespace {
 
 namespace entry = hooks::entry;
+using hooks::on_success;
 using hooks::quietly;
 using hooks::wrap_each;
 
@@ -91,12 +92,6 @@ private:
 };
 
 constinit Verifier* verifier = nullptr;
-
-// Passes the driver's result through.
-int on_success(int result, auto work) {
-    if (result == cu::success) quietly(work);
-    return result;
-}
 
 }  // namespace
 

@@ -12,6 +12,11 @@ Options capture_options() {
             {"output,o", "FOLDER", "where to keep the captured launch; default: NAME.capture"}};
 }
 
+void refuse_sizes_and_data(const CommandLine& line) {
+    refuse_options(line, {"size", "input", "data", "replay", "recording"},
+                   "does not go with a program, which gives the sizes and the data itself");
+}
+
 CaptureRequest read_capture_request(const CommandLine& line) {
     const std::vector<std::string>& program = line.after_dashes();
     const std::vector<std::string>& operands = line.operands();

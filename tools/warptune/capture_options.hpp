@@ -9,4 +9,7 @@ namespace warptune {
 Options capture_options();
 CaptureRequest read_capture_request(const CommandLine& line);
 
+// Throws for the options that only a problem file can take.
+void refuse_sizes_and_data(const CommandLine& line);
+
 }  // namespace warptune

@@ -1,5 +1,7 @@
 // `warptune export`
 #include "tuner/output/export.hpp"
+#include "core/text.hpp"
+#include "tuner/program/source_macros.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -122,14 +124,13 @@ void refuse_clashes(const CommandLine& line) {
 
 std::string beside_text(const CommandLine& line, const std::vector<Answer>& winners) {
     const Run& run = winners.front().run;
-    const std::filesystem::path database = database_file(line);
-    const std::filesystem::path root = todays_build(line).root;
-    const BesideCode beside =
-        beside_code(winners, {.name = run.subject.name,
-                              .macros = program::macros_of_source(database, run, root),
-                              .always_shared_bytes = false,
-                              .is_internal = false,
-                              .redefined_macros = program::redefined_macros(database, run, root)});
+    const program::SourceMacros macros =
+        program::source_macros(database_file(line), run, todays_build(line).root);
+    const BesideCode beside = beside_code(winners, {.name = run.subject.name,
+                                                    .macros = macros.defined,
+                                                    .always_shared_bytes = false,
+                                                    .is_internal = false,
+                                                    .redefined_macros = macros.redefined});
     warn_of(beside.left_out);
     if (line.has("declarations"))
         return declarations_header(winners.front().winner.plan.call, beside.declaration);
@@ -153,8 +154,7 @@ Exported export_text(const CommandLine& line, Answer answer, const std::filesyst
         if (line.has("beside")) return {beside_text(line, winners), "for use beside your own"};
         const MergedPlan merged = merge_winners(winners);
         warn_of(merged.left_out);
-        return {export_source(merged, options), fmt::format("with {} winner{}", merged.winners.size(),
-                                                            merged.winners.size() == 1 ? "" : "s")};
+        return {export_source(merged, options), "with " + counted(merged.winners.size(), "winner")};
     }
     if (line.has("own-kernel")) {
         const std::optional<std::string> stale = answer.stale;

@@ -125,11 +125,11 @@ private:
             grid.push_back(fmt::format("ceil_div({}, {})", extents_[axis], block[axis]));
         text_ += "\n# As between <<< and >>> in your program.\n[launch]\n";
         entry("grid", toml_list(grid));
-        const std::vector<std::string>& reasons = facts_.ptx.cooperation;
+        const std::vector<Cooperation>& reasons = facts_.ptx.cooperation;
         entry("block", fmt::format("[{}]", fmt::join(block, ", ")),
-              reasons.empty()
-                  ? ""
-                  : "must be the shape that the kernel was written for: its threads " + reasons.front());
+              reasons.empty() ? ""
+                              : "must be the shape that the kernel was written for: its threads " +
+                                    reasons.front().text());
         if (facts_.ptx.ptx.find(".extern .shared") != std::string::npos)
             entry("shared_bytes", toml_string(placeholder), "the size of the extern __shared__ array");
     }

@@ -4,6 +4,7 @@
 
 #include "core/arguments.hpp"
 #include "core/checks.hpp"
+#include "core/json_text.hpp"
 #include "db/detail_text.hpp"
 #include "db/json.hpp"
 #include "tools/warptune/summary.hpp"
@@ -171,7 +172,7 @@ nlohmann::json summary_json(const RunResult& result) {
 }
 
 void print_json(const nlohmann::json& value) {
-    fmt::print("{}\n", value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+    fmt::print("{}\n", json_text(value, 2));
 }
 
 }  // namespace warptune

@@ -45,8 +45,7 @@ private:
 
 decltype(Request::subject) read_subject(const CommandLine& line) {
     if (line.operands().size() > 1 && !line.after_dashes().empty()) {
-        refuse_options(line, {"size", "input", "data", "replay", "recording"},
-                       "does not go with a program, which gives the sizes and the data itself");
+        refuse_sizes_and_data(line);
         return read_capture_request(line);
     }
     refuse_options(line, {"kernel", "launch", "name", "output"},

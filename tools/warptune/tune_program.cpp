@@ -9,6 +9,7 @@
 #include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "tools/warptune/capture_options.hpp"
 #include "tools/warptune/common_options.hpp"
 #include "tools/warptune/report.hpp"
 #include "tools/warptune/summary.hpp"
@@ -56,8 +57,7 @@ double read_coverage(const std::string& given) {
 }
 
 ProgramRequest read_program_request(const CommandLine& line) {
-    refuse_options(line, {"size", "input", "data", "replay", "recording"},
-                   "does not go with a program, which gives the sizes and the data itself");
+    refuse_sizes_and_data(line);
     refuse_options(line, {"kernel", "launch", "name"},
                    "goes with one kernel's source, as in: warptune tune app.cu -- ./app");
     const ProblemOptions given = read_problem_options(line);

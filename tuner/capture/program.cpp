@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -12,6 +13,7 @@
 #include "core/input_error.hpp"
 #include "core/stopwatch.hpp"
 #include "tuner/capture/if_killed.hpp"
+#include "tuner/worker/worker.hpp"
 
 namespace warptune::capture {
 namespace {
@@ -49,7 +51,8 @@ std::vector<char*> c_strings(std::vector<std::string>& texts) {
     return pointers;
 }
 
-std::string run_to_its_end(const UsersProgram& program, std::vector<std::string> environment) {
+// Gives its status, as waitpid does.
+int run_to_its_end(const UsersProgram& program, std::vector<std::string> environment) {
     std::vector<std::string> words = program.words;
     program.on_running(true);
     posix_spawn_file_actions_t files;
@@ -71,9 +74,7 @@ std::string run_to_its_end(const UsersProgram& program, std::vector<std::string>
     program.on_running(false);
 
     if (error != 0) throw InputError(fmt::format("cannot run {}: {}", words.front(), std::strerror(error)));
-    if (WIFSIGNALED(status))
-        return fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-    return WEXITSTATUS(status) == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(status));
+    return status;
 }
 
 // Null if there is none.
@@ -143,8 +144,10 @@ ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& progr
         throw std::runtime_error(
             fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
     const Stopwatch stopwatch;
-    ProgramRun run{.ending = run_to_its_end(program, recording_environment(program, folder, database))};
-    run.wall_s = stopwatch.elapsed_s();
+    const int status = run_to_its_end(program, recording_environment(program, folder, database));
+    ProgramRun run{.ending = status == 0 ? "" : wait_status_text(status),
+                   .was_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT,
+                   .wall_s = stopwatch.elapsed_s()};
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         const std::filesystem::path suffix = entry.path().extension();

@@ -20,6 +20,7 @@ struct UsersProgram {
 struct ProgramRun {
     Report report;       // of all its processes together
     std::string ending;  // "exit status 3"; empty if it succeeded
+    bool was_interrupted = false;
     double wall_s = 0;
     std::vector<Compilation> compilations;
 };

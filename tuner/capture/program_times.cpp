@@ -10,6 +10,7 @@ ProgramTimes time_program(const UsersProgram& program, const TimingOptions& opti
                        .pauses_ns = run.report.pauses_ns,
                        .clock = run.report.clock,
                        .ending = run.ending,
+                       .was_interrupted = run.was_interrupted,
                        .wall_s = run.wall_s};
     std::ranges::stable_sort(times.kernels, std::greater(), &TimedKernel::total_ns);
     for (const TimedKernel& kernel : times.kernels) times.total_ns += kernel.total_ns;

@@ -18,6 +18,7 @@ struct ProgramTimes {
     std::uint64_t pauses_ns = 0;
     std::string clock;   // "CUPTI" or "events"
     std::string ending;  // "exit status 3"; empty if it succeeded
+    bool was_interrupted = false;
     double wall_s = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/hash.hpp"
+#include "core/json_text.hpp"
 #include "tuner/capture/compilation.hpp"
 
 namespace warptune::capture {
@@ -60,10 +61,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compilation, source, headers, options, folder
 namespace {
 
 // Paths and messages need not be UTF-8.
-std::string dumped(const nlohmann::json& tree) {
-    return tree.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 }  // namespace
 
 std::string content_name(std::uint64_t high, std::uint64_t low) {
@@ -71,16 +68,16 @@ std::string content_name(std::uint64_t high, std::uint64_t low) {
 }
 
 std::string to_text(const Request& request) {
-    return dumped(request);
+    return json_text<nlohmann::json>(request);
 }
 
 std::string to_text(const Report& report) {
-    const std::string text = dumped(report);
+    const std::string text = json_text<nlohmann::json>(report);
     return hash_text(text) + '\n' + text;
 }
 
 std::string to_text(const Compilation& compilation) {
-    return dumped(compilation);
+    return json_text<nlohmann::json>(compilation);
 }
 
 Compilation read_compilation(const std::string& text) {

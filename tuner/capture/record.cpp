@@ -229,7 +229,6 @@ private:
         job.notes.push_back(replayer_.replay(draft, examined_[job.outcome.kernel], file));
         job.outcome.refusal.clear();
         job.outcome.problem_file = options_.folder / file;
-        job.outcome.is_warm = draft.is_warm;
         return draft;
     }
 
@@ -297,7 +296,6 @@ private:
             draft.row_lengths = first.row_lengths;
             replayer_.replay(draft, examined_[job.outcome.kernel], file);
             replayer_.add_other_launch(first, job.stem + ".toml", file);
-            job.outcome.other_file = options_.folder / file;
         } catch (const OtherOutput&) {
             throw;
         } catch (const std::exception& error) {

@@ -32,9 +32,6 @@ struct RecordedLaunch {
     std::size_t group = 0;   // among that kernel's
     std::string refusal;     // why it could not be recorded or replayed; if so, the rest is not set
     std::filesystem::path problem_file;
-    // A different launch of that kernel, which the problem names for verifying its winners.
-    std::optional<std::filesystem::path> other_file;
-    bool is_warm = false;
 };
 
 struct Recording {

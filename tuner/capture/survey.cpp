@@ -45,6 +45,7 @@ Survey survey_program(const UsersProgram& program, std::optional<double> limit_s
                   .wall_s = run.wall_s,
                   .was_stopped = run.report.was_stopped,
                   .ending = run.ending,
+                  .was_interrupted = run.was_interrupted,
                   .untimed = run.report.untimed,
                   .compilations = std::move(run.compilations)};
     std::erase_if(survey.kernels, [](const SurveyedKernel& one) { return one.time.launches == 0; });

@@ -14,7 +14,8 @@ struct Survey {
     double wall_s = 0;
     bool was_stopped = false;  // by the limit
     std::string ending;        // "exit status 3"; empty if it succeeded
-    std::string untimed;       // why some kernel's launches have no time
+    bool was_interrupted = false;
+    std::string untimed;  // why some kernel's launches have no time
     std::vector<Compilation> compilations;
 };
 

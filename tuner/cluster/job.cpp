@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/input_error.hpp"
+#include "core/json_text.hpp"
 
 namespace warptune {
 namespace {
@@ -70,7 +71,7 @@ std::string Job::name(int rank) const {
 }
 
 void Job::send(int rank, const nlohmann::json& message) {
-    link_.send(rank, message.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    link_.send(rank, json_text(message));
 }
 
 nlohmann::json Job::receive(int rank, std::chrono::milliseconds wait) {

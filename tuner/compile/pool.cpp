@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/hash.hpp"
+#include "core/json_text.hpp"
 #include "tuner/compile/disk_cache.hpp"
 #include "tuner/compile/nvcc.hpp"
 #include "tuner/compile/toolkit.hpp"
@@ -27,7 +28,7 @@ Message encode_request(const CompileRequest& request) {
     const nlohmann::json header{{"names", request.names},         {"options", request.options},
                                 {"arch", request.arch},           {"ptx_only", request.ptx_only},
                                 {"with_nvcc", request.with_nvcc}, {"macros_only", request.macros_only}};
-    return {"compile", header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), request.source};
+    return {"compile", json_text(header), request.source};
 }
 
 CompileRequest decode_request(const Message& message) {

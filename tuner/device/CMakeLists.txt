@@ -1,7 +1,7 @@
 warptune_library(warptune_device
-    SOURCES compatibility.cpp contents.cpp gpu.cpp gpu_bench.cpp gpu_worker.cpp guarded_memory.cpp harness.cpp
-            jetson_rails.cpp largest_grid.cpp launchable.cpp messages.cpp meter.cpp order_facts.cpp own_error.cpp
-            probe_log.cpp recording.cpp reference.cpp relocation.cpp rules.cpp stochastic.cpp
+    SOURCES bench.cpp compatibility.cpp contents.cpp gpu.cpp gpu_bench.cpp gpu_worker.cpp guarded_memory.cpp
+            harness.cpp jetson_rails.cpp largest_grid.cpp launchable.cpp messages.cpp meter.cpp order_facts.cpp
+            own_error.cpp probe_log.cpp recording.cpp reference.cpp relocation.cpp rules.cpp stochastic.cpp
             scratch_memory.cpp setup.cpp textures.cpp timer.cpp variant_runner.cpp variant_runner_error.cpp
             variant_runner_energy.cpp variant_runner_probe.cpp variation.cpp verifier.cpp workspace.cpp
     USES warptune_compare warptune_generator)

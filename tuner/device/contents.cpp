@@ -24,8 +24,6 @@ Extent dense_extent(std::int64_t length, std::size_t element_bytes) {
     return {1, length, length * element_bytes, length * element_bytes};
 }
 
-}  // namespace
-
 Extent extent_of(const Buffer& buffer, const Scope& sizes) {
     const std::int64_t elements = length(buffer, sizes);
     if (buffer.place != Buffer::Place::pitched) return dense_extent(elements, buffer.element.size_bytes);
@@ -36,6 +34,8 @@ Extent extent_of(const Buffer& buffer, const Scope& sizes) {
     cuda().allocate_pitched(sample.receiver(), &extent.pitch_bytes, extent.row_bytes, std::size_t{2}, 4u);
     return extent;
 }
+
+}  // namespace
 
 Contents::Contents(const Harness& harness, const Buffer& buffer, const Scope& sizes, const Sources& sources,
                    std::uint64_t seed, bool redraws)

@@ -18,8 +18,6 @@ struct Extent {
     std::size_t size_bytes() const { return rows * pitch_bytes; }
 };
 
-Extent extent_of(const Buffer& buffer, const Scope& sizes);
-
 // A kernel whose output changes from one to the other has read memory that nothing wrote.
 enum class Poison { usual, other };
 

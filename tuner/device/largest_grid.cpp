@@ -5,19 +5,14 @@
 
 #include <algorithm>
 
+#include "core/arguments.hpp"
+
 namespace warptune {
-namespace {
-
-double block_count(const Grid& grid) {
-    return 1.0 * grid[0] * grid[1] * grid[2];
-}
-
-}  // namespace
 
 std::string overrun_advice(const Grid& given, const std::function<bool(const Grid&)>& stays_inside) {
     Grid best{};
     const auto improves = [&](const Grid& grid) {
-        if (grid == given || block_count(grid) <= block_count(best) || !stays_inside(grid)) return false;
+        if (grid == given || volume(grid) <= volume(best) || !stays_inside(grid)) return false;
         best = grid;
         return true;
     };
@@ -31,17 +26,17 @@ std::string overrun_advice(const Grid& given, const std::function<bool(const Gri
     for (unsigned& blocks : each_one_less) blocks = std::max(blocks - 1, 1U);
     for (std::size_t axis = 0; axis < 3; axis++) improves(along(axis, given[axis] - 1));
     improves(each_one_less);
-    const bool is_one_too_many = block_count(best) > 0;
+    const bool is_one_too_many = volume(best) > 0;
     for (std::size_t axis = 0; axis < 3 && !is_one_too_many; axis++) {
         // Only what would beat the other axes' is worth trying.
-        auto good = static_cast<unsigned>(block_count(best) / block_count(along(axis, 1))) + 1;
+        auto good = static_cast<unsigned>(volume(best) / volume(along(axis, 1))) + 1;
         if (!improves(along(axis, good))) continue;
         for (unsigned bad = given[axis] - 1; bad > good + 1;) {
             const unsigned middle = good + (bad - good) / 2;
             (improves(along(axis, middle)) ? good : bad) = middle;
         }
     }
-    if (block_count(best) == 0)
+    if (volume(best) == 0)
         return "no smaller grid helps, so check that each buffer's shape covers the launch, and that indices "
                "stay in range";
     return fmt::format(

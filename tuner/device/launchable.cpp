@@ -118,7 +118,7 @@ std::optional<std::string> Launchable::admit(BoundKernel& kernel) const {
     if (auto limit =
             exceeded_limit(gpu_.info().target, geometry, kernel.registers, kernel.static_shared_bytes))
         return limit;
-    const unsigned threads = geometry.block[0] * geometry.block[1] * geometry.block[2];
+    const auto threads = static_cast<unsigned>(volume(geometry.block));
     if (threads > static_cast<unsigned>(most_threads))
         return fmt::format(
             "threads per block: needs {}, and its launch bounds or {} registers a thread allow {}", threads,

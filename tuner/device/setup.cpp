@@ -14,8 +14,7 @@ namespace warptune {
 namespace {
 
 unsigned block_threads(const Call& call) {
-    const auto [x, y, z] = evaluate(call.launch, call.sizes).block;
-    return x * y * z;
+    return static_cast<unsigned>(volume(evaluate(call.launch, call.sizes).block));
 }
 
 // A tolerance that the user gives is final. Without the copy, variants are held to the default one.
@@ -32,32 +31,6 @@ std::shared_ptr<const Module> build_stochastic(const Generator& generator) try {
 }
 
 }  // namespace
-
-const MeterInfo& Bench::meter_info() {
-    static const MeterInfo none{.why_none = "a replay has no GPU"};
-    return none;
-}
-
-Samples Bench::meter(const std::vector<Runnable>& /*variants*/, const MeterPlan& /*plan*/) {
-    throw std::runtime_error(meter_info().why_none);
-}
-
-std::optional<Probed> Bench::probe(const Probe& /*request*/) {
-    return std::nullopt;
-}
-
-std::optional<Samples> Bench::time_smaller(const Call& /*call*/, const std::vector<Runnable>& /*variants*/,
-                                           int /*count*/) {
-    return std::nullopt;
-}
-
-bool Bench::use_second_call(const Call& /*call*/) {
-    return false;
-}
-
-std::optional<std::string> Bench::use_other_launch(const Call& /*call*/, const Helper& /*fills*/) {
-    return "this device runs no kernels";
-}
 
 Helper build_fills(const Call& call, Builder& builder) {
     const std::vector<const Buffer*> buffers = buffers_and_regions(call);

@@ -21,13 +21,13 @@ constexpr std::array<int, 6> load_errors{CUDA_ERROR_INVALID_IMAGE,
 
 Residency residency_of(const Gpu& gpu, const BoundKernel& kernel) {
     const auto& [grid, block, dynamic_shared_bytes] = kernel.geometry;
-    const auto threads = static_cast<int>(block[0] * block[1] * block[2]);
+    const auto threads = static_cast<int>(volume(block));
     constexpr int lanes = warp_lanes;
     Residency residency{
         .registers = kernel.registers,
         .local_bytes = kernel.local_bytes,
         .shared_bytes = kernel.static_shared_bytes + static_cast<int>(dynamic_shared_bytes),
-        .blocks = std::int64_t{grid[0]} * grid[1] * grid[2],
+        .blocks = static_cast<std::int64_t>(volume(grid)),
         .block_warps = (threads + lanes - 1) / lanes,
         .most_warps = gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / lanes,
         .clock_mhz = gpu.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000.0};

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <csignal>
 #include <mutex>
 
 #include "core/input_error.hpp"
@@ -91,10 +90,6 @@ private:
         if (kernel.failure.empty()) kernel.failure = why;
     }
 
-    bool was_interrupted(const std::string& ending) const {
-        return observer_.program_was_interrupted() || ending.starts_with(fmt::format("signal {} ", SIGINT));
-    }
-
     void survey() {
         observer_.on_capture_note(fmt::format("running {} to time its kernels", wanted_.program.front()));
         survey_ = capture::survey_program(program_, wanted_.stop_after_s);
@@ -102,7 +97,8 @@ private:
         if (survey_.kernels.empty())
             throw InputError(fmt::format("{} launched no kernel{}", wanted_.program.front(), with_ending));
         result_.command = wanted_.program;
-        result_.was_cut_short = survey_.was_stopped || was_interrupted(survey_.ending);
+        result_.was_cut_short =
+            survey_.was_stopped || survey_.was_interrupted || observer_.program_was_interrupted();
         if (survey_.was_stopped)
             observer_.on_capture_note(
                 fmt::format("stopped it {:g} s after its first launch, so only that part is tuned; "
@@ -331,7 +327,8 @@ private:
         capture::UsersProgram timed = program_;
         if (with_winners && objective == Objective::energy) timed.variables["WARPTUNE_RUN"] = "quiet,energy";
         capture::ProgramTimes times = capture::time_program(timed, options);
-        if (was_interrupted(times.ending) || (!is_stopping_ && observer_.stop_requested()))
+        if (times.was_interrupted || observer_.program_was_interrupted() ||
+            (!is_stopping_ && observer_.stop_requested()))
             return std::nullopt;
         return times;
     } catch (const InputError& error) {

@@ -15,7 +15,7 @@ namespace warptune {
 struct GeneratorOptions {
     bool bit_identical = false;  // leaves out the variants that reorder sums, and compares floats exactly
     bool float_math = false;     // adds the variants that compute in float what the original does in double
-    bool for_host = false;       // leaves __CUDA_ARCH__ undefined in variants, to build them as host C++
+    bool for_host = false;       // leaves __CUDA_ARCH__ undefined in variants, so tests can run them as C++
     bool drop_in_only = false;   // leaves out the variants that need data stored differently
 };
 

@@ -3,11 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <nlohmann/json.hpp>
 
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
+#include "core/json_text.hpp"
+#include "core/text.hpp"
 #include "db/json.hpp"
 #include "tuner/generator/generator.hpp"
 #include "tuner/problem/data_file.hpp"
@@ -30,7 +31,7 @@ std::string pasted_words(const Expression& expression, const Problem& problem) {
     }
     if (!has_strings) return "0";
     std::ranges::replace_if(
-        text, [](unsigned char c) { return !std::isalnum(c) && c != '_'; }, ' ');
+        text, [](char c) { return !in_identifier(c); }, ' ');
     return fmt::format("{} ## 0", text);
 }
 
@@ -184,7 +185,7 @@ private:
             for (const auto& optional : {layout.unit_bytes, layout.columns, layout.length})
                 key.push_back(optional ? optional->text() : "");
         }
-        return hash_text(key.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+        return hash_text(json_text(key));
     }
 
     std::string hash_call(Call call, const std::string& kernel) const {

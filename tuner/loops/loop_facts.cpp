@@ -42,9 +42,7 @@ bool LoopFacts::is_steady(const syntax::Atom& atom) const {
 }
 
 bool LoopFacts::is_steady(const Polynomial& polynomial) const {
-    return std::ranges::all_of(polynomial.terms, [&](const auto& term) {
-        return std::ranges::all_of(term.first, [&](const syntax::Atom& atom) { return is_steady(atom); });
-    });
+    return polynomial.all_atoms([&](const syntax::Atom& atom) { return is_steady(atom); });
 }
 
 bool LoopFacts::can_name(const Cell& cell) const {

@@ -167,10 +167,6 @@ const std::string& LauncherInterface::name_of(InputKind kind, std::size_t index)
         fmt::format("the stored plan for '{}' uses an argument that it lacks; tune again", prefix_));
 }
 
-std::size_t LauncherInterface::index_of(const std::string& buffer) const {
-    return static_cast<std::size_t>(&buffer_named(plan_->call, buffer) - plan_->call.buffers.data());
-}
-
 std::string LauncherInterface::pitched(const Buffer& buffer) const {
     return member(buffer.name, buffer.parameter, buffer.offset_bytes, "cudaPitchedPtr");
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/arguments.hpp"
 #include "core/plan.hpp"
 #include "tuner/output/arithmetic.hpp"
 #include "tuner/output/cpp_text.hpp"
@@ -69,7 +70,7 @@ public:
     // Null if the launcher has no such input.
     const LauncherInput* find(LauncherInput::Kind kind, std::size_t index = 0) const;
     const std::string& name_of(LauncherInput::Kind kind, std::size_t index = 0) const;
-    std::size_t index_of(const std::string& buffer) const;
+    std::size_t index_of(const std::string& buffer) const { return buffer_index(plan_->call, buffer); }
 
     HostArithmetic arithmetic() const { return HostArithmetic(variables_); }
     // With what the plan knows, such as lengths, in the place of names.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/lengths.hpp"
+#include "core/steps.hpp"
 #include "tuner/output/launcher.hpp"
 
 namespace warptune {
@@ -12,14 +13,8 @@ namespace {
 std::set<std::string> names_in_routes(const Plan& plan) {
     std::set<std::string> names;
     for (const Route& route : plan.routes) {
-        for (const Check& check : route.checks) names.merge(check.condition.names());
-        for (const ScratchBuffer& scratch : route.scratch) names.merge(scratch.size_bytes.names());
-        for (const Step& step : route.steps) {
-            for (const auto& axes : {step.launch.grid, step.launch.block})
-                for (const Expression& axis : axes) names.merge(axis.names());
-            names.merge(step.launch.shared_bytes.names());
-            for (const Binding& binding : step.bindings) names.merge(binding.value.names());
-        }
+        names.merge(names_in_conditions(route));
+        names.merge(names_in_steps(route));
     }
     return names;
 }

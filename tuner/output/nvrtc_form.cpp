@@ -7,6 +7,7 @@
 
 #include "core/checks.hpp"
 #include "core/input_error.hpp"
+#include "core/json_text.hpp"
 #include "core/steps.hpp"
 #include "db/names.hpp"
 #include "tuner/output/export.hpp"
@@ -173,7 +174,7 @@ std::string export_nvrtc(const Answer& answer) {
     for (const Route& route : plan.routes) out["routes"].push_back(route_json(plan.call, route));
     out["routes"].push_back(route_json(plan.call, plan.original));
     out["source"] = source_for_nvrtc(plan);
-    return out.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json_text(out, 2) + "\n";
 }
 
 }  // namespace warptune

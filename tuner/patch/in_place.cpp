@@ -28,9 +28,8 @@ bool changes_nothing(const std::string& knob, const Value& value) {
            std::ranges::count(words_of("as_written none plain constant default"), value.text()) > 0;
 }
 
-bool is_built_in(const Token* token) {
-    return token->id == "threadIdx"_id || token->id == "blockIdx"_id || token->id == "blockDim"_id ||
-           token->id == "gridDim"_id;
+bool names_built_in(const Token* token) {
+    return is_built_in(token->text());
 }
 
 // The axis of `blockIdx.x * blockDim.x + threadIdx.x`, in any order.
@@ -61,7 +60,7 @@ bool is_one_statement(TokenSpan tokens) {
 // nothing from there on. Any block gives the same result then, on a grid that covers that parameter.
 std::map<std::size_t, std::size_t> thread_bounds(const Unit& unit) {
     for (const Declaration& declaration : unit.declarations())
-        if (&declaration != &unit.kernel() && std::ranges::any_of(declaration.expanded, is_built_in))
+        if (&declaration != &unit.kernel() && std::ranges::any_of(declaration.expanded, names_built_in))
             return {};
     for (const Symbol asking : {"this_grid"_id, "this_thread_block"_id, "asm"_id, "__asm__"_id})
         if (unit.data().mentioned.contains(asking) || contains_token(unit.kernel().expanded, asking))
@@ -85,7 +84,7 @@ std::map<std::size_t, std::size_t> thread_bounds(const Unit& unit) {
     }
     const std::size_t end = skip_group(body, at + 1);
     const bool returns = id_at(body, end) == "return"_id && id_at(body, end + 1) == ";"_id;
-    if (std::ranges::any_of(body.subspan(at), is_built_in) ||
+    if (std::ranges::any_of(body.subspan(at), names_built_in) ||
         (!returns && !is_one_statement(body.subspan(end, body.size() - 1 - end))))
         return {};
     const std::vector<std::string> parameters = unit.parameter_names();
@@ -144,7 +143,7 @@ public:
     }
 
 private:
-    unsigned threads() const { return block_[0] * block_[1] * block_[2]; }
+    std::uint64_t threads() const { return volume(block_); }
 
     bool has_bounds() const {
         const TokenSpan specifiers = source_.unit().kernel_parts().specifiers;
@@ -180,7 +179,7 @@ private:
         // A grid is short along y and z, so their blocks may only grow.
         if (block_ != old_block_ &&
             (has_bounds() || has_other_branches() || block_[1] < old_block_[1] || block_[2] < old_block_[2] ||
-             threads() > std::max(threads_that_always_fit, old_block_[0] * old_block_[1] * old_block_[2]) ||
+             threads() > std::max<std::uint64_t>(threads_that_always_fit, volume(old_block_)) ||
              !source_.unit().kernel_parts().template_header.empty()))
             return false;
         const std::map<std::size_t, std::size_t> bounds = thread_bounds(source_.unit());

@@ -163,42 +163,4 @@ SourceState source_state(const std::filesystem::path& database, const Run& run, 
     return {};
 }
 
-std::set<std::string> macros_of_source(const std::filesystem::path& database, const Run& run,
-                                       const std::filesystem::path& root) {
-    const Origin origin = read_origin(database, run.id, root);
-    std::set<std::string> names;
-    for (const auto& macro : origin.defines) names.insert(macro.first);
-    if (origin.readings.empty()) return names;
-    try {
-        const SourceFiles files = open_files(origin, origin.readings[0].source);
-        const Unit unit = read_again(files, origin, origin.readings[0]);
-        for (const std::string_view text : files.texts()) {
-            TokenStore store;
-            for (const Token* token : store.tokenize(text))
-                if (const Macro* macro = unit.data().context->macros.find(token->id);
-                    macro && macro->source != MacroSource::compiler)
-                    names.emplace(token->text());
-        }
-    } catch (const InputError&) {
-        return names;
-    }
-    return names;
-}
-
-std::set<std::string> redefined_macros(const std::filesystem::path& database, const Run& run,
-                                       const std::filesystem::path& root) try {
-    const Origin origin = read_origin(database, run.id, root);
-    if (origin.readings.empty()) return {};
-    const Unit unit = read_again(open_files(origin, origin.readings[0].source), origin, origin.readings[0]);
-    std::set<std::string> names;
-    for (const Declaration& declaration : unit.declarations())
-        for (const Macro* used : declaration.macros)
-            if (const Macro* last = unit.data().context->macros.find(used->name->id);
-                last && hash_of(last->line) != hash_of(used->line))
-                names.emplace(used->name->text());
-    return names;
-} catch (const InputError&) {
-    return {};
-}
-
 }  // namespace warptune::program

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -26,12 +25,5 @@ struct SourceState {
 
 SourceState source_state(const std::filesystem::path& database, const Run& run,
                          const TodaysBuild& build = {});
-
-// The names of the macros that the run's source and its -D options define today, as far as it can be read.
-std::set<std::string> macros_of_source(const std::filesystem::path& database, const Run& run,
-                                       const std::filesystem::path& root = {});
-// Those that its kernel uses, and that mean something else by the end of the source.
-std::set<std::string> redefined_macros(const std::filesystem::path& database, const Run& run,
-                                       const std::filesystem::path& root = {});
 
 }  // namespace warptune::program

@@ -16,32 +16,31 @@ using ptx::Instruction;
 using ptx::Module;
 using ptx::Operand;
 
-constexpr std::string_view form_clusters = "form clusters";
-constexpr std::string_view use_shared_memory = "use shared memory";
+using Way = Cooperation::Kind;
 
-void add_reason(PtxFacts& facts, std::string_view reason) {
-    if (!reason.empty() && std::ranges::find(facts.cooperation, reason) == facts.cooperation.end())
-        facts.cooperation.emplace_back(reason);
+void add_reason(PtxFacts& facts, Way way, std::string_view callee = "") {
+    Cooperation reason{way, std::string(callee)};
+    if (std::ranges::count(facts.cooperation, reason) == 0) facts.cooperation.push_back(std::move(reason));
 }
 
-std::string_view cooperation_in(const Instruction& instruction) {
-    if (instruction.is_any({"mapa", "getctarank", "clusterlaunchcontrol"})) return form_clusters;
-    if (instruction.is_any({"bar", "barrier", "mbarrier"})) return "meet at a barrier";
+std::optional<Way> cooperation_in(const Instruction& instruction) {
+    if (instruction.is_any({"mapa", "getctarank", "clusterlaunchcontrol"})) return Way::clusters;
+    if (instruction.is_any({"bar", "barrier", "mbarrier"})) return Way::barrier;
     if (instruction.is_any({"shfl", "vote", "match", "redux", "activemask", "elect"}))
-        return "exchange values within a warp";
-    if (instruction.is_any({"membar", "fence"})) return "order their accesses with a fence";
+        return Way::warp_exchange;
+    if (instruction.is_any({"membar", "fence"})) return Way::fence;
     if (instruction.is_any({"mma", "wmma", "wgmma", "ldmatrix", "stmatrix", "movmatrix", "tcgen05"}))
-        return "multiply matrices together";
-    if (instruction.opcode == "cp") return "copy to shared memory asynchronously";
-    if (instruction.opcode == "griddepcontrol") return "signal or wait for another kernel";
-    if (instruction.has("aligned")) return "run an instruction as a whole warp";
+        return Way::matrices;
+    if (instruction.opcode == "cp") return Way::async_copy;
+    if (instruction.opcode == "griddepcontrol") return Way::other_kernel;
+    if (instruction.has("aligned")) return Way::whole_warp;
     const bool shared = instruction.space() == ptx::StateSpace::shared && instruction.opcode != "isspacep";
-    return shared ? use_shared_memory : "";
+    return shared ? std::optional(Way::shared_memory) : std::nullopt;
 }
 
 void note_special_register(const Operand& operand, PtxFacts& facts) {
     const std::string name(operand.name.substr(1));
-    if (name.find("cluster") != std::string::npos) add_reason(facts, form_clusters);
+    if (name.find("cluster") != std::string::npos) add_reason(facts, Way::clusters);
     if (!operand.selector.empty()) {
         facts.special_registers.insert(fmt::format("{}.{}", name, operand.selector));
     } else if (name.ends_with("tid") || name.ends_with("ctaid")) {
@@ -56,8 +55,7 @@ void note_call(const Module& module, const Operand& callee, PtxFacts& facts) {
         facts.recursive = true;
     } else if (!module.functions[callee.index].has_body) {
         facts.calls.emplace(callee.name);
-        if (!ptx::is_harmless_call(callee.name))
-            add_reason(facts, fmt::format("call {}, whose code is not here", callee.name));
+        if (!ptx::is_harmless_call(callee.name)) add_reason(facts, Way::unknown_call, callee.name);
     }
 }
 
@@ -78,10 +76,10 @@ bool uses_atomic_results(const Function& function) {
 }
 
 void survey(const Module& module, const Function& function, PtxFacts& facts) {
-    if (function.uses_clusters) add_reason(facts, form_clusters);
+    if (function.uses_clusters) add_reason(facts, Way::clusters);
     facts.uses_atomic_results |= uses_atomic_results(function);
     for (const Instruction& instruction : function.instructions) {
-        add_reason(facts, cooperation_in(instruction));
+        if (const auto way = cooperation_in(instruction)) add_reason(facts, *way);
         if (instruction.opcode == "call") note_call(module, call_parts(instruction).callee, facts);
         if (instruction.is_any({"atom", "red"})) {
             const bool is_float = ptx::is_float_type(instruction.type());
@@ -93,7 +91,7 @@ void survey(const Module& module, const Function& function, PtxFacts& facts) {
             if (operand.kind == Operand::Kind::special) note_special_register(operand, facts);
             if (operand.kind == Operand::Kind::variable &&
                 module.variables[operand.index].space == ptx::StateSpace::shared)
-                add_reason(facts, use_shared_memory);
+                add_reason(facts, Way::shared_memory);
         });
     }
 }
@@ -148,8 +146,7 @@ PtxFacts analyse_entry(const Module& module, std::string_view symbol) {
     for (const std::size_t function : functions) survey(module, module.functions[function], facts);
     facts.recursive |= has_recursion(module, functions);
     const std::set<const Instruction*> steered = follow_pointers(module, functions, facts);
-    if (spin_waits(module, functions, steered, facts.recursive))
-        add_reason(facts, "may wait in a loop for each other's writes");
+    if (spin_waits(module, functions, steered, facts.recursive)) add_reason(facts, Way::spin_wait);
     return facts;
 }
 

@@ -10,6 +10,7 @@
 
 #include "tuner/ptx/block_facts.hpp"
 #include "tuner/ptx/conduct.hpp"
+#include "tuner/ptx/cooperation.hpp"
 #include "tuner/ptx/slots.hpp"
 
 namespace warptune {
@@ -40,9 +41,7 @@ struct PtxFacts {
     // a buffer. They may reach any buffer, and are included in every pointer's MemoryUse.
     MemoryUse unknown;
 
-    // Why the threads are not independent, in words that finish "its threads ...": "meet at a barrier",
-    // "use shared memory". Empty if each thread could run alone, at any time.
-    std::vector<std::string> cooperation;
+    std::vector<Cooperation> cooperation;  // empty if each thread could run alone, at any time
     // Those read, without the % sign: "tid.x", "nctaid.y", "laneid", "smid", "clock64".
     std::set<std::string> special_registers;
     std::set<std::string> calls;  // functions with no body here: "vprintf", "malloc", "__assertfail"

@@ -5,6 +5,7 @@
 
 #include "core/caveats.hpp"
 #include "core/input_error.hpp"
+#include "core/json_text.hpp"
 #include "db/json.hpp"
 #include "db/names.hpp"
 #include "kernel_templates/embedded.hpp"
@@ -103,8 +104,7 @@ nlohmann::json times_json(const std::optional<program::Comparison>& times) {
 // Whatever could end or disturb a <script> element begins with '<', which JSON has only in strings.
 std::string script_text(const nlohmann::json& value) {
     std::string text;
-    for (const char c : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace))
-        text += c == '<' ? "\\u003c" : std::string_view(&c, 1);
+    for (const char c : json_text(value)) text += c == '<' ? "\\u003c" : std::string_view(&c, 1);
     return text;
 }
 

@@ -1,19 +1,10 @@
 // Finds where a kernel asks for its thread's place, so that it can be handed another.
 #pragma once
 
-#include <algorithm>
-#include <array>
-
 #include "tuner/rewrite/call_graph.hpp"
+#include "tuner/source/syntax.hpp"
 
 namespace warptune {
-
-inline constexpr std::array<std::string_view, 4> built_in_names{"threadIdx", "blockIdx", "blockDim",
-                                                                "gridDim"};
-
-inline bool is_built_in(std::string_view word) {
-    return std::ranges::find(built_in_names, word) != built_in_names.end();
-}
 
 // "const uint3" or "const dim3".
 inline std::string built_in_type(std::string_view name) {

@@ -1,18 +1,15 @@
 #include "tuner/rewrite/edited_code.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <optional>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
 
+#include "core/text.hpp"
+
 namespace warptune {
 namespace {
-
-bool is_letter(char character) {
-    return std::isalpha(static_cast<unsigned char>(character)) != 0;
-}
 
 std::string indentation(std::string_view text) {
     text.remove_prefix(text.rfind('\n') + 1);

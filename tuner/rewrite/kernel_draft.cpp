@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "core/wrap.hpp"
+
 namespace warptune {
 namespace {
-
-constexpr std::size_t most_columns = 110;
 
 std::string or_else(const std::string& text, const std::string& otherwise) {
     return text.empty() ? otherwise : text;
@@ -139,7 +139,7 @@ private:
         std::string text = head + "(";
         for (std::size_t k = 0; k < parameters.size(); k++) {
             const std::size_t column = text.size() - (text.rfind('\n') + 1);
-            text += column + parameters[k].size() + 4 > most_columns ? "\n    " : k > 0 ? " " : "";
+            text += column + parameters[k].size() + 4 > code_width ? "\n    " : k > 0 ? " " : "";
             text += parameters[k] + (k + 1 < parameters.size() ? "," : "");
         }
         out_.add(text + ")");
@@ -169,7 +169,7 @@ void Statements::call(std::size_t depth, const std::string& opening, const std::
     std::string text = opening + "(";
     const std::size_t indent = text.size();
     for (std::size_t k = 0; k < arguments_.size(); k++) {
-        if (k > 0 && 4 * depth + text.size() + arguments_[k].size() + 3 > most_columns) {
+        if (k > 0 && 4 * depth + text.size() + arguments_[k].size() + 3 > code_width) {
             line(depth, text);
             text = std::string(indent, ' ');
         } else if (k > 0) {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "core/text.hpp"
 #include "tuner/rewrite/built_ins.hpp"
 #include "tuner/rewrite/hazards.hpp"
 
@@ -29,7 +29,7 @@ bool ties_threads(std::string_view word) {
 // Operands are numbered, so a % before a letter names a register. An `exit` would end the later items too.
 bool is_position_dependent_ptx(std::string_view text) {
     for (std::size_t at = text.find('%'); at != std::string_view::npos; at = text.find('%', at + 1))
-        if (at + 1 < text.size() && std::isalpha(static_cast<unsigned char>(text[at + 1]))) return true;
+        if (at + 1 < text.size() && is_letter(text[at + 1])) return true;
     return std::ranges::any_of(words_of("exit ret; bra .cta .sync bar. .shared"), [&](std::string_view word) {
         return text.find(word) != std::string_view::npos;
     });
@@ -69,15 +69,15 @@ std::string why_not_rewritable(const Unit& unit) {
 }
 
 std::string why_threads_may_signal(const PtxFacts& facts) {
-    static const std::set<std::string> harmless{"meet at a barrier", "exchange values within a warp",
-                                                "use shared memory"};
-    for (const std::string& reason : facts.cooperation)
-        if (!harmless.contains(reason)) return "its threads " + reason;
+    using enum Cooperation::Kind;
+    for (const Cooperation& reason : facts.cooperation)
+        if (reason.kind != barrier && reason.kind != warp_exchange && reason.kind != shared_memory)
+            return "its threads " + reason.text();
     return "";
 }
 
 std::string why_threads_are_tied(const Unit& unit, const PtxFacts& facts, bool has_tree) {
-    if (!facts.cooperation.empty()) return "its threads " + facts.cooperation.front();
+    if (!facts.cooperation.empty()) return "its threads " + facts.cooperation.front().text();
     const std::size_t body_at = unit.kernel().expanded.size() - unit.kernel_parts().body.size();
     for (const Declaration& declaration : unit.declarations()) {
         for (const Token* name : declaration.names)

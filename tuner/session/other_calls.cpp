@@ -172,7 +172,7 @@ std::vector<Call> partial_calls(const Generator& generator, double share) {
 }
 
 double block_count(const Geometry& geometry) {
-    return 1.0 * geometry.grid[0] * geometry.grid[1] * geometry.grid[2];
+    return static_cast<double>(volume(geometry.grid));
 }
 
 std::vector<Descent> descents(const Generator& generator) {

@@ -24,7 +24,7 @@ std::optional<double> time_part(Bench& bench, const Call& call, const Runnable& 
 Screening::Screening(const Generator& generator, Bench& bench, const Runnable& original, double original_us,
                      double part_us) {
     const Geometry geometry = evaluate(generator.call().launch, generator.call().sizes);
-    const double threads = block_count(geometry) * geometry.block[0] * geometry.block[1] * geometry.block[2];
+    const double threads = block_count(geometry) * static_cast<double>(volume(geometry.block));
     const double share = std::max(part_us / original_us, least_threads_per_multiprocessor *
                                                              bench.info().device.multiprocessors / threads);
     if (share > largest_share) return;

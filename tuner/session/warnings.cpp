@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 #include "tuner/session/finals.hpp"
 
@@ -123,9 +124,9 @@ std::optional<std::string> short_search_warning(const SearchResult& search, cons
         search.ending == Ending::interrupted || (search.ending == Ending::budget && !budget.count);
     if (!was_cut_short || search.tried.size() + search.screened >= few_tries) return std::nullopt;
     return fmt::format(
-        "the search had barely begun, with {} variant{} tried, so a much faster one may exist. "
+        "the search had barely begun, with {} tried, so a much faster one may exist. "
         "Tune again with a larger --budget, which goes on from here",
-        search.tried.size() + search.screened, search.tried.size() + search.screened == 1 ? "" : "s");
+        counted(search.tried.size() + search.screened, "variant"));
 }
 
 }  // namespace warptune

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 
 #include "core/input_error.hpp"
@@ -96,9 +95,8 @@ bool begins_with_one_of(std::string_view word, std::string_view prefixes) {
 
 // nvcc starts its tools through a shell, with these values pasted in.
 void require_plain(const std::string& value, const std::string& option) {
-    const auto is_plain = [](unsigned char c) {
-        return std::isalnum(c) ||
-               std::string_view("-_=+,./:@").find(static_cast<char>(c)) != std::string::npos;
+    const auto is_plain = [](char c) {
+        return in_identifier(c) || std::string_view("-=+,./:@").find(c) != std::string::npos;
     };
     if (!std::ranges::all_of(value, is_plain))
         throw InputError(fmt::format("{} takes only letters, digits and -_=+,./:@, not '{}'", option, value));

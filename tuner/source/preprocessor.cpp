@@ -49,7 +49,7 @@ std::string arch_definitions(const ProgramArchs& archs) {
                        fmt::join(archs.all, "0,"));
 }
 
-bool is_built_in(const SourceFile& file) {
+bool is_ours(const SourceFile& file) {
     return file.folder.native().starts_with(built_in_folder);
 }
 
@@ -107,7 +107,7 @@ private:
     void enter(const SourceFile& file) {
         current_ = &file;
         if (!device_arch_) return context_.macros.set("__CUDA_ARCH__"_id, nullptr);
-        const SourceFile* wanted = is_built_in(file) ? device_arch_ : program_arch_;
+        const SourceFile* wanted = is_ours(file) ? device_arch_ : program_arch_;
         if (arch_ && arch_->text == wanted->text) return;
         arch_ = wanted;
         stream_.expand_pending();
@@ -115,14 +115,14 @@ private:
             context_.macros.set(line.macro->name->id, &*line.macro);
     }
 
-    bool asks_nvcc() const { return !is_built_in(*current_) && files_.nvcc().available(); }
+    bool asks_nvcc() const { return !is_ours(*current_) && files_.nvcc().available(); }
 
     const Macro* compilers_macro(Symbol name) const {
         if (name == "defined"_id) return nullptr;
         const Macro* macro = name != "__has_include"_id && asks_nvcc()
                                  ? files_.nvcc().find(name, outside_includes_, files_.outside_headers())
                                  : (guessed_.has_entry(name) ? guessed_ : guessed_macros()).find(name);
-        const bool is_nvrtcs = is_for_nvrtc_ && !is_built_in(*current_);
+        const bool is_nvrtcs = is_for_nvrtc_ && !is_ours(*current_);
         return macro && is_nvrtcs && is_missing_under_nvrtc(*macro->name, outside_includes_) ? nullptr
                                                                                              : macro;
     }

@@ -1,6 +1,9 @@
 // The small pieces of C++ grammar that can be told from tokens alone.
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "tuner/source/token.hpp"
 
 namespace warptune {
@@ -18,6 +21,13 @@ inline bool opens_group(Symbol id) {
 
 inline bool closes_group(Symbol id) {
     return id == ")"_id || id == "]"_id || id == "}"_id;
+}
+
+inline constexpr std::array<std::string_view, 4> built_in_names{"threadIdx", "blockIdx", "blockDim",
+                                                                "gridDim"};
+
+inline bool is_built_in(std::string_view word) {
+    return std::ranges::find(built_in_names, word) != built_in_names.end();
 }
 
 bool contains_token(TokenSpan tokens, Symbol id);

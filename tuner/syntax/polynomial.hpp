@@ -1,6 +1,7 @@
 // An integer expression as a polynomial in variables and built-ins.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "tuner/syntax/variables.hpp"
@@ -39,6 +40,10 @@ struct Polynomial {
 
     std::optional<std::int64_t> constant() const;
     bool has(const Atom& atom) const;
+    bool all_atoms(const auto& holds) const {
+        return std::ranges::all_of(terms,
+                                   [&](const auto& term) { return std::ranges::all_of(term.first, holds); });
+    }
     // For a * atom + b, a. Nothing where a term has the atom twice.
     std::optional<Polynomial> coefficient(const Atom& atom) const;
     // For a * atom + b, b.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "core/json_text.hpp"
 #include "tuner/worker/worker.hpp"
 
 namespace warptune::syntax {
@@ -34,7 +35,7 @@ Parsed parse_in_worker(const std::string& text, const std::vector<std::string>& 
 void serve_trees() {
     serve([](const Message& request) -> Message {
         const nlohmann::json parsed = parse(request.back(), {request.begin(), request.end() - 1});
-        return {parsed.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
+        return {json_text(parsed)};
     });
 }
 

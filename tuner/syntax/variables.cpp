@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tuner/source/syntax.hpp"
+
 namespace warptune::syntax {
 namespace {
 
@@ -95,7 +97,7 @@ std::string Variables::built_in(const Node& node) const {
     const TokenSpan written = tokens(stripped(node));
     if (written.size() != 3 || written[1]->id != "."_id) return "";
     const std::string name(written[0]->text());
-    if (name != "threadIdx" && name != "blockIdx" && name != "blockDim" && name != "gridDim") return "";
+    if (!is_built_in(name)) return "";
     for (const auto& [at, variable] : all_)
         if (variable.declaration->text == name) return "";
     return name + "." + std::string(written[2]->text());

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "core/arguments.hpp"
+#include "core/text.hpp"
 #include "tuner/rewrite/hazards.hpp"
 #include "tuner/source/nvcc_options.hpp"
 #include "tuner/syntax/read_tree.hpp"
@@ -50,7 +50,7 @@ void add_scalars(KnownKernel& kernel, std::size_t index) {
                          bool varies = false) {
         const bool is_field = name.find('.') != std::string::npos;
         const std::string last = name.substr(name.rfind('.') + 1);
-        const bool is_indexed = std::isdigit(static_cast<unsigned char>(last[0]));
+        const bool is_indexed = is_digit(last[0]);
         const auto mentions = [&](const Declaration& one) {
             return std::ranges::count(one.expanded, symbol_of(last), &Token::id) >
                    (one.kind == DeclarationKind::type);

@@ -21,7 +21,7 @@ public:
     void apply(const Scope& values, VariantDraft& draft) const override {
         const std::string bounds = chosen(values, knob::bounds, "as_written").as_string();
         if (bounds == "as_written" || !why_not_.empty()) return;
-        const unsigned threads = draft.block[0] * draft.block[1] * draft.block[2];
+        const auto threads = static_cast<unsigned>(volume(draft.block));
         const unsigned blocks =
             bounds == "max_registers" ? 1 : most_resident_blocks(draft.kernel.target.arch, threads);
         draft.code.launch_bounds =

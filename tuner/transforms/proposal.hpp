@@ -7,7 +7,7 @@
 
 namespace warptune {
 
-// Why a kernel may be slow. tuner/explain puts a price on each, and the search begins with the dearest.
+// Why a kernel may be slow. tuner/explain puts a price on these, and the search begins with the dearest.
 enum class Bottleneck {
     small_grid,         // too few threads for the device
     small_blocks,       // many blocks, each with little to do
@@ -15,7 +15,7 @@ enum class Bottleneck {
     row_per_thread,     // each thread walks a row of its own
     uncoalesced,        // neighbouring threads are far apart for another reason
     array_of_structs,   // neighbouring threads read neighbouring records
-    narrow_accesses,    // each access moves few bytes
+    narrow_accesses,    // each access moves few bytes; it has no price, so its proposals come late
     repeated_loads,     // the same bytes are loaded again and again
     repeated_stores,    // a sum is kept in memory
     atomics,            // many of them update the same bytes

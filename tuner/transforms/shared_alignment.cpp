@@ -31,7 +31,8 @@ void align_shared_variables(VariantDraft& draft) {
     const KnownKernel& kernel = draft.kernel;
     const BlockFacts& facts = kernel.facts.blocks;
     if (facts.shared_bytes.size() < (draft.code.needs_wrapper() ? 1 : 2)) return;
-    const bool has_matrices = std::ranges::count(kernel.facts.cooperation, "multiply matrices together") > 0;
+    const bool has_matrices =
+        std::ranges::count(kernel.facts.cooperation, Cooperation::Kind::matrices, &Cooperation::kind) > 0;
     // No type's own alignment is lowered.
     const std::size_t align_bytes = std::max<std::size_t>(facts.shared_align_bytes, has_matrices ? 32 : 16);
     const TokenSpan code = kernel.unit().kernel().expanded;

@@ -16,10 +16,6 @@ std::size_t shared_kibibytes(int arch) {
     return 99;
 }
 
-std::uint64_t threads_in(const Geometry& geometry) {
-    return std::uint64_t{geometry.block[0]} * geometry.block[1] * geometry.block[2];
-}
-
 }  // namespace
 
 Target target_for(int arch) {
@@ -40,7 +36,7 @@ std::optional<std::string> exceeded_limit(const Target& target, const Geometry& 
 
 std::optional<std::string> exceeded_limit(const Target& target, const Geometry& geometry, int registers,
                                           std::size_t static_shared_bytes) {
-    const std::uint64_t threads = threads_in(geometry);
+    const std::uint64_t threads = volume(geometry.block);
     if (threads > max_block_threads)
         return fmt::format("threads per block: needs {}, and the limit is {}", threads, max_block_threads);
     for (std::size_t axis = 0; axis < 3; axis++) {

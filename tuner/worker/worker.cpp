@@ -60,6 +60,12 @@ void Worker::kill() const {
     if (process_ > 0) ::kill(process_, SIGKILL);
 }
 
+std::string wait_status_text(int status) {
+    if (WIFSIGNALED(status))
+        return fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
 std::string Worker::reap() {
     if (process_ <= 0) return "an earlier failure";
     kill();
@@ -67,9 +73,7 @@ std::string Worker::reap() {
     while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
     }
     process_ = 0;
-    if (WIFSIGNALED(status))
-        return fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-    return fmt::format("exit status {}", WEXITSTATUS(status));
+    return wait_status_text(status);
 }
 
 Reply Worker::call(const Message& request, double deadline_s, const std::stop_token& stop) {

@@ -19,6 +19,9 @@ struct Reply {
     std::string cause;  // of its death: "signal 11 (Segmentation fault)"
 };
 
+// "signal 11 (Segmentation fault)" or "exit status 3", from what waitpid gives.
+std::string wait_status_text(int status);
+
 // Runs worker_program() as `warptune worker ROLE VERSION`; tuner/engine/workers.cpp lists the roles. It is
 // spawned, not just forked: a forked child cannot use a driver that its parent has initialised.
 class Worker {

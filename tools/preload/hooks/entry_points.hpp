@@ -41,4 +41,10 @@ bool quietly(Work&& work) noexcept {
     }
 }
 
+// For work that follows a call, whose result it passes on.
+int on_success(int result, auto work) {
+    if (result == cu::success) quietly(work);
+    return result;
+}
+
 }  // namespace warptune::hooks

@@ -118,12 +118,6 @@ std::shared_ptr<CodeImage> image_of(const char* file) {
     return std::make_shared<CodeImage>(std::filesystem::path(file));
 }
 
-// Makes the call, and takes a note of it if it succeeds.
-int noting(int result, auto note) {
-    if (result == cu::success) quietly(note);
-    return result;
-}
-
 // For handles that came from enumerating a module, or from a graph's node.
 const Kernel* ask_driver_about(cu::Function handle) {
     static constinit Chain<int(const char**, cu::Function)> function_name{"cuFuncGetName", 12030};
@@ -224,7 +218,7 @@ void watch_kernels() {
     on_context_end([](cu::Context context) { kernel_table().forget(context); });
     wrap_each(
         [](auto next, cu::Module* module, auto source, auto... rest) {
-            return noting(next(module, source, rest...), [&] {
+            return on_success(next(module, source, rest...), [&] {
                 kernel_table().add_code(*module, {.image = image_of(source), .module = *module});
             });
         },
@@ -232,7 +226,7 @@ void watch_kernels() {
         entry::cuModuleLoadFatBinary);
     wrap_each(
         [](auto next, cu::Library* library, auto source, auto... rest) {
-            return noting(next(library, source, rest...), [&] {
+            return on_success(next(library, source, rest...), [&] {
                 kernel_table().add_code(*library, {.image = image_of(source), .library = *library});
             });
         },
@@ -246,18 +240,18 @@ void watch_kernels() {
         entry::cuModuleUnload, entry::cuLibraryUnload);
     entry::cuModuleGetFunction.wrap(
         [](auto next, cu::Function* function, cu::Module module, const char* name) {
-            return noting(next(function, module, name),
-                          [&] { kernel_table().add_kernel(*function, module, nullptr, name); });
+            return on_success(next(function, module, name),
+                              [&] { kernel_table().add_kernel(*function, module, nullptr, name); });
         });
     entry::cuLibraryGetKernel.wrap([](auto next, cu::Kernel* kernel, cu::Library library, const char* name) {
-        return noting(next(kernel, library, name),
-                      [&] { kernel_table().add_kernel(*kernel, nullptr, library, name); });
+        return on_success(next(kernel, library, name),
+                          [&] { kernel_table().add_kernel(*kernel, nullptr, library, name); });
     });
     entry::cuLibraryGetModule.wrap([](auto next, cu::Module* module, cu::Library library) {
-        return noting(next(module, library), [&] { kernel_table().add_module_of(library, *module); });
+        return on_success(next(module, library), [&] { kernel_table().add_module_of(library, *module); });
     });
     entry::cuKernelGetFunction.wrap([](auto next, cu::Function* function, cu::Kernel kernel) {
-        return noting(next(function, kernel), [&] { kernel_table().add_function_of(kernel, *function); });
+        return on_success(next(function, kernel), [&] { kernel_table().add_function_of(kernel, *function); });
     });
 }
 

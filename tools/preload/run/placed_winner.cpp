@@ -127,7 +127,7 @@ const char* PlacedWinner::refusal_by_original(const hooks::KernelLaunch& launch)
         return nullptr;
     if (attributes_epoch_ != epoch) read_attributes(*launch.kernel);
     if (needs_clusters_) return "it runs in clusters";
-    const std::size_t threads = std::size_t{block[0]} * block[1] * block[2];
+    const std::size_t threads = volume(block);
     return threads > 0 && threads <= most_threads_ && shared_bytes <= most_shared_bytes_ ? nullptr
                                                                                          : invalid_launch;
 }

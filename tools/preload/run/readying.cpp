@@ -84,11 +84,7 @@ void ready_winners_early() {
         return next(flags);
     });
     hooks::wrap_each(
-        [](auto next, auto... arguments) {
-            const int result = next(arguments...);
-            if (result == cu::success) hooks::quietly(ready_winners);
-            return result;
-        },
+        [](auto next, auto... arguments) { return hooks::on_success(next(arguments...), ready_winners); },
         entry::cuMemAlloc_v2, entry::cuMemAllocPitch_v2, entry::cuMemAllocManaged, entry::cuMemAllocAsync,
         entry::cuMemAllocAsync_ptsz, entry::cuMemHostAlloc);
     hooks::on_context_end([](cu::Context context) {

@@ -63,7 +63,8 @@ public:
             groups_.push_back(std::move(group));
         }
         for (const TreeSite site : left) add_by_line(tree, site);
-        if (groups_.size() > most_atomic_knobs) groups_.resize(most_atomic_knobs);
+        for (; groups_.size() > most_atomic_knobs; groups_.pop_back())
+            past_limit_.insert(past_limit_.begin(), groups_.back().what);
         for (AtomicGroup& group : groups_) group.why_no_warp = why_no_warp(group);
     }
 
@@ -102,6 +103,9 @@ public:
             }
             offer.add(group.knob, values);
         }
+        for (const std::string& what : past_limit_)
+            offer.allows("combining the " + what,
+                         fmt::format("only {} buffers or lines get a knob", most_atomic_knobs));
         if (!in_block.empty()) propose_copies(in_block, by_lane, offer);
         if (!in_warp.empty()) offer.propose({Bottleneck::atomics}, in_warp);
     }
@@ -258,6 +262,7 @@ private:
 
     const KnownKernel& kernel_;
     std::vector<AtomicGroup> groups_;
+    std::vector<std::string> past_limit_;
 };
 
 }  // namespace

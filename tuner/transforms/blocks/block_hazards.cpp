@@ -55,15 +55,11 @@ std::string why_array_is_needed(TokenSpan code, std::size_t name) {
 }  // namespace
 
 std::string why_blocks_are_tied(const KnownKernel& kernel) {
-    static const std::set<std::string> within_block{"use shared memory",
-                                                    "meet at a barrier",
-                                                    "exchange values within a warp",
-                                                    "order their accesses with a fence",
-                                                    "multiply matrices together",
-                                                    "copy to shared memory asynchronously",
-                                                    "run an instruction as a whole warp"};
-    for (const std::string& reason : kernel.facts.cooperation)
-        if (!within_block.contains(reason)) return "its threads " + reason;
+    using enum Cooperation::Kind;
+    static const std::set within_block{shared_memory, barrier,    warp_exchange, fence,
+                                       matrices,      async_copy, whole_warp};
+    for (const Cooperation& reason : kernel.facts.cooperation)
+        if (!within_block.contains(reason.kind)) return "its threads " + reason.text();
     return kernel.facts.blocks.fences_in_loop ? "its threads may wait in a loop for each other's writes" : "";
 }
 

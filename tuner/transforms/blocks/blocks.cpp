@@ -159,7 +159,7 @@ private:
     }
 
     void offer_count(const Geometry& launch, Offer& offer) const {
-        const unsigned threads = launch.block[0] * launch.block[1] * launch.block[2];
+        const auto threads = static_cast<unsigned>(volume(launch.block));
         const std::int64_t most = std::min(most_merged, launch.grid[axis_to_merge(launch.grid)]);
         std::vector<Value> counts, ways{"in_turn"};
         for (std::int64_t count = 1; count <= most; count *= 2) counts.emplace_back(count);
@@ -179,7 +179,7 @@ private:
         if (threads <= 32) add_way("side_by_side", "blocks side by side", How::side_by_side, at_once);
         offer.add(knob::blocks_run, ways);
 
-        if (std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2] < many_blocks) return;
+        if (volume(launch.grid) < many_blocks) return;
         const auto propose = [&](const char* way, std::int64_t count) {
             if (std::ranges::count(ways, Value(way)) > 0)
                 offer.propose({Bottleneck::small_blocks}, {{knob::blocks, count}, {knob::blocks_run, way}});

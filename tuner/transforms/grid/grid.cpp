@@ -124,7 +124,7 @@ private:
     // The blocks along the loop's axis that the device holds at once.
     std::int64_t wave_blocks(const Geometry& written) const {
         const Target& target = kernel_.target;
-        const unsigned threads = written.block[0] * written.block[1] * written.block[2];
+        const auto threads = static_cast<unsigned>(volume(written.block));
         // Small blocks do not fill a multiprocessor until the block's shape is changed too.
         const unsigned resident = std::max(most_resident_blocks(target.arch, threads),
                                            most_resident_blocks(target.arch, 256) * 256 / threads);

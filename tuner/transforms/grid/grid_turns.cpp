@@ -120,9 +120,7 @@ private:
     }
 
     bool is_steady(const syntax::Polynomial& sum) const {
-        return std::ranges::all_of(sum.terms, [&](const auto& term) {
-            return std::ranges::all_of(term.first, [&](const syntax::Atom& atom) { return is_steady(atom); });
-        });
+        return sum.all_atoms([&](const syntax::Atom& atom) { return is_steady(atom); });
     }
 
     // Makes its conditions the loop's, so that it is not negative.

@@ -64,7 +64,7 @@ public:
             propose(buffer, has_layouts, offer);
         }
         if (room == "0") return;
-        offer.require(fmt::format("({}) * {} <= {}", room, rows, most_shared_bytes));
+        offer.require(fmt::format("({}) * {} <= {}", room, rows, max_shared_bytes_without_opt_in));
         offer.add(knob::staging_loads, {"async", "plain", "lu"});
         offer.hold(fmt::format("not ({})", is_staged), knob::staging_loads);
         offer.is_staged = is_staged;
@@ -86,7 +86,6 @@ public:
 
 private:
     static constexpr std::size_t piece_bytes = 16;
-    static constexpr std::size_t most_shared_bytes = 48 << 10;
 
     // With few blocks at a time, a record is still cached when its field is written. In another layout the
     // written fields lie apart, and the others need not stay cached at all.
@@ -110,7 +109,7 @@ private:
                (buffer.element.size_bytes % (2 * piece_bytes) == 0 ? piece_bytes : 0);
     }
     static bool fits(const Buffer& buffer, std::size_t rows) {
-        return rows % piece_bytes == 0 && rows * pitch_bytes(buffer) <= most_shared_bytes;
+        return rows % piece_bytes == 0 && rows * pitch_bytes(buffer) <= max_shared_bytes_without_opt_in;
     }
     bool can_stage_arrays(const Buffer& buffer) const {
         return static_cast<std::size_t>(length(buffer, kernel_.call.sizes)) * unit_bytes(buffer.element) %

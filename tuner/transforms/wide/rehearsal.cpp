@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "tuner/loops/body.hpp"
 #include "tuner/syntax/counted_loop.hpp"
 #include "tuner/syntax/polynomial.hpp"
 
@@ -206,12 +207,6 @@ private:
                std::ranges::all_of(change.children, [&](const Node& side) { return is_known(side); });
     }
 
-    bool leaves(const Node& statement) const {
-        bool returns = false;
-        syntax::walk(statement, [&](const Node& node) { returns |= node.kind == Kind::returns; });
-        return returns || has_own_jump(statement, Form::breaks) || has_own_jump(statement, Form::continues);
-    }
-
     void add(const Node& statement, Steps& steps) {
         if (is_over_) return forget_changes(statement);
         const bool is_exit = (statement.kind == Kind::returns && statement.children.empty()) ||
@@ -277,7 +272,7 @@ private:
         forget_changes(statement);
         std::vector<const Node*> path;
         find_sites(statement, !is_ahead_, path, steps);
-        is_ahead_ |= leaves(statement);
+        is_ahead_ |= loops::may_leave(statement);
     }
 
     void forget_changes(const Node& statement) {
