@@ -292,7 +292,8 @@ void CallReader::measure_length(const Buffer& buffer, const Place& place, bool i
         // The last row of a pitched buffer needs no padding.
         const std::int64_t spare_bytes = buffer.place == Buffer::Place::pitched ? each_bytes - 1 : 0;
         if (place.starts_allocation()) scope[name] = (room_bytes + spare_bytes) / each_bytes;
-    } else if (plan_.layouts.empty() && has_check(checks_, Check::Kind::known_length, buffer.name) &&
+    } else if (std::ranges::count(plan_.layouts, buffer.name, &Layout::buffer) == 0 &&
+               has_check(checks_, Check::Kind::known_length, buffer.name) &&
                scope.at(name).as_int() > room_bytes / each_bytes) {
         // A table that this call does not use may be shorter than it is said to be, or not be there.
         scope.erase(name);

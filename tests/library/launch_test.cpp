@@ -1,5 +1,8 @@
 #include <thread>
 
+#include "core/checks.hpp"
+#include "db/catalog.hpp"
+#include "db/store.hpp"
 #include "tests/library/library_test.hpp"
 
 namespace warptune::testing {
@@ -161,6 +164,24 @@ TEST_F(LibraryLaunch, ALayoutsPaddingIsNotTakenForElements) {
     EXPECT_EQ(outcome(relaid.launch(config, converted, sums, 100)), "tuned: ");
     EXPECT_EQ(download(sums, 100), counting(100, 2, 6));
     EXPECT_EQ(relaid.launch(config, table, sums, 100), WARPTUNE_ERROR_UNSUITABLE);
+}
+
+TEST_F(LibraryLaunch, ARelaidWinnerStillDoubtsTheLengthOfAnotherBuffer) {
+    tune("biased");
+    // As a variant that copies all of `bias` would have it.
+    Answer found = Catalog(file()).find({.name = "biased", .kind = WinnerKind::relaid});
+    found.winner.plan.routes[0].checks.push_back(condition_check(Expression::parse("bias.length == 64")));
+    Store store(file());
+    store.finish_run(store.begin_run({found.run.device, found.run.toolchain, found.run.subject}),
+                     {Catalog(file()).find({.name = "biased"}).winner, found.winner}, 1);
+
+    const StoredKernel relaid = load(Query("biased").use(WARPTUNE_USE_RELAID));
+    const LaunchConfig config(1, 64);
+    int* table = upload(Ints(128));
+    int* sums = upload(Ints(64));
+    EXPECT_EQ(outcome(relaid.launch(config, table, upload(Ints(64)), sums, 64, 0.F)), "tuned: ");
+    EXPECT_THAT(outcome(relaid.launch(config, table, upload(Ints(1)), sums, 64, 0.F)),
+                HasSubstr("the length of 'bias' is not known"));
 }
 
 TEST_F(LibraryLaunch, APitchedBufferIsWrittenAndReadThroughATexture) {

@@ -1,4 +1,5 @@
 // Which buffers get wide accesses, a struct of arrays or staging, and which must not.
+#include "core/checks.hpp"
 #include "core/text.hpp"
 #include "tests/rewrite/derived.hpp"
 
@@ -144,6 +145,54 @@ TEST_F(Widening, SplitsAndStagesOnlyRecordsWhoseAccessesAreAllKnown) {
     EXPECT_EQ(tiled.layouts[0].layout.name, "motes_tiles");
     EXPECT_EQ(occurrences(Derived::compile(tiled).ptx, "st.global"),
               occurrences(Derived::compile(both).ptx, "st.global"));
+}
+
+TEST_F(Widening, LeavesRecordsWhereACopyOfAFieldCouldBecomeAReference) {
+    const Derived derived(R"(
+        struct Mote { int kind, age, mass; };
+        __global__ void k(Mote* motes, int n) {
+            decltype(auto) age = motes[threadIdx.x].age;
+            motes[threadIdx.x].mass = age += n;
+        })",
+                          call_with("motes"));
+    EXPECT_FALSE(derived.has("layout.motes"));
+    EXPECT_FALSE(derived.has("stage.motes"));
+    EXPECT_THAT(derived.notes(), HasSubstr("the code uses decltype(auto)"));
+}
+
+TEST_F(Widening, StagingBesidePaddedDynamicMemoryServesTheTunedCall) {
+    const Derived derived(R"(
+        struct Mote { int kind, age, mass; };
+        __global__ void k(const Mote* motes, int* ages) {
+            extern __shared__ int turned[];
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            turned[threadIdx.x] = motes[i].age;
+            __syncthreads();
+            ages[i] = turned[63 - threadIdx.x];
+        })",
+                          R"(launch = { grid = [2], block = [64], shared_bytes = 256 }
+        args = { motes = { shape = [128], fill = 0 }, ages = { shape = [128] } })");
+    const Route route = derived.variant({{"stage.motes", true}, {"pad.turned", 1}}).route;
+    Scope scope = derived.generator.tuned_scope();
+    EXPECT_TRUE(serves(route, derived.generator.call(), scope));
+    scope["launch.shared_bytes"] = 260;
+    EXPECT_FALSE(serves(route, derived.generator.call(), scope));
+}
+
+TEST_F(Widening, AFieldAndAParameterWithLikeNamesAreKeptApart) {
+    const Derived derived(R"(
+        struct Mote { int kind, age, mass; };
+        struct Cloud { const Mote* motes; };
+        __global__ void k(Cloud old, const Mote* old_motes, int* ages, int n) {
+            ages[threadIdx.x] = old.motes[threadIdx.x].age + old_motes[threadIdx.x].mass + n;
+        })",
+                          call_with("old.motes old_motes ages"));
+    const Variant both = derived.variant({{"layout.old.motes", "tiles"},
+                                          {"layout.old_motes", "tiles"},
+                                          {"stage.old.motes", true},
+                                          {"stage.old_motes", true}});
+    EXPECT_EQ(derived.breach(both), "");
+    EXPECT_NE(both.layouts.at(0).layout.name, both.layouts.at(1).layout.name);
 }
 
 TEST_F(Widening, KeepsAStoreOfBracesAndStagesNothingThatIsWaitedFor) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/checks.hpp"
 #include "core/hash.hpp"
 #include "core/input_error.hpp"
 #include "core/steps.hpp"
@@ -65,7 +66,9 @@ std::string limit_before_compiling(const Variant& variant, const Generator& gene
             if (binding.kind == Binding::Kind::computed)
                 encode(binding.scalar, binding.value.evaluate(scope));
     scratch_sizes_bytes(variant.route, scope);
-    return "";
+    return serves(variant.route, generator.call(), scope)
+               ? ""
+               : "what it assumes does not hold for the tuned call";
 }
 
 std::vector<CompiledLayout> compile_layouts(const Variant& variant, Builder& builder) {

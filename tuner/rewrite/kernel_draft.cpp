@@ -203,7 +203,6 @@ std::string fresh_name(const Unit& unit, std::string name) {
 }
 
 std::string unused_name(const Unit& unit, std::string text) {
-    std::ranges::replace(text, '.', '_');
     const auto uses = [&](const Declaration& one) { return contains_token(one.expanded, symbol_of(text)); };
     while (std::ranges::any_of(unit.declarations(), uses)) text += '_';
     return text;

@@ -29,7 +29,7 @@ void install(const Accessor& accessor, const Unit& unit, KernelDraft& code) {
             code.edits.push_back({read.activation, read.value->begin, read.value->end,
                                   fmt::format("warptune::read<warptune::{}>(", accessor.strategy), ")"});
     } else {
-        const std::string reader = unused_name(unit, pointer.buffer.name + "_reader");
+        const std::string reader = unused_name(unit, pointer.stem + "_reader");
         code.handed.push_back(
             {reader,
              fmt::format("const warptune::Reader<{}, {}>", accessor.type, pointer.buffer.element.spelling),

@@ -83,6 +83,13 @@ std::string why_not_read_only(const Call& call, const Buffer& buffer, const Memo
     return use.read ? "" : "the kernel does not read it";
 }
 
+std::string stem_of(const KnownKernel& kernel, const Buffer& buffer) {
+    std::string stem = buffer.name;
+    std::ranges::replace(stem, '.', '_');
+    while (std::ranges::count(kernel.pointers, stem, &KnownPointer::stem) > 0) stem += '2';
+    return stem;
+}
+
 void add_pointer(KnownKernel& kernel, std::size_t index, const Token& name, const Buffer& buffer) {
     const MemoryUse use = pointer_use(kernel.facts, index, buffer.offset_bytes);
     const bool is_field =
@@ -101,6 +108,7 @@ void add_pointer(KnownKernel& kernel, std::size_t index, const Token& name, cons
         pointer.reach = KnownPointer::Reach::parameter;
         if (!why.empty()) follow_pointer(kernel, pointer, why);
     }
+    pointer.stem = stem_of(kernel, buffer);
     kernel.pointers.push_back(std::move(pointer));
 }
 

@@ -34,6 +34,7 @@ struct KnownPointer {
     std::size_t parameter = 0;
     Buffer buffer;
     std::string code;  // "view.data"
+    std::string stem;  // for names in new code, and like no other pointer's: "view_data"
     bool is_field = false;
     bool is_ordered = false;  // some access is volatile or atomic
     std::string why_not_read_only;

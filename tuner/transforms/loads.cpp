@@ -94,7 +94,7 @@ private:
     static void use_shared_copy(const KnownPointer& pointer, VariantDraft& draft) {
         const Buffer& buffer = pointer.buffer;
         const std::int64_t count = length(buffer, draft.kernel.call.sizes);
-        const std::string copy = unused_name(draft.kernel.unit(), buffer.name + "_copy");
+        const std::string copy = unused_name(draft.kernel.unit(), pointer.stem + "_copy");
         draft.code.opening.push_back(fmt::format("const auto {} = warptune::share<{}, {}>({});", copy, count,
                                                  &pointer - draft.kernel.pointers.data(), pointer.code));
         draft.accessor_of(pointer) = {
@@ -132,7 +132,7 @@ void read_as_texture(const KnownPointer& pointer, VariantDraft& draft) {
     const bool is_replaced = pointer.reach == Reach::parameter;
     const std::string type = input_type(pointer, texture_strategy(texture));
     const std::string name =
-        is_replaced ? pointer.code : unused_name(kernel.unit(), buffer.name + "_texture");
+        is_replaced ? pointer.code : unused_name(kernel.unit(), pointer.stem + "_texture");
     const Binding binding{.kind = Binding::Kind::texture, .parameter = buffer.parameter, .texture = texture};
     if (is_replaced) {
         draft.code.parameters[pointer.parameter].in_kernel = type + " " + name;

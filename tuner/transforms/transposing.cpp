@@ -82,10 +82,9 @@ private:
         const Buffer& buffer = pointer.buffer;
         const std::int64_t count = length(buffer, call.sizes);
         const std::int64_t columns = buffer.shape.back().evaluate_int(call.sizes);
-        LayoutSpec spec{.name = buffer.name + "_transposed",
+        LayoutSpec spec{.name = pointer.stem + "_transposed",
                         .buffer = buffer.name,
                         .index = Expression::parse(fmt::format("column * {} + row", count / columns))};
-        std::ranges::replace(spec.name, '.', '_');
         draft.variant.layouts.push_back(layout_source(spec, call, {}, as_replacements(call.sizes)));
         assume_equal(draft.variant.route, length_of(buffer), Expression(count));
 

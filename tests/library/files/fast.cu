@@ -28,3 +28,8 @@ __global__ void smooth(const int* in, int* out) {
     const int i = blockIdx.x * BLOCK + threadIdx.x;
     out[i] = in[i - 4] + in[i + 4];
 }
+
+__global__ void biased_sums(const int* table, Ints bias, int* sums, int rows, float weight) {
+    const int row = threadIdx.x;
+    sums[row] = table[row] + table[rows + row] + (weight != 0 ? bias[row] : 0);
+}

@@ -25,3 +25,8 @@ __global__ void smooth(const int* in, int* out, const int* bias) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     out[i] = slowly(in[i - 4] + in[i + 4]) + (bias ? bias[i] : 0);
 }
+
+__global__ void biased_sums(const int* table, const int* bias, int* sums, int rows, float weight) {
+    const int row = threadIdx.x;
+    sums[row] = slowly(table[2 * row]) + table[2 * row + 1] + (weight != 0 ? bias[row] : 0);
+}

@@ -238,7 +238,7 @@ private:
         const KnownPointer& pointer = *group.pointer;
         const AtomicCall& first = group.calls[0];
         const std::string& type = first.type->spelling;
-        const std::string copy = unused_name(kernel_.unit(), pointer.buffer.name + "_copy");
+        const std::string copy = unused_name(kernel_.unit(), pointer.stem + "_copy");
         const std::string buffer = pointer.buffer.element.spelling == type && !pointer.is_field
                                        ? pointer.code
                                        : fmt::format("({}*){}", type, pointer.code);

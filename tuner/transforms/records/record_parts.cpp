@@ -13,6 +13,12 @@ bool holds_large_records(const Buffer& buffer) {
            record.size_bytes > std::min<std::size_t>(record.align_bytes, 16);
 }
 
+// A redirected field is a reference. Where the field itself would give this a copy, that gives it none.
+bool has_decltype_auto(const Declaration& declaration) {
+    constexpr std::array words{"decltype"_id, "("_id, "auto"_id};
+    return !std::ranges::search(declaration.expanded, words, {}, &Token::id).empty();
+}
+
 std::string why_records_stay(const KnownKernel& kernel, const KnownPointer& pointer) {
     const Buffer& buffer = pointer.buffer;
     if (!buffer.same_as.empty() || std::ranges::count(kernel.call.buffers, buffer.name, &Buffer::same_as) > 0)
@@ -20,6 +26,8 @@ std::string why_records_stay(const KnownKernel& kernel, const KnownPointer& poin
     if (buffer.lead_bytes != 0) return "it points into the middle of its memory";
     if (buffer.holds_pointers || is_reached_indirectly(kernel.call, buffer))
         return "it holds pointers, or a pointer or texture leads into it";
+    if (std::ranges::any_of(kernel.unit().declarations(), has_decltype_auto))
+        return "the code uses decltype(auto)";
     if (pointer.is_ordered) return "it has atomic or volatile accesses";
     return buffer.element.align_bytes < unit_bytes(buffer.element) ? "its records are packed" : "";
 }
@@ -67,9 +75,9 @@ void lead_to(const RecordUses& uses, const std::vector<syntax::Access>& accesses
              const std::string& type, const std::string& places, VariantDraft& draft) {
     const KnownPointer& pointer = *uses.pointer;
     const syntax::Tree& tree = draft.kernel.graph->tree();
-    const std::string name = unused_name(draft.kernel.unit(), pointer.buffer.name + "_" + role);
+    const std::string name = unused_name(draft.kernel.unit(), pointer.stem + "_" + role);
     const std::vector<std::string> earlier{
-        unused_name(draft.kernel.unit(), pointer.buffer.name + "_" + arrays_role)};
+        unused_name(draft.kernel.unit(), pointer.stem + "_" + arrays_role)};
     draft.code.handed.push_back(
         {name, fmt::format("const warptune::RecordParts<{}, {}>", pointer.buffer.element.spelling, type),
          fmt::format("warptune::parts_of({}, {})", pointer.code, places)});

@@ -141,7 +141,7 @@ private:
                VariantDraft& draft) const {
         const Buffer& buffer = uses.pointer->buffer;
         const unsigned rows = draft.block[0] * draft.items;
-        const std::string copy = unused_name(kernel_.unit(), buffer.name + "_block");
+        const std::string copy = unused_name(kernel_.unit(), uses.pointer->stem + "_block");
         std::string type, arguments = uses.pointer->code;
         const bool is_split = draft.is_relaid(buffer.name);
         if (is_split && layout == Value(tiles_role)) {
@@ -154,7 +154,7 @@ private:
         } else {
             type = fmt::format("warptune::StagedRecords<{}, {}, {}>", buffer.element.spelling,
                                pitch_bytes(buffer), rows);
-            const std::string count = unused_name(kernel_.unit(), buffer.name + "_length");
+            const std::string count = unused_name(kernel_.unit(), uses.pointer->stem + "_length");
             draft.add_parameter(
                 "size_t " + count,
                 {.kind = Binding::Kind::computed, .scalar = Scalar::u64, .value = length_of(buffer)});
@@ -170,10 +170,10 @@ private:
                                                  draft.block[0], &uses - buffers_.data(), how, arguments));
         lead_to(uses, steady_reads(uses), "staged", type, copy, draft);
         assume_aligned(draft.variant.route, buffer.name, piece_bytes);
-        const Expression::Replacements shared{
-            {"dynamic", draft.step().launch.shared_bytes},
-            {"tuned", Expression(static_cast<std::int64_t>(draft.written.shared_bytes))}};
-        assume(draft.variant.route, Expression::parse("dynamic <= tuned").replace(shared));
+        const Expression& dynamic = draft.step().launch.shared_bytes;
+        const Expression tuned(dynamic.evaluate(launcher_scope(kernel_.call, kernel_.call.sizes)));
+        assume(draft.variant.route,
+               Expression::parse("dynamic <= tuned").replace({{"dynamic", dynamic}, {"tuned", tuned}}));
         draft.pin_block();
     }
 

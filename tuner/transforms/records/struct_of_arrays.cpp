@@ -65,7 +65,7 @@ private:
         const Call& call = kernel_.call;
         const Buffer& buffer = uses.pointer->buffer;
         const auto word_bytes = static_cast<std::int64_t>(unit_bytes(buffer.element));
-        LayoutSpec spec{.name = buffer.name + "_" + role,
+        LayoutSpec spec{.name = uses.pointer->stem + "_" + role,
                         .buffer = buffer.name,
                         .index = Expression::parse(fmt::format("column * {} + row", count_of(uses)))};
         spec.unit_bytes = Expression(word_bytes);
@@ -79,7 +79,6 @@ private:
             type =
                 fmt::format("warptune::Tiles<{}, {}, {}>", word_bytes, buffer.element.size_bytes, tile_rows);
         }
-        std::ranges::replace(spec.name, '.', '_');
         draft.variant.layouts.push_back(layout_source(spec, call, {}, as_replacements(call.sizes)));
         assume_equal(draft.variant.route, length_of(buffer), Expression(count_of(uses)));
         lead_to(uses, uses.accesses, arrays_role, type, fmt::format("{}{{{}}}", type, uses.pointer->code),

@@ -240,7 +240,7 @@ private:
         SiteNotes notes;
         std::vector<std::string> held;
         for (const WideWindow& window : windows_) {
-            const std::string& buffer = window.pointer->buffer.name;
+            const std::string& buffer = window.pointer->stem;
             const auto earlier = std::count_if(windows_.data(), &window, [&](const WideWindow& other) {
                 return other.pointer == window.pointer;
             });
