@@ -15,8 +15,10 @@ bool holds_large_records(const Buffer& buffer) {
 
 // A redirected field is a reference. Where the field itself would give this a copy, that gives it none.
 bool has_decltype_auto(const Declaration& declaration) {
-    constexpr std::array words{"decltype"_id, "("_id, "auto"_id};
-    return !std::ranges::search(declaration.expanded, words, {}, &Token::id).empty();
+    const TokenSpan code = declaration.expanded;
+    for (std::size_t at = 0; at < code.size(); at++)
+        if (code[at]->id == "decltype"_id && id_at(code, at + 2) == "auto"_id) return true;
+    return false;
 }
 
 std::string why_records_stay(const KnownKernel& kernel, const KnownPointer& pointer) {
