@@ -52,8 +52,11 @@ Function* unpacker(const char* library, const char* name) {
 std::optional<std::string> unpacked(const PartHeader& header, std::string_view bytes) {
     if ((header.flags & (PartHeader::lz4 | PartHeader::zstd)) == 0)
         return header.packed_bytes == 0 ? std::optional(std::string(bytes)) : std::nullopt;
-    if (header.unpacked_bytes > INT32_MAX) return std::nullopt;
     bytes = bytes.substr(0, header.packed_bytes);
+    // At best, zstd stores a block of 128 KiB in 4 bytes.
+    constexpr std::size_t greatest_ratio = 32768;
+    if (header.unpacked_bytes > std::min<std::size_t>(INT32_MAX, greatest_ratio * bytes.size()))
+        return std::nullopt;
     std::string plain(header.unpacked_bytes, '\0');
     std::size_t made_bytes = 0;
     if (header.flags & PartHeader::zstd) {

@@ -7,6 +7,7 @@
 #include "core/text_file.hpp"
 #include "core/units.hpp"
 #include "tests/support/scratch.hpp"
+#include "tuner/problem/bind.hpp"
 #include "tuner/problem/data_file.hpp"
 #include "tuner/problem/problem.hpp"
 
@@ -46,6 +47,13 @@ TEST_F(InputLimits, TomlThatUpsetsItsLibraryIsRefused) {
     for (const char* text : {"a = [1,}", "[.a]", "[=", "[[=", "gr\u00F6\u00DFe = 3", "a = 4\u00D74"})
         expect_refusal(text, "p.toml:2: not valid TOML");
     EXPECT_EQ(load("description = \"\"\"l'\\\n  \u00E9t\u00E9\"\"\"").description, "l'\u00E9t\u00E9");
+}
+
+TEST_F(InputLimits, ABufferWithOnlyATypeIsRefused) {
+    const Problem problem = load("args.out = { type = 'float' }");
+    const Signature signature{.parameters = {{"out", scalar_type(Scalar::pointer)}}};
+    EXPECT_THAT([&] { bind_call(problem, signature); },
+                is_refused_with("p.toml:2: 'out' has a type, and needs a shape"));
 }
 
 TEST_F(InputLimits, TreesHaveBounds) {

@@ -1,5 +1,8 @@
 // What does and does not change a kernel's code, in nvcc's own fat binaries.
+#include <sys/resource.h>
+
 #include "core/code_digest.hpp"
+#include "core/code_formats.hpp"
 #include "tests/support/command.hpp"
 #include "tools/preload/hooks/code_image.hpp"
 
@@ -49,6 +52,23 @@ TEST_F(CodeIdentity, CodeThatTheDriverLinksHasNone) {
     ASSERT_EQ(built.status, 0) << built.err;
     EXPECT_EQ(hooks::CodeImage(scratch / "out").digest(), nullptr);
     EXPECT_NE(hooks::CodeImage(std::filesystem::path(WARPTUNE_RUN_INPUTS) / "winners.ptx").digest(), nullptr);
+}
+
+TEST(FatBinary, APartThatCannotUnpackToItsStatedSizeTakesNoMemory) {
+    // The file's header, that of a part of PTX which zstd packed, and 8 bytes that are to give 2 GiB.
+    const std::array<std::uint64_t, 11> words{
+        0x0010'0001'BA55'ED50, 72, 0x40'0101'0001, 8, 8, 0, 0, 0x8000, 0, INT32_MAX, 0};
+    const auto most_kib = [] {
+        rusage used{};
+        getrusage(RUSAGE_SELF, &used);
+        return used.ru_maxrss;
+    };
+    const long before_kib = most_kib();
+    const auto parts = fatbin::parts_of({reinterpret_cast<const char*>(words.data()), sizeof words});
+    ASSERT_EQ(parts.size(), 1U);
+    EXPECT_EQ(parts[0].kind, fatbin::CodePart::Kind::unreadable);
+    EXPECT_EQ(parts[0].bytes.size(), 8U);
+    EXPECT_LT(most_kib() - before_kib, 1 << 20);
 }
 
 TEST(LastingSymbol, DropsWhatChangesWithEachBuild) {

@@ -228,7 +228,11 @@ private:
     }
 
     Type element_type(const Node& entry, const std::string& name) const {
-        if (const Node* type = entry.find("type")) return signature_.named_types.at(type->string());
+        if (const Node* type = entry.find("type")) {
+            if (!signature_.named_types.contains(type->string()))
+                entry.fail(fmt::format("'{}' has a type, and needs a shape or a file too", name));
+            return signature_.named_types.at(type->string());
+        }
         const Type* pointee = signature_.pointee(name);
         if (!pointee)
             entry.fail(fmt::format(
