@@ -16,9 +16,7 @@ namespace {
 // A route that is right only for some lengths of a buffer may read all of it, even in a call where the
 // original reads none.
 std::vector<Check> length_checks(const Call& call, const Route& route) {
-    std::set<std::string> names;
-    for (const Check& check : route.checks)
-        if (check.kind == Check::Kind::condition) names.merge(check.condition.names());
+    const std::set<std::string> names = names_in_conditions(route);
     std::vector<Check> checks;
     for (const Buffer& buffer : call.buffers)
         if (buffer.place == Buffer::Place::pointer && names.contains(buffer.name + ".length"))

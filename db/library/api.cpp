@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/environment.hpp"
 #include "db/library/loaded_plan.hpp"
 #include "db/library/lookup.hpp"
 #include "db/sqlite.hpp"
@@ -150,7 +151,7 @@ warptune_status warptune_open(const char* path, warptune_database** database) {
     return guarded(WARPTUNE_ERROR_DATABASE, [&] {
         require(database, "there is nowhere to put the database");
         *database = nullptr;
-        if (!path) path = secure_getenv("WARPTUNE_DB");
+        if (!path) path = secure_getenv(warptune::database_variable);
         // Absolute, since the file is opened again for each new question.
         auto lookup =
             std::make_shared<Lookup>(std::filesystem::absolute(path && *path ? path : "warptune.db"));

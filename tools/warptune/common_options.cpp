@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "core/environment.hpp"
 #include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "tuner/problem/compiler_options.hpp"
@@ -23,7 +24,7 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, co
 }  // namespace
 
 std::filesystem::path database_file(const CommandLine& line) {
-    const char* variable = std::getenv("WARPTUNE_DB");
+    const char* variable = std::getenv(database_variable);
     const std::string file = line.text("db").value_or(variable && *variable ? variable : "warptune.db");
     if (file.empty()) throw InputError("--db needs a file name");
     return file;

@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "core/environment.hpp"
 #include "core/input_error.hpp"
-#include "tools/preload/run/options.hpp"
 #include "tools/warptune/commands.hpp"
 #include "tools/warptune/common_options.hpp"
 #include "tuner/engine/preload.hpp"
@@ -23,8 +23,8 @@ void run_with_winners(const CommandLine& line) {
     for (const char* flag : {"verify", "routes", "racing"})
         if (line.has(flag)) flags += fmt::format(",{}", flag);
     if (read_objective(line) == Objective::energy) flags += ",energy";
-    setenv(run::options_variable, flags.c_str(), 1);
-    setenv(run::database_variable, std::filesystem::absolute(database_file(line)).c_str(), 1);
+    setenv(run_options_variable, flags.c_str(), 1);
+    setenv(database_variable, std::filesystem::absolute(database_file(line)).c_str(), 1);
     try {
         for (const auto& [name, value] : preloading_variables(preload_library()))
             setenv(name.c_str(), value.c_str(), 1);

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/environment.hpp"
 #include "core/input_error.hpp"
 #include "core/stopwatch.hpp"
 #include "tuner/capture/if_killed.hpp"
@@ -35,9 +36,9 @@ std::vector<std::string> recording_environment(const UsersProgram& program,
     for (char** entry = environ; *entry; entry++)
         if (const char* equals = std::strchr(*entry, '='))
             values[{*entry, static_cast<std::size_t>(equals - *entry)}] = equals + 1;
-    values["WARPTUNE_RUN"] = database ? "quiet" : "off";
+    values[run_options_variable] = database ? "quiet" : "off";
     for (const auto& [name, value] : program.variables) values[name] = value;
-    if (database) values["WARPTUNE_DB"] = std::filesystem::absolute(*database).string();
+    if (database) values[database_variable] = std::filesystem::absolute(*database).string();
     values[folder_variable] = std::filesystem::absolute(folder).string();
     std::vector<std::string> entries;
     entries.reserve(values.size());

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "core/input_error.hpp"
 #include "core/jetson.hpp"
@@ -13,15 +12,14 @@
 #include "tuner/capture/record.hpp"
 #include "tuner/device/compatibility.hpp"
 #include "tuner/device/gpu_bench.hpp"
-#include "tuner/device/gpu_lock.hpp"
 #include "tuner/engine/capture.hpp"
 #include "tuner/engine/compilers.hpp"
 #include "tuner/engine/program_searches.hpp"
+#include "tuner/engine/program_trial.hpp"
 #include "tuner/program/choice.hpp"
 #include "tuner/program/names.hpp"
 #include "tuner/program/sources.hpp"
 #include "tuner/program/stored.hpp"
-#include "tuner/program/trial.hpp"
 #include "tuner/session/energy.hpp"
 
 namespace warptune {
@@ -57,11 +55,10 @@ public:
         pool_.reset();
         read_winners();
         for (Kernel& kernel : kernels_) conclude(kernel);
-        try_in_program();
-        if (request_.objective == Objective::energy) try_energy_winners();
+        try_in_program({request_, program_, survey_, device_, observer_, trial_rounds(), is_stopping_},
+                       result_);
         warn_of_guessed_options();
 
-        for (Kernel& kernel : kernels_) result_.kernels.push_back(std::move(kernel.result));
         result_.elapsed_s = watch_.elapsed_s();
         warn_of_overrun();
         return std::move(result_);
@@ -316,86 +313,7 @@ private:
                 if (!stored.withdrawn && asked_tolerance() && is_too_loose(stored.winner))
                     withdraw_winner(request_.database, stored.run.id,
                                     "it was verified with a wider tolerance", objective);
-    }
-
-    std::optional<capture::ProgramTimes> time_program(bool with_winners, Objective objective) const try {
-        // A stop that came during the searches still leaves one run each way.
-        if (!is_stopping_ && observer_.stop_requested()) return std::nullopt;
-        capture::TimingOptions options;
-        if (with_winners) options.database = request_.database;
-        if (result_.was_cut_short) options.most_launches = survey_.launches;
-        capture::UsersProgram timed = program_;
-        if (with_winners && objective == Objective::energy) timed.variables["WARPTUNE_RUN"] = "quiet,energy";
-        capture::ProgramTimes times = capture::time_program(timed, options);
-        if (times.was_interrupted || observer_.program_was_interrupted() ||
-            (!is_stopping_ && observer_.stop_requested()))
-            return std::nullopt;
-        return times;
-    } catch (const InputError& error) {
-        if (observer_.program_was_interrupted()) return std::nullopt;
-        // It has just run without them, so the winners are to blame.
-        if (!with_winners) throw;
-        return capture::ProgramTimes{.ending = fmt::format("a failure ({})", error.what())};
-    }
-
-    // All that `run` would use count, also those that another command stored.
-    program::Verdict hold_trial(Objective objective) {
-        const bool for_energy = objective == Objective::energy;
-        const auto withdrawn =
-            for_energy ? &program::KernelResult::energy_withdrawn : &program::KernelResult::withdrawn;
-        program::Trial trial{.rounds = trial_rounds()};
-        for (Kernel& kernel : kernels_) {
-            bool has_winner = false;
-            double power_ratio = 1;
-            for (const ProgramWinner& stored : winners_of(kernel, objective)) {
-                if (stored.winner.is_original || stored.winner.plan.races) continue;
-                has_winner = has_winner || !stored.withdrawn;
-                if (!(kernel.result.*withdrawn)) kernel.result.*withdrawn = stored.withdrawn;
-                if (for_energy && !stored.withdrawn)
-                    power_ratio = std::min(
-                        power_ratio, stored.winner.speedup.value / stored.winner.energy.value().gain.value);
-            }
-            if (has_winner) (kernel.result.*withdrawn).reset();
-            trial.kernels.push_back({kernel.surveyed.symbol, kernel.surveyed.code, has_winner, power_ratio});
-        }
-        trial.run = [&](bool with_winners) { return time_program(with_winners, objective); };
-        trial.withdraw = [&](std::size_t index, const std::string& why) {
-            for (const ProgramWinner& stored : winners_of(kernels_[index], objective))
-                if (!stored.winner.is_original)
-                    withdraw_winner(request_.database, stored.run.id, why, objective);
-            kernels_[index].result.*withdrawn = why;
-        };
-        observer_.on_capture_note(fmt::format("running {} to time it with and without the winners{}",
-                                              wanted_.program.front(), for_energy ? " for energy" : ""));
-        GpuLock lock(device_.uuid, [&] { observer_.on_gpu_busy(); });
-        const std::lock_guard turn(lock);
-        try {
-            return program::hold_trial(trial);
-        } catch (const std::runtime_error&) {
-            observer_.on_warning(
-                "`run` uses the stored winners, though they have not passed their trial in the program; tune "
-                "again for that");
-            throw;
-        }
-    }
-
-    void try_energy_winners() {
-        const program::Verdict verdict = hold_trial(Objective::energy);
-        result_.energy_total = verdict.total;
-        for (const std::string& warning : verdict.warnings)
-            if (std::ranges::count(result_.warnings, warning) == 0)
-                result_.warnings.push_back("for energy, " + warning);
-    }
-
-    void try_in_program() {
-        const program::Verdict verdict = hold_trial(Objective::time);
-        for (std::size_t index = 0; index < kernels_.size(); index++) {
-            kernels_[index].result.in_program = verdict.kernels[index].times;
-            kernels_[index].result.is_replaced = verdict.kernels[index].is_replaced;
-        }
-        result_.total = verdict.total;
-        result_.timed_runs = verdict.rounds;
-        result_.warnings.insert(result_.warnings.end(), verdict.warnings.begin(), verdict.warnings.end());
+        result_.kernels.push_back(std::move(kernel.result));
     }
 
     void warn_of_overrun() {
@@ -415,9 +333,11 @@ private:
     // Another macro can change code that no recorded launch reaches.
     void warn_of_guessed_options() {
         std::vector<std::string> names;
-        for (const Kernel& kernel : kernels_)
-            if (kernel.result.is_replaced && kernel.source.options_are_guessed && !kernel.source.is_proved)
-                names.push_back(kernel.result.name);
+        for (std::size_t index = 0; index < kernels_.size(); index++) {
+            const program::FoundSource& source = kernels_[index].source;
+            if (result_.kernels[index].is_replaced && source.options_are_guessed && !source.is_proved)
+                names.push_back(result_.kernels[index].name);
+        }
         if (names.empty() || !wanted_.sources.compiler_options.empty()) return;
         result_.warnings.push_back(fmt::format(
             "no compile_commands.json gave the options of {}, so only the recorded launches show "

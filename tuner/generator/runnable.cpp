@@ -53,22 +53,17 @@ std::string identity(const Step& step, const Kernel& kernel, const std::string& 
     return text;
 }
 
-// Why the device cannot run the variant, if that shows without compiling. Throws InputError for a number that
-// is out of range, and for steps that name what is not there.
+// Why the variant cannot make the tuned call on this device, if that shows without compiling. Throws
+// InputError for a launch that is out of range, and for steps that name what is not there.
 std::string limit_before_compiling(const Variant& variant, const Generator& generator) {
-    require_sound_steps(generator.call(), variant.route);
+    const std::vector<Check> checks = checks_of(generator.call(), variant.route);
     const Scope& scope = generator.tuned_scope();
     for (const Step& step : variant.route.steps)
         if (auto limit = exceeded_limit(generator.target(), evaluate(step.launch, scope))) return *limit;
     if (!variant.over_limit.empty()) return variant.over_limit;
-    for (const Step& step : variant.route.steps)
-        for (const Binding& binding : step.bindings)
-            if (binding.kind == Binding::Kind::computed)
-                encode(binding.scalar, binding.value.evaluate(scope));
-    scratch_sizes_bytes(variant.route, scope);
-    return serves(variant.route, generator.call(), scope)
-               ? ""
-               : "what it assumes does not hold for the tuned call";
+    for (const Check& check : checks)
+        if (auto refusal = refusal_by_numbers(check, generator.call(), variant.route, scope)) return *refusal;
+    return "";
 }
 
 std::vector<CompiledLayout> compile_layouts(const Variant& variant, Builder& builder) {

@@ -87,7 +87,7 @@ const Token* find_escaping_reference(const Declaration& declaration) {
     const auto is_reference = [&](const Token* token) { return references.contains(token->id); };
     for (std::size_t at = 1; at < tokens.size(); at++) {
         const Symbol after = id_at(tokens, at + 1);
-        if (tokens[at]->id == "decltype"_id && id_at(tokens, at + 2) == "auto"_id) return tokens[at];
+        if (is_decltype_auto(tokens, at)) return tokens[at];
         if (tokens[at]->text().ends_with("addressof")) return tokens[at];
         if (!is_ampersand(tokens[at]->id)) continue;
         const bool ends_type = is_among(after, {")"_id, ">"_id, "{"_id, ";"_id});

@@ -23,6 +23,10 @@ inline bool closes_group(Symbol id) {
     return id == ")"_id || id == "]"_id || id == "}"_id;
 }
 
+inline bool is_decltype_auto(TokenSpan tokens, std::size_t at) {
+    return id_at(tokens, at) == "decltype"_id && id_at(tokens, at + 2) == "auto"_id;
+}
+
 inline constexpr std::array<std::string_view, 4> built_in_names{"threadIdx", "blockIdx", "blockDim",
                                                                 "gridDim"};
 

@@ -99,7 +99,7 @@ private:
         std::optional<LaunchValue> launch = launch_value(tree, site);
         if (!launch || launch->value.constant()) return;
         launch->conditions.push_back(formula("1 <= divisor <= 2147483648", {{"divisor", launch->value}}));
-        if (!hold_when_tuned(launch->conditions, kernel_.call)) return;
+        if (!hold_when_tuned(launch->conditions, kernel_.tuned_scope)) return;
         auto known =
             std::ranges::find(divisors_, launch->value, [](const Divisor& one) { return one.launch.value; });
         if (known == divisors_.end()) {

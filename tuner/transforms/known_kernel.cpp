@@ -70,7 +70,7 @@ void add_scalars(KnownKernel& kernel, std::size_t index) {
     for (const Buffer& buffer : call.buffers)
         if (buffer.place == Buffer::Place::pitched && buffer.parameter == parameter)
             add(buffer.name + ".pitch", buffer.name + ".pitch", Scalar::u64,
-                launcher_scope(call, call.sizes).at(buffer.name + ".pitch"));
+                kernel.tuned_scope.at(buffer.name + ".pitch"));
 }
 
 std::string why_not_read_only(const Call& call, const Buffer& buffer, const MemoryUse& use) {
@@ -124,6 +124,7 @@ const CallGraph* KnownKernel::read_graph() {
 }
 
 void survey_arguments(KnownKernel& kernel) {
+    kernel.tuned_scope = launcher_scope(kernel.call, kernel.call.sizes);
     const KernelParts parts = kernel.unit().kernel_parts();
     for (std::size_t index = 0; index < parts.parameters.size(); index++) {
         const Token* name = parts.parameters[index].name;

@@ -57,6 +57,7 @@ struct KnownKernel {
     const std::vector<std::string>& options;
     PtxFacts facts;
 
+    Scope tuned_scope;  // the call's launcher_scope at its own sizes
     std::vector<KnownScalar> scalars;
     std::vector<KnownPointer> pointers;
     std::unique_ptr<const CallGraph> graph;
@@ -64,7 +65,7 @@ struct KnownKernel {
     std::optional<syntax::Reads> reads;
 };
 
-// Fills in the scalars and the pointers.
+// Fills in the scope, the scalars and the pointers.
 void survey_arguments(KnownKernel& kernel);
 
 // The kernel must have a graph.

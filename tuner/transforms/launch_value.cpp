@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/arguments.hpp"
 #include "core/input_error.hpp"
 
 namespace warptune {
@@ -146,8 +145,7 @@ std::optional<LaunchValue> position_value(const KernelTree& tree, TreeSite expre
     return LaunchValueReader(tree, true).read_whole(expression);
 }
 
-bool hold_when_tuned(const std::vector<Expression>& conditions, const Call& call) try {
-    const Scope tuned = launcher_scope(call, call.sizes);
+bool hold_when_tuned(const std::vector<Expression>& conditions, const Scope& tuned) try {
     return std::ranges::all_of(conditions,
                                [&](const Expression& one) { return one.evaluate(tuned).truthy(); });
 } catch (const InputError&) {

@@ -22,8 +22,8 @@ std::optional<LaunchValue> launch_value(const KernelTree& tree, TreeSite express
 // as a built-in rises, and is the kernel's value if it is also below 2^31.
 std::optional<LaunchValue> position_value(const KernelTree& tree, TreeSite expression);
 
-// Whether they are all true of the call that is tuned.
-bool hold_when_tuned(const std::vector<Expression>& conditions, const Call& call);
+// Whether they are all true in KnownKernel::tuned_scope.
+bool hold_when_tuned(const std::vector<Expression>& conditions, const Scope& tuned);
 
 // The text, with expressions in place of its names.
 inline Expression formula(std::string_view text, const Expression::Replacements& parts) {

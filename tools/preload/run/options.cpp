@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
+#include "core/environment.hpp"
 
 namespace warptune::run {
 namespace {
@@ -18,7 +19,7 @@ ReadOptions read_environment() {
     std::error_code no_folder;
     read.options.database =
         std::filesystem::absolute(database && *database ? database : "warptune.db", no_folder);
-    const char* list = secure_getenv(options_variable);
+    const char* list = secure_getenv(run_options_variable);
     std::istringstream words(list ? list : "");
     for (std::string word; std::getline(words, word, ',');) {
         if (word == "off" || word == "0")
@@ -49,7 +50,7 @@ const RunOptions& options() {
                 stderr,
                 "warptune: %s has '%s', which is none of off, verify, routes, racing, energy and quiet; the "
                 "program runs as built\n",
-                options_variable, read.unknown_word.c_str());
+                run_options_variable, read.unknown_word.c_str());
             read.options.is_off = true;
         }
         return new RunOptions(read.options);

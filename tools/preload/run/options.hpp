@@ -9,10 +9,6 @@ namespace warptune::run {
 // Of each route, and of each executable graph.
 inline constexpr int verified_launches = 3;
 
-// A list of words with commas between them, one for each flag below, or "off".
-inline constexpr const char* options_variable = "WARPTUNE_RUN";
-inline constexpr const char* database_variable = "WARPTUNE_DB";
-
 struct RunOptions {
     std::filesystem::path database;
     bool is_off = false;

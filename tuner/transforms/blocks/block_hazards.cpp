@@ -60,7 +60,7 @@ std::string why_blocks_are_tied(const KnownKernel& kernel) {
                                        matrices,      async_copy, whole_warp};
     for (const Cooperation& reason : kernel.facts.cooperation)
         if (!within_block.contains(reason.kind)) return "its threads " + reason.text();
-    return kernel.facts.blocks.fences_in_loop ? "its threads may wait in a loop for each other's writes" : "";
+    return kernel.facts.blocks.fences_in_loop ? "its threads " + Cooperation{spin_wait}.text() : "";
 }
 
 std::string why_out_of_step(const KnownKernel& kernel, const Extents& block) {

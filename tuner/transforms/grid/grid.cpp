@@ -50,7 +50,7 @@ public:
         const bool can_move = offer.allows(another_grid, found_.why_not);
         if (!found_.loop || (found_.loop->adds_floats && !offer.allows_reordering(another_grid))) return;
         const Launch launch = replaced(offer.users.launch, as_replacements(offer.users.first_values));
-        const Geometry written = evaluate(launch, launcher_scope(kernel_.call, kernel_.call.sizes));
+        const Geometry written = evaluate(launch, kernel_.tuned_scope);
         std::vector<Value> values{"as_written"};
         std::set<unsigned> tried{written.grid[found_.loop->axis]};
         for (const char* how : {"1_wave", "4_waves", "one_pass"}) {
@@ -169,8 +169,8 @@ private:
         grid.conditions.push_back(formula("max(first, step) <= 2147483647", parts));
         if (loop.is_end_known && !loop.has_wide_counter)
             grid.conditions.push_back(formula("end + step <= 2147483648", parts));
-        if (!hold_when_tuned(grid.conditions, kernel_.call)) return std::nullopt;
-        const Scope tuned = launcher_scope(kernel_.call, kernel_.call.sizes);
+        if (!hold_when_tuned(grid.conditions, kernel_.tuned_scope)) return std::nullopt;
+        const Scope& tuned = kernel_.tuned_scope;
         grid.tuned = static_cast<unsigned>(grid.blocks.evaluate_int(tuned));
         grid.is_short = grid.tuned < needed.evaluate_int(tuned);
         return grid.tuned <= max_grid[loop.axis] ? std::optional(std::move(grid)) : std::nullopt;

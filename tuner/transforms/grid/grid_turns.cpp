@@ -81,7 +81,7 @@ private:
             for (const auto proof : {&TurnSeparator::have_own_strides, &TurnSeparator::have_own_digits}) {
                 std::vector<Expression> earlier = std::exchange(grid_.conditions, {});
                 const bool is_proved =
-                    (this->*proof)(uses) && hold_when_tuned(grid_.conditions, kernel_.call);
+                    (this->*proof)(uses) && hold_when_tuned(grid_.conditions, kernel_.tuned_scope);
                 if (is_proved) std::ranges::move(grid_.conditions, std::back_inserter(earlier));
                 grid_.conditions = std::move(earlier);
                 if (is_proved) return true;
@@ -257,7 +257,7 @@ private:
         const std::optional<Expression> value = of_any_sign(sum);
         if (!value) return false;
         const Expression condition = formula("value >= 0", {{"value", *value}});
-        if (!hold_when_tuned({condition}, kernel_.call)) return false;
+        if (!hold_when_tuned({condition}, kernel_.tuned_scope)) return false;
         grid_.conditions.push_back(condition);
         return true;
     }
@@ -317,7 +317,7 @@ private:
     // As in out[i % width * height + i / width]: each part's stride passes all that the shorter ones span.
     bool have_own_digits(const std::vector<BufferUse>& uses) try {
         constexpr std::size_t most_parts = 10;
-        const Scope tuned = launcher_scope(kernel_.call, kernel_.call.sizes);
+        const Scope& tuned = kernel_.tuned_scope;
         BufferUse first = uses[0];
         std::optional<std::vector<AddressPart>> parts = take_parts(first, tuned);
         if (!parts || parts->size() > most_parts) return false;

@@ -17,7 +17,7 @@ bool holds_large_records(const Buffer& buffer) {
 bool has_decltype_auto(const Declaration& declaration) {
     const TokenSpan code = declaration.expanded;
     for (std::size_t at = 0; at < code.size(); at++)
-        if (code[at]->id == "decltype"_id && id_at(code, at + 2) == "auto"_id) return true;
+        if (is_decltype_auto(code, at)) return true;
     return false;
 }
 

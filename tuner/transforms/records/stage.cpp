@@ -171,7 +171,7 @@ private:
         lead_to(uses, steady_reads(uses), "staged", type, copy, draft);
         assume_aligned(draft.variant.route, buffer.name, piece_bytes);
         const Expression& dynamic = draft.step().launch.shared_bytes;
-        const Expression tuned(dynamic.evaluate(launcher_scope(kernel_.call, kernel_.call.sizes)));
+        const Expression tuned(dynamic.evaluate(kernel_.tuned_scope));
         assume(draft.variant.route,
                Expression::parse("dynamic <= tuned").replace({{"dynamic", dynamic}, {"tuned", tuned}}));
         draft.pin_block();
