@@ -66,7 +66,7 @@ TEST_F(Boards, NotesNameTheBoardItsMemoryAndItsWatchdog) {
 
 TEST_F(Boards, AKillByTheWatchdogIsATimeoutOfOneVariant) {
     write_doubling("", 6);
-    environment["WARPTUNE_TEST_CUE"] = "cuModuleLoadData:5:error=702";
+    environment["WARPTUNE_TEST_CUE"] = "cuModuleLoadData:6:error=702";
     environment["WARPTUNE_TEST_CUE_ONCE"] = scratch / "cued";
     const nlohmann::json result = tune({"--budget", "all"});
     EXPECT_EQ(result["counts"]["timeout"], 1);

@@ -118,7 +118,7 @@ TEST_F(Survival, ATunerWaitsWhileAnotherHasTheGpu) {
 }
 
 TEST_F(Survival, RunningOutOfMemoryCostsOneVariant) {
-    cue("cuModuleLoadData:5:error=2");
+    cue("cuModuleLoadData:6:error=2");
     const nlohmann::json result = tune({"--budget", "6"});
     EXPECT_EQ(result["counts"]["resource_limit"], 1);
     EXPECT_EQ(result["counts"]["ok"], 5);

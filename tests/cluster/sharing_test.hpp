@@ -61,9 +61,9 @@ args = {{ out = {{ shape = [32] }} }}
         EXPECT_EQ(rows(), searches * modes);
     }
 
-    // At an early variant, in the module after the harness, the fills, the original and one more.
+    // At an early variant, in the module after the harness's two, the fills, the original and one more.
     void lose_gpu(int device) {
-        environment["WARPTUNE_TEST_CUE"] = fmt::format("cuModuleLoadData:5:lose={}", device);
+        environment["WARPTUNE_TEST_CUE"] = fmt::format("cuModuleLoadData:6:lose={}", device);
         environment["WARPTUNE_TEST_CUE_ONCE"] = scratch / "lost";
     }
 };

@@ -6,7 +6,7 @@ namespace {
 
 // A request's first pair of events is around the launch that is verified, and the next around a timed one.
 const std::string opening = "open:cuDevicePrimaryCtxRetain:1:ACTION ";
-const std::string filling = "prepare:cuModuleLoadData:2:ACTION ";
+const std::string filling = "prepare:cuModuleLoadData:3:ACTION ";
 const std::string probing = "probe:cuEventRecord:2:ACTION ";
 const std::string verifying = "measure:cuEventRecord:2:ACTION ";
 const std::string timing = "measure:cuEventRecord:4:ACTION ";

@@ -42,7 +42,7 @@ TEST_F(Explaining, EndsTheSummaryAndIsInTheJson) {
 TEST_F(Explaining, SurvivesTheDriver) {
     write_doubling("", 2);
     for (const auto& [cue, why] :
-         {std::pair{"cuModuleLoadData:4:error=218", "CUDA_ERROR_INVALID_PTX"},
+         {std::pair{"cuModuleLoadData:5:error=218", "CUDA_ERROR_INVALID_PTX"},
           std::pair{"cuOccupancyMaxActiveBlocksPerMultiprocessor:1:crash", "worker ended"}}) {
         environment["WARPTUNE_TEST_CUE"] = cue;
         expect_only_unexplained(tune({"--fresh"}), why);

@@ -6,5 +6,5 @@ warptune_library(warptune_device
             variant_runner_energy.cpp variant_runner_probe.cpp variation.cpp verifier.cpp workspace.cpp
     USES warptune_compare warptune_generator)
 target_link_libraries(warptune_device PRIVATE warptune_cuda_headers nlohmann_json::nlohmann_json)
-warptune_embed(warptune_device harness_files harness.cu harness_types.hpp)
+warptune_embed(warptune_device harness_files harness.cu harness_common.cuh harness_comparing.cu harness_types.hpp)
 warptune_embed(warptune_device stochastic_files stochastic_prologue.ptx stochastic_sum.ptx stochastic_widening.ptx)

@@ -35,8 +35,9 @@ struct BenchSetup {
 
     Call call;
     Runnable original;
-    Helper harness;  // from harness_program
-    Helper fills;    // a symbol for each buffer that has fills, in order
+    Helper harness;  // these two are from harness_program
+    Helper comparing;
+    Helper fills;  // a symbol for each buffer that has fills, in order
     CacheMode cache = CacheMode::cold;
     std::optional<double> timeout_s;  // for one launch
     std::optional<std::uint64_t> max_memory_bytes;

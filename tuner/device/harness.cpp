@@ -11,17 +11,19 @@ std::uint64_t words_in(const Noise& noise) {
 
 }  // namespace
 
-Harness::Harness(const Gpu& gpu, const std::string& image, std::size_t most_checks)
+Harness::Harness(const Gpu& gpu, const std::string& image, const std::string& comparing_image,
+                 std::size_t most_checks)
     : gpu_(gpu),
       module_(image),
+      comparing_(comparing_image),
       gate_(module_.function("gate")),
       flush_(module_.function("flush")),
       checksum_(module_.function("checksum")),
-      hash_records_(module_.function("hash_records")),
+      hash_records_(comparing_.function("hash_records")),
       stir_(module_.function("stir")),
       write_noise_(module_.function("write_noise")),
       check_noise_(module_.function("check_noise")),
-      compare_(module_.function("compare")),
+      compare_(comparing_.function("compare")),
       staging_(allocate(staging_bytes(gpu.info().device))),
       findings_(allocate(most_checks * sizeof(Finding))),
       most_checks_(most_checks) {}

@@ -1,23 +1,7 @@
-// The kernels that check and time variants. comparison.hpp and harness_types.hpp are placed before this text.
+// The kernels that time variants, and guard their inputs. harness_program puts what they use before this
+// text.
 
 namespace warptune {
-
-using namespace warptune_compare;
-
-__device__ Word first_index() {
-    return static_cast<Word>(blockIdx.x) * blockDim.x + threadIdx.x;
-}
-
-__device__ Word thread_count() {
-    return static_cast<Word>(gridDim.x) * blockDim.x;
-}
-
-__device__ void report(Finding* finding, Word count, Word first, Word last) {
-    if (count == 0) return;
-    atomicAdd(&finding->count, count);
-    atomicMax(&finding->inverted_first, ~first);
-    atomicMax(&finding->last, last);
-}
 
 // Holds the stream until the host has queued what follows, so that no launch waits for the host between
 // two events. The bound only matters if the host has died or is blocked.
@@ -25,11 +9,6 @@ extern "C" __global__ void gate(const volatile unsigned* released, unsigned tick
     const long long start = clock64();
     while (*released < ticket && clock64() - start < 1000000000) {
     }
-}
-
-__device__ void add_up(Word sum, Finding* finding) {
-    for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0u, sum, lanes);
-    if (threadIdx.x % 32 == 0) atomicAdd(&finding->count, sum);
 }
 
 // Empties L2 by reading: writes would leave dirty lines for the timed kernel to evict. The sum means nothing.
@@ -51,13 +30,6 @@ extern "C" __global__ void checksum(const ulonglong2* data, Word count, Finding*
         const ulonglong2 pair = data[i];
         sum += mixed(mixed(pair.x + (i + 1) * 0x9E3779B97F4A7C15ull) + pair.y);
     }
-    add_up(sum, finding);
-}
-
-extern "C" __global__ void hash_records(List list, Finding* finding) {
-    Word sum = 0;
-    for (Word record = first_index(); record < list.records; record += thread_count())
-        sum += record_hash(list, record);
     add_up(sum, finding);
 }
 
@@ -107,22 +79,6 @@ extern "C" __global__ void check_noise(Noise noise, Finding* finding) {
         if (changed)
             report(finding, 1, 8 * i + (__ffsll(changed) - 1) / 8, 8 * i + (63 - __clzll(changed)) / 8);
     }
-}
-
-// Nearly all 16-byte pieces are equal bit for bit, and only the others are looked into. Both buffers
-// can be read up to the next multiple of 16 bytes.
-extern "C" __global__ void compare(Comparison job, Finding* finding) {
-    Differences found;
-    for (Word piece = first_index(); 16 * piece < job.size_bytes; piece += thread_count()) {
-        const ulonglong2 got_pair = reinterpret_cast<const ulonglong2*>(job.got)[piece];
-        const ulonglong2 want_pair = reinterpret_cast<const ulonglong2*>(job.want)[piece];
-        if (got_pair.x != want_pair.x || got_pair.y != want_pair.y)
-            compare_range(job, 16 * piece, 16 * piece + 16, found);
-    }
-    if (!found.any) return;
-    finding->any_difference = 1;
-    atomicMax(&finding->worst_bits, static_cast<Word>(__double_as_longlong(found.worst)));
-    report(finding, found.count, found.first, found.last);
 }
 
 }  // namespace warptune

@@ -1,4 +1,4 @@
-// Queues the kernels of harness.cu, and brings back what they find.
+// Queues the kernels of harness.cu and harness_comparing.cu, and brings back what they find.
 #pragma once
 
 #include <span>
@@ -13,7 +13,8 @@ namespace warptune {
 class Harness {
 public:
     // `most_checks` is how many checks may be queued between two calls of `findings`.
-    Harness(const Gpu& gpu, const std::string& image, std::size_t most_checks);
+    Harness(const Gpu& gpu, const std::string& image, const std::string& comparing_image,
+            std::size_t most_checks);
 
     const Gpu& gpu() const { return gpu_; }
 
@@ -40,7 +41,7 @@ private:
     CUdeviceptr next_finding();
 
     const Gpu& gpu_;
-    LoadedModule module_;
+    LoadedModule module_, comparing_;
     CUfunction gate_, flush_, checksum_, hash_records_, stir_, write_noise_, check_noise_, compare_;
     DeviceMemory staging_, findings_;
     mutable HostMemory host_staging_;

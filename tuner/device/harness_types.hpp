@@ -1,4 +1,4 @@
-// What harness.cu and the host pass each other. NVRTC reads this too, so it includes nothing.
+// What the harness's kernels and the host pass each other. NVRTC reads this too, so it includes nothing.
 #pragma once
 
 namespace warptune {

@@ -42,8 +42,11 @@ Helper build_fills(const Call& call, Builder& builder) {
 
 BenchSetup make_setup(const Generator& generator, Builder& builder) {
     const Call& call = generator.call();
-    auto harness =
-        std::async(std::launch::async, [&] { return builder.build_helper(harness_program(), {}); });
+    const auto build_harness = [&](const char* file) {
+        return builder.build_helper(harness_program(file), {});
+    };
+    auto harness = std::async(std::launch::async, build_harness, "harness.cu");
+    auto comparing = std::async(std::launch::async, build_harness, "harness_comparing.cu");
     auto stochastic = std::async(std::launch::async, build_stochastic, std::cref(generator));
     BenchSetup setup{
         .call = call,
@@ -52,6 +55,7 @@ BenchSetup make_setup(const Generator& generator, Builder& builder) {
         .has_recursion = generator.examined().facts.recursive,
         .order = order_facts(generator.problem(), generator.examined())};
     setup.harness = harness.get();
+    setup.comparing = comparing.get();
     setup.stochastic = stochastic.get();
     return setup;
 }

@@ -36,7 +36,8 @@ std::vector<Launchable*> pointers_to(std::deque<Launchable>& kernels) {
 VariantRunner::VariantRunner(const Gpu& gpu, BenchSetup setup, const std::optional<Baseline>& known)
     : gpu_(gpu),
       setup_(std::move(setup)),
-      harness_(gpu, setup_.harness.module->image, 4 * buffers_and_regions(setup_.call).size() + 2),
+      harness_(gpu, setup_.harness.module->image, setup_.comparing.module->image,
+               4 * buffers_and_regions(setup_.call).size() + 2),
       timer_(harness_),
       baseline_(known.value_or(Baseline{})),
       has_baseline_(known.has_value()) {
