@@ -17,7 +17,10 @@ struct Divisor {
                                      31);
     }
 
-    friend __device__ __forceinline__ T operator/(T dividend, Divisor by) {
+    // These take any type as it is, so that no operator template of the user's fits better.
+    template <class Left>
+    friend __device__ __forceinline__ T operator/(Left left, Divisor by) {
+        const T dividend = static_cast<T>(left);
         const unsigned low = static_cast<unsigned>(dividend);
         if (sizeof(T) > sizeof(low))
             return dividend == static_cast<T>(low) ? static_cast<T>(by.into(low)) : dividend / by.value;
@@ -26,7 +29,9 @@ struct Divisor {
         return static_cast<T>(is_negative ? 0u - quotient : quotient);
     }
 
-    friend __device__ __forceinline__ T operator%(T dividend, Divisor by) {
+    template <class Left>
+    friend __device__ __forceinline__ T operator%(Left left, Divisor by) {
+        const T dividend = static_cast<T>(left);
         return dividend - dividend / by * by.value;
     }
 

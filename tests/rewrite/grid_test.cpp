@@ -23,7 +23,9 @@ protected:
     }
 
     static Derived derive(const std::string& body) {
-        return Derived(R"(#define ME (blockIdx.x * blockDim.x + threadIdx.x)
+        const std::string library =
+            body.find("cuda::ptx") == std::string::npos ? "" : "#include <cuda/ptx>\n";
+        return Derived(library + R"(#define ME (blockIdx.x * blockDim.x + threadIdx.x)
 #define EACH for (int i = ME; i < n; i += gridDim.x * blockDim.x)
 __global__ void k(const float* in, float* out, int n, int threads) {)" +
                            body + "}",
@@ -46,6 +48,11 @@ TEST_F(Grid, StaysWhereSomethingDependsOnIt) {
         {"const int me = ME; EACH out[i] = in[me];", "the thread's place"},
         {"float last; EACH { if (i < threads) last = 0; out[i] = last; last = in[i]; }",
          "'last' may carry a value"},
+        {"struct C { mutable int v; }; const C c{0}; EACH out[i] = c.v++;", "'c' may carry a value"},
+        {"EACH out[i] = cuda::ptx::get_sreg_nctaid_x();", "reads %nctaid"},
+        {"int i = 0; float* p = out + i + threadIdx.x; for (i = ME; i < n; i += gridDim.x * blockDim.x) *p "
+         "+= in[i];",
+         "the same element of 'out'"},
         {"EACH { if (in[i] < 0) break; out[i] = 1; }", "leave its loop early"},
         {"float sum = 1; EACH sum += in[i]; atomicAdd(out, sum);", "after the loop"},
         {"atomicAdd(out + n, 1.f); EACH out[i] = in[i];", "more than prepare"},

@@ -12,7 +12,10 @@ protected:
     }
 
     static std::string kernel_of(const std::string& statements) {
-        return "__device__ void put(float* to) { *to = 1; }\n"
+        return "struct Loads { float value; __device__ Loads(const float* from) : value(*from) {} };"
+               "struct Defaults { const float* from; float value = *from; };"
+               "__device__ const float& larger(const float& a, const float& b) { return a > b ? a : b; }"
+               "__device__ void put(float* to) { *to = 1; }\n"
                "__global__ void k(float* in, float* out, int n) { const int i = blockIdx.x * blockDim.x + "
                "threadIdx.x;\n" +
                statements + "}";
@@ -57,6 +60,11 @@ TEST_F(Spread, RefusesLoopsWhoseIterationsNeedEachOther) {
         {"for (int c = 0; c < n; c++) out[i] = in[c];", "'out[i]'"},
         {"for (int c = 0; c < n; c++) x += atomicAdd(out, 1.0f);", "the order of"},
         {"for (int c = 0; c < n; c++) atomicExch(out, in[c]);", "the order of"},
+        {"float& r{x}; for (int c = 0; c < n; c++) x += r;", "'x'"},
+        {"const float& r = x; for (int c = 0; c < n; c++) x += r;", "'x'"},
+        {"const float& r = larger(x, in[0]); for (int c = 0; c < n; c++) x += r;", "'x'"},
+        {"for (int c = 1; c < n; c++) { Loads w[1] = {out + c - 1}; out[c] = w[0].value; }", "what "},
+        {"for (int c = 1; c < n; c++) { Defaults d{out + c - 1}; out[c] = d.value; }", "what "},
         {"for (int c = 0; c < n; c++) printf(\"%d\", c);", "what "},
     };
     std::string statements = "\n";
@@ -68,6 +76,17 @@ TEST_F(Spread, RefusesLoopsWhoseIterationsNeedEachOther) {
     for (std::size_t k = 0; k < cases.size(); k++)
         EXPECT_THAT(derived.notes(), ::testing::HasSubstr(fmt::format("k.cu:{}: {}", k + 5, cases[k].second)))
             << cases[k].first;
+}
+
+TEST_F(Spread, KeepsALoopWhoseListsAndConstReferencesOnlyRead) {
+    const Derived derived("__device__ int twice(const int& of) { return 2 * of; }" + kernel_of(R"(
+        const int end{twice(n)};
+        for (int c = 0; c < n; c++) {
+            const float2 pair = {in[c]};
+            const int both[2][2] = {c, end};
+            out[c] = pair.x + twice(c) + both[0][1];
+        })"));
+    EXPECT_TRUE(derived.has("spread.loops")) << derived.notes();
 }
 
 TEST_F(Spread, RefusesAnEffectOutsideTheLoopsThatEveryThreadNeeds) {

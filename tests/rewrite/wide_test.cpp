@@ -87,6 +87,18 @@ TEST_F(Widening, LeavesAloneWhatItCannotFollowOrIsNotSureToRead) {
         EXPECT_THAT(text, Not(HasSubstr(std::string(name) + "_window")));
 }
 
+TEST_F(Widening, TakesNoLocalEnumeratorForAnOuterOne) {
+    const Derived derived(R"(enum { shift = 8 };
+        __global__ void k(const int* in, int* out, int n) {
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i >= n) return;
+            const float value = in[i];
+            if (value > 0) { enum { shift = 4 }; out[i + shift] = value; }
+        })",
+                          call_with("in out"));
+    EXPECT_THAT(Derived::text(wide(derived, 4)), Not(HasSubstr("out_window")));
+}
+
 TEST_F(Widening, RefusesAKernelWhoseChecksEndInATrap) {
     const Derived derived(R"(
         __global__ void k(const float* in, float* out, int n) {

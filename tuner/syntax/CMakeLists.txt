@@ -1,5 +1,5 @@
 warptune_library(warptune_syntax
-    SOURCES calls.cpp counted_loop.cpp libclang.cpp memory_model.cpp parse.cpp pointer_flow.cpp polynomial.cpp
+    SOURCES calls.cpp counted_loop.cpp libclang.cpp memory_model.cpp parse.cpp plain_list.cpp pointer_flow.cpp polynomial.cpp
             read_tree.cpp tree_worker.cpp variables.cpp
     USES warptune_source warptune_worker)
 target_link_libraries(warptune_syntax PRIVATE nlohmann_json::nlohmann_json)

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "tuner/syntax/libclang.hpp"
+#include "tuner/syntax/plain_list.hpp"
 
 namespace warptune::syntax {
 namespace {
@@ -286,7 +287,9 @@ private:
                 clang_.text(clang_.getBinaryOperatorKindSpelling(clang_.getCursorBinaryOperatorKind(cursor)));
         const bool wraps_one = made.children.size() == 1 && made.children[0].begin == made.begin &&
                                made.children[0].end == made.end;
-        if ((made.kind == Kind::implicit && !wraps_one) || below.size() < least_children(made.kind))
+        if ((made.kind == Kind::implicit && !wraps_one) ||
+            (made.kind == Kind::list && !is_plain_list(tree_, made)) ||
+            below.size() < least_children(made.kind))
             made.kind = Kind::other;
         return made;
     }
@@ -341,6 +344,7 @@ private:
             call.children.size() != (assigns ? 2U : 1U))
             return false;
         const std::size_t owner = type_of(clang_.getCursorSemanticParent(callee));
+        if (!tree_.types[owner].is_pod && inherits_data(tree_.types[owner])) return false;
         return std::ranges::all_of(tree_.types[owner].fields,
                                    [&](const Field& field) { return tree_.types[field.type].is_pod; });
     }

@@ -54,7 +54,7 @@ struct Node {
         cast,
         call,  // `text` is the function's qualified name; the children are the arguments
         copy,  // the compiler's own copy of a struct: to the first of two children, or else to a new one
-        list,  // {a, b}
+        list,  // {a, b}, where that only stores them
         lambda,
     };
     // Of a statement. A loop or a branch that declares in its condition, or is a system macro's, is `other`.

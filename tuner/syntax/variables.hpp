@@ -19,6 +19,7 @@ struct Variable {
     std::vector<const Node*> changes;  // assignments and increments, of it or of a part of it
     // It may also change elsewhere: it is static or a reference, its address is taken, or a lambda sets it.
     bool escapes = false;
+    bool is_only_read = true;  // there and then, so that nothing keeps its address
 
     bool is_fixed() const { return changes.empty() && !escapes; }
     bool changes_in(const Node& part) const;
@@ -27,7 +28,8 @@ struct Variable {
 // The unit and the tree must outlive it.
 class Variables {
 public:
-    Variables(const Unit& unit, const Tree& tree, const Function& function);
+    Variables(const Unit& unit, const Tree& tree, const Function& function)
+        : Variables(unit, tree, function, 0) {}
 
     // The one that a declaration declares, or that an expression only names. Null for a global.
     const Variable* find(const Node& node) const;
@@ -36,6 +38,7 @@ public:
     // "threadIdx.x", if the expression is no more than that or one of its kin.
     std::string built_in(const Node& node) const;
 
+    const Unit& unit() const { return unit_; }
     const Tree& tree() const { return tree_; }
     const Function& function() const { return function_; }
     TokenSpan tokens() const { return tokens_; }
@@ -46,10 +49,18 @@ private:
         bool is_read = false;
         const Node* change = nullptr;
     };
+    Variables(const Unit& unit, const Tree& tree, const Function& function, int depth);
+    bool is(const Node& node, Type::Kind kind) const;
+    bool is_scalar(const Node& node) const;
+    bool adds_const(const Node& node) const;
+    bool only_reads(const Node& call, const Node& argument, Use use) const;
+    Use use_of(const Node& child, const Node& node, Use use) const;
     void note(const Node& node, Use use, bool is_in_lambda);
 
+    const Unit& unit_;
     const Tree& tree_;
     const Function& function_;
+    int depth_;  // of the calls that led to a look at this function
     TokenSpan tokens_;
     std::map<std::size_t, Variable> all_;
 };

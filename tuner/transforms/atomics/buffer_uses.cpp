@@ -67,6 +67,18 @@ private:
         return *offset + polynomial(tree_.variables(), *index.node) * syntax::Polynomial::of(stride_bytes);
     }
 
+    // An offset that goes into a variable is known only while the variables that it is made of stay the same.
+    Offset lasting(const Offset& offset, TreeSite declaration) const {
+        if (!offset || declaration.activation != 0) return offset;
+        const syntax::Variable* variable = tree_.variables().find(*declaration.node);
+        const auto lasts = [&](const syntax::Atom& atom) {
+            return atom.kind != syntax::Atom::Kind::variable ||
+                   syntax::lasts(tree_.variables(), syntax::Polynomial::of(atom), *variable,
+                                 declaration.node->children[0]);
+        };
+        return variable && offset->all_atoms(lasts) ? offset : std::nullopt;
+    }
+
     // The parameter of a helper that the argument is for.
     std::optional<TreeSite> parameter_for(TreeSite argument, const syntax::Node& call) const {
         const auto& activations = tree_.graph().activations();
@@ -102,7 +114,7 @@ private:
                 if (above.text == "==" || above.text == "!=") return true;
                 return (above.text == "+" || above.text == "-") && is(above, TypeKind::pointer) &&
                        pointer(up, moved(offset, other(), above.text == "+" ? stride_bytes : -stride_bytes));
-            case syntax::Node::Kind::variable: return holder(up, offset);
+            case syntax::Node::Kind::variable: return holder(up, lasting(offset, up));
             case syntax::Node::Kind::call: return handed(site, above, {up, offset, size_bytes});
             default: return false;
         }
@@ -150,7 +162,7 @@ private:
                    element(site.at(*indexed), offset, size_bytes, false);
         }
         if (above.kind == syntax::Node::Kind::variable && is(above, TypeKind::reference))
-            return reference(up, offset, size_bytes);
+            return reference(up, lasting(offset, up), size_bytes);
         if (const auto parameter =
                 above.kind == syntax::Node::Kind::call ? parameter_for(site, above) : std::nullopt)
             return is(*parameter->node, TypeKind::reference) && reference(*parameter, offset, size_bytes);

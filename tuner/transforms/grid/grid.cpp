@@ -6,6 +6,7 @@
 
 #include "core/arguments.hpp"
 #include "core/input_error.hpp"
+#include "tuner/rewrite/built_ins.hpp"
 #include "tuner/rewrite/hazards.hpp"
 #include "tuner/rewrite/loops.hpp"
 #include "tuner/transforms/grid/grid_loop.hpp"
@@ -36,14 +37,17 @@ public:
 
     std::vector<TrialEdit> trials() override {
         if (!found_.loop) return {};
-        return {{[this](VariantDraft& draft) {
-                     if (found_.loop->is_end_known) run_once(draft);
-                     keep_counter_from_wrapping(draft);
-                 },
-                 [this] {
-                     found_ = {.why_not = "its loop does not compile in another form"};
-                     return false;
-                 }}};
+        const auto edit = [this](VariantDraft& draft) {
+            if (found_.loop->is_end_known) run_once(draft);
+            keep_counter_from_wrapping(draft);
+        };
+        const auto back_off = [this] {
+            found_ = {.why_not = "its loop does not compile in another form"};
+            return false;
+        };
+        std::vector<TrialEdit> all{{edit, back_off}};
+        if (found_.why_not.empty()) all.push_back(handing_trial());
+        return all;
     }
 
     void offer(Offer& offer) const override {
@@ -104,6 +108,23 @@ private:
         unsigned tuned = 0;     // the blocks in the call that is tuned
         bool is_short = false;  // which give some thread several turns
     };
+
+    // With blockIdx and gridDim as arguments, only a library can still read them.
+    TrialEdit handing_trial() {
+        const auto edit = [this](VariantDraft& draft) {
+            draft.take_as_arguments(find_block_built_ins(kernel_.unit(), nullptr));
+        };
+        const auto back_off = [this] {
+            found_.why_not = "its body does not compile in another form";
+            return false;
+        };
+        const auto inspect = [this](const PtxFacts& facts) {
+            for (const std::string& name : facts.special_registers)
+                if (name.find("ctaid") != std::string::npos)
+                    found_.why_not = fmt::format("code outside the kernel's body reads %{}", name);
+        };
+        return {edit, back_off, inspect};
+    }
 
     // The loop's `first` or `step` on that many blocks, in the first or the last thread.
     Expression on_grid(const Expression& value, const Launch& launch, const Expression& blocks,

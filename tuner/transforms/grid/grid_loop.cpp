@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/text.hpp"
+#include "tuner/source/syntax.hpp"
 #include "tuner/syntax/polynomial.hpp"
 #include "tuner/transforms/atomics/atomic_call.hpp"
 
@@ -297,12 +298,15 @@ private:
         for (const syntax::Node& statement : turn)
             if (depends_on_grid(statement))
                 return at(statement, "its loop's body uses the grid, or the thread's place in it");
+        const bool has_mutable = std::ranges::any_of(
+            variables_.unit().declarations(),
+            [](const Declaration& one) { return contains_token(one.expanded, "mutable"_id); });
         for (const auto& [name_at, variable] : variables_.all()) {
             const syntax::Node& declaration = *variable.declaration;
             const bool is_turns_own = is_within(declaration, *loop.body) && !declaration.is_static;
             const syntax::Type& type = tree_.type_of(declaration);
-            if (is_turns_own || &variable == loop.counter || sums_.contains(&variable) || type.is_const ||
-                !variable.changes_in(*loop.loop))
+            if (is_turns_own || &variable == loop.counter || sums_.contains(&variable) ||
+                (type.is_const && !has_mutable) || !variable.changes_in(*loop.loop))
                 continue;
             if (variable.escapes || !is_set_first(variable, *loop.body))
                 return at(declaration,

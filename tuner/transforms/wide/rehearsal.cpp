@@ -270,6 +270,12 @@ private:
 
     void drop(const Node& statement, Steps& steps) {
         forget_changes(statement);
+        // A type or an enumerator that the rehearsal lacks could be taken for another of its name.
+        syntax::walk(statement, [&](const Node& node) {
+            is_over_ |= node.form == Form::declarations &&
+                        std::ranges::count(node.children, Kind::inert, &Node::kind) > 0;
+        });
+        if (is_over_) return;
         std::vector<const Node*> path;
         find_sites(statement, !is_ahead_, path, steps);
         is_ahead_ |= loops::may_leave(statement);
