@@ -7,7 +7,7 @@ import math
 import numbers
 import os
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -150,7 +150,7 @@ class ProblemWriter:
 
 
 def _extents(given: Extents) -> list[int | str]:
-    extents = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    extents = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return [int(one) or 1 if isinstance(one, numbers.Integral) else one for one in extents]
 
 

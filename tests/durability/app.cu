@@ -66,6 +66,8 @@ int main(int argc, char** argv) {
         // Only the first launch of one, and all but the first of the other, reach a limit of 500.
         raise_to_limit<<<1, rows>>>(out, mode == "rise" ? 1 : 600);
         for (int step = 0; step < 3; step++) raise_to_limit<<<1, rows>>>(out, mode == "rise" ? 600 : -250);
+    } else if (mode == "half") {
+        row_sums<<<1, 32>>>(in, out, 32);
     } else {
         row_sums<<<rows / 32, 32>>>(in, out, rows);
     }

@@ -212,6 +212,15 @@ TEST_F(Programs, AnIterationThatEndsIdleOrAtNanIsTunedOnItsFirstLaunches) {
     }
 }
 
+TEST_F(Programs, TuningAnotherSizeLeavesTheFirstOnesWinnerInForce) {
+    ASSERT_EQ(run({"tune", "--budget", "6", "-j1", "--", "./app"}).status, 0);
+    ASSERT_EQ(run({"tune", "--budget", "2", "-j1", "--tolerance", "0.1", "--", "./app", "half"}).status, 0);
+    EXPECT_TRUE(run_takes_winner());
+    const Finished exported = run({"export", "row_sums", "--size", "threads_x=64", "-o", "tuned.cu"});
+    EXPECT_EQ(exported.status, 0);
+    EXPECT_THAT(exported.err, Not(HasSubstr("the source has changed")));
+}
+
 TEST_F(Programs, OneLaunchThatGivesOtherOutputRulesOutItsSource) {
     for (const char* mode : {"rise", "fall"})
         EXPECT_THAT(run({"tune", "--budget", "2", "-DLIMIT=500", "--json", "--", "./app", mode}).out,

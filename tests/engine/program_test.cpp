@@ -89,6 +89,7 @@ struct MadeUpProgram {
     std::vector<std::uint64_t> tuned_us;  // by kernel; 0 if no launch passes its winner's checks
     std::uint64_t launches = 1;           // of each
     bool is_graph = false;
+    bool are_new = true;
     std::uint64_t neighbour_loses_us = 0;
     std::string ending_with_winners;
     int runs_until_interrupt = 100;
@@ -111,10 +112,12 @@ struct MadeUpProgram {
     }
 
     Verdict verdict() {
-        Trial trial{.rounds = 2,
-                    .withdraw = [&](std::size_t index, const std::string& why) { withdrawn[index] = why; }};
+        Trial trial{.rounds = 2, .withdraw = [&](std::size_t index, const std::string& why) {
+                        withdrawn[index] = why;
+                        return false;
+                    }};
         for (std::size_t index = 0; index < tuned_us.size(); index++)
-            trial.kernels.push_back({std::to_string(index), "", true});
+            trial.kernels.push_back({std::to_string(index), "", true, are_new});
         trial.run = [&](bool with_winners) {
             order += with_winners ? 'w' : 'o';
             return runs_until_interrupt-- > 0 ? std::optional(run(with_winners)) : std::nullopt;
@@ -139,6 +142,12 @@ TEST(ProgramTrial, WithdrawsWhatSavesLessThanItCostsTheHost) {
     EXPECT_THAT(program.withdrawn, ElementsAre(Pair(1, HasSubstr("saves less than it costs"))));
     MadeUpProgram graph{.tuned_us = {95}, .launches = 20, .is_graph = true};
     EXPECT_TRUE(graph.verdict().kernels[0].is_replaced);
+}
+
+TEST(ProgramTrial, KeepsAnEarlierCommandsWinnerUnlessItLoses) {
+    MadeUpProgram program{.tuned_us = {100, 0, 120}, .are_new = false};
+    EXPECT_TRUE(program.verdict().kernels[0].is_replaced);
+    EXPECT_THAT(program.withdrawn, ElementsAre(Pair(2, HasSubstr("120"))));
 }
 
 TEST(ProgramTrial, WithdrawsAllIfTheProgramFailsOrLoses) {

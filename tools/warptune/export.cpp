@@ -137,6 +137,14 @@ std::string beside_text(const CommandLine& line, const std::vector<Answer>& winn
     return fmt::format("{}\n{}\n{}", beside.heading, beside.includes, beside.code);
 }
 
+// A later recording of the program replaces the files of an earlier one.
+void warn_of_lost_data(const Call& call) {
+    for (const Buffer* buffer : buffers_and_regions(call))
+        if (std::error_code ignored; !buffer->file.empty() && !std::filesystem::exists(buffer->file, ignored))
+            return fmt::print(stderr, "warning: the self-test reads {}, which is no longer there\n",
+                              std::string(buffer->file));
+}
+
 Exported export_text(const CommandLine& line, Answer answer, const std::filesystem::path& file) {
     const ExportOptions options{.part = line.has("declarations")  ? ExportPart::declarations
                                         : line.has("selftest-of") ? ExportPart::selftest
@@ -163,6 +171,9 @@ Exported export_text(const CommandLine& line, Answer answer, const std::filesyst
         if (stale) answer.stale = stale;
     }
     require_winner(answer);
+    if (!line.has("header") && !line.has("nvrtc") && !line.has("beside") && !line.has("declarations") &&
+        !line.has("no-selftest"))
+        warn_of_lost_data(answer.winner.plan.call);
     return {line.has("header")   ? export_header(answer)
             : line.has("nvrtc")  ? export_nvrtc(answer)
             : line.has("beside") ? beside_text(line, {answer})

@@ -24,8 +24,8 @@ void run_with_winners(const CommandLine& line) {
         if (line.has(flag)) flags += fmt::format(",{}", flag);
     if (read_objective(line) == Objective::energy) flags += ",energy";
     setenv(run_options_variable, flags.c_str(), 1);
-    setenv(database_variable, std::filesystem::absolute(database_file(line)).c_str(), 1);
     try {
+        setenv(database_variable, std::filesystem::absolute(database_file(line)).c_str(), 1);
         for (const auto& [name, value] : preloading_variables(preload_library()))
             setenv(name.c_str(), value.c_str(), 1);
     } catch (const std::runtime_error& error) {

@@ -163,9 +163,10 @@ ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& progr
         was_loaded = true;
     }
     if (!was_loaded)
-        throw InputError(fmt::format(
-            "{} ended{} before it had started CUDA; see that it runs by itself, and that there is a GPU",
-            program.words.front(), with_ending(run)));
+        throw InputError(
+            fmt::format("{} ended{} before it had started CUDA; see that it runs by itself, and that there "
+                        "is a GPU. Give any input as `< FILE`, since only one run can read a pipe",
+                        program.words.front(), with_ending(run)));
     if (!run.report.failure.empty())
         throw InputError(
             fmt::format("cannot capture from {}: {}", program.words.front(), run.report.failure));

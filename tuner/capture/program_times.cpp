@@ -3,9 +3,11 @@
 namespace warptune::capture {
 
 ProgramTimes time_program(const UsersProgram& program, const TimingOptions& options) {
-    ProgramRun run =
-        run_watched(program, {.purpose = Purpose::time, .most_launches = options.most_launches.value_or(0)},
-                    options.database);
+    ProgramRun run = run_watched(program,
+                                 {.purpose = Purpose::time,
+                                  .limit_s = options.limit_s.value_or(0),
+                                  .most_launches = options.most_launches.value_or(0)},
+                                 options.database);
     ProgramTimes times{.kernels = std::move(run.report.timed),
                        .pauses_ns = run.report.pauses_ns,
                        .clock = run.report.clock,

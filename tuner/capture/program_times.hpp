@@ -8,6 +8,7 @@ namespace warptune::capture {
 struct TimingOptions {
     std::optional<std::filesystem::path> database;  // whose winners are put in place, as `run` would
     std::optional<std::uint64_t> most_launches;     // the program is ended there
+    std::optional<double> limit_s;                  // or that long after its first launch
 };
 
 struct ProgramTimes {

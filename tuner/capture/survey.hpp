@@ -17,6 +17,9 @@ struct Survey {
     bool was_interrupted = false;
     std::string untimed;  // why some kernel's launches have no time
     std::vector<Compilation> compilations;
+
+    // When to end a later run of a program that was cut short, should it launch less this time.
+    double rerun_limit_s() const { return 2 * wall_s + 30; }
 };
 
 // The limit counts from the first launch. Throws InputError if the program cannot start or never uses CUDA.

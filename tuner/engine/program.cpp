@@ -124,8 +124,11 @@ private:
 
     // Whether it was held to less than this request asks for.
     bool is_too_loose(const Winner& winner) const {
+        if (winner.is_original) return false;
         const std::optional<double> held_to = winner.plan.call.tolerance, asked = asked_tolerance();
-        return !winner.is_original && (asked ? !held_to || *held_to > *asked : held_to.value_or(0) > 0);
+        if (!asked) return held_to.value_or(0) > 0;
+        // Asking for equal bits also rules out variants that round otherwise where no output shows it.
+        return held_to ? *held_to > *asked : *asked == 0 || program::widest_tolerance(winner.plan) > *asked;
     }
 
     bool still_serves(const ProgramWinner& stored) const {
@@ -225,7 +228,7 @@ private:
             .tolerance = wanted_.tolerance,
             .stop_when_recorded = result_.was_cut_short,
             .on_note = [&](const std::string& note) { observer_.on_capture_note(note); }};
-        if (result_.was_cut_short) options.limit_s = 2 * survey_.wall_s + 30;
+        if (result_.was_cut_short) options.limit_s = survey_.rerun_limit_s();
         for (const Kernel* kernel : chosen)
             options.kernels.push_back({.kernel = kernel->surveyed,
                                        .groups = kernel->groups_to_tune,

@@ -26,7 +26,7 @@ public:
         for (std::size_t kernel = 0; kernel < result_.kernels.size(); kernel++)
             trial.kernels.push_back(enter(kernel));
         trial.run = [this](bool with_winners) { return time_program(with_winners); };
-        trial.withdraw = [this](std::size_t kernel, const std::string& why) { withdraw(kernel, why); };
+        trial.withdraw = [this](std::size_t kernel, const std::string& why) { return withdraw(kernel, why); };
         Observer& observer = trial_.observer;
         observer.on_capture_note(fmt::format("running {} to time it with and without the winners{}",
                                              result_.command.front(), is_for_energy() ? " for energy" : ""));
@@ -54,6 +54,16 @@ private:
         return is_for_energy() ? result.energy_withdrawn : result.withdrawn;
     }
 
+    // How closely a winner belongs to this run of the program.
+    enum class Tie { other_launch, same_launch, just_tuned };
+
+    Tie tie_of(const ProgramWinner& stored, std::size_t kernel) const {
+        for (const RunResult& run : result_.kernels[kernel].runs)
+            if (run.run.subject.call_hash == stored.run.subject.call_hash)
+                return run.search.ending == Ending::stored ? Tie::same_launch : Tie::just_tuned;
+        return Tie::other_launch;
+    }
+
     // All that `run` would use count, also those that another command stored.
     program::KernelOnTrial enter(std::size_t kernel) {
         const capture::SurveyedKernel& surveyed = trial_.survey.kernels[kernel];
@@ -61,6 +71,7 @@ private:
         for (const ProgramWinner& stored : winners_of(kernel)) {
             if (stored.winner.is_original || stored.winner.plan.races) continue;
             entry.has_winner = entry.has_winner || !stored.withdrawn;
+            if (!stored.withdrawn && tie_of(stored, kernel) == Tie::just_tuned) entry.has_new_winner = true;
             if (!why_withdrawn(kernel)) why_withdrawn(kernel) = stored.withdrawn;
             if (is_for_energy() && !stored.withdrawn)
                 entry.power_ratio = std::min(
@@ -70,11 +81,20 @@ private:
         return entry;
     }
 
-    void withdraw(std::size_t kernel, const std::string& why) {
-        for (const ProgramWinner& stored : winners_of(kernel))
-            if (!stored.winner.is_original)
+    bool withdraw(std::size_t kernel, const std::string& why) {
+        std::vector<ProgramWinner> in_force = winners_of(kernel);
+        std::erase_if(in_force,
+                      [](const ProgramWinner& one) { return one.winner.is_original || one.withdrawn; });
+        Tie closest = Tie::other_launch;
+        for (const ProgramWinner& stored : in_force) closest = std::max(closest, tie_of(stored, kernel));
+        bool is_any_left = false;
+        for (const ProgramWinner& stored : in_force)
+            if (tie_of(stored, kernel) == closest)
                 withdraw_winner(trial_.request.database, stored.run.id, why, objective_);
+            else
+                is_any_left = is_any_left || !stored.winner.plan.races;
         why_withdrawn(kernel) = why;
+        return is_any_left;
     }
 
     bool is_to_stop() const { return !trial_.was_stopping && trial_.observer.stop_requested(); }
@@ -83,7 +103,10 @@ private:
         if (is_to_stop()) return std::nullopt;
         capture::TimingOptions options;
         if (with_winners) options.database = trial_.request.database;
-        if (result_.was_cut_short) options.most_launches = trial_.survey.launches;
+        if (result_.was_cut_short) {
+            options.most_launches = trial_.survey.launches;
+            options.limit_s = trial_.survey.rerun_limit_s();
+        }
         capture::UsersProgram timed = trial_.program;
         if (with_winners && is_for_energy()) timed.variables[run_options_variable] = "quiet,energy";
         capture::ProgramTimes times = capture::time_program(timed, options);

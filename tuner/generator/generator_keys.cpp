@@ -71,7 +71,10 @@ public:
           tuned_(problem_.original ? examine(false) : reference_) {}
 
     std::string source_hash() const {
-        return hash_source(tuned_.name, reference_.name, {tuned_.code.text, reference_.code.text});
+        // A program's launch is numbers, and so is one of its sizes.
+        const bool is_of_program = problem_.in_program && !problem_.in_program->symbol.empty();
+        return hash_source(tuned_.name, is_of_program ? Launch() : problem_.tuned.launch, reference_.name,
+                           {tuned_.code.text, reference_.code.text});
     }
 
     std::string call_hash() const { return hash_call(hashed_call(), reference_.name); }
@@ -88,7 +91,7 @@ public:
         for (const std::string& reference : spellings(reference_)) {
             const std::string call_hash = hash_call(call, reference);
             for (const std::string& tuned : problem_.original ? tuned_spellings : std::vector{reference})
-                text.keys.push_back({hash_source(tuned, reference, texts), call_hash});
+                text.keys.push_back({hash_source(tuned, problem_.tuned.launch, reference, texts), call_hash});
         }
         return text;
     }
@@ -172,12 +175,11 @@ private:
     // Sizes and the architecture are not in it, since lookups compare it across both. Nor are the params'
     // lists and the constraints, so a longer list keeps what is known. Databases hold TextKeys made in just
     // this way, and by hash_call.
-    std::string hash_source(const std::string& tuned, const std::string& reference,
+    std::string hash_source(const std::string& tuned, const Launch& launch, const std::string& reference,
                             const std::vector<std::string_view>& texts) const {
         const BoundCall& bound = generator_.original_.bound;
-        nlohmann::json key{
-            WARPTUNE_VERSION, tuned,           problem_.tuned.launch, reference, problem_.defines,
-            problem_.options, problem_.macros, bound.computed};
+        nlohmann::json key{WARPTUNE_VERSION, tuned,           launch,        reference, problem_.defines,
+                           problem_.options, problem_.macros, bound.computed};
         for (const std::string_view text : texts) key.push_back(hash_text(text));
         for (const auto& [name, access] : bound.access) key.push_back({name, access.load_param});
         for (const LayoutSpec& layout : problem_.layouts) {

@@ -29,7 +29,10 @@ std::string why_as_built(const KernelResult& kernel) {
     if (kernel.skipped) return "skipped: " + *kernel.skipped;
     if (!has_winner(kernel)) return "nothing beat the original";
     if (kernel.withdrawn) return "withdrawn: " + *kernel.withdrawn;
-    return races(kernel) ? "its threads race, so `warptune run` leaves it alone unless asked" : "";
+    if (races(kernel)) return "its threads race, so `warptune run` leaves it alone unless asked";
+    return kernel.is_unchanged && kernel.in_program
+               ? "its stored winner is for other arguments; --fresh tunes it for these"
+               : "";
 }
 
 }  // namespace warptune::program

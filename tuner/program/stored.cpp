@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tuner/compare/source.hpp"
+
 namespace warptune::program {
 
 std::vector<ProgramWinner> stored_winners(const ProgramIndex& index, const capture::SurveyedKernel& kernel,
@@ -22,6 +24,15 @@ const ProgramWinner* winner_at(const std::vector<ProgramWinner>& winners, const 
                tuned.shared_bytes == group.typical->shape.shared_bytes;
     });
     return found == winners.end() ? nullptr : &*found;
+}
+
+double widest_tolerance(const Plan& plan) {
+    double widest = 0;
+    for (const Buffer* buffer : buffers_and_regions(plan.call))
+        for (const auto& field :
+             compared_fields(plan.call, *buffer, plan.variations, plan.rounding_tolerances))
+            if (!buffer->read_only) widest = std::max(widest, field.tolerance);
+    return widest;
 }
 
 RunResult stored_result(const Catalog& catalog, const ProgramWinner& stored) {

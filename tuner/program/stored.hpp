@@ -15,6 +15,9 @@ std::vector<ProgramWinner> stored_winners(const ProgramIndex& index, const captu
 // The newest of them that was tuned at the shape of one of the group's launches. Null if there is none.
 const ProgramWinner* winner_at(const std::vector<ProgramWinner>& winners, const capture::LaunchGroup& group);
 
+// Of all the floats that its winner may have been compared on.
+double widest_tolerance(const Plan& plan);
+
 // As far as the database has it. All its measurements count as reused.
 RunResult stored_result(const Catalog& catalog, const ProgramWinner& stored);
 

@@ -136,8 +136,10 @@ private:
     std::string objection_to(const KernelOnTrial& kernel) const {
         const std::optional<Weighed> weighed = weigh(&kernel);
         if (!weighed) return "";
-        if (!weighed->is_replaced) return "none of the program's launches went to its winner";
+        if (!weighed->is_replaced)
+            return kernel.has_new_winner ? "none of the program's launches went to its winner" : "";
         const auto [original_us, tuned_us] = weighed->times();
+        if (!kernel.has_new_winner && tuned_us * kernel.power_ratio <= original_us * most_slowdown) return "";
         const bool gains = original_us >= tuned_us * least_speedup * kernel.power_ratio;
         const bool pays =
             original_us / kernel.power_ratio - tuned_us >= routing_us * weighed->routed_launches;
@@ -168,17 +170,19 @@ private:
                 if (!kernels_[index].has_winner) continue;
                 const std::string why = objection(kernels_[index]);
                 if (why.empty()) continue;
-                trial_.withdraw(index, why);
-                kernels_[index].has_winner = false;
+                kernels_[index].has_winner = trial_.withdraw(index, why);
+                kernels_[index].has_new_winner = false;
                 any = true;
             }
             return any;
         };
         bool any = false;
         if (const capture::ProgramTimes* odd = odd_ending()) {
-            warnings_.push_back(fmt::format("the program ended with {} with the winners, and with {} without",
-                                            odd->ending, ending_text(original_.front())));
-            any = withdraw_where([&](const KernelOnTrial&) { return warnings_.back(); });
+            const std::string why =
+                fmt::format("the program ended with {} with the winners, and with {} without", odd->ending,
+                            ending_text(original_.front()));
+            if (std::ranges::count(warnings_, why) == 0) warnings_.push_back(why);
+            any = withdraw_where([&](const KernelOnTrial&) { return std::string(why); });
         } else {
             any = withdraw_where([&](const KernelOnTrial& kernel) { return objection_to(kernel); }) ||
                   withdraw_where([why = objection_to_all()](const KernelOnTrial&) { return why; });

@@ -15,6 +15,8 @@ struct KernelOnTrial {
     std::string symbol;
     std::string code;
     bool has_winner = false;  // that `run` is to use
+    // Such a winner must gain. One of an earlier command may be for other calls, and need only do no harm.
+    bool has_new_winner = false;
     // Its winner's power over the original's, if it is to save energy. It may be slower by as much as it is
     // lower.
     double power_ratio = 1;
@@ -25,8 +27,9 @@ struct Trial {
     std::size_t rounds = 1;
     // One run of the program. Nothing if the user interrupted it.
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run;
-    // Takes that kernel's winners out of the runs that follow.
-    std::function<void(std::size_t kernel, const std::string& why)> withdraw;
+    // Takes the likeliest culprits among that kernel's winners out of the runs that follow, and new ones
+    // first. Returns whether any are left.
+    std::function<bool(std::size_t kernel, const std::string& why)> withdraw;
 };
 
 struct KernelVerdict {
