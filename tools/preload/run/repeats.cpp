@@ -36,17 +36,27 @@ Circumstances Circumstances::now() {
     return {hooks::current_context(), allocations == 0 ? 0 : allocations + kernel_attributes_epoch()};
 }
 
+// What most often differs comes first.
 bool Repeats::Served::is(const hooks::KernelLaunch& launch, const Circumstances& given) const {
-    if (kernel != launch.kernel || circumstances != given || written != launch.geometry) return false;
-    for (std::size_t k = 0; k < parameters; k++)
-        if (!launch.arguments[k]) return false;
-    return std::ranges::all_of(
-        watched, [&](const Watched& one) { return one.field.bits(launch.arguments) == one.bits; });
+    const auto is_same = [&](const Watched& one) {
+        return launch.arguments[one.field.parameter] && one.field.bits(launch.arguments) == one.bits;
+    };
+    return kernel == launch.kernel && std::ranges::all_of(watched, is_same) && circumstances == given &&
+           written == launch.geometry &&
+           std::count(launch.arguments, launch.arguments + parameters, nullptr) == 0;
+}
+
+// A launch is most often the last one again, or the one that followed that before.
+const Repeats::Served* Repeats::find(const hooks::KernelLaunch& launch, const Circumstances& circumstances) {
+    for (std::size_t k = 0; k < served_.size(); k++)
+        if (const std::size_t at = (latest_ + k) % served_.size(); served_[at].is(launch, circumstances))
+            return &served_[latest_ = at];
+    return nullptr;
 }
 
 bool Repeats::is_worth_asking() {
-    constexpr std::uint64_t asked = 8, of_each = 128;
-    return add_one(since_last_) % of_each < asked;
+    constexpr std::uint64_t of_each = 2048;
+    return add_one(since_last_) % of_each <= served_.size();
 }
 
 bool Repeats::launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances) {
@@ -54,9 +64,8 @@ bool Repeats::launch_again(const hooks::KernelLaunch& launch, const Circumstance
     std::array<std::uint64_t, most_arguments> computed;  // NOLINT(*-member-init): only those in use are set
     std::array<void*, most_arguments> arguments;         // NOLINT(*-member-init)
     std::unique_lock lock(mutex_);
-    const auto* const same =
-        std::ranges::find_if(served_, [&](const Served& one) { return one.is(launch, circumstances); });
-    if (same == served_.end()) return false;
+    const Served* const same = find(launch, circumstances);
+    if (!same) return false;
     for (std::size_t k = 0; k < same->arguments.size(); k++) {
         const auto [is_computed, value] = same->arguments[k];
         computed[k] = value;

@@ -60,9 +60,12 @@ private:
         bool is(const hooks::KernelLaunch& launch, const Circumstances& given) const;
     };
 
+    const Served* find(const hooks::KernelLaunch& launch, const Circumstances& circumstances);
+
     std::mutex mutex_;
-    std::array<Served, 4> served_;
+    std::array<Served, 32> served_;  // enough for a ring of buffers, or a kernel that each layer calls
     std::size_t oldest_ = 0;
+    std::size_t latest_ = 0;  // that was repeated
     // These need not be exact, and so are changed with no locked instruction.
     std::atomic<std::uint64_t> count_ = 0;
     std::atomic<std::uint64_t> since_last_ = 0;  // launches
