@@ -1,17 +1,21 @@
-// blur, tuned by warptune 0.1.0 on 2026-12-29 03:50 UTC.
+// blur, tuned by warptune 0.1.0 on 2026-12-31 23:35 UTC.
 //
-// Device         NVIDIA H100 80GB HBM3 (sm_90), driver for CUDA 13.0, NVRTC 13.0
+// Device         NVIDIA H200 (sm_90), driver for CUDA 13.0, NVRTC 13.0
+// Tuned at       memory_bytes=134217728, threads_x=4096, threads_y=4096, threads_z=1
 // Input          captured
 // Cache          cold: L2 flushed before each launch
-// Configuration  args.aligned=True, args.constants=integers, args.restrict=True, block.order=yx, block.x=1,
-//                block.y=256, items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy,
-//                layout.in=as_written, load.in=plain, unroll.line9=32
-// Original       575.71 us (95% interval 575.58 to 575.84)
-// Tuned          46.30 us (95% interval 46.14 to 46.46)
-// Speed-up       12.43x (95% interval 12.40 to 12.48)
+// Configuration  args.aligned=False, args.constants=integers, args.restrict=False, block.order=yx, block.x=2,
+//                block.y=128, items.adjacent=True, items.axis=y, items.count=4, items.wide=True,
+//                launch.bounds=as_written, layout.in=as_written, load.in=plain, unroll.line9=0
+// Original       576.26 us (95% interval 576.06 to 576.51)
+// Tuned          36.64 us (95% interval 36.54 to 36.96)
+// Speed-up       15.73x (95% interval 15.60 to 15.77)
 // Other scalars  It is only for the tuned values of width, height, radius. With another, a general variant
-//                runs, which gained 5.81x (5.80 to 5.82).
+//                runs, which gained 8.67x (8.64 to 8.68).
 // Output         the original's, bit for bit, on the tuning data; floating-point sums are not reordered
+// Energy         24.0 mJ a launch, and the original 173 mJ
+// WARNING        the original took 768.0 us in the program and 576.3 us here, so the program may not get this
+//                gain. Its launches there take from 566.3 us to 3082 us; --launch captures another
 //
 // Call this in place of blur<<<grid, block>>>(...), with the same launch and arguments:
 //     cudaError_t blur_launch(dim3 grid, dim3 block, float* out, float* in, int width, int height,
@@ -24,27 +28,22 @@
 // in_length is the number of elements in in.
 //
 // The launcher runs the tuned kernel if:
+//   - blockDim.x is 32
+//   - blockDim.y is 8
+//   - blockDim.z is 1
+//   - gridDim.x <= 134215680
+//   - gridDim.y <= 536862720
 //   - width is 4096
 //   - height is 4096
 //   - radius is 3
-//   - blockDim.x is 32
-//   - gridDim.x <= 134215680
-//   - blockDim.y is 8
-//   - gridDim.y <= 536862720
-//   - blockDim.z is 1
-//   - in's address is a multiple of 16 bytes
-//   - out's address is a multiple of 16 bytes
 //   - no buffer that is written overlaps another
 //   - the arguments give it a launch within the device's limits
 // Otherwise it runs the general kernel if:
 //   - blockDim.x is 32
-//   - gridDim.x <= 134215680
 //   - blockDim.y is 8
-//   - gridDim.y <= 536862720
 //   - blockDim.z is 1
-//   - gridDim.x * gridDim.y * gridDim.z >= 256
-//   - in's address is a multiple of 16 bytes
-//   - out's address is a multiple of 16 bytes
+//   - gridDim.x <= 134215680
+//   - gridDim.y <= 536862720
 //   - no buffer that is written overlaps another
 //   - the arguments give it a launch within the device's limits
 // Otherwise it runs the original.
@@ -63,67 +62,364 @@ namespace blur_kernels {
 
 namespace warptune {
 
-// Lets neighbouring accesses merge into wide ones. The launcher checks that it is true.
-template <int Bytes, class T>
-__device__ __forceinline__ T* aligned(T* pointer) {
-    return static_cast<T*>(__builtin_assume_aligned(pointer, Bytes));
+// The widest single access, in bytes, that divides `bytes`.
+__host__ __device__ constexpr int access_bytes(size_t bytes) {
+    return bytes % 16 == 0 ? 16 : bytes % 8 == 0 ? 8 : bytes % 4 == 0 ? 4 : bytes % 2 == 0 ? 2 : 1;
 }
 
-template <class Bound>
-__device__ __forceinline__ bool is_below(size_t position, Bound bound) {
-    return position <= 0x7fffffff && static_cast<int>(position) < bound;
+// N neighbouring elements, aligned so that they move in as few accesses as possible.
+template <class T, int N>
+struct alignas(alignof(T) > 16 ? alignof(T) : access_bytes(N * sizeof(T))) Vector {
+    T item[N];
+
+    __device__ T& operator[](int k) { return item[k]; }
+    __device__ const T& operator[](int k) const { return item[k]; }
+};
+
+template <int Bytes> struct Word;
+template <> struct Word<1> { using Type = unsigned char; };
+template <> struct Word<2> { using Type = unsigned short; };
+template <> struct Word<4> { using Type = unsigned; };
+template <> struct Word<8> { using Type = uint2; };
+template <> struct Word<16> { using Type = uint4; };
+
+// A value, and its bits as unsigned words of `Bytes` each.
+template <class T, int Bytes>
+union Words {
+    using Type = typename Word<Bytes>::Type;
+    static constexpr int count = sizeof(T) / Bytes;
+
+    Type word[count];
+    T value;
+
+    __device__ Words() : word() {}
+    __device__ explicit Words(const T& from) : value(from) {}
+};
+
+template <class T, class Strategy>
+struct InputPointer {
+    const T* data;
+
+    template <class Index>
+    __device__ __forceinline__ const T operator[](Index index) const {
+        return Strategy::load(data + index);
+    }
+
+    // N elements in wide loads. The first must be aligned as the vector is.
+    template <int N, class Index>
+    __device__ __forceinline__ Vector<T, N> load(Index first) const {
+        return Strategy::load(reinterpret_cast<const Vector<T, N>*>(data + first));
+    }
+};
+
+// Builds a strategy for any type from one for single words, which are never wider than the type's alignment.
+template <class Strategy>
+struct WordLoads {
+    template <class T>
+    using Buffer = InputPointer<T, Strategy>;
+
+    template <class T>
+    static __device__ __forceinline__ T load(const T* from) {
+        using Bits = Words<T, access_bytes(alignof(T))>;
+        Bits bits;
+#pragma unroll
+        for (int k = 0; k < Bits::count; ++k)
+            Strategy::load_word(bits.word[k], reinterpret_cast<const typename Bits::Type*>(from) + k);
+        return bits.value;
+    }
+};
+
+// An ordinary load. It sees the kernel's own writes, as `lu` and `cv` do. The other strategies go through
+// the read-only cache, and must not read a word that the kernel has already written.
+struct plain {
+    template <class T>
+    using Buffer = InputPointer<T, plain>;
+
+    template <class T>
+    static __device__ __forceinline__ T load(const T* from) {
+        return *from;
+    }
+};
+
+// Through the read-only data cache.
+struct ldg : WordLoads<ldg> {
+    template <class T>
+    static __device__ __forceinline__ void load_word(T& to, const T* from) {
+        to = __ldg(from);
+    }
+};
+
+// Room for one value, which lasts to the end of the expression that reads it. The value is constructed there,
+// since its type's operator= may do anything.
+template <class T>
+union ReadValue {
+    char nothing;
+    T value;
+
+    __device__ ReadValue() : nothing() {}
+};
+
+template <class T>
+__device__ __forceinline__ const T* address_of(const T& object) {
+    return reinterpret_cast<const T*>(&reinterpret_cast<const char&>(object));
 }
 
-// States what is_below has shown, in each form that a kernel's own bounds check is likely to have.
-// The compiler then drops that check, and is free to issue several items' loads together.
-template <unsigned Width, class Bound>
-__device__ __forceinline__ void assume_below(unsigned block, unsigned thread, Bound bound) {
-    const unsigned position = block * Width + thread;
-    __builtin_assume(position < bound);
-    __builtin_assume(static_cast<int>(position) < bound);
-    if (sizeof(Bound) > sizeof(position)) __builtin_assume(size_t{block} * Width + thread < bound);
+// Reads part of a read-only buffer by a strategy. The result is an lvalue of the same type, so it chooses the
+// same overloads.
+template <class Strategy, class T>
+__device__ __forceinline__ T& read(T& part, ReadValue<T>&& room = {}) {
+    return *::new (&room) T(Strategy::load(warptune::address_of(part)));
 }
+
+// The widest access that can start `place` bytes past a multiple of `widest`, and takes at most `left` bytes.
+__host__ __device__ constexpr int piece_bytes(int widest, int place, int left) {
+    return place % widest == 0 && widest <= left ? widest : piece_bytes(widest / 2, place, left);
+}
+
+// Moves `Left` bytes between memory and registers, in the fewest aligned accesses.
+template <int Widest, int Place, int Left>
+struct Pieces {
+    static constexpr int bytes = piece_bytes(Widest, Place, Left);
+    using Bits = typename Word<bytes>::Type;
+    using Rest = Pieces<Widest, Place + bytes, Left - bytes>;
+
+    template <class Strategy>
+    static __device__ __forceinline__ void load(char* to, const char* from) {
+        const Bits bits = Strategy::load(reinterpret_cast<const Bits*>(from));
+        memcpy(to, &bits, bytes);
+        Rest::template load<Strategy>(to + bytes, from + bytes);
+    }
+
+    static __device__ __forceinline__ void store(char* to, const char* from) {
+        Bits bits;
+        memcpy(&bits, from, bytes);
+        *reinterpret_cast<Bits*>(to) = bits;
+        Rest::store(to + bytes, from + bytes);
+    }
+};
+
+template <int Widest, int Place>
+struct Pieces<Widest, Place, 0> {
+    template <class Strategy>
+    static __device__ __forceinline__ void load(char*, const char*) {}
+    static __device__ __forceinline__ void store(char*, const char*) {}
+};
+
+// Where a window starts, as the element in one of its slots tells. Indices are cheaper to compare than
+// addresses.
+template <class T, class Index>
+struct WindowStart {
+    const T* array;
+    Index index;
+
+    static __device__ __forceinline__ WindowStart of(const T* array, Index index, int slot) {
+        return {array, static_cast<Index>(static_cast<size_t>(index) - slot)};
+    }
+    __device__ __forceinline__ bool is(WindowStart other) const {
+        return (array == other.array) & (index == other.index);
+    }
+    __device__ __forceinline__ const T* address() const { return array + index; }
+    // Whether that many indices follow one another without wrapping.
+    __device__ __forceinline__ bool has_room(int length) const {
+        return static_cast<Index>(static_cast<size_t>(index) + (length - 1)) > index;
+    }
+};
+
+template <class T>
+struct WindowStart<T, void> {
+    const T* first;
+
+    template <class Index>
+    static __device__ __forceinline__ WindowStart of(const T* array, Index index, int slot) {
+        return {array + index - slot};
+    }
+    __device__ __forceinline__ bool is(WindowStart other) const { return first == other.first; }
+    __device__ __forceinline__ const T* address() const { return first; }
+    __device__ __forceinline__ bool has_room(int) const { return true; }
+};
+
+// `Length` elements in a row, of which each item's start `Step` further on. It is meant to start `PhaseBytes`
+// past a multiple of `AlignBytes`. The items first say which addresses they will use, and only if those fit
+// do they use the window. Stores are of whole multiples of `PartBytes`.
+template <class T, class Index, int Length, int Step, int AlignBytes, int PhaseBytes, bool IsRead,
+          int PartBytes = sizeof(T)>
+struct Window {
+    static constexpr int size_bytes = Length * sizeof(T);
+    using Whole = Pieces<AlignBytes, PhaseBytes, size_bytes>;
+
+    // What one item sees of it. Unless `is_wide`, that is the memory itself.
+    struct Item {
+        Window& window;
+        int first;
+        bool is_wide;
+
+        // The item may use this element.
+        template <int Offset, class Given = int>
+        __device__ __forceinline__ void may_use(const T* array, Given index = 0) const {
+            const auto start = WindowStart<T, Index>::of(array, index, first + Offset);
+            window.is_in_order &= !window.is_used | window.start.is(start);
+            window.start = start;
+            window.is_used = true;
+        }
+
+        // It is sure to read it, so the element exists.
+        template <int Offset, class Given = int>
+        __device__ __forceinline__ void will_read(const T* array, Given index = 0) const {
+            may_use<Offset>(array, index);
+            window.first_exists |= first + Offset == 0;
+            window.last_exists |= first + Offset == Length - 1;
+        }
+
+        template <int Offset, class Element>
+        __device__ __forceinline__ Element& read(Element& in_memory) const {
+            return is_wide ? window.element[first + Offset] : in_memory;
+        }
+
+        template <int Offset>
+        __device__ __forceinline__ T ldg(const T* in_memory) const {
+            return is_wide ? window.element[first + Offset] : warptune::ldg::load(in_memory);
+        }
+
+        // Those bytes of the element are about to be assigned.
+        template <int Offset, int AtBytes = 0, int Bytes = sizeof(T)>
+        __device__ __forceinline__ T& write(T& in_memory) const {
+#pragma unroll
+            for (int byte = AtBytes; byte < AtBytes + Bytes; byte += PartBytes)
+                if (is_wide) window.is_written[((first + Offset) * sizeof(T) + byte) / PartBytes] = true;
+            return read<Offset>(in_memory);
+        }
+    };
+
+    __device__ __forceinline__ Window() {}
+
+    __device__ __forceinline__ Item item(unsigned number, bool is_wide) {
+        return {*this, static_cast<int>(number) * Step, is_wide};
+    }
+
+    __device__ __forceinline__ size_t address() const {
+        return reinterpret_cast<size_t>(start.address());
+    }
+
+    __device__ __forceinline__ bool fits() const {
+        const bool can_load = !IsRead | (first_exists & last_exists);
+        return !is_used |
+               (is_in_order & start.has_room(Length) & (address() % AlignBytes == PhaseBytes) & can_load);
+    }
+
+    template <class Other>
+    __device__ __forceinline__ bool avoids(const Other& other) const {
+        return !is_used | !other.is_used | (address() + size_bytes <= other.address()) |
+               (other.address() + Other::size_bytes <= address());
+    }
+
+    template <class Strategy = plain>
+    __device__ __forceinline__ void load() {
+        if (is_used)
+            Whole::template load<Strategy>(reinterpret_cast<char*>(element),
+                                           reinterpret_cast<const char*>(start.address()));
+    }
+
+    // Only what the items have written.
+    __device__ __forceinline__ void store() {
+        char* const to = reinterpret_cast<char*>(const_cast<T*>(start.address()));
+        const char* const from = reinterpret_cast<const char*>(element);
+        bool is_whole = true;
+#pragma unroll
+        for (int part = 0; part < size_bytes / PartBytes; ++part) is_whole &= is_written[part];
+        // The load may have been of another type, and must not sink below this.
+        asm volatile("" : : : "memory");
+        if (is_whole) return Whole::store(to, from);
+        using Part = Pieces<piece_bytes(access_bytes(alignof(T)), PartBytes, PartBytes), 0, PartBytes>;
+#pragma unroll
+        for (int part = 0; part < size_bytes / PartBytes; ++part)
+            if (is_written[part]) Part::store(to + part * PartBytes, from + part * PartBytes);
+    }
+
+    union {
+        T element[Length];
+    };
+    bool is_written[size_bytes / PartBytes] = {};
+    WindowStart<T, Index> start = {};
+    bool is_used = false;
+    bool is_in_order = true;
+    bool first_exists = false;
+    bool last_exists = false;
+};
 
 }  // namespace warptune
 
+namespace tuned {
+
+__device__ __forceinline__ bool blur_addresses(float* out, float* in, int width, int height, int radius,
+    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim,
+    const warptune::Window<float, int, 4, 1, 16, 0, false>::Item out_item) {
+    int y = blockIdx.x * blockDim.x + threadIdx.x;
+    int x = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) {
+        return false;
+    }
+    out_item.may_use<0>(out, y * width + x);
+    return true;
+}
+
+}  // namespace tuned
+
+using tuned::blur_addresses;
+
+namespace tuned {
+
 __device__ __forceinline__ void blur_thread(float* out, float* in, int width, int height, int radius,
-    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim) {
+    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim,
+    const warptune::Window<float, int, 4, 1, 16, 0, false>::Item out_item) {
     int y = blockIdx.x * blockDim.x + threadIdx.x;
     int x = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
     float sum = 0;
-#pragma unroll 32
     for (int k = -radius; k <= radius; k++) sum += in[y * width + min(max(x + k, 0), width - 1)];
-    out[y * width + x] = sum / (2 * radius + 1);
+    out_item.write<0>(out[y * width + x]) = sum / (2 * radius + 1);
 }
+
+}  // namespace tuned
+
+using tuned::blur_thread;
 
 namespace tuned {
 
-__global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ in, int width, int height,
-    int radius, unsigned grid_y) {
+__global__ void blur(float* out, float* in, int width, int height, int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
-    const unsigned x = blockIdx.y;
-    const unsigned first_y = blockIdx.x * 1024 + threadIdx.x * 4;
-    // Away from the edge, no check stands between the items' loads.
-    if (first_y + 3 < grid_y * 8 &&
-        warptune::is_below(x, 4096) &&
-        warptune::is_below(first_y + 3, 4096)) {
+    const unsigned x = blockIdx.y * 2 + threadIdx.y;
+    const unsigned first_y = blockIdx.x * 512 + threadIdx.x * 4;
+    warptune::Window<float, int, 4, 1, 16, 0, false> out_window;
+    const auto run_together = [&] {
+        const bool is_wide = true;
+        if (first_y + 3 >= grid_y * 8) return false;
 #pragma unroll
         for (unsigned item = 0; item < 4; ++item) {
-            warptune::assume_below<32>(x / 32, x % 32, 4096);
-            warptune::assume_below<8>(first_y / 8, first_y % 8 + item, 4096);
-            blur_thread(warptune::aligned<16>(out), warptune::aligned<16>(in), /* width */ 4096,
-                        /* height */ 4096, /* radius */ 3, make_uint3(x % 32, first_y % 8 + item, 0),
-                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1));
+            if (!blur_addresses(out, in, /* width */ 4096, /* height */ 4096, /* radius */ 3,
+                                make_uint3(x % 32, first_y % 8 + item, 0),
+                                make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1),
+                                out_window.item(item, is_wide))) return false;
         }
-    } else {
-#pragma unroll 1
+        if (!out_window.fits()) return false;
+#pragma unroll
         for (unsigned item = 0; item < 4; ++item) {
-            if (first_y + item >= grid_y * 8) return;
-            blur_thread(warptune::aligned<16>(out), warptune::aligned<16>(in), /* width */ 4096,
-                        /* height */ 4096, /* radius */ 3, make_uint3(x % 32, first_y % 8 + item, 0),
-                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1));
+            blur_thread(out, in, /* width */ 4096, /* height */ 4096, /* radius */ 3,
+                        make_uint3(x % 32, first_y % 8 + item, 0),
+                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1),
+                        out_window.item(item, is_wide));
         }
+        out_window.store();
+        return true;
+    };
+    if (run_together()) return;
+    // At an edge, or where the addresses are not aligned, the items use the memory itself.
+    const bool is_wide = false;
+#pragma unroll 1
+    for (unsigned item = 0; item < 4; ++item) {
+        if (first_y + item >= grid_y * 8) return;
+        blur_thread(out, in, /* width */ 4096, /* height */ 4096, /* radius */ 3,
+                    make_uint3(x % 32, first_y % 8 + item, 0), make_uint3(x / 32, first_y / 8, blockIdx.z),
+                    make_uint3(32, 8, 1), out_window.item(item, is_wide));
     }
 }
 
@@ -131,31 +427,63 @@ __global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ i
 
 namespace general {
 
-__global__ void __launch_bounds__(256, 8) blur(float* out, float* __restrict__ in, int width, int height,
+__device__ __forceinline__ bool blur_addresses(float* out, float* in, int width, int height, int radius,
+    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim,
+    const warptune::Window<float, int, 2, 1, 8, 0, false>::Item out_item) {
+    int y = blockIdx.x * blockDim.x + threadIdx.x;
+    int x = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) {
+        return false;
+    }
+    out_item.may_use<0>(out, y * width + x);
+    return true;
+}
+
+__device__ __forceinline__ void blur_thread(float* out, float* in, int width, int height, int radius,
+    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim,
+    const warptune::Window<float, int, 2, 1, 8, 0, false>::Item out_item) {
+    int y = blockIdx.x * blockDim.x + threadIdx.x;
+    int x = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) return;
+    float sum = 0;
+    for (int k = -radius; k <= radius; k++) sum += in[y * width + min(max(x + k, 0), width - 1)];
+    out_item.write<0>(out[y * width + x]) = sum / (2 * radius + 1);
+}
+
+__global__ void __launch_bounds__(512) blur(float* out, float* __restrict__ in, int width, int height,
     int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
-    const unsigned x = blockIdx.y;
-    const unsigned first_y = blockIdx.x * 1024 + threadIdx.x * 4;
-    // Away from the edge, no check stands between the items' loads.
-    if (first_y + 3 < grid_y * 8 &&
-        warptune::is_below(x, width) &&
-        warptune::is_below(first_y + 3, height)) {
+    const unsigned x = blockIdx.y * 8 + threadIdx.y;
+    const unsigned first_y = blockIdx.x * 128 + threadIdx.x * 2;
+    warptune::Window<float, int, 2, 1, 8, 0, false> out_window;
+    const auto run_together = [&] {
+        const bool is_wide = true;
+        if (first_y + 1 >= grid_y * 8) return false;
 #pragma unroll
-        for (unsigned item = 0; item < 4; ++item) {
-            warptune::assume_below<32>(x / 32, x % 32, width);
-            warptune::assume_below<8>(first_y / 8, first_y % 8 + item, height);
-            blur_thread(warptune::aligned<16>(out), warptune::aligned<16>(in), width, height, radius,
-                        make_uint3(x % 32, first_y % 8 + item, 0),
-                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1));
+        for (unsigned item = 0; item < 2; ++item) {
+            if (!blur_addresses(out, in, width, height, radius, make_uint3(x % 32, first_y % 8 + item, 0),
+                                make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1),
+                                out_window.item(item, is_wide))) return false;
         }
-    } else {
+        if (!out_window.fits()) return false;
+#pragma unroll
+        for (unsigned item = 0; item < 2; ++item) {
+            blur_thread(out, in, width, height, radius, make_uint3(x % 32, first_y % 8 + item, 0),
+                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1),
+                        out_window.item(item, is_wide));
+        }
+        out_window.store();
+        return true;
+    };
+    if (run_together()) return;
+    // At an edge, or where the addresses are not aligned, the items use the memory itself.
+    const bool is_wide = false;
 #pragma unroll 1
-        for (unsigned item = 0; item < 4; ++item) {
-            if (first_y + item >= grid_y * 8) return;
-            blur_thread(warptune::aligned<16>(out), warptune::aligned<16>(in), width, height, radius,
-                        make_uint3(x % 32, first_y % 8 + item, 0),
-                        make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1));
-        }
+    for (unsigned item = 0; item < 2; ++item) {
+        if (first_y + item >= grid_y * 8) return;
+        blur_thread(out, in, width, height, radius, make_uint3(x % 32, first_y % 8 + item, 0),
+                    make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1),
+                    out_window.item(item, is_wide));
     }
 }
 
@@ -195,11 +523,6 @@ template <class... Parameters>
 Launch<Parameters...> launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
                              cudaStream_t stream) {
     return {kernel, grid, block, shared_bytes, stream};
-}
-
-// aligned: whether the address is a multiple of `bytes`.
-inline bool aligned(const volatile void* address, size_t bytes) {
-    return reinterpret_cast<size_t>(address) % bytes == 0;
 }
 
 // apart: whether two buffers share no byte.
@@ -281,9 +604,9 @@ extern thread_local const char* blur_route;
 // The route that this thread's last launch took, to check that it is the tuned one.
 thread_local const char* blur_route = "none";
 
-// args.aligned=True, args.constants=integers, args.restrict=True, block.order=yx, block.x=1, block.y=256,
-// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy, layout.in=as_written,
-// load.in=plain, unroll.line9=32
+// args.aligned=False, args.constants=integers, args.restrict=False, block.order=yx, block.x=2, block.y=128,
+// items.adjacent=True, items.axis=y, items.count=4, items.wide=True, launch.bounds=as_written,
+// layout.in=as_written, load.in=plain, unroll.line9=0
 static bool blur_try_tuned(cudaError_t* status, dim3 grid, dim3 block, float* out, float* in, int width,
                            int height, int radius, size_t out_length, size_t in_length,
                            cudaStream_t stream) {
@@ -301,28 +624,27 @@ static bool blur_try_tuned(cudaError_t* status, dim3 grid, dim3 block, float* ou
     const bool in_range = out_length_ >= 0 && static_cast<double>(out_length_) < 1e+18 && in_length_ >= 0 &&
                           static_cast<double>(in_length_) < 1e+18 && gridDim_y >= 0;
     if (!in_range) return false;
-    const bool as_tuned = width_wide == 4096 && height_wide == 4096 && radius_wide == 3 && blockDim_x == 32 &&
-                          gridDim_x <= 134215680 && blockDim_y == 8 && gridDim_y <= 536862720 &&
-                          blockDim_z == 1;
+    const bool as_tuned = blockDim_x == 32 && blockDim_y == 8 && blockDim_z == 1 && gridDim_x <= 134215680 &&
+                          gridDim_y <= 536862720 && width_wide == 4096 && height_wide == 4096 &&
+                          radius_wide == 3;
     if (!as_tuned) return false;
     const long long out_bytes = out_length_ * 4;
     const long long in_bytes = in_length_ * 4;
-    const bool buffers_suit = blur_detail::aligned(in, 16) && blur_detail::aligned(out, 16) &&
-                              blur_detail::apart(out, out_bytes, in, in_bytes);
+    const bool buffers_suit = blur_detail::apart(out, out_bytes, in, in_bytes);
     if (!buffers_suit) return false;
-    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 127) / 128, gridDim_x * 32, gridDim_z);
+    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 63) / 64, gridDim_x * 16, gridDim_z);
     const bool launchable = own_grid.x != 0 &&
-                            blur_detail::takes_block(::blur_kernels::tuned::blur, dim3(256));
+                            blur_detail::takes_block(::blur_kernels::tuned::blur, dim3(128, 2));
     if (!launchable) return false;
     blur_route = "tuned";
-    *status = blur_detail::launch(::blur_kernels::tuned::blur, own_grid, dim3(256), 0, stream)(
+    *status = blur_detail::launch(::blur_kernels::tuned::blur, own_grid, dim3(128, 2), 0, stream)(
         out, in, width, height, radius, static_cast<unsigned int>(gridDim_y));
     return true;
 }
 
-// args.aligned=True, args.constants=none, args.restrict=True, block.order=yx, block.x=1, block.y=256,
-// items.adjacent=True, items.axis=y, items.count=4, launch.bounds=max_occupancy, layout.in=as_written,
-// load.in=plain, unroll.line9=32
+// args.aligned=False, args.constants=none, args.restrict=True, block.order=yx, block.x=8, block.y=64,
+// items.adjacent=True, items.axis=y, items.count=2, items.wide=True, launch.bounds=block,
+// layout.in=as_written, load.in=plain, unroll.line9=0
 static bool blur_try_general(cudaError_t* status, dim3 grid, dim3 block, float* out, float* in, int width,
                              int height, int radius, size_t out_length, size_t in_length,
                              cudaStream_t stream) {
@@ -334,26 +656,22 @@ static bool blur_try_general(cudaError_t* status, dim3 grid, dim3 block, float* 
     const long long gridDim_z = grid.z;
     const long long in_length_ = static_cast<long long>(in_length);
     const long long out_length_ = static_cast<long long>(out_length);
-    const bool in_range = static_cast<double>(gridDim_x) * gridDim_y < 1e+18 &&
-                          static_cast<double>(gridDim_x * gridDim_y) * gridDim_z < 1e+18 &&
-                          out_length_ >= 0 && static_cast<double>(out_length_) < 1e+18 && in_length_ >= 0 &&
+    const bool in_range = out_length_ >= 0 && static_cast<double>(out_length_) < 1e+18 && in_length_ >= 0 &&
                           static_cast<double>(in_length_) < 1e+18 && gridDim_y >= 0;
     if (!in_range) return false;
-    const bool as_tuned = blockDim_x == 32 && gridDim_x <= 134215680 && blockDim_y == 8 &&
-                          gridDim_y <= 536862720 && blockDim_z == 1 &&
-                          gridDim_x * gridDim_y * gridDim_z >= 256;
+    const bool as_tuned = blockDim_x == 32 && blockDim_y == 8 && blockDim_z == 1 && gridDim_x <= 134215680 &&
+                          gridDim_y <= 536862720;
     if (!as_tuned) return false;
     const long long out_bytes = out_length_ * 4;
     const long long in_bytes = in_length_ * 4;
-    const bool buffers_suit = blur_detail::aligned(in, 16) && blur_detail::aligned(out, 16) &&
-                              blur_detail::apart(out, out_bytes, in, in_bytes);
+    const bool buffers_suit = blur_detail::apart(out, out_bytes, in, in_bytes);
     if (!buffers_suit) return false;
-    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 127) / 128, gridDim_x * 32, gridDim_z);
+    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 15) / 16, gridDim_x * 4, gridDim_z);
     const bool launchable = own_grid.x != 0 &&
-                            blur_detail::takes_block(::blur_kernels::general::blur, dim3(256));
+                            blur_detail::takes_block(::blur_kernels::general::blur, dim3(64, 8));
     if (!launchable) return false;
     blur_route = "general";
-    *status = blur_detail::launch(::blur_kernels::general::blur, own_grid, dim3(256), 0, stream)(
+    *status = blur_detail::launch(::blur_kernels::general::blur, own_grid, dim3(64, 8), 0, stream)(
         out, in, width, height, radius, static_cast<unsigned int>(gridDim_y));
     return true;
 }
