@@ -27,6 +27,9 @@ protected:
             body.find("cuda::ptx") == std::string::npos ? "" : "#include <cuda/ptx>\n";
         return Derived(library + R"(#define ME (blockIdx.x * blockDim.x + threadIdx.x)
 #define EACH for (int i = ME; i < n; i += gridDim.x * blockDim.x)
+__device__ float next(const float* __restrict__& p) { return *p++; }
+struct Counts { Counts() = default; __device__ Counts(int& count) { count++; } };
+template <class T> struct Heir : Counts { T value; };
 __global__ void k(const float* in, float* out, int n, int threads) {)" +
                            body + "}",
                        strided_call);
@@ -49,6 +52,8 @@ TEST_F(Grid, StaysWhereSomethingDependsOnIt) {
         {"float last; EACH { if (i < threads) last = 0; out[i] = last; last = in[i]; }",
          "'last' may carry a value"},
         {"struct C { mutable int v; }; const C c{0}; EACH out[i] = c.v++;", "'c' may carry a value"},
+        {"const float* p = in; EACH out[i] = next(p);", "'p' may carry a value"},
+        {"int c = 0; EACH { Heir<int> heir{c}; out[i] = c; }", "'c' may carry a value"},
         {"EACH out[i] = cuda::ptx::get_sreg_nctaid_x();", "reads %nctaid"},
         {"int i = 0; float* p = out + i + threadIdx.x; for (i = ME; i < n; i += gridDim.x * blockDim.x) *p "
          "+= in[i];",

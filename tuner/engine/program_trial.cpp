@@ -83,8 +83,9 @@ private:
 
     bool withdraw(std::size_t kernel, const std::string& why) {
         std::vector<ProgramWinner> in_force = winners_of(kernel);
-        std::erase_if(in_force,
-                      [](const ProgramWinner& one) { return one.winner.is_original || one.withdrawn; });
+        std::erase_if(in_force, [](const ProgramWinner& one) {
+            return one.winner.is_original || one.winner.plan.races || one.withdrawn;
+        });
         Tie closest = Tie::other_launch;
         for (const ProgramWinner& stored : in_force) closest = std::max(closest, tie_of(stored, kernel));
         bool is_any_left = false;
@@ -92,7 +93,7 @@ private:
             if (tie_of(stored, kernel) == closest)
                 withdraw_winner(trial_.request.database, stored.run.id, why, objective_);
             else
-                is_any_left = is_any_left || !stored.winner.plan.races;
+                is_any_left = true;
         why_withdrawn(kernel) = why;
         return is_any_left;
     }

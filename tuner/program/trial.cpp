@@ -139,10 +139,12 @@ private:
         if (!weighed->is_replaced)
             return kernel.has_new_winner ? "none of the program's launches went to its winner" : "";
         const auto [original_us, tuned_us] = weighed->times();
-        if (!kernel.has_new_winner && tuned_us * kernel.power_ratio <= original_us * most_slowdown) return "";
+        const double routed_us = routing_us * weighed->routed_launches;
+        if (!kernel.has_new_winner &&
+            (tuned_us + routed_us) * kernel.power_ratio <= original_us * most_slowdown)
+            return "";
         const bool gains = original_us >= tuned_us * least_speedup * kernel.power_ratio;
-        const bool pays =
-            original_us / kernel.power_ratio - tuned_us >= routing_us * weighed->routed_launches;
+        const bool pays = original_us / kernel.power_ratio - tuned_us >= routed_us;
         if (gains && pays) return "";
         return fmt::format("in the program it took {} with its winner, and {} without{}", time_text(tuned_us),
                            time_text(original_us),

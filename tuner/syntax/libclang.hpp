@@ -45,6 +45,7 @@ enum CursorKind : int {
     method = 21,
     constructor = 24,
     conversion_function = 26,
+    base_specifier = 44,
     unexposed_expression = 100,
     name_expression = 101,
     member_expression = 102,
@@ -165,6 +166,7 @@ inline constexpr int integer_result = 1;
     entry(Type, getPointeeType, Type) \
     entry(Type, getArrayElementType, Type) \
     entry(Cursor, getTypeDeclaration, Type) \
+    entry(Cursor, getSpecializedCursorTemplate, Cursor) \
     entry(String, getTypeSpelling, Type) \
     entry(unsigned, isConstQualifiedType, Type) \
     entry(unsigned, isVolatileQualifiedType, Type) \

@@ -156,11 +156,23 @@ private:
                                                  : name(cursor);
     }
 
-    // Without attributes, and references to types and namespaces.
-    std::vector<Cursor> children(Cursor parent) const {
+    std::vector<Cursor> all_children(Cursor parent) const {
         std::vector<Cursor> all;
         clang_.visitChildren(
             parent, [](Cursor child, Cursor, void* out) { return collect(child, out); }, &all);
+        return all;
+    }
+
+    // An instance of a template shows its bases only in the template.
+    bool has_base(Cursor record) const {
+        return !clang_.Cursor_isNull(record) &&
+               (std::ranges::count(all_children(record), int{clang::base_specifier}, &Cursor::kind) > 0 ||
+                has_base(clang_.getSpecializedCursorTemplate(record)));
+    }
+
+    // Without attributes, and references to types and namespaces.
+    std::vector<Cursor> children(Cursor parent) const {
+        std::vector<Cursor> all = all_children(parent);
         std::erase_if(all, [&](Cursor one) {
             return !clang_.isExpression(one.kind) && !clang_.isStatement(one.kind) &&
                    !clang_.isDeclaration(one.kind);
@@ -207,6 +219,7 @@ private:
                     .size_bytes = 4};
         if (made.kind == Type::Kind::record) {
             made.is_union = clang_.getTypeDeclaration(type).kind == clang::union_declaration;
+            made.has_base = has_base(clang_.getTypeDeclaration(type));
             std::vector<Cursor> fields;
             clang_.Type_visitFields(type, collect, &fields);
             for (const Cursor field : fields)
@@ -344,7 +357,7 @@ private:
             call.children.size() != (assigns ? 2U : 1U))
             return false;
         const std::size_t owner = type_of(clang_.getCursorSemanticParent(callee));
-        if (!tree_.types[owner].is_pod && inherits_data(tree_.types[owner])) return false;
+        if (!tree_.types[owner].is_pod && tree_.types[owner].has_base) return false;
         return std::ranges::all_of(tree_.types[owner].fields,
                                    [&](const Field& field) { return tree_.types[field.type].is_pod; });
     }

@@ -37,7 +37,7 @@ bool is_plain_list(const Tree& tree, const Node& list) {
                std::ranges::all_of(given, [&](const Node& one) { return fills(tree, one, type.element); });
     if (given.empty()) return type.is_pod;
     if (given.size() == 1 && fills(tree, given[0], list.type)) return true;
-    if (inherits_data(type)) return false;
+    if (type.has_base) return false;
     if (type.is_pod &&
         std::ranges::all_of(type.fields, [&](const Field& one) { return is_flat(tree, one.type); }))
         return gives_flat_values;
@@ -47,10 +47,6 @@ bool is_plain_list(const Tree& tree, const Node& list) {
     for (std::size_t k = 0; k < given.size(); k++)
         if (!fills(tree, given[k], type.fields[k].type)) return false;
     return true;
-}
-
-bool inherits_data(const Type& record) {
-    return record.fields.empty() ? record.size_bytes > 1 : record.fields.front().offset_bytes != 0;
 }
 
 }  // namespace warptune::syntax

@@ -9,7 +9,4 @@ namespace warptune::syntax {
 // and without the references that it binds. This says that it has none of those among its members.
 bool is_plain_list(const Tree& tree, const Node& list);
 
-// Whether the struct has a base class with data.
-bool inherits_data(const Type& record);
-
 }  // namespace warptune::syntax

@@ -24,12 +24,13 @@ struct Type {
     Kind kind = Kind::other;
     Number number = Number::other;  // as an enumeration's is
     std::string spelling;
-    std::size_t bare = none;     // the same without const and volatile
+    std::size_t bare = none;     // the same without const, volatile and __restrict__
     std::size_t element = none;  // of a pointer, reference or array
     bool is_const = false;
     bool is_volatile = false;
     bool is_pod = false;
     bool is_union = false;
+    bool has_base = false;
     std::size_t size_bytes = 0;
     std::vector<Field> fields;  // its own, and not its bases'
 };
@@ -134,6 +135,11 @@ inline bool is_increment(const Node& node) {
 
 inline bool is_integer(const Type& type) {
     return type.number == Type::Number::signed_integer || type.number == Type::Number::unsigned_integer;
+}
+
+// As in binding a const reference. It looks like a read, but a value that has been read has no qualifiers.
+inline bool adds_qualifiers(const Tree& tree, const Node& node) {
+    return node.kind == Node::Kind::implicit && node.type != none && tree.type_of(node).bare != node.type;
 }
 
 // Without parentheses, and without what the compiler adds.

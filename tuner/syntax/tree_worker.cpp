@@ -12,7 +12,7 @@ namespace warptune::syntax {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type, offset_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, kind, number, spelling, bare, element, is_const, is_volatile, is_pod,
-                                   is_union, size_bytes, fields)
+                                   is_union, has_base, size_bytes, fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Node, kind, form, text, type, begin, end, name_at, target, is_written,
                                    is_static, is_packed, has_object, is_bound, is_loop, has_value, value,
                                    children)

@@ -45,12 +45,7 @@ bool Variables::is_scalar(const Node& node) const {
     return is(node, Type::Kind::number) || is(node, Type::Kind::pointer);
 }
 
-// That is what binding a const reference looks like. A value that has been read is never const.
-bool Variables::adds_const(const Node& node) const {
-    return node.kind == Node::Kind::implicit && is_scalar(node) && tree_.type_of(node).is_const;
-}
-
-// Of a number or pointer that it takes by const reference.
+// Of a number or pointer that it takes by reference.
 bool Variables::only_reads(const Node& call, const Node& argument, Use use) const {
     // These return one of the references.
     if (call.target == none)
@@ -81,11 +76,13 @@ Variables::Use Variables::use_of(const Node& child, const Node& node, Use use) c
         case Node::Kind::variable:
             return {.is_read = child.kind == Node::Kind::list && !is(node, Type::Kind::reference)};
         case Node::Kind::implicit:
-            return {.is_read = is(child, Type::Kind::record) || adds_const(node)
-                                   ? use.is_read
-                                   : !is(child, Type::Kind::array)};
+            return {.is_read =
+                        is(child, Type::Kind::record) || (is_scalar(child) && adds_qualifiers(tree_, node))
+                            ? use.is_read
+                            : !is(child, Type::Kind::array)};
         case Node::Kind::call:
-            return {.is_read = child.is_bound && adds_const(child) && only_reads(node, child, use)};
+            return {.is_read = child.is_bound && is_scalar(child) && adds_qualifiers(tree_, child) &&
+                               only_reads(node, child, use)};
         case Node::Kind::parentheses: return use;
         case Node::Kind::conditional: return is_first ? Use{} : use;
         case Node::Kind::member: return is(child, Type::Kind::pointer) ? Use{} : use;

@@ -52,7 +52,6 @@ private:
     Variables(const Unit& unit, const Tree& tree, const Function& function, int depth);
     bool is(const Node& node, Type::Kind kind) const;
     bool is_scalar(const Node& node) const;
-    bool adds_const(const Node& node) const;
     bool only_reads(const Node& call, const Node& argument, Use use) const;
     Use use_of(const Node& child, const Node& node, Use use) const;
     void note(const Node& node, Use use, bool is_in_lambda);

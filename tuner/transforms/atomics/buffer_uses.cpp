@@ -168,8 +168,8 @@ private:
             return is(*parameter->node, TypeKind::reference) && reference(*parameter, offset, size_bytes);
 
         uses_.push_back({site, offset, size_bytes});
-        // Where the compiler only adds const, nothing is read yet.
-        if (above.kind == syntax::Node::Kind::implicit && !tree_.type_of(above).is_const &&
+        // Where the compiler only adds qualifiers, nothing is read yet.
+        if (above.kind == syntax::Node::Kind::implicit && !adds_qualifiers(tree_.graph().tree(), above) &&
             !is(above, TypeKind::record))
             return true;
         // These may name the element again.
