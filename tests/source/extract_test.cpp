@@ -46,6 +46,24 @@ TEST(Extract, EveryCaseCompiles) {
     EXPECT_EQ(occurrences(compile(all).ptx, ".entry"), all.size());
 }
 
+TEST(Extract, FollowsAUsingDirectiveWithinAFunction) {
+    for (const char* used : {"filter", "app::filter", "brief"}) {
+        const Unit unit = unit_from_text(fmt::format(R"(constexpr int gain = 1111;
+namespace app {{
+namespace filter {{ constexpr int gain = 3333; __device__ int twice(int v) {{ return 2 * v; }} }}
+namespace brief = filter;
+__global__ void k(int* out) {{
+    using namespace {};
+    *out = twice(gain);
+}}
+}})",
+                                                     used),
+                                         "k");
+        const auto compiled = compile({{"original", unit}, {"tuned", unit}});
+        EXPECT_THAT(compiled.ptx, AllOf(HasSubstr("6666"), Not(HasSubstr("2222")))) << compiled.errors;
+    }
+}
+
 TEST(Extract, LeavesOutHostCodeAndWhatIsUnused) {
     const Unit unit = sample("particles.cu", "integrate");
     EXPECT_EQ(compile({{"only", unit}}).errors, "");

@@ -201,7 +201,7 @@ Closure::Reach Closure::reach(TokenSpan tokens, std::size_t at, std::size_t user
 
     const NamespaceScope* from = index_.home(user);
     if (is_library(code_, outlines_[user])) return direct_if(is_within(home, from));
-    if (index_.is_visible(index, from)) {
+    if (index_.is_visible(index, from, tokens)) {
         const NamespaceScope* hiding = from ? hiding_scope(tokens[at]->id, user) : nullptr;
         return direct_if(key_of(hiding) == key_of(home) || !is_within(hiding, home));
     }

@@ -99,10 +99,22 @@ const NamespaceScope* NameIndex::find_namespace(const NamespaceScope* from, Toke
     return found == namespaces_.end() ? nullptr : *found;
 }
 
-bool NameIndex::is_visible(std::size_t index, const NamespaceScope* from) const {
+bool NameIndex::is_used_in(TokenSpan code, const NamespaceScope* from, const NamespaceScope& used) const {
+    for (std::size_t at = 1; at + 1 < code.size(); at++) {
+        if (code[at]->id != "namespace"_id || code[at - 1]->id != "using"_id) continue;
+        // What is no namespace's name may be an alias of any.
+        const Tokens name = read_qualified_name(code, at + 1).parts;
+        const NamespaceScope* named = find_namespace(from, name);
+        if (named ? named->key == used.key : !name.empty() && !find(name.front()->id).empty()) return true;
+    }
+    return false;
+}
+
+bool NameIndex::is_visible(std::size_t index, const NamespaceScope* from, TokenSpan code) const {
     for (const NamespaceScope* home = homes_[index];; home = home->parent) {
         if (is_within(from, home)) return true;
-        if (std::ranges::find(used_namespaces_, home->key, &NamespaceScope::key) != used_namespaces_.end())
+        if (std::ranges::find(used_namespaces_, home->key, &NamespaceScope::key) != used_namespaces_.end() ||
+            is_used_in(code, from, *home))
             return true;
         if (!home->is_inline) return false;
     }

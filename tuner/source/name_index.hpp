@@ -23,10 +23,11 @@ public:
     const NamespaceScope* home(std::size_t index) const { return homes_[index]; }
     // Null for a namespace that the file does not open.
     const NamespaceScope* find_namespace(const NamespaceScope* from, TokenSpan name) const;
-    // Whether the name could be found with no qualifier.
-    bool is_visible(std::size_t index, const NamespaceScope* from) const;
+    // Whether the name could be found with no qualifier, in that code and with its own using-directives.
+    bool is_visible(std::size_t index, const NamespaceScope* from, TokenSpan code) const;
 
 private:
+    bool is_used_in(TokenSpan code, const NamespaceScope* from, const NamespaceScope& used) const;
     const NamespaceScope* settle_home(Outline& outline, const std::vector<Outline>& outlines) const;
 
     std::unordered_map<Symbol, std::vector<std::size_t>> by_name_;
