@@ -143,6 +143,7 @@ inline constexpr int integer_result = 1;
     entry(long long, EvalResult_getAsLongLong, void*) \
     entry(void, EvalResult_dispose, void*) \
     entry(unsigned, Cursor_isBitField, Cursor) \
+    entry(unsigned, Cursor_isAnonymousRecordDecl, Cursor) \
     entry(long long, Cursor_getOffsetOfField, Cursor) \
     entry(unsigned, CXXMethod_isDefaulted, Cursor) \
     entry(unsigned, CXXMethod_isStatic, Cursor) \

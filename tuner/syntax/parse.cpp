@@ -113,7 +113,8 @@ int collect(Cursor cursor, void* cursors) {
 // Whoever reads the tree does so recursively. A sum of N terms is N deep.
 constexpr int deepest_node = 500;
 
-struct TooDeep {
+struct Unreadable {
+    const char* why;
     std::size_t at;
 };
 
@@ -260,7 +261,7 @@ private:
     }
 
     Node node(Cursor cursor) {
-        if (++depth_ > deepest_node) throw TooDeep{place(cursor)};
+        if (++depth_ > deepest_node) throw Unreadable{"an expression is nested too deeply", place(cursor)};
         Node made = node_and_children(cursor);
         depth_--;
         return made;
@@ -279,6 +280,8 @@ private:
                   .is_written = clang_.Location_isFromMainFile(begin) && clang_.Location_isFromMainFile(end),
                   .is_loop = (cursor.kind >= clang::while_statement && cursor.kind <= clang::for_statement) ||
                              cursor.kind == clang::range_for_statement};
+        if (clang_.Cursor_isAnonymousRecordDecl(cursor))
+            throw Unreadable{"it shows no variable for an anonymous union", place(cursor)};
         if (made.kind == Kind::other && clang_.isDeclaration(cursor.kind)) made.kind = Kind::inert;
         if (made.kind == Kind::variable) return variable(cursor, std::move(made));
         if (made.kind == Kind::call) return call(cursor, std::move(made));
@@ -342,6 +345,11 @@ private:
             return;
         }
         const Cursor owner = clang_.getCursorSemanticParent(field);
+        // libclang leaves out the step into an anonymous struct or union, and with it where the field lies.
+        if (clang_.Cursor_isAnonymousRecordDecl(owner)) {
+            made.kind = made.children.empty() ? Kind::opaque : Kind::other;
+            return;
+        }
         made.text = name(field);
         made.target = type_of(owner);
         const long long align = clang_.Type_getAlignOf(clang_.getCursorType(field));
@@ -453,8 +461,8 @@ Parsed parse(const std::string& text, const std::vector<std::string>& arguments)
     if (!unit) return {.error = "it does not start with this CUDA toolkit"};
     try {
         return TreeBuilder(library, unit.get()).build();
-    } catch (const TooDeep& deep) {
-        return {.error = "an expression is nested too deeply", .error_at = deep.at};
+    } catch (const Unreadable& part) {
+        return {.error = part.why, .error_at = part.at};
     }
 }
 

@@ -106,9 +106,9 @@ private:
             if (declaration.target) in_namespace(declaration.target, [] {});
             in_namespace(declaration.scope, [&] { print(declaration); });
         }
-        TokenStore store;
-        text_.add(
-            fmt::format("auto* const warptune_kernel = &{};\n", spell(unit_.expand(request_.kernel, store))));
+        // The user may have left out its namespaces.
+        text_.add(fmt::format("auto* const warptune_kernel = &{};\n",
+                              Program({{"", unit_}}).qualify("", request_.kernel)));
     }
 
     template <class Print>
