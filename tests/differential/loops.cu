@@ -159,3 +159,17 @@ __global__ void resumed(PARAMETERS) {
         for (int c = 0; c < rows; c++) out[4 * r + 1 + int(*done) % 3] += c;
     }
 }
+
+// A bit field is compared as an int, though it is declared as unsigned.
+__global__ void converted(PARAMETERS) {
+    const int r = own_row();
+    if (r >= rows) return;
+    struct Job {
+        unsigned reach : 12;
+    } job;
+    job.reach = columns;
+    float sum = 0;
+    for (int c = -r; c < job.reach; c++) sum += c;
+    for (int c{0}; c < columns; c++) sum += whole[r * columns + c];
+    out[r] = sum;
+}

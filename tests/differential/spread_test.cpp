@@ -59,6 +59,7 @@ const std::vector<LoopKernel> loop_kernels{
     {"tested", true, {team_of("outer", 32)}},
     {"nest", false, {team_of("outer", 32, "lanes", 2), team_of("inner", 4)}},
     {"within_a_warp", true, {team_of("outer", 16)}},
+    {"converted", true, {team_of("outer", 4)}},
     {"resumed", true, {{{"spread.registers", true}}}},
 };
 

@@ -89,6 +89,26 @@ TEST_F(Spread, KeepsALoopWhoseListsAndConstReferencesOnlyRead) {
     EXPECT_TRUE(derived.has("spread.loops")) << derived.notes();
 }
 
+TEST_F(Spread, KeepsNoFieldOfAnAnonymousStructInARegister) {
+    const auto offers = [](const char* fields) {
+        return Derived(fmt::format("struct Pair {{ {} }};", fields) + kernel_of(R"(
+            Pair* pair = (Pair*)out + i;
+            for (int c = 0; c < n; c++) pair->high += in[c] + ((float*)pair)[1];)"))
+            .has("spread.registers");
+    };
+    EXPECT_TRUE(offers("float high, low;"));
+    EXPECT_FALSE(offers("float low; struct { float high; };"));
+}
+
+TEST_F(Spread, PlacesACursorByAStartThatWasAFloat) {
+    const Derived derived(kernel_of(R"(
+        const float start = in[i];
+        float* to = out + i * n;
+        for (int c = start; c < n; c++) { *to = out[i * n + c + 64]; to++; })"));
+    EXPECT_THAT(Derived::text(derived.variant({{"spread.loops", "outer"}})),
+                ::testing::HasSubstr("unsigned(static_cast<int>(start))"));
+}
+
 TEST_F(Spread, RefusesAnEffectOutsideTheLoopsThatEveryThreadNeeds) {
     const Derived derived(kernel_of(
         "float x = atomicAdd(out, 1.0f);\nfor (int c = 0; c < n; c++) x += in[c];\nout[i + 1] = x;"));

@@ -41,6 +41,8 @@ bool read_start(const Variables& variables, const Node& start, CountedLoop& shap
     if (setting.children.empty() || (!declares && !(is_assignment(setting) && setting.text == "=")))
         return false;
     shape.first = &setting.children.back();
+    if (shape.first->kind == Node::Kind::list && shape.first->children.size() == 1)
+        shape.first = &shape.first->children[0];
     return variables.find(declares ? setting : setting.children[0]) == shape.counter;
 }
 

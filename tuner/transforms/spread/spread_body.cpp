@@ -120,6 +120,14 @@ private:
         return is_open ? "(" + body_.text(expression) + ")" : body_.text(expression);
     }
 
+    // A template would deduce another type than the one that the code computes with, from a bit field or from
+    // a float that becomes a counter.
+    std::string as_computed(const Node& number, std::string text) const {
+        bool is_otherwise = body_.type_of(stripped(number)).number == syntax::Type::Number::floating;
+        walk(number, [&](const Node& part) { is_otherwise |= part.is_packed; });
+        return is_otherwise ? fmt::format("static_cast<{}>({})", body_.type_name(number), text) : text;
+    }
+
     std::string first_of(const syntax::CountedLoop& shape) const {
         return shape.first ? body_.text(*shape.first) : shape.counter->declaration->text;
     }
@@ -135,10 +143,10 @@ private:
                                                               {">", "Greater"},
                                                               {">=", "GreaterOrEqual"},
                                                               {"!=", "Unequal"}};
-        return fmt::format("warptune::count_{}<{}, warptune::Is{}>({}, {}, {})",
-                           shape.counts_down ? "down" : "up", body_.type_name(*shape.counter->declaration),
-                           tests.at(shape.comparison), first_of(shape), body_.text(*shape.bound),
-                           shape.step ? body_.text(*shape.step) : "1");
+        return fmt::format(
+            "warptune::count_{}<{}, warptune::Is{}>({}, {}, {})", shape.counts_down ? "down" : "up",
+            body_.type_name(*shape.counter->declaration), tests.at(shape.comparison), first_of(shape),
+            as_computed(*shape.bound, body_.text(*shape.bound)), shape.step ? body_.text(*shape.step) : "1");
     }
 
     // Modulo 2^32.
@@ -152,8 +160,9 @@ private:
             for (const syntax::Atom& atom : monomial) {
                 const bool is_pointer =
                     atom.node && body_.type_of(*atom.node).kind == syntax::Type::Kind::pointer;
-                factors.push_back(
-                    fmt::format("{}({})", is_pointer ? "warptune::low_bits" : "unsigned", atom.text));
+                const bool is_number = atom.kind == syntax::Atom::Kind::expression && !is_pointer;
+                factors.push_back(fmt::format("{}({})", is_pointer ? "warptune::low_bits" : "unsigned",
+                                              is_number ? as_computed(*atom.node, atom.text) : atom.text));
             }
             if (factor < 0 || !sum.empty()) sum += sum.empty() ? "0u - " : factor < 0 ? " - " : " + ";
             sum += fmt::format("{}", fmt::join(factors, " * "));
