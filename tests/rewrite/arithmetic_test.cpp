@@ -123,5 +123,21 @@ __global__ void k(float* in, float* out, int n) {
                       HasSubstr("v * 0.9;"), HasSubstr("1e-300 * 1e300;"), HasSubstr("(n * 0.01)")));
 }
 
+TEST_F(Arithmetic, DoublesStayWhereTheFloatFunctionDoesMoreThanRound) {
+    const Derived derived(R"(#include <algorithm>
+__global__ void k(float* in, float* out, int n) {
+    const float v = in[threadIdx.x];
+    out[0] = pow(v, 5.0);
+    out[1] = sin(v * 6.0);
+    out[2] = std::max(v * 0.5, 0.0);
+    out[3] = exp(pow(v, 2.0));
+})",
+                          "float_math = true\noptions = ['-use_fast_math', '--expt-relaxed-constexpr']\n" +
+                              std::string(plain_call));
+    EXPECT_THAT(Derived::text(derived.variant({{"math.float", true}})),
+                AllOf(HasSubstr("pow(v, 5.0);"), HasSubstr("sin(v * 6.0);"), HasSubstr("max(v * 0.5, 0.0);"),
+                      HasSubstr("expf(warptune::whole_power<2>(v));")));
+}
+
 }  // namespace
 }  // namespace warptune::testing

@@ -37,6 +37,11 @@ std::string float_function(const std::string& name) {
     return has_one ? name + "f" : "";
 }
 
+bool uses_fast_math(const KnownKernel& kernel) {
+    return std::ranges::any_of(kernel.options,
+                               [](const std::string& option) { return option.ends_with("-use_fast_math"); });
+}
+
 // One expression, and the edits that make it a float's.
 class Narrowing {
 public:
@@ -104,6 +109,8 @@ private:
         if (name.empty() || !call.is_written || call.name_at == syntax::none ||
             id_at(tokens_, call.name_at + 1) != "("_id)
             return false;
+        // std::min and std::max pass on a NaN that fminf and fmaxf drop.
+        if (call.children.front().is_bound) return false;
         const double exponent = name == "powf" ? literal_value(stripped(call.children[1])).value_or(0) : 0;
         if ((exponent == 2 || exponent == 3 || exponent == 4) && call.children[0].is_written) {
             edits.push_back({activation_, call.begin, call.name_at + 1,
@@ -111,6 +118,9 @@ private:
             edits.push_back({activation_, call.children[0].end, call.end - 1, "", "", true});
             return add(call.children[0]);
         }
+        // Fast math leaves doubles alone. With floats it gives NaN for a negative base, and loses large
+        // angles.
+        if (is_one_of(name, "powf sinf cosf tanf") && uses_fast_math(tree_.kernel())) return false;
         edits.push_back({activation_, call.begin, call.name_at + 1, name, "", true});
         return std::ranges::all_of(call.children, [&](const syntax::Node& child) { return add(child); });
     }
