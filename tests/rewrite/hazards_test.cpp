@@ -100,6 +100,8 @@ TEST_F(Hazards, APointerThatIsMoreThanIndexedStaysAPointer) {
           "does not compile with an accessor"},
          {"__device__ float next(const float& __restrict__ v) { return (&v)[1]; }", "i += next(in[i]) < 0;",
           "become a pointer"},
+         {"#include <cuda/std/functional>", "auto kept = cuda::std::cref(in[i]); i += kept < 0;",
+          "could be kept"},
          {"struct Kept { const unsigned int& v; };", "i += Kept{7}.v == in[i];", "could be kept"},
          {"__device__ auto times(const float& s) { return [&](float v) { return v * s; }; }",
           "i += times(in[i])(2) < 0;", "could be kept"},

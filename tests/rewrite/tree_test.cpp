@@ -255,6 +255,53 @@ __global__ void k(float* in, float* out, int n) {
     Derived::compile(variant);
 }
 
+TEST_F(Tree, SeesAWriteThatIsUndoneThoughThePtxHasNone) {
+    for (const char* change : {"in[i] = to;", "put(in + i, to);", "memcpy(in + i, &to, 4);"}) {
+        const Derived derived(fmt::format(R"(
+__device__ void put(float* at, float value) {{ *at = value; }}
+__global__ void k(float* in, float* out, int n) {{
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    const float old = in[i];
+    float to = old + n;
+    {0}
+    const float cost = in[i] * in[i];
+    to = old;
+    {0}
+    out[i] = cost;
+}})",
+                                          change));
+        EXPECT_FALSE(derived.has("load.in")) << change;
+        EXPECT_THAT(derived.notes(), HasSubstr("though the compiler removes the stores")) << change;
+    }
+}
+
+TEST_F(Tree, LeavesATableThatALocalHides) {
+    const Derived derived(R"(__constant__ float curve[8] = {3, 5, 7};
+__global__ void k(float* in, float* out, int n) {
+    __shared__ float curve[8];
+    if (threadIdx.x < 8) curve[threadIdx.x] = ::curve[threadIdx.x];
+    __syncthreads();
+    out[threadIdx.x] = in[threadIdx.x] * curve[n & 7];
+})");
+    EXPECT_FALSE(derived.has("table.curve"));
+    EXPECT_THAT(derived.notes(), HasSubstr("a local variable has its name"));
+}
+
+TEST_F(Tree, IsReadWhereTheKernelIsNamedWithoutItsNamespaces) {
+    const std::string source = R"(namespace outer { namespace { namespace inner {
+struct Twice { static constexpr int factor = 2; };
+template <class By> __global__ void k(float* in, float* out, int n) {
+    const float* row = in + threadIdx.x;
+    out[blockIdx.x * blockDim.x + threadIdx.x] = *row * By::factor;
+}
+}}})";
+    for (const char* name :
+         {"k<Twice>", "inner::k<inner::Twice>", "::outer::inner::k<outer::inner::Twice>"}) {
+        const Derived derived(source, fmt::format("kernel = '{}'{}", name, plain_call));
+        EXPECT_TRUE(derived.has("load.in")) << name << derived.notes();
+    }
+}
+
 TEST_F(Tree, ANoteSaysWhereLibclangRejectsTheKernel) {
     const Derived derived(R"(__global__ void k(float* in, float* out, int n) {
     if (n < 0) goto end;

@@ -99,6 +99,18 @@ TEST_F(Widening, TakesNoLocalEnumeratorForAnOuterOne) {
     EXPECT_THAT(Derived::text(wide(derived, 4)), Not(HasSubstr("out_window")));
 }
 
+TEST_F(Widening, TakesNoLocalTemplateArgumentForAnOuterOne) {
+    const Derived derived(R"(constexpr int shift = 4;
+        template <int By> __device__ int shifted(int i) { return i + By + shift; }
+        __global__ void k(const int* in, int* out, int n) {
+            constexpr int shift = 2.5f * 3;
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i < n) out[i] = in[shifted<shift>(i)];
+        })",
+                          call_with("in out"));
+    EXPECT_THAT(Derived::text(wide(derived, 4)), Not(HasSubstr("in_window")));
+}
+
 TEST_F(Widening, RefusesAKernelWhoseChecksEndInATrap) {
     const Derived derived(R"(
         __global__ void k(const float* in, float* out, int n) {

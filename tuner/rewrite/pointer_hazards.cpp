@@ -89,6 +89,10 @@ const Token* find_escaping_reference(const Declaration& declaration) {
         const Symbol after = id_at(tokens, at + 1);
         if (is_decltype_auto(tokens, at)) return tokens[at];
         if (tokens[at]->text().ends_with("addressof")) return tokens[at];
+        // The library's functions that put references in their result.
+        if (after == "("_id &&
+            is_among(tokens[at]->id, {"minmax"_id, "tie"_id, "forward_as_tuple"_id, "cref"_id}))
+            return tokens[at];
         if (!is_ampersand(tokens[at]->id)) continue;
         const bool ends_type = is_among(after, {")"_id, ">"_id, "{"_id, ";"_id});
         const bool is_member = id_at(tokens, at + 2) == ";"_id && follows_const(tokens, at);

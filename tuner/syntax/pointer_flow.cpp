@@ -53,6 +53,8 @@ public:
                 reads[buffers_[site.places.begin()->object]].accesses.push_back(access_at(site));
         }
         for (const std::size_t buffer : memory_.exposed_buffers()) reads[buffers_[buffer]].is_exposed = true;
+        for (const Place& place : written_)
+            if (place.kind == Place::Kind::buffer) reads[buffers_[place.object]].is_written = true;
         return reads;
     }
 
@@ -356,7 +358,11 @@ private:
             if (callee) lose_parameters(*found);
             for (const Node& given : node.children) {
                 const bool is_copied = !given.is_bound && !is_aggregate(given.type);
-                memory_.escape(is_copied ? value(given) : place(given));
+                const Places cells = is_copied ? value(given) : place(given);
+                memory_.escape(cells);
+                const bool is_pointer = is(given.type, Type::Kind::pointer);
+                if (!tree_.types[is_pointer ? type_of(given).element : given.type].is_const)
+                    written_.insert(cells.begin(), cells.end());
             }
             return anywhere();
         }
@@ -480,6 +486,7 @@ private:
     // Where the assignment's own place is kept, as by a reference, later accesses would have an edited
     // address.
     void note_write(const Node& node, const Places& cells, bool is_kept) {
+        written_.insert(cells.begin(), cells.end());
         if (!names_memory(node) || !can_wrap(node, cells)) return;
         Site& site = note(accesses_, without_parentheses(node), cells);
         site.is_written = true;
@@ -537,6 +544,7 @@ private:
     std::map<std::pair<std::size_t, const Node*>, Places> wholes_;  // what each member is taken from
     Sites sites_;                                                   // of reads
     Sites accesses_;
+    Places written_;
 
     std::size_t at_ = 0;            // the activation that is being read
     const Node* valued_ = nullptr;  // the last expression of which only the value was wanted

@@ -34,6 +34,8 @@ struct BufferReads {
     std::vector<Access> accesses;  // likewise, and with no limit on their size
     // Its address may be seen: stored, made a number, compared with another buffer's, or not followed.
     bool is_exposed = false;
+    // It is assigned to, or a library gets it without const. The compiler may still remove every store.
+    bool is_written = false;
 };
 
 // By the kernel's parameter, and the pointer's offset there in bytes.

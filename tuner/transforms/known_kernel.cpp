@@ -90,6 +90,14 @@ std::string stem_of(const KnownKernel& kernel, const Buffer& buffer) {
     return stem;
 }
 
+// As in `x[i] += d; cost = f(x[i]); x[i] -= d;`, where the PTX has no store, and yet a read must see one.
+bool is_written_in_source(KnownKernel& kernel, const KnownPointer& pointer) {
+    const TokenSpan declared = kernel.unit().kernel_parts().parameters[pointer.parameter].tokens;
+    const auto star = std::ranges::find(declared, "*"_id, &Token::id);
+    if (star != declared.end() && contains_token({declared.begin(), star}, "const"_id)) return false;
+    return kernel.read_graph() && reads_of(kernel, pointer).is_written;
+}
+
 void add_pointer(KnownKernel& kernel, std::size_t index, const Token& name, const Buffer& buffer) {
     const MemoryUse use = pointer_use(kernel.facts, index, buffer.offset_bytes);
     const bool is_field =
@@ -102,6 +110,8 @@ void add_pointer(KnownKernel& kernel, std::size_t index, const Token& name, cons
         .is_field = is_field,
         .is_ordered = use.ordered,
         .why_not_read_only = why_not_read_only(kernel.call, buffer, use)};
+    if (pointer.why_not_read_only.empty() && is_written_in_source(kernel, pointer))
+        pointer.why_not_read_only = "its source may write it, though the compiler removes the stores";
     if (pointer.why_not_read_only.empty()) {
         const std::string why = pointer.is_field ? "it is a field of a struct"
                                                  : why_pointer_is_needed(kernel.unit(), name, buffer.element);

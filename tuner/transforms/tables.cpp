@@ -115,6 +115,14 @@ private:
                 table.reads.push_back({at, element->begin, element->end, "", ")"});
             }
         if (table.reads.empty()) table.why_not = "no element of it is read by a subscript of its name";
+        const auto hides_it = [&](const syntax::Node& node) {
+            if (node.kind == syntax::Node::Kind::variable && node.text == table.name)
+                table.why_not = "a local variable has its name";
+        };
+        for (const CodeEdit& read : table.reads) {
+            std::ranges::for_each(graph.function(read.activation).parameters, hides_it);
+            walk(graph.function(read.activation).body, hides_it);
+        }
     }
 
     static void surround_reads(const Table& table, const std::string& opening, VariantDraft& draft) {

@@ -85,10 +85,16 @@ std::string why_shared_is_common(const KnownKernel& kernel) {
                 return why;
         }
     }
+    // Each block's variable is reached through a reference, which has another type.
+    for (std::size_t at = 0; at + 2 < code.size(); at++)
+        if (code[at]->id == "decltype"_id &&
+            (is_decltype_auto(code, at) || declared.contains(std::string(code[at + 2]->text()))))
+            return cited("decltype may be applied to a shared variable", *code[at]);
     const std::string_view own = unit.kernel_parts().name->text();
     const std::string mangled_kernel = fmt::format("{}{}", own.size(), own);
     for (const auto& [symbol, size_bytes] : kernel.facts.blocks.shared_bytes) {
-        const std::string name = source_name(symbol);
+        // The compiler may split a struct into `name_$_0`, `name_$_1` and so on.
+        const std::string name = source_name(symbol.substr(0, symbol.find("_$_")));
         const bool is_kernels = size_bytes == 0 || symbol.find(mangled_kernel) != std::string::npos;
         if (!is_kernels || !declared.contains(name.substr(name.rfind(':') + 1)))
             return "a library's code declares shared memory";

@@ -113,6 +113,12 @@ private:
         const syntax::Type& type = type_of(node);
         if (type.is_volatile || type.number == syntax::Type::Number::floating) return false;
         if (!own.built_in(node).empty()) return true;
+        // The tree does not show the N of `f<N>(i)`, `Table<N>::size` or `(decltype(N))i`.
+        const bool hides_names = node.kind == Kind::call || node.kind == Kind::cast ||
+                                 (node.kind == Kind::name && !own.find(node));
+        const std::size_t shown_at = node.children.empty() ? node.end : node.children.front().begin;
+        if (hides_names && !is_helper && !names_only_known({.begin = node.begin, .end = shown_at}))
+            return false;
         switch (node.kind) {
             case Kind::inert: return is_helper || names_only_known(node);
             case Kind::variable: return !node.is_static && are_all_pure();

@@ -26,7 +26,8 @@ public:
         std::vector<WideWindow> all;
         for (const KnownPointer& pointer : kernel_.pointers) {
             const bool is_read_only = pointer.why_not_read_only.empty();
-            if (!is_read_only && !is_reached_only_by_name(pointer)) continue;
+            // A window would make stores to a buffer that launchers take for read-only.
+            if (!is_read_only && (pointer.buffer.read_only || !is_reached_only_by_name(pointer))) continue;
             std::vector<WideWindow> windows = windows_of(pointer);
             if (is_read_only) std::ranges::for_each(windows, drop_unsure_edges);
             std::erase_if(windows, [](const WideWindow& window) { return !can_be_wide(window); });
@@ -69,9 +70,7 @@ private:
             size_bytes < 1 || size_bytes > widest_access_bytes)
             return std::nullopt;
         const std::optional<SiteUse> use = use_of(tree, pointer, site);
-        // A store that the compiler removes leaves a buffer read-only.
-        const bool is_read_only = pointer.why_not_read_only.empty();
-        if (!use || (is_read_only ? use->written_bytes != 0 : site.node->kind == syntax::Node::Kind::call))
+        if (!use || (!pointer.why_not_read_only.empty() && site.node->kind == syntax::Node::Kind::call))
             return std::nullopt;
         const std::optional<AddressGuess> address = guess_address(kernel_, variables_, site, axis_);
         if (!address || address->step_bytes % size_bytes != 0 || address->step_bytes < size_bytes ||
@@ -90,7 +89,18 @@ private:
                gap_bytes <= static_cast<std::uint64_t>(longest_gap * size_bytes);
     }
 
+    bool writes(const KnownPointer& pointer, const ElementSite& site) const {
+        if (sources_.source_of(*site.array) != &pointer) return false;
+        const std::optional<SiteUse> use = use_of(variables_.tree(), pointer, site);
+        return use && use->written_bytes != 0;
+    }
+
     std::vector<WideWindow> windows_of(const KnownPointer& pointer) const {
+        // Where pointers cannot be followed, a store that the compiler removes leaves a buffer read-only.
+        if (pointer.why_not_read_only.empty() &&
+            std::ranges::any_of(rehearsal_.sites,
+                                [&](const ElementSite& site) { return writes(pointer, site); }))
+            return {};
         std::vector<Candidate> candidates;
         for (const ElementSite& site : rehearsal_.sites)
             if (std::optional<Candidate> one = candidate(pointer, site))
