@@ -15,6 +15,13 @@ __device__ __forceinline__ void fix(Field& field, Value value) {
     field = static_cast<Field>(value);
 }
 
+// A compiler that knows some bits of a position simplifies each item's addresses in another way, and then no
+// longer sees which of them are equal.
+__device__ __forceinline__ unsigned opaque(unsigned position) {
+    asm("" : "+r"(position));
+    return position;
+}
+
 template <class Bound>
 __device__ __forceinline__ bool is_below(size_t position, Bound bound) {
     return position <= 0x7fffffff && static_cast<int>(position) < bound;
@@ -111,7 +118,8 @@ __device__ __forceinline__ SharedTable<T, Length> share(const T* table) {
     __shared__ Bytes bytes[Length];
     T* const copy = reinterpret_cast<T*>(bytes);
     const unsigned thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-    for (unsigned k = thread; k < Length; k += blockDim.x * blockDim.y * blockDim.z) copy[k] = table[k];
+    for (unsigned k = thread; k < Length; k += blockDim.x * blockDim.y * blockDim.z)
+        ::new (copy + k) T(table[k]);
     __syncthreads();
     return {copy};
 }

@@ -1,5 +1,5 @@
-// Kernels whose threads cooperate give the original's output with their blocks merged or reordered, their
-// shared arrays padded and their tables moved, on grids other than the tuned one.
+// Kernels give the original's output with their blocks merged, reordered or cut anew, their shared arrays
+// padded and their tables moved, on grids other than the tuned one.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t buffer_words = 1 << 15;
 
 // Each is `k(const unsigned* in, unsigned* out, int n)`.
-struct Cooperating {
+struct Sample {
     const char* source;
     Geometry tuned;
     std::vector<std::array<unsigned, 3>> other_grids;
@@ -29,7 +29,7 @@ Scope merged_blocks(const char* how, int count, Scope others = {}) {
 }
 
 // Its indices leave their rows at both ends, and some threads return after the barrier.
-const Cooperating overrun_tiles{
+const Sample overrun_tiles{
     R"(
 __constant__ unsigned curve[4][16];
 __device__ unsigned rank() { return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
@@ -56,7 +56,7 @@ __global__ void k(const unsigned* in, unsigned* out, int n) {
      {{"blocks.order", "reversed"}, {"pad.tile", 4}, {"pad.odd", 1}, {"launch.carveout", "half"}}}};
 
 // A sum in dynamic shared memory and then by shuffles, which the last block to end finishes.
-const Cooperating block_sums{
+const Sample block_sums{
     R"(
 template <int Width> __device__ unsigned warp_sum(unsigned v) {
     for (int by = Width / 2; by > 0; by /= 2) v += __shfl_down_sync(~0u, v, by);
@@ -85,7 +85,7 @@ __global__ void k(const unsigned* in, unsigned* out, int n) {
      merged_blocks("in_turn", 16, {{"blocks.order", "reversed"}})}};
 
 // Blocks of a quarter of a warp, which meet a different number of times.
-const Cooperating slivers{
+const Sample slivers{
     R"(
 __global__ void k(const unsigned* in, unsigned* out, int n) {
     static __shared__ unsigned ring[8], salt;
@@ -106,6 +106,20 @@ __global__ void k(const unsigned* in, unsigned* out, int n) {
     {{1, 3, 1}, {1, 45, 1}},
     {merged_blocks("side_by_side", 8, {{"launch.bounds", "block"}}), merged_blocks("in_turn", 4)}};
 
+// No tile holds a whole number of its blocks, and a thread that ran twice would add twice.
+const Sample spaced_taps{
+    R"(
+__global__ void k(const unsigned* in, unsigned* out, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    out[i] += in[i] + 3 * in[i + 16] + 5 * in[i + 32] + 7 * in[i + 48] + threadIdx.x * gridDim.x;
+})",
+    {{11, 1, 1}, {96, 1, 1}},
+    {{1, 1, 1}, {3, 1, 1}, {64, 1, 1}},
+    {{{"items.spacing", 16}, {"items.count", 8}, {"args.restrict", true}},
+     {{"items.spacing", 32}, {"items.count", 2}, {"block.x", 128}},
+     {{"items.spacing", 16}, {"items.count", 2}, {"block.x", 32}, {"load.in", "ldg"}}}};
+
 std::string as_argument(const auto& value) {
     return {reinterpret_cast<const char*>(&value), sizeof value};
 }
@@ -113,7 +127,7 @@ std::string as_argument(const auto& value) {
 class Blocks : public DifferentialTest {
 protected:
     // Unless it is asked for more, the test driver makes one export.
-    void expect_same_output(const Cooperating& tested, bool exports_first = false) {
+    void expect_same_output(const Sample& tested, bool exports_first = false) {
         const bool has_table = std::string_view(tested.source).find("curve") != std::string_view::npos;
         RandomKernel kernel{.device_code = tested.source};
         if (has_table) kernel.variables = {{"curve", 64}};
@@ -153,7 +167,7 @@ protected:
     }
 
 private:
-    void compare(const Cooperating& tested, const RandomKernel& kernel, const PristineKernel& original,
+    void compare(const Sample& tested, const RandomKernel& kernel, const PristineKernel& original,
                  Runner& runner) {
         std::vector<std::array<unsigned, 3>> grids = tested.other_grids;
         grids.push_back(tested.tuned.grid);
@@ -192,6 +206,10 @@ TEST_F(Blocks, ASumThatTheLastBlockFinishes) {
 
 TEST_F(Blocks, BlocksSmallerThanAWarp) {
     expect_same_output(slivers);
+}
+
+TEST_F(Blocks, SpacedItemsRunEachThreadOnce) {
+    expect_same_output(spaced_taps);
 }
 
 }  // namespace

@@ -93,6 +93,9 @@ TEST(Blocks, RunAtOnceOnlyWithSharedMemoryOfTheirOwn) {
         "blocks.how",
         {{"", "if (n < 0) return; tile[t] = __shfl_xor_sync(0xffff, in[t], 1);", "do not fill one"},
          {"", "if (n < 0) return; tile[t] += threadIdx.z;", "reads threadIdx.z"},
+         {"",
+          "__shared__ int base; base = n; __syncthreads(); decltype(base) own = base; tile[t] += own += t;",
+          "decltype may be applied to a shared variable"},
          {"__device__ void meet() { __syncthreads(); }", "meet();", "a barrier other than"}},
         "launch = { grid = [4], block = [16] }\n"
         "args = { in = { shape = [96], fill = 1 }, out = { shape = [96] }, n = 5 }");
@@ -180,6 +183,14 @@ __global__ void k(const char* table, float* out) {
                           "launch = { grid = [1], block = [32] }\n"
                           "args = { table = { shape = [33], fill = 1 }, out = { shape = [32] } }");
     EXPECT_THAT(derived.notes(), HasSubstr("a shared copy for 'table': that could misalign 'bytes'"));
+}
+
+TEST(SharedCopy, IsMadeWithoutTheElementsAssignment) {
+    const Derived derived(R"(struct Slot { const int id; int value; };
+__global__ void k(const Slot* table, int* out) { out[threadIdx.x] = table[threadIdx.x].id; })",
+                          "launch = { grid = [1], block = [32] }\n"
+                          "args = { table = { shape = [33], fill = 1 }, out = { shape = [32] } }");
+    EXPECT_THAT(Derived::compile(derived.variant({{"load.table", "shared"}})).ptx, HasSubstr("ld.shared"));
 }
 
 TEST(SharedCopy, OfATableIsLeftOutThereToo) {

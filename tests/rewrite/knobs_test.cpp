@@ -31,7 +31,7 @@ const std::vector<Pinned> pinned_kernels{
      "staging.loads launch.carveout"},
     {"cases/slow/strided_sum",
      "args.aligned args.constants args.restrict block.x items.adjacent items.count launch.bounds "
-     "load.ring unroll.line11",
+     "items.spacing load.ring unroll.line11",
      "divide.multiply items.wide spread.along spread.block_size spread.blocks spread.loops spread.threads "
      "unroll.line9"},
     {"cases/slow/volume_bump",

@@ -160,6 +160,25 @@ TEST(Routes, ItemsOfAWholeTileHaveNoBranchBetweenThem) {
                 ::testing::HasSubstr(std::string(scale_source.substr(scale_source.find('{')))));
 }
 
+TEST(Routes, ItemsAsFarApartAsTheTapsShareTheirLoads) {
+    const Derived derived(R"(__global__ void k(float* in, float* out, int n) {
+    const size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+    float sum = 0;
+    for (int tap = 0; tap < 16; tap++) sum += in[(i + 16 * tap) % (1 << 20)];
+    out[i] = sum;
+})");
+    // The assembler merges the loads, so only the machine code shows it.
+    const auto code_bytes = [&](int spacing) {
+        const Variant variant = derived.variant(
+            {{"block.x", 256}, {"items.count", 8}, {"items.spacing", spacing}, {"args.restrict", true}});
+        return Derived::compiler()
+            .compile(KernelProgram({{"tuned", variant.source}}).request({}, 90))
+            .cubin.size();
+    };
+    EXPECT_LT(code_bytes(16), code_bytes(0) * 3 / 4);
+    EXPECT_FALSE(Derived(scale_source).has("items.spacing"));
+}
+
 TEST(Routes, ATemplatesBuiltInsAreNotLoadedFromMemory) {
     const Derived derived(fmt::format("template <int N>{}", scale_source),
                           fmt::format("kernel = \"k<1>\"{}", plain_call));

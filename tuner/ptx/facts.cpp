@@ -81,6 +81,7 @@ void survey(const Module& module, const Function& function, PtxFacts& facts) {
     for (const Instruction& instruction : function.instructions) {
         if (const auto way = cooperation_in(instruction)) add_reason(facts, *way);
         if (instruction.opcode == "call") note_call(module, call_parts(instruction).callee, facts);
+        facts.global_loads += instruction.opcode == "ld" && instruction.space() == ptx::StateSpace::global;
         if (instruction.is_any({"atom", "red"})) {
             const bool is_float = ptx::is_float_type(instruction.type());
             facts.float_atomics |= is_float;

@@ -44,8 +44,9 @@ struct PtxFacts {
     std::vector<Cooperation> cooperation;  // empty if each thread could run alone, at any time
     // Those read, without the % sign: "tid.x", "nctaid.y", "laneid", "smid", "clock64".
     std::set<std::string> special_registers;
-    std::set<std::string> calls;  // functions with no body here: "vprintf", "malloc", "__assertfail"
-    bool recursive = false;       // or calls through a pointer, so that its stack has no known bound
+    std::set<std::string> calls;   // functions with no body here: "vprintf", "malloc", "__assertfail"
+    bool recursive = false;        // or calls through a pointer, so that its stack has no known bound
+    std::size_t global_loads = 0;  // instructions
     bool float_atomics = false;
     bool sums_in_shared = false;       // by float atomics, or by compare-and-swap
     bool uses_atomic_results = false;  // so its output may depend on the order that threads run in

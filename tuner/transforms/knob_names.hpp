@@ -14,6 +14,7 @@ inline constexpr const char* order = "block.order";
 inline constexpr const char* items = "items.count";
 inline constexpr const char* item_axis = "items.axis";
 inline constexpr const char* adjacent = "items.adjacent";
+inline constexpr const char* spacing = "items.spacing";
 inline constexpr const char* spread = "spread.loops";
 inline constexpr const char* members = "spread.threads";
 inline constexpr const char* along = "spread.along";

@@ -27,10 +27,23 @@ std::array<std::int64_t, 3> extents_of(const Geometry& launch) {
     return extents;
 }
 
+// Whether each thread may read places that lie so many elements apart. A wrong guess costs only speed.
+bool may_have_taps(const KnownKernel& kernel, std::int64_t apart) {
+    const auto is_read_only = [](const KnownPointer& one) { return one.why_not_read_only.empty(); };
+    const auto spells_it = [&](const Declaration& one) {
+        return !one.is_library && contains_token(one.expanded, symbol_of(std::to_string(apart)));
+    };
+    return kernel.facts.global_loads > kernel.pointers.size() &&
+           std::ranges::any_of(kernel.pointers, is_read_only) &&
+           (std::ranges::any_of(kernel.unit().declarations(), spells_it) ||
+            std::ranges::count(kernel.scalars, Value(apart), &KnownScalar::value) > 0);
+}
+
 class MappingOffer {
 public:
-    explicit MappingOffer(Offer& offer)
-        : offer_(offer),
+    MappingOffer(const KnownKernel& kernel, Offer& offer)
+        : kernel_(kernel),
+          offer_(offer),
           first_(evaluate(offer.users.launch, offer.users.first_values)),
           extents_(extents_of(first_)) {}
 
@@ -53,6 +66,8 @@ public:
         while (std::ranges::next_permutation(order).found);
         offer_.add(knob::order, orders);
         add_items(used);
+        // With more axes, a narrow block spaces the items as closely.
+        if (used == "x") add_spacing();
         for (const Value& one : orders) limit_block(used, one.as_string(), first_.block);
     }
 
@@ -80,6 +95,19 @@ private:
         if (offer_.find(knob::item_axis))
             offer_.require(fmt::format("{} > 1 or {} == '{}'", knob::items, knob::item_axis, used[0]));
         offer_.require(fmt::format("{} > 1 or not {}", knob::items, knob::adjacent));
+    }
+
+    // Where a thread reads places that lie so far apart, its items share most of their loads.
+    void add_spacing() {
+        for (const std::int64_t spacing : {16, 32}) {
+            if (!may_have_taps(kernel_, spacing)) continue;
+            offer_.add_value(knob::spacing, 0, spacing);
+            offer_.propose({Bottleneck::repeated_loads},
+                           {{knob::spacing, spacing}, {knob::items, 8}, {knob::restricted, true}});
+        }
+        if (!offer_.find(knob::spacing)) return;
+        offer_.require(fmt::format("{0} == 0 or ({1} > 1 and not {2} and {3} > {0} and {3} % {0} == 0)",
+                                   knob::spacing, knob::items, knob::adjacent, width(0)));
     }
 
     std::string tile(std::size_t axis) const {
@@ -110,6 +138,7 @@ private:
                                    std::min<std::int64_t>(8, extents_[fastest])));
     }
 
+    const KnownKernel& kernel_;
     Offer& offer_;
     Geometry first_;
     std::array<std::int64_t, 3> extents_;
@@ -166,7 +195,7 @@ public:
     }
 
     void offer(Offer& offer) const override {
-        if (offer.allows(mapping_knobs, why_not_)) MappingOffer(offer).make();
+        if (offer.allows(mapping_knobs, why_not_)) MappingOffer(kernel_, offer).make();
     }
 
     void apply(const Scope& values, VariantDraft& draft) const override {
@@ -199,6 +228,9 @@ private:
             chosen(values, knob::item_axis, std::string(1, "xyz"[longest])).as_string()[0] - 'x';
         mapping.items = static_cast<unsigned>(values.at(knob::items).as_int());
         mapping.adjacent = values.at(knob::adjacent).truthy();
+        const auto spacing = static_cast<unsigned>(chosen(values, knob::spacing, 0).as_int());
+        if (spacing > 0 && !mapping.adjacent && mapping.block[mapping.item_axis] % spacing == 0)
+            mapping.spacing = spacing;
         for (std::size_t axis = 0; axis < 3 && can_assume(kernel_); axis++)
             if (extents[axis] > 1)
                 mapping.bounds[axis] = likely_bound(axis, extents[axis], written.block[axis]);

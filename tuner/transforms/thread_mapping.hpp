@@ -13,6 +13,7 @@ struct ThreadMapping {
     unsigned items = 1;
     std::size_t item_axis = 0;
     bool adjacent = false;  // a thread's items are neighbours, and not a block apart
+    unsigned spacing = 0;   // or else that many places apart, unless it is 0; it divides the block
     // What the body probably checks its position against.
     std::array<std::optional<KnownScalar>, 3> bounds;
 

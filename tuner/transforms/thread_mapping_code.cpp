@@ -69,7 +69,11 @@ private:
             const char slot = "xyz"[mapping_.slot[axis]];
             const bool has_items = mapping_.items > 1 && axis == mapping_.item_axis;
             std::string place = times(fmt::format("blockIdx.{}", slot), mapping_.tile(axis));
-            if (mapping_.block[axis] > 1)
+            // Each group of `spacing` threads takes one run of the tile.
+            if (has_items && mapping_.spacing > 0)
+                place = fmt::format("warptune::opaque({0} + threadIdx.{1} / {2} * {3} + threadIdx.{1} % {2})",
+                                    place, slot, mapping_.spacing, mapping_.spacing * mapping_.items);
+            else if (mapping_.block[axis] > 1)
                 place += " + " + times(fmt::format("threadIdx.{}", slot),
                                        has_items && mapping_.adjacent ? mapping_.items : 1);
             out_->line(1, fmt::format("const unsigned {} = {};",
@@ -79,7 +83,10 @@ private:
         }
     }
 
-    unsigned step() const { return mapping_.adjacent ? 1 : mapping_.block[mapping_.item_axis]; }
+    unsigned step() const {
+        if (mapping_.adjacent) return 1;
+        return mapping_.spacing > 0 ? mapping_.spacing : mapping_.block[mapping_.item_axis];
+    }
 
     std::string bound(std::size_t axis) const {
         const KnownScalar& known = *mapping_.bounds[axis];
