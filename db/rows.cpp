@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "core/hash.hpp"
@@ -38,7 +39,13 @@ Estimate read_estimate(sql::Statement& row) {
     return {row.real(), row.real(), row.real()};
 }
 
-Run read_run(sql::Statement& row) {
+// Most of a name's runs have the same text, which is slow to parse.
+Run read_run(sql::Statement& row, std::map<std::string, SourceText>& texts) {
+    const auto text_of = [&](const std::string& version) {
+        const auto [known, is_new] = texts.try_emplace(version);
+        if (is_new) known->second = parse_run_version(version);
+        return known->second;
+    };
     return {
         .id = {row.integer()},
         .device = {.name = row.text(),
@@ -55,7 +62,7 @@ Run read_run(sql::Statement& row) {
                     .source_hash = row.text(),
                     .call_hash = row.text(),
                     .path = row.text(),
-                    .text = parse_run_version(row.text())},
+                    .text = text_of(row.text())},
         .started_at_ms = row.integer(),
         .finished_at_ms = row.integer(),
         .has_winners = row.integer() != 0};
@@ -93,10 +100,9 @@ Winner read_winner(sql::Statement& row) {
     return winner;
 }
 
-template <class Record>
-std::vector<Record> read_rows(const sql::Connection& connection, sql::Statement& rows,
-                              Record (*read)(sql::Statement&)) {
-    std::vector<Record> records;
+template <class Read>
+auto read_rows(const sql::Connection& connection, sql::Statement& rows, const Read& read) {
+    std::vector<decltype(read(rows))> records;
     while (rows.step()) {
         try {
             records.push_back(read(rows));
@@ -149,7 +155,9 @@ std::vector<Run> read_stored_runs(const sql::Connection& connection, const std::
         "version, started_at_ms, finished_at_ms, EXISTS (SELECT 1 FROM winners WHERE run = runs.id) "
         "FROM subjects JOIN runs ON subject = subjects.id JOIN devices ON device = devices.id "
         "WHERE subjects.name = ? ORDER BY coalesce(finished_at_ms, started_at_ms) DESC, uid");
-    std::vector<Run> runs = read_rows(connection, rows.with(name), read_run);
+    std::map<std::string, SourceText> texts;
+    std::vector<Run> runs =
+        read_rows(connection, rows.with(name), [&](sql::Statement& row) { return read_run(row, texts); });
     for (Run& run : runs) run.subject.path = StoredPaths::out_of(connection.file()).path(run.subject.path);
     return runs;
 }
@@ -162,7 +170,7 @@ std::vector<Run> read_runs(const sql::Connection& connection, const std::string&
 
 std::vector<std::string> read_names(const sql::Connection& connection) {
     sql::Statement rows(connection, "SELECT DISTINCT name FROM subjects ORDER BY name");
-    return read_rows<std::string>(connection, rows, [](sql::Statement& row) { return row.text(); });
+    return read_rows(connection, rows, [](sql::Statement& row) { return row.text(); });
 }
 
 std::vector<Run> runs_named(const sql::Connection& connection, const std::string& name) {
@@ -258,8 +266,10 @@ void inherit_energy_winner(const sql::Connection& connection, RunId run) {
         "UPDATE OR IGNORE energy_winners SET run = ?1 WHERE run IN (SELECT peer.id FROM runs AS this "
         "JOIN runs AS peer USING (subject, device, driver, nvrtc, power_mode) WHERE this.id = ?1) "
         "AND kind IN (SELECT kind FROM winners WHERE run = ?1) "
-        "AND config NOT IN (SELECT config FROM measurements WHERE run = ?1 AND status != 'ok')")
-        .with(run.value)
+        "AND config NOT IN (SELECT config FROM measurements WHERE run = ?1 AND status != 'ok') "
+        // Only a run that was allowed floats for doubles can have such a winner.
+        "AND (NOT instr(plan, ?2) OR EXISTS (SELECT 1 FROM winners WHERE run = ?1 AND instr(plan, ?2)))")
+        .with(run.value, std::string_view(R"("narrows_doubles":true)"))
         .step();
 }
 
@@ -278,9 +288,9 @@ bool has_explanations(const sql::Connection& connection) {
 std::optional<Explanation> read_explanation(const sql::Connection& connection, RunId run) {
     if (!has_explanations(connection)) return std::nullopt;
     sql::Statement rows(connection, "SELECT explanation FROM explanations WHERE run = ?");
-    std::vector<Explanation> found =
-        read_rows<Explanation>(connection, rows.with(run.value),
-                               [](sql::Statement& row) { return parse_json_explanation(row.text()); });
+    std::vector<Explanation> found = read_rows(connection, rows.with(run.value), [](sql::Statement& row) {
+        return parse_json_explanation(row.text());
+    });
     if (found.empty()) return std::nullopt;
     StoredPaths::out_of(connection.file()).change(found[0]);
     return std::move(found[0]);

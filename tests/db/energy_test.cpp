@@ -42,6 +42,19 @@ TEST_F(EnergyWinnerTest, OutlastsARunForTimeUnlessThatFindsItWrong) {
     expect_none();
 }
 
+TEST_F(EnergyWinnerTest, WithFloatsForDoublesOutlastsOnlyARunThatTookThemToo) {
+    Winner fastest = sample_winner(sample_run().subject.sizes);
+    fastest.plan.narrows_doubles = true;
+    Winner thrifty = find_for_energy().winner;
+    thrifty.plan.narrows_doubles = true;
+    Store store(file);
+    store.finish_run(store.begin_run(sample_run()), {fastest, thrifty}, 1);
+    store.finish_run(store.begin_run(sample_run()), {fastest}, 1);
+    EXPECT_TRUE(find_for_energy().winner.plan.narrows_doubles);
+    store_winner(store, sample_run());
+    expect_none();
+}
+
 TEST_F(EnergyWinnerTest, DoesNotOutlastAnotherPowerMode) {
     RunInfo other = sample_run();
     other.toolchain.power_mode = "15W";

@@ -125,6 +125,7 @@ private:
     // Whether it was held to less than this request asks for.
     bool is_too_loose(const Winner& winner) const {
         if (winner.is_original) return false;
+        if (winner.plan.narrows_doubles && !request_.float_math) return true;
         const std::optional<double> held_to = winner.plan.call.tolerance, asked = asked_tolerance();
         if (!asked) return held_to.value_or(0) > 0;
         // Asking for equal bits also rules out variants that round otherwise where no output shows it.
@@ -304,6 +305,20 @@ private:
         }
     }
 
+    // Unless a tolerance is asked for, those of other launches stay.
+    void withdraw_loose_winners(const Kernel& kernel, Objective objective) {
+        const std::vector<ProgramWinner> winners = winners_of(kernel, objective);
+        for (const ProgramWinner& stored : winners) {
+            const auto is_its_launch = [&](const auto& run) {
+                return program::winner_at(winners, kernel.surveyed.groups[run.first]) == &stored;
+            };
+            if (!stored.withdrawn && is_too_loose(stored.winner) &&
+                (asked_tolerance() || std::ranges::any_of(kernel.runs, is_its_launch)))
+                withdraw_winner(request_.database, stored.run.id, "it was verified with a wider tolerance",
+                                objective);
+        }
+    }
+
     void conclude(Kernel& kernel) {
         for (auto& [group, run] : kernel.runs) kernel.result.runs.push_back(std::move(run));
         if (kernel.runs.empty())
@@ -312,10 +327,7 @@ private:
             result_.warnings.push_back(
                 fmt::format("{} was not tuned at all its shapes: {}", kernel.result.name, kernel.failure));
         for (const Objective objective : {Objective::time, Objective::energy})
-            for (const ProgramWinner& stored : winners_of(kernel, objective))
-                if (!stored.withdrawn && asked_tolerance() && is_too_loose(stored.winner))
-                    withdraw_winner(request_.database, stored.run.id,
-                                    "it was verified with a wider tolerance", objective);
+            withdraw_loose_winners(kernel, objective);
         result_.kernels.push_back(std::move(kernel.result));
     }
 

@@ -72,7 +72,8 @@ private:
             if (stored.winner.is_original || stored.winner.plan.races) continue;
             entry.has_winner = entry.has_winner || !stored.withdrawn;
             if (!stored.withdrawn && tie_of(stored, kernel) == Tie::just_tuned) entry.has_new_winner = true;
-            if (!why_withdrawn(kernel)) why_withdrawn(kernel) = stored.withdrawn;
+            if (!why_withdrawn(kernel) && tie_of(stored, kernel) != Tie::other_launch)
+                why_withdrawn(kernel) = stored.withdrawn;
             if (is_for_energy() && !stored.withdrawn)
                 entry.power_ratio = std::min(
                     entry.power_ratio, stored.winner.speedup.value / stored.winner.energy.value().gain.value);
