@@ -144,3 +144,8 @@ def joined(places: Mapping[int, Place]) -> list[tuple[Place, list[int]]]:
                 keys = [*earlier, key]
         stretches.append(((address, size_bytes, device), keys))
     return stretches
+
+
+def copy_lead_bytes(start: int, keys: list[int]) -> int:
+    """How far into its allocation a host's stretch is copied, so that each array in it stays aligned."""
+    return start % 16 if len(keys) > 1 else 0

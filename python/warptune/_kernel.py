@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _driver
-from ._arrays import HOST, bare_address, joined, kinds, value_bytes
+from ._arrays import HOST, bare_address, copy_lead_bytes, joined, kinds, value_bytes
 from ._command import FilePath, InputError, database_path
 from ._library import Call, Size, check, library, load_kernel
-from ._parameters import CODES, PACKING_ERRORS, Parameter, wrong_count
+from ._parameters import CODES, PACKING_ERRORS, Parameter, require_elements, wrong_count
 from ._records import Answer, query
 
 Dimensions = int | Sequence[int]
@@ -142,6 +142,7 @@ class Kernel:
 
     def set_symbol(self, name: str, value: Any) -> None:
         """Sets this kernel's own copy of a __constant__ or __device__ variable. It waits for the device."""
+        require_elements(name, value, self.answer.buffers.get(name, {}).get("element"))
         data = value_bytes(value)
         with _driver.idle_device(self.device):
             size_bytes = ctypes.c_size_t(len(data))
@@ -174,7 +175,8 @@ class Kernel:
         copies = list(args)
         with _driver.idle_device(self.device), contextlib.ExitStack() as allocations:
             for (start, size_bytes, _), indices in joined(on_host):
-                copy = allocations.enter_context(_driver.allocation(size_bytes))
+                lead_bytes = copy_lead_bytes(start, indices)
+                copy = allocations.enter_context(_driver.allocation(lead_bytes + size_bytes)) + lead_bytes
                 _driver.upload(copy, start, size_bytes)
                 for index in indices:
                     copies[index] = _DeviceBytes(copy + on_host[index][0] - start, on_host[index][1])
@@ -225,4 +227,4 @@ def load(
         device = _driver.current_device() or 0
     path = database_path(db)
     answer = query(name, path, sizes=sizes, device=device, input=input, cache=cache, objective=objective)
-    return Kernel(answer, load_kernel(name, path, sizes or {}, device, answer), device)
+    return Kernel(answer, load_kernel(name, path, sizes or {}, device, objective, answer), device)

@@ -66,7 +66,12 @@ def check(status: int) -> None:
 
 
 def load_kernel(
-    name: str, db: Path, sizes: Mapping[str, int], device: int, answer: Mapping[str, Any]
+    name: str,
+    db: Path,
+    sizes: Mapping[str, int],
+    device: int,
+    objective: str | None,
+    answer: Mapping[str, Any],
 ) -> c_void_p:
     """It is never unloaded, since a graph may have captured its launches."""
     query = Query(
@@ -77,7 +82,7 @@ def load_kernel(
         device=str(device).encode(),
         input=answer["input"].encode(),
         cache={"cold": 1, "warm": 2}[answer["cache"]],
-        objective=answer["objective"] == "energy",
+        objective=objective == "energy",
     )
     database, kernel = c_void_p(), c_void_p()
     try:

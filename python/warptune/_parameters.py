@@ -1,6 +1,7 @@
 """A kernel's parameters, as the command describes them, and Python's values as their bytes."""
 
 import contextlib
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ CODES = {
     **{"bool": "?", "i8": "b", "u8": "B", "i16": "h", "u16": "H", "i32": "i", "u32": "I"},
     **{"i64": "q", "u64": "Q", "f16": "e", "f32": "f", "f64": "d", "pointer": "Q"},
 }
+_DTYPES = {"bf": "bfloat", "f": "float", "i": "int", "u": "uint"}
 PACKING_ERRORS = (struct.error, OverflowError, TypeError)
 
 
@@ -57,6 +59,18 @@ class Parameter:
 def plain_scalar(type_: Json) -> str | None:
     fields = type_["fields"]
     return fields[0]["scalar"] if len(fields) == 1 and not fields[0]["path"] else None
+
+
+def require_elements(name: str, value: Any, element: Json | None) -> None:
+    """A variable's value is copied as it is, so it must already hold that kind of number, or bytes."""
+    scalar = plain_scalar(element) if element else None
+    dtype = str(getattr(value, "dtype", "uint8")).removeprefix("torch.")
+    wanted = re.sub(r"^(bf|f|i|u)(?=\d)", lambda kind: _DTYPES[kind[1]], scalar or "")
+    if element and scalar != "pointer" and wanted and dtype.lstrip("u") not in (wanted.lstrip("u"), "int8"):
+        raise InputError(
+            f"the variable '{name}' holds {element['spelling']}, and was given {dtype}; "
+            "convert it, or pass a view as bytes"
+        )
 
 
 def decode(scalar: str, data: bytes, offset_bytes: int) -> Any:

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ._arrays import HOST, Place, copy_to_host, joined, kinds, value_bytes
+from ._arrays import HOST, Place, copy_lead_bytes, copy_to_host, joined, kinds, value_bytes
 from ._command import InputError, Json
-from ._parameters import CODES, Parameter, decode, plain_scalar, wrong_count
+from ._parameters import CODES, Parameter, decode, plain_scalar, require_elements, wrong_count
 from ._source import Source
 
 Extents = int | str | Sequence[int | str]
@@ -58,7 +58,7 @@ class ProblemWriter:
                 keyed[f"threads_{axis}"] = blocks * threads
         self._sizes |= {name: size for name, size in keyed.items() if name not in self._args}
         problem = {
-            "source": os.path.relpath(self._source.file, self._folder),
+            "source": os.path.relpath(self._source.file, self._folder.resolve()),
             "kernel": self._signature["kernel"],
             "include_dirs": [os.path.abspath(folder) for folder in self._signature["include_dirs"]],
             "options": self._signature["options"],
@@ -120,7 +120,8 @@ class ProblemWriter:
             owner = self._parameters[indices[0]].name
             pointees = [self._signature["pointees"].get(self._parameters[index].name) for index in indices]
             element_bytes = pointees[0]["size_bytes"] if pointees[0] else 1
-            lead_bytes = 0 if device == HOST else start % _ALIGN_BYTES // element_bytes * element_bytes
+            lead_bytes = copy_lead_bytes(start, indices) if device == HOST else start % _ALIGN_BYTES
+            lead_bytes -= lead_bytes % element_bytes
             memory = (ctypes.c_char * (-(-(lead_bytes + size_bytes) // element_bytes) * element_bytes))()
             copy_to_host(ctypes.addressof(memory) + lead_bytes, (start, size_bytes, device))
             (self._folder / f"{owner}.bin").write_bytes(memory)
@@ -144,6 +145,7 @@ class ProblemWriter:
                 )
         table = {}
         for number, (name, value) in enumerate(symbols.items()):
+            require_elements(name, value, self._signature["elements"].get(name))
             table[name] = {"file": f"symbol-{number}.bin"}
             (self._folder / table[name]["file"]).write_bytes(value_bytes(value))
         return table

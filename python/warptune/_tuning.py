@@ -118,9 +118,11 @@ def tune(
             "varying": varying,
         }
         problem = writer.write(grid, block, shared_mem, symbols or {}, keys)
-        searching = option_words(budget=budget, strategy=strategy, seed=seed, cache=cache, fresh=fresh)
+        searching = option_words(budget=budget, strategy=strategy, seed=seed, cache=cache, fresh=bool(fresh))
         searching += option_words(objective=objective, energy=energy, no_energy=energy is False)
-        checking = option_words(tolerance=tolerance, bit_identical=bit_identical, float_math=float_math)
+        checking = option_words(
+            tolerance=tolerance, bit_identical=bool(bit_identical), float_math=bool(float_math)
+        )
         json = run_for_json(
             [
                 "tune",

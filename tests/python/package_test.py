@@ -166,6 +166,32 @@ class AsCupyCompiles(unittest.TestCase):
         result.kernel((1,), (1,), (got, np.float32([1e-10])))
         assert_array_equal(want.get(), [3, 8, 0, 0])
         assert_array_equal(got.get(), want.get())
+        for wrong in (np.float32([1, 2, 3, 4]), np.int64([1, 2]), np.array([1, 2, 3, 4], ">i4")):
+            with self.assertRaisesRegex(
+                warptune.InputError, f"'table' holds int, and was given {wrong.dtype}"
+            ):
+                result.kernel.set_symbol("table", wrong)
+        with self.assertRaisesRegex(warptune.InputError, "'table' holds int"):
+            warptune.tune(original, 1, 1, (got, 1.0), symbols={"table": np.ones(4, np.float32)})
+        result.kernel.set_symbol("table", np.int32([0, 5, 0, 0]).view(np.uint8))
+        result.kernel((1,), (1,), (got, 1.0))
+        self.assertEqual(got.get()[3], 5)
+
+    def test_fields_of_one_host_array_stay_aligned_and_a_folder_may_be_behind_a_link(self):
+        Path("deep/down").mkdir(parents=True)
+        Path("link").symlink_to("deep/down")
+        source = Path("fields.cu")
+        source.write_text(
+            "__global__ void f(const char* tag, float* v) { v[2 * threadIdx.x] = tag[8 * threadIdx.x]; }"
+        )
+        records = np.zeros(32, np.dtype([("pad", "i1"), ("tag", "i1"), ("v", "f4")], align=True))
+        records["tag"] = np.arange(32)
+        args = (records["tag"], records["v"])
+        result = warptune.tune(
+            source, 1, 32, args, budget=1, folder="link/kept", fresh=np.True_, progress=False
+        )
+        result.kernel(1, 32, args)
+        assert_array_equal(records["v"], np.arange(32))
 
     def test_a_param_must_start_at_the_kernels_own_value(self):
         for kernel in (

@@ -18,11 +18,16 @@ namespace {
 
 nlohmann::json signature_json(const DraftFacts& facts) {
     nlohmann::json variables = nlohmann::json::array();
-    for (const auto& symbol : facts.signature.symbols) variables.push_back(symbol.first);
+    nlohmann::json elements = nlohmann::json::object();
+    for (const auto& [name, type] : facts.signature.symbols) {
+        variables.push_back(name);
+        elements[name] = type.element;
+    }
     return {{"kernel", facts.kernel},
             {"parameters", facts.signature.parameters},
             {"pointees", facts.signature.pointees},
             {"variables", variables},
+            {"elements", elements},
             {"initialised", facts.initialised},
             {"include_dirs", facts.include_dirs},
             {"options", facts.options}};

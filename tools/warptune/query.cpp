@@ -27,7 +27,8 @@ bool is_timed(const Answer& answer) {
 nlohmann::json buffers_json(const Call& call) {
     nlohmann::json out = nlohmann::json::object();
     for (const Buffer& buffer : call.buffers)
-        out[buffer.name] = {{"element_bytes", buffer.element.size_bytes},
+        out[buffer.name] = {{"element", buffer.element},
+                            {"element_bytes", buffer.element.size_bytes},
                             {"offset_bytes", buffer.lead_bytes},
                             {"read_only", buffer.read_only}};
     return out;
