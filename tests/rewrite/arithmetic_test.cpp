@@ -123,6 +123,17 @@ __global__ void k(float* in, float* out, int n) {
                       HasSubstr("v * 0.9;"), HasSubstr("1e-300 * 1e300;"), HasSubstr("(n * 0.01)")));
 }
 
+TEST_F(Arithmetic, AFieldWithinAPackedStructIsDividedAsWritten) {
+    const Derived derived(R"(struct Point { int x, y; };
+struct __attribute__((packed)) Tagged { char tag; Point at; };
+__global__ void k(float* in, float* out, int n) {
+    ((Tagged*)out)[threadIdx.x].at.x /= n;
+    in[threadIdx.x / n] = 1;
+})");
+    EXPECT_THAT(Derived::text(derived.variant({{"divide.multiply", true}})),
+                AllOf(HasSubstr("at.x /= n;"), HasSubstr("threadIdx.x / warptune::divisor")));
+}
+
 TEST_F(Arithmetic, DoublesStayWhereTheFloatFunctionDoesMoreThanRound) {
     const Derived derived(R"(#include <algorithm>
 __global__ void k(float* in, float* out, int n) {

@@ -82,6 +82,12 @@ args = { in = { shape = [512], fill = 1 }, out = { same_as = "in" }, n = 380 })t
     EXPECT_THAT(aliased.notes(), HasSubstr("for 'in': it shares its memory with 'out'"));
 }
 
+TEST_F(Hazards, ABufferMayChangeWhileTheKernelWaits) {
+    expect_left_out(
+        {"load.in", "args.restrict"},
+        {{"", "while (((volatile float*)out)[511] == 0) {} __threadfence();", "waits in a loop"}});
+}
+
 TEST_F(Hazards, APointerThatIsMoreThanIndexedStaysAPointer) {
     expect_left_out(
         {"load.in", "layout.in"},

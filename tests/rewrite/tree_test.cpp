@@ -73,7 +73,7 @@ __device__ void point(const float** p, const float* q) { *p = q; }
 __device__ void bind(const float*& p, const float* q) { p = q; }
 __device__ const float* deep(const float* p, const float* q, int n) { return n ? deep(q, p, n - 1) : p; }
 template <class... P> __device__ float all(P... p) { return (p[0] + ...); }
-__global__ void k(float* in, float* out, int n) {
+__global__ void k(const float* in, float* out, int n) {
     __shared__ float tile[4];
     float sum = *(in + 1);
     const float* a = n ? in : out; sum += a[0];
@@ -256,8 +256,10 @@ __global__ void k(float* in, float* out, int n) {
 }
 
 TEST_F(Tree, SeesAWriteThatIsUndoneThoughThePtxHasNone) {
-    for (const char* change : {"in[i] = to;", "put(in + i, to);", "memcpy(in + i, &to, 4);"}) {
+    for (const char* change :
+         {"in[i] = to;", "put(in + i, to);", "memcpy(in + i, &to, 4);", "*Row{in + i}.at = to;"}) {
         const Derived derived(fmt::format(R"(
+struct Row {{ float* at; int step = 1; }};
 __device__ void put(float* at, float value) {{ *at = value; }}
 __global__ void k(float* in, float* out, int n) {{
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -271,7 +273,12 @@ __global__ void k(float* in, float* out, int n) {{
 }})",
                                           change));
         EXPECT_FALSE(derived.has("load.in")) << change;
-        EXPECT_THAT(derived.notes(), HasSubstr("though the compiler removes the stores")) << change;
+        if (derived.has("items.wide")) {
+            const Variant wide =
+                derived.variant({{"items.wide", true}, {"items.adjacent", true}, {"items.count", 4}});
+            EXPECT_THAT(Derived::text(wide), Not(HasSubstr("in_window"))) << change;
+        }
+        EXPECT_THAT(derived.notes(), HasSubstr("its source may write it")) << change;
     }
 }
 

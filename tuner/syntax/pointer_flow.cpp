@@ -52,7 +52,10 @@ public:
             if (is_in_one_buffer(site))
                 reads[buffers_[site.places.begin()->object]].accesses.push_back(access_at(site));
         }
-        for (const std::size_t buffer : memory_.exposed_buffers()) reads[buffers_[buffer]].is_exposed = true;
+        for (const std::size_t buffer : memory_.exposed_buffers()) {
+            reads[buffers_[buffer]].is_exposed = true;
+            reads[buffers_[buffer]].is_written = assigns_anywhere_ && !are_const_[buffer];
+        }
         for (const Place& place : written_)
             if (place.kind == Place::Kind::buffer) reads[buffers_[place.object]].is_written = true;
         return reads;
@@ -143,6 +146,7 @@ private:
         if (!is(type, Type::Kind::pointer)) return;
         memory_.store(cell, {{Place::Kind::buffer, buffers_.size()}});
         buffers_.emplace_back(parameter, offset_bytes);
+        are_const_.push_back(tree_.types[tree_.types[type].element].is_const);
     }
 
     // Gives it to code that is not followed.
@@ -483,10 +487,19 @@ private:
         if (type_of(node).size_bytes <= largest_read_bytes) note(sites_, node, cells);
     }
 
+    // Such as a shared array, which is no buffer.
+    bool is_in_static_variable(const Node& place) const {
+        const Node& node = stripped(place);
+        if (node.kind == Kind::name) return !variables_.contains({at_, node.target});
+        return (node.kind == Kind::member || node.kind == Kind::subscript) && !node.children.empty() &&
+               is_aggregate(stripped(node.children[0]).type) && is_in_static_variable(node.children[0]);
+    }
+
     // Where the assignment's own place is kept, as by a reference, later accesses would have an edited
     // address.
     void note_write(const Node& node, const Places& cells, bool is_kept) {
         written_.insert(cells.begin(), cells.end());
+        assigns_anywhere_ |= cells.contains(Place{}) && !is_in_static_variable(node);
         if (!names_memory(node) || !can_wrap(node, cells)) return;
         Site& site = note(accesses_, without_parentheses(node), cells);
         site.is_written = true;
@@ -545,6 +558,8 @@ private:
     Sites sites_;                                                   // of reads
     Sites accesses_;
     Places written_;
+    bool assigns_anywhere_ = false;
+    std::vector<bool> are_const_;  // what each buffer's pointer points to
 
     std::size_t at_ = 0;            // the activation that is being read
     const Node* valued_ = nullptr;  // the last expression of which only the value was wanted

@@ -34,7 +34,8 @@ struct BufferReads {
     std::vector<Access> accesses;  // likewise, and with no limit on their size
     // Its address may be seen: stored, made a number, compared with another buffer's, or not followed.
     bool is_exposed = false;
-    // It is assigned to, or a library gets it without const. The compiler may still remove every store.
+    // It may be assigned to, or a library gets it without const. The PTX need not show that: it has no store
+    // for `x[i] += d; cost = f(x[i]); x[i] -= d;`, and yet the read must see one.
     bool is_written = false;
 };
 

@@ -91,7 +91,13 @@ private:
         const syntax::Node& dividend = stripped(node.children[0]);
         const bool is_object =
             dividend.kind == syntax::Node::Kind::call && dividend.text.find("operator ") != std::string::npos;
-        return !is_object && !dividend.is_packed && is_integer(tree.type_of(node.children[0])) &&
+        // `/=` binds a reference to it, which claims its type's alignment.
+        bool is_packed = dividend.is_packed;
+        if (is_assignment(node))
+            walk(dividend, [&](const syntax::Node& part) {
+                is_packed |= part.is_packed || part.kind == syntax::Node::Kind::other;
+            });
+        return !is_object && !is_packed && is_integer(tree.type_of(node.children[0])) &&
                node.children[1].is_written && tree.type_of(node.children[1]).size_bytes >= 4;
     }
 

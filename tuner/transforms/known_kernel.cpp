@@ -73,13 +73,16 @@ void add_scalars(KnownKernel& kernel, std::size_t index) {
                 kernel.tuned_scope.at(buffer.name + ".pitch"));
 }
 
-std::string why_not_read_only(const Call& call, const Buffer& buffer, const MemoryUse& use) {
+std::string why_not_read_only(const KnownKernel& kernel, const Buffer& buffer, const MemoryUse& use) {
+    const Call& call = kernel.call;
     const auto alias = std::ranges::find(call.buffers, buffer.name, &Buffer::same_as);
     if (!buffer.same_as.empty() || alias != call.buffers.end())
         return fmt::format("it shares its memory with '{}'",
                            buffer.same_as.empty() ? alias->name : buffer.same_as);
     if (use.written || !buffer.read_only) return "the kernel may write it";
     if (use.ordered) return "it is read with volatile or ordered loads";
+    if (std::ranges::count(kernel.facts.cooperation, Cooperation{Cooperation::Kind::spin_wait}) > 0)
+        return "others may write it while the kernel waits in a loop";
     return use.read ? "" : "the kernel does not read it";
 }
 
@@ -88,14 +91,6 @@ std::string stem_of(const KnownKernel& kernel, const Buffer& buffer) {
     std::ranges::replace(stem, '.', '_');
     while (std::ranges::count(kernel.pointers, stem, &KnownPointer::stem) > 0) stem += '2';
     return stem;
-}
-
-// As in `x[i] += d; cost = f(x[i]); x[i] -= d;`, where the PTX has no store, and yet a read must see one.
-bool is_written_in_source(KnownKernel& kernel, const KnownPointer& pointer) {
-    const TokenSpan declared = kernel.unit().kernel_parts().parameters[pointer.parameter].tokens;
-    const auto star = std::ranges::find(declared, "*"_id, &Token::id);
-    if (star != declared.end() && contains_token({declared.begin(), star}, "const"_id)) return false;
-    return kernel.read_graph() && reads_of(kernel, pointer).is_written;
 }
 
 void add_pointer(KnownKernel& kernel, std::size_t index, const Token& name, const Buffer& buffer) {
@@ -109,9 +104,7 @@ void add_pointer(KnownKernel& kernel, std::size_t index, const Token& name, cons
                          : std::string(name.text()),
         .is_field = is_field,
         .is_ordered = use.ordered,
-        .why_not_read_only = why_not_read_only(kernel.call, buffer, use)};
-    if (pointer.why_not_read_only.empty() && is_written_in_source(kernel, pointer))
-        pointer.why_not_read_only = "its source may write it, though the compiler removes the stores";
+        .why_not_read_only = why_not_read_only(kernel, buffer, use)};
     if (pointer.why_not_read_only.empty()) {
         const std::string why = pointer.is_field ? "it is a field of a struct"
                                                  : why_pointer_is_needed(kernel.unit(), name, buffer.element);
@@ -162,6 +155,10 @@ void follow_pointer(KnownKernel& kernel, KnownPointer& pointer, const std::strin
     std::string why_none = "no read is known to be of it alone";
     const syntax::BufferReads& found = reads_of(kernel, pointer);
     pointer.is_exposed = found.is_exposed;
+    if (found.is_written) {
+        pointer.why_not_indexed = "its source may write it, though its compiled code does not";
+        return;
+    }
     for (const syntax::Read& read : found.reads) {
         const std::string& why_fixed = graph->why_fixed(read.activation);
         if (why_fixed.empty()) pointer.reads.push_back(read);

@@ -87,6 +87,9 @@ public:
         if (!why_not_.empty()) return;
         for (std::size_t axis = 0; axis < 3; axis++) {
             std::vector<WideWindow> found = find_windows(kernel, *variables_, rehearsal_, axis);
+            std::erase_if(found, [&](const WideWindow& window) {
+                return window.pointer->buffer.read_only && reads_of(kernel, *window.pointer).is_written;
+            });
             if (found.size() <= windows_.size()) continue;
             windows_ = std::move(found);
             axis_ = axis;

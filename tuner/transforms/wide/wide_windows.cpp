@@ -26,8 +26,7 @@ public:
         std::vector<WideWindow> all;
         for (const KnownPointer& pointer : kernel_.pointers) {
             const bool is_read_only = pointer.why_not_read_only.empty();
-            // A window would make stores to a buffer that launchers take for read-only.
-            if (!is_read_only && (pointer.buffer.read_only || !is_reached_only_by_name(pointer))) continue;
+            if (!is_read_only && !is_reached_only_by_name(pointer)) continue;
             std::vector<WideWindow> windows = windows_of(pointer);
             if (is_read_only) std::ranges::for_each(windows, drop_unsure_edges);
             std::erase_if(windows, [](const WideWindow& window) { return !can_be_wide(window); });
