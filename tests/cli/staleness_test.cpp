@@ -83,6 +83,9 @@ args = { in = { shape = [32], file = "in.raw" }, out = { shape = [32] } }
         EXPECT_EQ(run(with({"--check"})).status, std::string(reason) == "fresh" ? 0 : 2) << is;
         edit(std::string("moved/") + file, is, was);
     }
+    edit("moved/k.cu", "void other(", "__device__ float gained(int);\nvoid other(");
+    EXPECT_THAT(refusal(with({"--beside"})), HasSubstr("would also see the overload at"));
+    edit("moved/k.cu", "__device__ float gained(int);\n", "");
     scratch.write("options", "-D\nGAIN=4\r\n-DUNUSED=5\n-O3\n");
     EXPECT_THAT(stale({"--build-options", "options"}), ::testing::EndsWith(": GAIN was 2, and is 4"));
 

@@ -7,10 +7,10 @@
 #include "tests/support/command.hpp"
 #include "tuner/patch/changes.hpp"
 #include "tuner/patch/in_place.hpp"
-#include "tuner/patch/later_overloads.hpp"
 #include "tuner/patch/routing.hpp"
 #include "tuner/patch/text_digest.hpp"
 #include "tuner/patch/watch.hpp"
+#include "tuner/source/later_overloads.hpp"
 
 namespace warptune::patch {
 namespace {
@@ -173,9 +173,28 @@ TEST_F(PatchEdits, AKernelIsRefusedIfItsCopyWouldSeeAnotherOverload) {
     const std::string program =
         "__device__ float half(const float v);\n__global__ void k(float* p) { *p = half(3); }\n"
         "__device__ float half(float w) { return w / 2; }\n";
-    EXPECT_NO_THROW(require_same_overloads(open(program + "__device__ int half(int a, int b);\n")));
-    EXPECT_NO_THROW(require_same_overloads(open(program + "namespace cpu { int half(int v); }\n")));
-    EXPECT_THROW(require_same_overloads(open(program + "__device__ int half(int v);\n")), InputError);
+    const auto check = [&](const std::string& text, const char* winners = "") {
+        const TunedSource& source = open(text);
+        require_same_overloads(source.unit(), source.code(), winners);
+    };
+    EXPECT_NO_THROW(check(program + "__device__ int half(int a, int b);\n"));
+    EXPECT_NO_THROW(check(program + "namespace cpu { int half(int v); }\n"));
+    EXPECT_THROW(check(program + "__device__ int half(int v);\n"), InputError);
+    EXPECT_THROW(check(program + "namespace cpu { int half(int v); }\nusing namespace cpu;\n"), InputError);
+
+    const std::string through_helper =
+        "__device__ float half(float v);\n__device__ float third() { return half(3); }\n"
+        "__global__ void k(float* p) { *p = third(); }\n__device__ int half(int v);\n";
+    EXPECT_THROW(
+        check("struct V {};\n__device__ int operator*(V, int);\n"
+              "__global__ void k(float* p) { *p = V() * *p; }\n__device__ int operator*(V, float);\n"),
+        InputError);
+    EXPECT_NO_THROW(check(through_helper));
+    EXPECT_THROW(check(through_helper, "third_tuned()"), InputError);
+    EXPECT_THROW(
+        check("namespace app { __device__ int half(int v);\nnamespace { __device__ float half(float v); }\n"
+              "__global__ void k(float* p) { *p = half(*p); } }\n"),
+        InputError);
 }
 
 TEST_F(PatchEdits, ABlockSizeIsThatLineOnlyWhereEveryCallStaysRight) {

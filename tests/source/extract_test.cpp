@@ -46,21 +46,48 @@ TEST(Extract, EveryCaseCompiles) {
     EXPECT_EQ(occurrences(compile(all).ptx, ".entry"), all.size());
 }
 
-TEST(Extract, FollowsAUsingDirectiveWithinAFunction) {
-    for (const char* used : {"filter", "app::filter", "brief"}) {
-        const Unit unit = unit_from_text(fmt::format(R"(constexpr int gain = 1111;
-namespace app {{
-namespace filter {{ constexpr int gain = 3333; __device__ int twice(int v) {{ return 2 * v; }} }}
+// Each compiles to 6666 under nvcc. With a part lost or moved, it fails or gives another number.
+TEST(Extract, NamesMeanWhatTheyDoInTheFile) {
+    const std::string filter = R"(constexpr int gain = 1111;
+namespace app {
+namespace filter { constexpr int gain = 3333; __device__ int twice(int v) { return 2 * v; } }
 namespace brief = filter;
-__global__ void k(int* out) {{
-    using namespace {};
-    *out = twice(gain);
-}}
-}})",
-                                                     used),
-                                         "k");
-        const auto compiled = compile({{"original", unit}, {"tuned", unit}});
-        EXPECT_THAT(compiled.ptx, AllOf(HasSubstr("6666"), Not(HasSubstr("2222")))) << compiled.errors;
+namespace unused { void on_host(); }
+KERNEL
+})";
+    const std::string fx = R"(__device__ float twice(float v) { return 0; }
+namespace other { namespace fx {} }
+namespace lib { namespace fx { __device__ int twice(int v) { return 2 * v; } } }
+)";
+    const std::vector<std::pair<std::string, const char*>> cases{
+        {filter, "using namespace filter; using namespace unused; *out = twice(gain);"},
+        {filter, "using namespace brief; *out = twice(gain);"},
+        {filter, "namespace own = app::filter; using namespace own; *out = twice(gain);"},
+        {fx + "namespace l = lib; using namespace l::fx; KERNEL", "*out = twice(3333);"},
+        {fx + "using namespace lib; using namespace fx; KERNEL", "*out = twice(3333);"},
+        {fx + "namespace api { using namespace lib::fx; } KERNEL", "*out = api::twice(3333);"},
+        {"namespace early {} using namespace early; namespace early { const int total = 6666; } KERNEL",
+         "*out = total;"},
+        {"__device__ int pick(float); KERNEL __device__ int pick(float) { return 6666; }\n"
+         "__device__ int pick(int) { return 1; }",
+         "*out = pick(1);"},
+        {"template <class T> __device__ int pick(T) { return 1; } __device__ int pick(float2) { return 6666; "
+         "}\n"
+         "__device__ int pick(double2) { return 2; }\n#include <cuComplex.h>\nKERNEL",
+         "*out = pick(cuComplex{});"},
+        {"struct Op {}; template <class T, bool> struct Of { enum { value = 1 }; };\n"
+         "template <class Op> struct Of<Op, true> { enum { value = 6666 }; }; KERNEL",
+         "*out = Of<int, true>::value;"},
+        {"template <class T> struct Box { __device__ Box(T) {} T held; }; Box(int) -> Box<char>; KERNEL",
+         "*out = 6666 / sizeof(Box(1));"},
+        {"template <class T> struct Box { __device__ T get() { return 1; } }; using Ints = Box<int>;\n"
+         "template <> __device__ int Ints::get() { return 6666; } KERNEL",
+         "*out = Ints().get();"}};
+    for (auto [text, body] : cases) {
+        text.replace(text.find("KERNEL"), 6, fmt::format("\n__global__ void k(int* out) {{ {} }}\n", body));
+        const Unit unit = unit_from_text(text);
+        const Compiled compiled = compile({{"original", unit}, {"tuned", unit}});
+        EXPECT_EQ(occurrences(compiled.ptx, ", 6666;"), 2) << text << compiled.errors;
     }
 }
 

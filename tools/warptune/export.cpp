@@ -131,6 +131,7 @@ std::string beside_text(const CommandLine& line, const std::vector<Answer>& winn
                                                     .always_shared_bytes = false,
                                                     .is_internal = false,
                                                     .redefined_macros = macros.redefined});
+    program::require_todays_overloads(database_file(line), run, todays_build(line).root, beside.code);
     warn_of(beside.left_out);
     if (line.has("declarations"))
         return declarations_header(winners.front().winner.plan.call, beside.declaration);

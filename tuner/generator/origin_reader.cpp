@@ -33,11 +33,15 @@ SourceFiles open_files(const Origin& origin, const std::string& source) {
     return {source, {origin.include_dirs.begin(), origin.include_dirs.end()}, {.options = origin.options}};
 }
 
+Extraction extraction_of(const Origin& origin, const Reading& reading) {
+    return {.roots = reading.roots,
+            .macros = reading.macros,
+            .arch = origin.arch,
+            .cuda_version = origin.cuda_version};
+}
+
 Unit read_again(const SourceFiles& files, const Origin& origin, const Reading& reading) {
-    return extract(files, {.roots = reading.roots,
-                           .macros = reading.macros,
-                           .arch = origin.arch,
-                           .cuda_version = origin.cuda_version});
+    return extract(files, extraction_of(origin, reading));
 }
 
 std::optional<std::map<std::string, std::string>> stated_macros(const std::string& problem_file) try {

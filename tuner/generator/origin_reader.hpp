@@ -24,6 +24,8 @@ private:
     std::optional<SourceFiles> original_files_, tuned_files_;
 };
 
+Extraction extraction_of(const Origin& origin, const Reading& reading);
+
 // These ask no compiler, so that they give the same on any machine. They throw InputError.
 SourceFiles open_files(const Origin& origin, const std::string& source);
 Unit read_again(const SourceFiles& files, const Origin& origin, const Reading& reading);

@@ -164,7 +164,6 @@ std::string guarded_declarations(const Unit& unit, const Sharing& staying, const
     DeclarationWriter writer(out);
     for (const Declaration& declaration : unit.declarations()) {
         if (names_a_namespace(declaration) && authors.is_users(declaration)) {
-            writer.declare(declaration.target);
             writer.write(declaration);
         } else if (staying.is_own(declaration)) {
             writer.prepare(declaration);

@@ -12,8 +12,8 @@
 #include "tuner/output/beside.hpp"
 #include "tuner/output/cpp_text.hpp"
 #include "tuner/patch/embedded.hpp"
-#include "tuner/patch/later_overloads.hpp"
 #include "tuner/patch/text_digest.hpp"
+#include "tuner/source/later_overloads.hpp"
 #include "tuner/source/nvcc_options.hpp"
 #include "tuner/source/patch_mark.hpp"
 
@@ -142,13 +142,13 @@ GeneratedFile::GeneratedFile(const KernelWinners& winners, const TunedSource& so
             throw InputError(fmt::format("it is built as {}, and its winner needs c++14 or later", standard));
     const auto clashes = [&](const Token* token) { return token->text().starts_with(prefix_); };
     while (std::ranges::any_of(source.code().tokens, clashes)) prefix_ += "_too";
-    require_same_overloads(source);
     BesideOptions options{
         .name = prefix_, .macros = users_macros(source), .follows_arch = source.follows_arch()};
     for (const auto& macro : winners.origin.readings.at(0).macros) options.macros.insert(macro.first);
     // The watch holds them all, and lets the build go on.
     options.redefined_macros = options.macros;
     const BesideCode beside = beside_code(winners.answers, options);
+    require_same_overloads(source.unit(), source.code(), beside.code);
     for (const std::string& winner : beside.left_out) warnings_.push_back("leaving out " + winner);
     const Origin& origin = winners.origin;
     if (beside.least_arch > 0 && (first_option(origin.options, OptionRole::architecture).empty() ||

@@ -1,8 +1,11 @@
 #include "tuner/program/source_macros.hpp"
 
+#include <fmt/format.h>
+
 #include "core/input_error.hpp"
 #include "tuner/generator/origin_reader.hpp"
-#include "tuner/source/preprocessor.hpp"
+#include "tuner/source/later_overloads.hpp"
+#include "tuner/source/whole_file.hpp"
 
 namespace warptune::program {
 namespace {
@@ -37,6 +40,23 @@ SourceMacros source_macros(const std::filesystem::path& database, const Run& run
         return found;
     }
     return found;
+}
+
+void require_todays_overloads(const std::filesystem::path& database, const Run& run,
+                              const std::filesystem::path& root, std::string_view winners) {
+    const Origin origin = read_origin(database, run.id, root);
+    if (origin.readings.empty()) return;
+    std::optional<Unit> unit;
+    try {
+        const SourceFiles files = open_files(origin, origin.readings[0].source);
+        unit = read_again(files, origin, origin.readings[0]);
+        const WholeFile whole(files, extraction_of(origin, origin.readings[0]));
+        require_same_overloads(*unit, whole.code, winners);
+    } catch (const InputError& error) {
+        if (unit)
+            throw InputError(
+                fmt::format("'{}' cannot stand beside its source: {}", run.subject.name, error.what()));
+    }
 }
 
 }  // namespace warptune::program

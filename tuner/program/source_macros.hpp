@@ -1,4 +1,5 @@
-// The macros of a run's source as it is today, which code that is added to that source must mind.
+// The macros and overloads of a run's source as it is today, which code that is added to that source must
+// mind.
 #pragma once
 
 #include <filesystem>
@@ -18,5 +19,9 @@ struct SourceMacros {
 // As far as the source can be read. `root` is as in TodaysBuild.
 SourceMacros source_macros(const std::filesystem::path& database, const Run& run,
                            const std::filesystem::path& root = {});
+
+// Likewise. Throws InputError if a call in `winners` could mean another function at the end of the source.
+void require_todays_overloads(const std::filesystem::path& database, const Run& run,
+                              const std::filesystem::path& root, std::string_view winners);
 
 }  // namespace warptune::program

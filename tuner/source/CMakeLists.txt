@@ -4,7 +4,7 @@ warptune_library(warptune_source
             namesakes.cpp unit.cpp members.cpp listing.cpp writer.cpp sharing.cpp program.cpp
             all_macros.cpp passages.cpp needed_code.cpp
             nvcc_macros.cpp nvcc_needs.cpp nvcc_options.cpp
-            extern_variables.cpp whole_file.cpp lambda_place.cpp lambda_struct.cpp
+            extern_variables.cpp whole_file.cpp later_overloads.cpp lambda_place.cpp lambda_struct.cpp
     USES warptune_files)
 target_compile_definitions(warptune_source PRIVATE WARPTUNE_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
 

@@ -31,6 +31,16 @@ Tokens outside_functions(TokenSpan tokens) {
     return outer;
 }
 
+bool is_deduction_guide(const Code& code, const Outline& outline) {
+    return outline.is_function() && !outline.is_broken && outline.name_at == outline.specifiers &&
+           code.id(code.partner(outline.parameters) + 1) == "->"_id;
+}
+
+// The toolkit's complex numbers are other names for float2 and double2.
+bool is_of_complex_numbers(std::string_view name) {
+    return name.find("Complex") != std::string_view::npos || name.starts_with("cuC");
+}
+
 }  // namespace
 
 Closure::Closure(const Code& code, const std::vector<Outline>& outlines, const NameIndex& index,
@@ -90,6 +100,7 @@ std::string Closure::why_not_on_device(std::size_t index) {
 
     if (outline.on_device || (outline.is_function() && (outline.is_constexpr || outline.has_initializer)))
         return {};
+    if (is_deduction_guide(code_, outline)) return {};
     if (outline.is_function()) return "it is a host function; mark it __device__";
     const bool is_variable = outline.kind == DeclarationKind::variable;
     if (is_variable && !((outline.is_constant || outline.is_constexpr) && outline.has_initializer))
@@ -120,9 +131,11 @@ std::string Closure::why_not_on_device(std::size_t index) {
 bool Closure::is_ready(std::size_t index) const {
     const Outline& outline = outlines_[index];
     const auto is_class = [&](std::size_t other) { return outlines_[other].kind == DeclarationKind::type; };
+    const TokenSpan template_header = code_.tokens.first(outline.specifiers).subspan(outline.begin);
     const auto is_absent_class = [&](const Token* token) {
         const auto& known = index_.find(token->id);
-        return !known.empty() && token->id != outline.names[0]->id && !mentioned.contains(token->id) &&
+        return !known.empty() && !contains_token(template_header, token->id) &&
+               token->id != outline.names[0]->id && !mentioned.contains(token->id) &&
                std::ranges::all_of(known,
                                    [&](std::size_t other) { return is_class(other) && !is_kept(other); });
     };
@@ -161,6 +174,7 @@ void Closure::scan(TokenSpan tokens, std::size_t user) {
             const bool is_new = mentioned.insert(token.id).second;
             if (is_new && !vector_type_in(token.text()).empty())
                 mentioned.insert(symbol_of(vector_type_in(token.text())));
+            if (is_new && is_of_complex_numbers(token.text())) mentioned.insert({"float2"_id, "double2"_id});
             const Symbol qualifier = before == "::"_id ? id_at(tokens, at - 2) : 0;
             const Symbol use = join_symbols(join_symbols(token.id, qualifier), id_at(tokens, at + 1));
             if (index_.find(token.id).empty() || (resolved.insert(use).second && !resolve(tokens, at, user)))
@@ -243,15 +257,21 @@ void Closure::note_unresolved(TokenSpan tokens, std::size_t at) {
 }
 
 void Closure::keep_members(std::size_t type) {
-    if (outlines_[type].kind != DeclarationKind::type) return;
+    if (outlines_[type].kind != DeclarationKind::type && outlines_[type].kind != DeclarationKind::alias)
+        return;
     for (const Token* name : outlines_[type].names)
         for (const std::size_t member : index_.members_of(name->id))
             if (key_of(index_.home(member)) == key_of(index_.home(type))) request(member);
 }
 
 void Closure::keep_operators() {
+    // Their functors call operators that the code never spells.
+    const bool has_functors =
+        mentioned.contains("cub"_id) || mentioned.contains("thrust"_id) || mentioned.contains("cuda"_id);
     for (const std::size_t index : operators_)
-        if (mentioned.contains(sign_of_operator(outlines_[index]))) request(index);
+        if (mentioned.contains(sign_of_operator(outlines_[index])) ||
+            (has_functors && outlines_[index].on_device))
+            request(index);
 }
 
 void Closure::follow_references() {

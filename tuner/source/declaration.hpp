@@ -18,10 +18,11 @@ struct Declaration {
     std::vector<const Macro*> macros;  // all that `written` needs
 
     std::vector<std::size_t> needs;  // the unit's declarations that it may refer to, by index
-    const NamespaceScope* target =
-        nullptr;      // of a using-directive or namespace alias, if that is in the unit
-    Symbol hash = 0;  // of the expanded code
-    int pack = 0;     // the #pragma pack in force
+    // The file's namespaces that its using-directives and aliases name. They must be declared before it.
+    std::vector<const NamespaceScope*> targets;
+    Symbol parameter_types = 0;  // a function's parameter_types_hash
+    Symbol hash = 0;             // of the expanded code
+    int pack = 0;                // the #pragma pack in force
     bool is_operator = false;
     bool is_library = false;         // from access.cuh
     bool found_by_argument = false;  // called from outside its namespace with no qualifier

@@ -157,9 +157,8 @@ private:
         if (outline.has_declarators)
             std::erase_if(declaration.names,
                           [&](const Token* name) { return !contains_token(candidate.tokens, name->id); });
-        if (outline.kind == DeclarationKind::using_directive ||
-            outline.kind == DeclarationKind::namespace_alias)
-            declaration.target = index_.find_namespace(outline.scope, outline.qualifiers);
+        declaration.targets = index_.namespaces_named_in(candidate.tokens, declaration.home);
+        if (outline.is_function()) declaration.parameter_types = parameter_types_hash(code_, outline);
         print_tokens(source_, outline, std::move(candidate.edits), *context_, declaration);
         return declaration;
     }
@@ -193,7 +192,6 @@ Listing list_with_kernel(const Unit& unit, const Listing& code,
     for (const std::string& name : libraries) listing.add(fmt::format("#include <warptune/{}>\n", name));
     DeclarationWriter writer(listing);
     for (const Declaration& declaration : unit.declarations()) {
-        if (declaration.target) writer.declare(declaration.target);
         if (&declaration == &unit.kernel()) {
             writer.prepare(declaration);
             listing.add(code);

@@ -1,7 +1,6 @@
 #include "tuner/source/name_index.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace warptune {
 
@@ -33,13 +32,17 @@ NameIndex::NameIndex(std::vector<Outline>& outlines) {
     for (std::size_t index = 0; index < outlines.size(); index++) {
         Outline& outline = outlines[index];
         for (const NamespaceScope* scope = outline.scope; scope && opened.insert(scope->key).second;
-             scope = scope->parent)
+             scope = scope->parent) {
             namespaces_.push_back(scope);
+            if (scope->is_inline) links_.push_back({key_of(scope->parent), 0, scope});
+        }
         const bool is_directive = outline.kind == DeclarationKind::using_directive;
-        if (const NamespaceScope* used =
-                is_directive ? find_namespace(outline.scope, outline.qualifiers) : nullptr)
-            used_namespaces_.push_back(used);
         const bool has_target = is_directive || outline.kind == DeclarationKind::namespace_alias;
+        if (const NamespaceScope* target =
+                has_target ? find_namespace(outline.scope, outline.qualifiers) : nullptr) {
+            links_.push_back({key_of(outline.scope), is_directive ? 0 : outline.names[0]->id, target});
+            if (is_directive) used_.insert(target->key);
+        }
         homes_.push_back(has_target ? outline.scope : settle_home(outline, outlines));
         for (const Token* name : outline.names) {
             const bool is_member = !has_target &&
@@ -82,39 +85,57 @@ const std::vector<std::size_t>& NameIndex::members_of(Symbol name) const {
     return indexes_in(by_class_, name);
 }
 
+const NamespaceScope* NameIndex::find_within(const NamespaceScope* scope, TokenSpan name) const {
+    if (name.empty()) return scope;
+    std::vector<Symbol> keys{key_of(scope)};
+    for (std::size_t k = 0; k < keys.size(); k++) {
+        const auto inner =
+            std::ranges::find(namespaces_, join_symbols(keys[k], name[0]->id), &NamespaceScope::key);
+        if (inner != namespaces_.end()) return find_within(*inner, name.subspan(1));
+        for (const Link& link : links_) {
+            if (link.from != keys[k]) continue;
+            if (link.name == name[0]->id) return find_within(link.to, name.subspan(1));
+            if (link.name == 0 && std::ranges::count(keys, link.to->key) == 0) keys.push_back(link.to->key);
+        }
+    }
+    return nullptr;
+}
+
 const NamespaceScope* NameIndex::find_namespace(const NamespaceScope* from, TokenSpan name) const {
     if (name.empty()) return nullptr;
     for (;; from = from->parent) {
-        Symbol key = key_of(from);
-        for (const Token* part : name) key = join_symbols(key, part->id);
-        if (const auto found = std::ranges::find(namespaces_, key, &NamespaceScope::key);
-            found != namespaces_.end())
-            return *found;
-        if (!from) break;
+        if (const NamespaceScope* found = find_within(from, name)) return found;
+        if (!from) return nullptr;
     }
-    // It may be reached through a using-directive.
-    const auto found = std::ranges::find_if(namespaces_, [&](const NamespaceScope* scope) {
-        return match_scope(scope, name) != ScopeMatch::none;
-    });
-    return found == namespaces_.end() ? nullptr : *found;
 }
 
-bool NameIndex::is_used_in(TokenSpan code, const NamespaceScope* from, const NamespaceScope& used) const {
-    for (std::size_t at = 1; at + 1 < code.size(); at++) {
-        if (code[at]->id != "namespace"_id || code[at - 1]->id != "using"_id) continue;
-        // What is no namespace's name may be an alias of any.
-        const Tokens name = read_qualified_name(code, at + 1).parts;
-        const NamespaceScope* named = find_namespace(from, name);
-        if (named ? named->key == used.key : !name.empty() && !find(name.front()->id).empty()) return true;
+std::vector<const NamespaceScope*> NameIndex::namespaces_named_in(TokenSpan code,
+                                                                  const NamespaceScope* from) const {
+    std::vector<const NamespaceScope*> named;
+    std::unordered_map<Symbol, const NamespaceScope*> aliases;
+    for (std::size_t at = 0; at + 2 < code.size(); at++) {
+        if (code[at]->id != "namespace"_id) continue;
+        const bool is_alias = code[at + 2]->id == "="_id;
+        const Tokens name = read_qualified_name(code, at + (is_alias ? 3 : 1)).parts;
+        if (name.empty()) continue;
+        const auto alias = aliases.find(name[0]->id);
+        const NamespaceScope* found = alias == aliases.end()
+                                          ? find_namespace(from, name)
+                                          : find_within(alias->second, TokenSpan(name).subspan(1));
+        for (std::size_t earlier = 0; !found && earlier < named.size(); earlier++)
+            found = find_within(named[earlier], name);
+        if (!found) continue;
+        named.push_back(found);
+        if (is_alias) aliases[code[at + 1]->id] = found;
     }
-    return false;
+    return named;
 }
 
 bool NameIndex::is_visible(std::size_t index, const NamespaceScope* from, TokenSpan code) const {
     for (const NamespaceScope* home = homes_[index];; home = home->parent) {
         if (is_within(from, home)) return true;
-        if (std::ranges::find(used_namespaces_, home->key, &NamespaceScope::key) != used_namespaces_.end() ||
-            is_used_in(code, from, *home))
+        if (used_.contains(home->key) ||
+            std::ranges::count(namespaces_named_in(code, from), home->key, &NamespaceScope::key) > 0)
             return true;
         if (!home->is_inline) return false;
     }

@@ -54,6 +54,11 @@ public:
     }
 
 private:
+    struct Block {
+        const NamespaceScope* scope = nullptr;
+        bool is_unnamed = false;
+    };
+
     // Between declarations only packing changes any code.
     bool read_pragma() {
         const Token& token = *code_.tokens[at_];
@@ -82,7 +87,7 @@ private:
     }
 
     bool open_block() {
-        const NamespaceScope* scope = open_.back();
+        const NamespaceScope* scope = open_.back().scope;
         const bool is_inline = code_.id(at_) == "inline"_id;
         std::size_t brace = at_ + (is_inline ? 1 : 0);
         if (code_.id(brace) == "namespace"_id) {
@@ -104,7 +109,11 @@ private:
         if (depth > 2 * max_namespace_depth)
             throw InputError(fmt::format("{}: namespaces nest more than {} deep",
                                          code_.tokens[at_]->place.text(), max_namespace_depth));
-        open_.push_back(scope);
+        // An empty namespace can be named too.
+        if (scope != open_.back().scope)
+            outlines_.push_back({.scope = scope, .begin = brace, .end = brace + 1});
+        const bool is_unnamed = code_.id(brace - 1) == "namespace"_id;
+        open_.push_back({scope, is_unnamed || (scope == open_.back().scope && open_.back().is_unnamed)});
         at_ = brace + 1;
         return true;
     }
@@ -118,7 +127,8 @@ private:
         if (outline.is_broken || suspect) outline.end = end_by_layout(code_.tokens, at_);
         if (outline.is_broken && outline.on_device && outline.kind == DeclarationKind::variable)
             outline.kind = code_.id(outline.name_at + 1) == "("_id ? DeclarationKind::kernel : outline.kind;
-        outline.scope = open_.back();
+        outline.scope = open_.back().scope;
+        outline.is_in_unnamed = open_.back().is_unnamed;
         outline.pack = outline.kind == DeclarationKind::type ? pack_ : 0;
         at_ = outline.end;
         if (outline.kind != DeclarationKind::other) outlines_.push_back(std::move(outline));
@@ -137,7 +147,7 @@ private:
     const Code& code_;
     TokenStore& store_;
     std::size_t at_ = 0;
-    std::vector<const NamespaceScope*> open_{nullptr};
+    std::vector<Block> open_{Block{}};
     std::vector<Outline> outlines_;
     int pack_ = 0;
     std::vector<int> pushed_packs_;
@@ -183,6 +193,19 @@ std::vector<TokenSpan> parameters_of(const Code& code, const Outline& function) 
     const std::size_t first = function.parameters + 1;
     const TokenSpan list = code.tokens.subspan(first, code.partner(function.parameters) - first);
     return list.size() == 1 && list[0]->id == "void"_id ? std::vector<TokenSpan>{} : split_at_commas(list);
+}
+
+Symbol parameter_types_hash(const Code& code, const Outline& function) {
+    Symbol hash = 0;
+    for (const TokenSpan parameter : parameters_of(code, function)) {
+        Tokens type(parameter.begin(), std::ranges::find(parameter, "="_id, &Token::id));
+        std::erase(type, declared_name(parameter));
+        std::erase_if(type, [](const Token* token) {
+            return token->id == "const"_id || token->id == "__restrict__"_id;
+        });
+        hash = join_symbols(hash, hash_of(type));
+    }
+    return hash;
 }
 
 std::vector<Outline> outline_file(const Code& code, TokenStore& store) {

@@ -65,6 +65,7 @@ struct Outline {
     bool has_linkage = false;      // starts with `extern "C"`
     bool has_initializer = false;  // also `= default`, `= delete` and `= 0`
     bool has_declarators = false;  // follow a type's body
+    bool is_in_unnamed = false;    // an unnamed namespace within its scope
     bool is_broken = false;        // its brackets do not pair up
 
     bool is_function() const { return kind == DeclarationKind::function || kind == DeclarationKind::kernel; }
@@ -92,10 +93,13 @@ bool is_library(const Code& code, const Outline& outline);
 
 // Each parameter of a function whose brackets pair up.
 std::vector<TokenSpan> parameters_of(const Code& code, const Outline& function);
+// The same for a prototype and its definition, if they spell the types alike.
+Symbol parameter_types_hash(const Code& code, const Outline& function);
 
 // The declaration that starts at `at`. It ends after `at` and no later than `limit`.
 Outline outline_declaration(const Code& code, std::size_t at, std::size_t limit, bool in_class);
-// Every declaration in a namespace. Broken ones end where their indentation suggests.
+// Every declaration in a namespace, and an `other` one where a namespace opens. Broken ones end where their
+// indentation suggests.
 std::vector<Outline> outline_file(const Code& code, TokenStore& store);
 // The declarations in a class's body.
 std::vector<Outline> outline_members(const Code& code, const Outline& type);

@@ -159,6 +159,9 @@ private:
             case "__managed__"_id: outline_.on_device = true; break;
             case "__host__"_id: outline_.on_host = true; break;
             case "const"_id: outline_.is_constant = outline_.is_constant || outline_.names.empty(); break;
+            case "concept"_id:
+                if (!outline_.is_template || at_ != outline_.specifiers) return read_name();
+                [[fallthrough]];
             case "constexpr"_id:
             case "consteval"_id: outline_.is_constexpr = true; break;
             case "inline"_id:

@@ -27,15 +27,27 @@ bool any_needs_nvcc(const std::vector<NamedUnit>& units) {
     return std::ranges::any_of(units, [](const NamedUnit& named) { return !why_nvcc(named.unit).empty(); });
 }
 
+Symbol outermost(const NamespaceScope* scope) {
+    return scope->parent ? outermost(scope->parent) : scope->name->id;
+}
+
 void write_shared(const std::vector<NamedUnit>& units, const Sharing& sharing, Listing& out) {
     std::vector<const Declaration*> shared;
     std::unordered_set<Symbol> seen;
     for (const NamedUnit& named : units) {
-        std::vector<const Declaration*> held_back;  // directives, which matter only before shared code
-        for (const Declaration& declaration : named.unit.declarations()) {
+        const std::vector<Declaration>& all = named.unit.declarations();
+        const auto is_repeated = [&](const Declaration& directive) {
+            return !directive.scope || std::ranges::any_of(all, [&](const Declaration& one) {
+                return one.home && outermost(one.home) == outermost(directive.scope) && !is_directive(one) &&
+                       sharing.is_own(one);
+            });
+        };
+        // Directives that the unit's own section repeats matter here only before shared code.
+        std::vector<const Declaration*> held_back;
+        for (const Declaration& declaration : all) {
             if (!is_directive(declaration) && sharing.is_own(declaration)) continue;
             held_back.push_back(&declaration);
-            if (is_directive(declaration)) continue;
+            if (is_directive(declaration) && is_repeated(declaration)) continue;
             for (const Declaration* one : std::exchange(held_back, {}))
                 if (seen.insert(join_symbols(key_of(one->scope), one->hash)).second) shared.push_back(one);
         }
@@ -48,10 +60,10 @@ void write_shared(const std::vector<NamedUnit>& units, const Sharing& sharing, L
         return std::pair(place.file ? std::string_view(*place.file) : "", place.line);
     });
     DeclarationWriter writer(out);
-    for (const Declaration* declaration : shared) {
-        writer.declare(declaration->target);
-        writer.write(*declaration);
-    }
+    for (const Declaration* declaration : shared) writer.write(*declaration);
+    for (const NamedUnit& named : units)
+        for (const Declaration& declaration : named.unit.declarations())
+            for (const NamespaceScope* target : declaration.targets) writer.declare(target);
     writer.finish();
 }
 
@@ -89,9 +101,6 @@ public:
     }
 
 private:
-    static Symbol outermost(const NamespaceScope* scope) {
-        return scope->parent ? outermost(scope->parent) : scope->name->id;
-    }
     bool is_mirrored(const NamespaceScope* scope) const {
         return scope && mirrored_.contains(outermost(scope));
     }
@@ -111,13 +120,13 @@ private:
                may_be_built_in_function(declaration.names[0]->text());
     }
 
-    void write(const Declaration& declaration, bool needed) {
+    void write(Declaration declaration, bool needed) {
+        // Declared here, any other would hide the real one.
+        std::erase_if(declaration.targets, [&](const NamespaceScope* one) { return !is_mirrored(one); });
         const bool names_namespace =
             is_directive(declaration) || declaration.kind == DeclarationKind::namespace_alias;
         if (names_namespace) {
-            const bool applies = !declaration.scope || is_mirrored(declaration.scope);
-            if (is_mirrored(declaration.target) && applies) writer_.declare(declaration.target);
-            if (applies) writer_.write(declaration);
+            if (!declaration.scope || is_mirrored(declaration.scope)) writer_.write(declaration);
         } else if (sharing_.is_own(declaration)) {
             writer_.write(with_globals_redirected(declaration));
             // Its arguments' types may be in the shared namespace, where lookup would then search alone.

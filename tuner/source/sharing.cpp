@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "tuner/source/later_overloads.hpp"
+
 namespace warptune {
 namespace {
 
@@ -19,6 +21,9 @@ void for_each_key(const Declaration& declaration, Visit visit) {
 Sharing::Sharing(const std::vector<NamedUnit>& units) {
     mark_differences(units);
     mark_library_differences(units);
+    // What is shared stands before the kernel, which would then see them.
+    for (const NamedUnit& named : units)
+        for (const Declaration* later : later_overloads(named.unit)) mark(*later);
     for (const NamedUnit& named : units) own_.insert(join_symbols(0, symbol_of(named.name)));
     for (bool grew = true; std::exchange(grew, false);) {
         for (const NamedUnit& named : units) {

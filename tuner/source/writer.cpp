@@ -64,6 +64,7 @@ void DeclarationWriter::define(const Macro& macro) {
 }
 
 void DeclarationWriter::prepare(const Declaration& declaration) {
+    for (const NamespaceScope* target : declaration.targets) declare(target);
     enter(declaration.scope);
     MacroTable wanted;
     for (const Macro* macro : declaration.macros) wanted.set(macro->name->id, macro);

@@ -103,7 +103,7 @@ private:
         starts_.clear();
         write_includes({{"", unit_}}, text_);
         for (const Declaration& declaration : unit_.declarations()) {
-            if (declaration.target) in_namespace(declaration.target, [] {});
+            for (const NamespaceScope* target : declaration.targets) in_namespace(target, [] {});
             in_namespace(declaration.scope, [&] { print(declaration); });
         }
         // The user may have left out its namespaces.

@@ -1,0 +1,119 @@
+#include "tuner/source/later_overloads.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/input_error.hpp"
+
+namespace warptune {
+namespace {
+
+bool takes(const Code& code, const Outline& function, std::size_t argument_count) {
+    const std::vector<TokenSpan> parameters = parameters_of(code, function);
+    return parameters.size() == argument_count || std::ranges::any_of(parameters, [](TokenSpan parameter) {
+               return contains_token(parameter, "="_id) || contains_token(parameter, "..."_id);
+           });
+}
+
+std::vector<const Outline*> declared(const std::vector<Outline>& outlines, Symbol name,
+                                     DeclarationKind kind) {
+    std::vector<const Outline*> found;
+    for (const Outline& outline : outlines)
+        if (outline.kind == kind && contains_token(outline.names, name)) found.push_back(&outline);
+    return found;
+}
+
+bool is_in_sight(const std::vector<Outline>& outlines, const Outline& caller, const Outline& function) {
+    const auto shows_it = [&](const Outline& one) {
+        return one.kind == DeclarationKind::using_directive && !one.qualifiers.empty() &&
+               one.qualifiers.back()->id == function.scope->name->id && is_within(caller.scope, one.scope);
+    };
+    return is_within(caller.scope, function.scope) || std::ranges::any_of(outlines, shows_it);
+}
+
+// The winner takes such functions from their namespace by name, which leaves out those of its unnamed one.
+void require_one_namespace(const std::vector<const Outline*>& functions, const Outline& caller) {
+    for (const Outline* one : functions)
+        for (const Outline* other : functions)
+            if (one->scope && one->is_in_unnamed && !other->is_in_unnamed &&
+                key_of(one->scope) == key_of(other->scope) && is_within(caller.scope, one->scope))
+                throw InputError(fmt::format(
+                    "it calls {}, which has overloads both in an unnamed namespace ({}) and around it ({}); "
+                    "put them together",
+                    one->names[0]->text(), one->names[0]->place.text(), other->names[0]->place.text()));
+}
+
+void require_same_calls(const Code& code, const std::vector<Outline>& outlines, const Outline& caller) {
+    for (std::size_t at = caller.body; at < caller.end; at++) {
+        if (!code.tokens[at]->is_name() || code.id(at + 1) != "("_id || is_member_access(code.tokens, at))
+            continue;
+        const std::size_t argument_count =
+            split_at_commas(code.tokens.subspan(at + 2, skip_group(code.tokens, at + 1) - at - 3)).size();
+        const std::vector<const Outline*> functions =
+            declared(outlines, code.id(at), DeclarationKind::function);
+        require_one_namespace(functions, caller);
+        std::set<Symbol> seen;
+        for (const Outline* function : functions) {
+            if (function->parameters == no_token || function->is_broken ||
+                (code.id(at - 1) != "::"_id && !is_in_sight(outlines, caller, *function)))
+                continue;
+            const Symbol types = parameter_types_hash(code, *function);
+            if (function->begin <= caller.begin) seen.insert(types);
+            // A template may be meant to find it by its arguments, when it is instantiated.
+            if (seen.contains(types) || (caller.is_template && seen.empty()) ||
+                !function->qualifiers.empty() || !function->arguments.empty() ||
+                !takes(code, *function, argument_count))
+                continue;
+            throw InputError(fmt::format(
+                "it calls {}, and a copy of it would also see the overload at {}, which it does not; rename "
+                "that one, or declare it before {}",
+                code.tokens[at]->text(), function->names[0]->place.text(),
+                caller.kind == DeclarationKind::kernel ? "the kernel" : caller.names[0]->text()));
+        }
+    }
+}
+
+}  // namespace
+
+std::vector<const Declaration*> later_overloads(const Unit& unit) {
+    const std::vector<Declaration>& all = unit.declarations();
+    const std::span earlier = std::span(all).first(unit.data().kernel + 1);
+    std::vector<const Declaration*> found;
+    for (std::size_t index = earlier.size(); index < all.size(); index++) {
+        const Declaration& later = all[index];
+        if (later.kind != DeclarationKind::function || later.is_library) continue;
+        const auto is_namesake = [&](const Declaration& one) {
+            return one.kind == DeclarationKind::function && one.names[0]->id == later.names[0]->id;
+        };
+        const auto expects_it = [&](const Declaration& one) {
+            return (is_namesake(one) && one.parameter_types == later.parameter_types) ||
+                   (contains_token(one.expanded, "template"_id) && std::ranges::count(one.needs, index) > 0);
+        };
+        if (std::ranges::any_of(earlier, is_namesake) && std::ranges::none_of(earlier, expects_it))
+            found.push_back(&later);
+    }
+    return found;
+}
+
+void require_same_overloads(const Unit& unit, const Code& code, std::string_view winners) {
+    for (const Declaration* later : later_overloads(unit))
+        if (later->is_operator)
+            throw InputError(
+                fmt::format("a copy of it would also see the operator at {}, which it does not; declare that "
+                            "before the kernel",
+                            later->names[0]->place.text()));
+    TokenStore store;
+    const std::vector<Outline> outlines = outline_file(code, store);
+    for (const Declaration& declaration : unit.declarations()) {
+        const bool is_kernel = &declaration == &unit.kernel();
+        if (!is_kernel && declaration.kind != DeclarationKind::function) continue;
+        const Token& name = *declaration.names[0];
+        if (!is_kernel && winners.find(fmt::format("{}_tuned", name.text())) == winners.npos) continue;
+        for (const Outline* one : declared(outlines, name.id, declaration.kind))
+            if (one->body != no_token && one->names[0]->place.text() == name.place.text())
+                require_same_calls(code, outlines, *one);
+    }
+}
+
+}  // namespace warptune
