@@ -75,6 +75,13 @@ namespace lib { namespace fx { __device__ int twice(int v) { return 2 * v; } } }
          "}\n"
          "__device__ int pick(double2) { return 2; }\n#include <cuComplex.h>\nKERNEL",
          "*out = pick(cuComplex{});"},
+        {"template <class T> __device__ int pick(T) { return 6666; } KERNEL __device__ int pick(int) { "
+         "return 1; }",
+         "*out = pick(1);"},
+        {"struct Late {}; __device__ int pick(...) { return 1; }\n"
+         "template <class T> __device__ int ask(T of) { return pick(of); } KERNEL\n"
+         "__device__ int pick(Late) { return 6666; }",
+         "*out = ask(Late());"},
         {"struct Op {}; template <class T, bool> struct Of { enum { value = 1 }; };\n"
          "template <class Op> struct Of<Op, true> { enum { value = 6666 }; }; KERNEL",
          "*out = Of<int, true>::value;"},

@@ -87,8 +87,11 @@ std::vector<const Declaration*> later_overloads(const Unit& unit) {
             return one.kind == DeclarationKind::function && one.names[0]->id == later.names[0]->id;
         };
         const auto expects_it = [&](const Declaration& one) {
-            return (is_namesake(one) && one.parameter_types == later.parameter_types) ||
-                   (contains_token(one.expanded, "template"_id) && std::ranges::count(one.needs, index) > 0);
+            if (is_namesake(one) && one.parameter_types == later.parameter_types) return true;
+            const bool calls_it = std::ranges::count(one.needs, index) > 0 &&
+                                  (!is_namesake(one) || later.is_operator ||
+                                   std::ranges::count(one.expanded, later.names[0]->id, &Token::id) > 1);
+            return calls_it && contains_token(one.expanded, "template"_id);
         };
         if (std::ranges::any_of(earlier, is_namesake) && std::ranges::none_of(earlier, expects_it))
             found.push_back(&later);
