@@ -185,10 +185,10 @@ TEST_F(PatchEdits, AKernelIsRefusedIfItsCopyWouldSeeAnotherOverload) {
     const std::string through_helper =
         "__device__ float half(float v);\n__device__ float third() { return half(3); }\n"
         "__global__ void k(float* p) { *p = third(); }\n__device__ int half(int v);\n";
-    EXPECT_THROW(
-        check("struct V {};\n__device__ int operator*(V, int);\n"
-              "__global__ void k(float* p) { *p = V() * *p; }\n__device__ int operator*(V, float);\n"),
-        InputError);
+    EXPECT_NO_THROW(check(program + "void half(std::vector<float>& all);\n"));
+    EXPECT_NO_THROW(
+        check("namespace gpu { __device__ float half(float v); }\n"
+              "__global__ void k(float* p) { *p = gpu::half(3); }\nnamespace cpu { int half(int v); }\n"));
     EXPECT_NO_THROW(check(through_helper));
     EXPECT_THROW(check(through_helper, "third_tuned()"), InputError);
     EXPECT_THROW(

@@ -82,6 +82,10 @@ namespace lib { namespace fx { __device__ int twice(int v) { return 2 * v; } } }
          "template <class T> __device__ int ask(T of) { return pick(of); } KERNEL\n"
          "__device__ int pick(Late) { return 6666; }",
          "*out = ask(Late());"},
+        {"struct V { int x; friend __device__ V operator*(V, int); };\n"
+         "__device__ V operator*(V v, int by) { return {v.x * by}; } KERNEL __device__ V operator*(V v, V) { "
+         "return v; }",
+         "*out = (V{3333} * 2).x;"},
         {"struct Op {}; template <class T, bool> struct Of { enum { value = 1 }; };\n"
          "template <class Op> struct Of<Op, true> { enum { value = 6666 }; }; KERNEL",
          "*out = Of<int, true>::value;"},

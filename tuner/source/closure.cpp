@@ -174,7 +174,8 @@ void Closure::scan(TokenSpan tokens, std::size_t user) {
             const bool is_new = mentioned.insert(token.id).second;
             if (is_new && !vector_type_in(token.text()).empty())
                 mentioned.insert(symbol_of(vector_type_in(token.text())));
-            if (is_new && is_of_complex_numbers(token.text())) mentioned.insert({"float2"_id, "double2"_id});
+            if (is_new && is_of_complex_numbers(token.text()) && index_.find(token.id).empty())
+                mentioned.insert({"float2"_id, "double2"_id});
             const Symbol qualifier = before == "::"_id ? id_at(tokens, at - 2) : 0;
             const Symbol use = join_symbols(join_symbols(token.id, qualifier), id_at(tokens, at + 1));
             if (index_.find(token.id).empty() || (resolved.insert(use).second && !resolve(tokens, at, user)))
@@ -268,10 +269,11 @@ void Closure::keep_operators() {
     // Their functors call operators that the code never spells.
     const bool has_functors =
         mentioned.contains("cub"_id) || mentioned.contains("thrust"_id) || mentioned.contains("cuda"_id);
-    for (const std::size_t index : operators_)
-        if (mentioned.contains(sign_of_operator(outlines_[index])) ||
-            (has_functors && outlines_[index].on_device))
-            request(index);
+    for (const std::size_t index : operators_) {
+        const Symbol sign = sign_of_operator(outlines_[index]);
+        const bool suits_a_functor = outlines_[index].on_device && sign != "<<"_id && sign != ">>"_id;
+        if (mentioned.contains(sign) || (has_functors && suits_a_functor)) request(index);
+    }
 }
 
 void Closure::follow_references() {

@@ -20,7 +20,7 @@ struct Declaration {
     std::vector<std::size_t> needs;  // the unit's declarations that it may refer to, by index
     // The file's namespaces that its using-directives and aliases name. They must be declared before it.
     std::vector<const NamespaceScope*> targets;
-    Symbol parameter_types = 0;  // a function's parameter_types_hash
+    Symbol parameter_types = 0;  // the hash of a function's, unless it is a member or an operator
     Symbol hash = 0;             // of the expanded code
     int pack = 0;                // the #pragma pack in force
     bool is_operator = false;

@@ -158,7 +158,8 @@ private:
             std::erase_if(declaration.names,
                           [&](const Token* name) { return !contains_token(candidate.tokens, name->id); });
         declaration.targets = index_.namespaces_named_in(candidate.tokens, declaration.home);
-        if (outline.is_function()) declaration.parameter_types = parameter_types_hash(code_, outline);
+        if (outline.is_function() && !outline.is_operator && outline.qualifiers.empty())
+            declaration.parameter_types = parameter_types_hash(code_, outline);
         print_tokens(source_, outline, std::move(candidate.edits), *context_, declaration);
         return declaration;
     }

@@ -32,6 +32,29 @@ bool is_in_sight(const std::vector<Outline>& outlines, const Outline& caller, co
     return is_within(caller.scope, function.scope) || std::ranges::any_of(outlines, shows_it);
 }
 
+// Whether the qualifier at `at` could name that namespace.
+bool is_named_by(const std::vector<Outline>& outlines, TokenSpan tokens, std::size_t at,
+                 const NamespaceScope* scope) {
+    if (!scope) return is_global_qualifier(tokens, at + 1);
+    const auto leads_there = [&](const Outline& one) {
+        return (one.kind == DeclarationKind::namespace_alias ||
+                one.kind == DeclarationKind::using_directive) &&
+               !one.qualifiers.empty() && one.qualifiers.back()->id == scope->name->id;
+    };
+    return scope->is_inline || id_at(tokens, at) == scope->name->id ||
+           std::ranges::any_of(outlines, leads_there);
+}
+
+// Such as `relu(std::vector<float>&)`. If a call did choose it, the build would say so.
+bool is_for_host_data(const Code& code, const Outline& function) {
+    const auto is_indirect = [](TokenSpan parameter) {
+        return contains_token(parameter, "*"_id) || contains_token(parameter, "&"_id) ||
+               contains_token(parameter, "::"_id);
+    };
+    return !function.on_device && !function.is_constexpr &&
+           std::ranges::any_of(parameters_of(code, function), is_indirect);
+}
+
 // The winner takes such functions from their namespace by name, which leaves out those of its unnamed one.
 void require_one_namespace(const std::vector<const Outline*>& functions, const Outline& caller) {
     for (const Outline* one : functions)
@@ -50,20 +73,21 @@ void require_same_calls(const Code& code, const std::vector<Outline>& outlines, 
             continue;
         const std::size_t argument_count =
             split_at_commas(code.tokens.subspan(at + 2, skip_group(code.tokens, at + 1) - at - 3)).size();
-        const std::vector<const Outline*> functions =
-            declared(outlines, code.id(at), DeclarationKind::function);
+        std::vector<const Outline*> functions = declared(outlines, code.id(at), DeclarationKind::function);
+        std::erase_if(functions, [&](const Outline* function) {
+            return function->parameters == no_token || function->is_broken ||
+                   !takes(code, *function, argument_count) || is_for_host_data(code, *function) ||
+                   !(code.id(at - 1) == "::"_id ? is_named_by(outlines, code.tokens, at - 2, function->scope)
+                                                : is_in_sight(outlines, caller, *function));
+        });
         require_one_namespace(functions, caller);
         std::set<Symbol> seen;
         for (const Outline* function : functions) {
-            if (function->parameters == no_token || function->is_broken ||
-                (code.id(at - 1) != "::"_id && !is_in_sight(outlines, caller, *function)))
-                continue;
             const Symbol types = parameter_types_hash(code, *function);
             if (function->begin <= caller.begin) seen.insert(types);
             // A template may be meant to find it by its arguments, when it is instantiated.
             if (seen.contains(types) || (caller.is_template && seen.empty()) ||
-                !function->qualifiers.empty() || !function->arguments.empty() ||
-                !takes(code, *function, argument_count))
+                !function->qualifiers.empty() || !function->arguments.empty())
                 continue;
             throw InputError(fmt::format(
                 "it calls {}, and a copy of it would also see the overload at {}, which it does not; rename "
@@ -82,15 +106,19 @@ std::vector<const Declaration*> later_overloads(const Unit& unit) {
     std::vector<const Declaration*> found;
     for (std::size_t index = earlier.size(); index < all.size(); index++) {
         const Declaration& later = all[index];
-        if (later.kind != DeclarationKind::function || later.is_library) continue;
+        if (later.kind != DeclarationKind::function || later.is_library || later.parameter_types == 0)
+            continue;
         const auto is_namesake = [&](const Declaration& one) {
             return one.kind == DeclarationKind::function && one.names[0]->id == later.names[0]->id;
         };
         const auto expects_it = [&](const Declaration& one) {
             if (is_namesake(one) && one.parameter_types == later.parameter_types) return true;
-            const bool calls_it = std::ranges::count(one.needs, index) > 0 &&
-                                  (!is_namesake(one) || later.is_operator ||
-                                   std::ranges::count(one.expanded, later.names[0]->id, &Token::id) > 1);
+            // A class that names it, or a variable, would have to move with it.
+            if (one.kind == DeclarationKind::type || one.kind == DeclarationKind::variable)
+                return contains_token(one.expanded, later.names[0]->id);
+            const bool calls_it =
+                std::ranges::count(one.needs, index) > 0 &&
+                (!is_namesake(one) || std::ranges::count(one.expanded, later.names[0]->id, &Token::id) > 1);
             return calls_it && contains_token(one.expanded, "template"_id);
         };
         if (std::ranges::any_of(earlier, is_namesake) && std::ranges::none_of(earlier, expects_it))
@@ -100,12 +128,6 @@ std::vector<const Declaration*> later_overloads(const Unit& unit) {
 }
 
 void require_same_overloads(const Unit& unit, const Code& code, std::string_view winners) {
-    for (const Declaration* later : later_overloads(unit))
-        if (later->is_operator)
-            throw InputError(
-                fmt::format("a copy of it would also see the operator at {}, which it does not; declare that "
-                            "before the kernel",
-                            later->names[0]->place.text()));
     TokenStore store;
     const std::vector<Outline> outlines = outline_file(code, store);
     for (const Declaration& declaration : unit.declarations()) {

@@ -5,8 +5,8 @@
 
 namespace warptune {
 
-// The unit's functions that follow its kernel, and add to the overloads that come before it. Those that a
-// template may be meant to find are left out.
+// The unit's functions that follow its kernel, and add to the overloads that come before it. Members,
+// operators, and those that a class names or a template may be meant to find are left out.
 std::vector<const Declaration*> later_overloads(const Unit& unit);
 
 // Throws InputError if a call could mean another function at the end of the file, which `code` is all of: a
