@@ -1,6 +1,6 @@
 // A database tells, wherever its project is, whether the kernel is still the one that was tuned.
 #include "tuner/program/staleness.hpp"
-#include "tuner/program/source_macros.hpp"
+#include "tuner/program/todays_source.hpp"
 
 #include "db/catalog.hpp"
 #include "tests/cli/tuning_test.hpp"
@@ -67,7 +67,7 @@ args = { in = { shape = [32], file = "in.raw" }, out = { shape = [32] } }
         AllOf(HasSubstr("#include \"moved/a.cu\""), HasSubstr("int main("), Not(HasSubstr("p_route = "))));
 
     const std::filesystem::path database = scratch / "moved/tuned.db";
-    EXPECT_THAT(program::source_macros(database, Catalog(database).list().at(0).run).redefined,
+    EXPECT_THAT(program::TodaysSource(database, Catalog(database).list().at(0).run).macros().redefined,
                 ::testing::ElementsAre("LATER"));
 
     edit("moved/k.cu", "void host(", "#include \"p_tuned.cuh\"  // host code\nvoid other(");

@@ -175,7 +175,7 @@ TEST_F(PatchEdits, AKernelIsRefusedIfItsCopyWouldSeeAnotherOverload) {
         "__device__ float half(float w) { return w / 2; }\n";
     const auto check = [&](const std::string& text, const char* winners = "") {
         const TunedSource& source = open(text);
-        require_same_overloads(source.unit(), source.code(), winners);
+        require_same_overloads(source.unit(), source.code(), source.outlines(), winners);
     };
     EXPECT_NO_THROW(check(program + "__device__ int half(int a, int b);\n"));
     EXPECT_NO_THROW(check(program + "namespace cpu { int half(int v); }\n"));

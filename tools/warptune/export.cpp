@@ -1,7 +1,7 @@
 // `warptune export`
 #include "tuner/output/export.hpp"
 #include "core/text.hpp"
-#include "tuner/program/source_macros.hpp"
+#include "tuner/program/todays_source.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -124,14 +124,14 @@ void refuse_clashes(const CommandLine& line) {
 
 std::string beside_text(const CommandLine& line, const std::vector<Answer>& winners) {
     const Run& run = winners.front().run;
-    const program::SourceMacros macros =
-        program::source_macros(database_file(line), run, todays_build(line).root);
+    const program::TodaysSource source(database_file(line), run, todays_build(line).root);
+    const program::SourceMacros macros = source.macros();
     const BesideCode beside = beside_code(winners, {.name = run.subject.name,
                                                     .macros = macros.defined,
                                                     .always_shared_bytes = false,
                                                     .is_internal = false,
                                                     .redefined_macros = macros.redefined});
-    program::require_todays_overloads(database_file(line), run, todays_build(line).root, beside.code);
+    source.require_same_overloads(beside.code);
     warn_of(beside.left_out);
     if (line.has("declarations"))
         return declarations_header(winners.front().winner.plan.call, beside.declaration);

@@ -148,7 +148,7 @@ GeneratedFile::GeneratedFile(const KernelWinners& winners, const TunedSource& so
     // The watch holds them all, and lets the build go on.
     options.redefined_macros = options.macros;
     const BesideCode beside = beside_code(winners.answers, options);
-    require_same_overloads(source.unit(), source.code(), beside.code);
+    require_same_overloads(source.unit(), source.code(), source.outlines(), beside.code);
     for (const std::string& winner : beside.left_out) warnings_.push_back("leaving out " + winner);
     const Origin& origin = winners.origin;
     if (beside.least_arch > 0 && (first_option(origin.options, OptionRole::architecture).empty() ||

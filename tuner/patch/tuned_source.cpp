@@ -57,10 +57,7 @@ std::optional<Spot> TunedSource::spot_of(const Token& name) const {
 }
 
 std::vector<const Outline*> TunedSource::declared(Symbol name, DeclarationKind kind) const {
-    std::vector<const Outline*> found;
-    for (const Outline& outline : outlines_)
-        if (outline.kind == kind && contains_token(outline.names, name)) found.push_back(&outline);
-    return found;
+    return outlines_named(outlines_, name, kind);
 }
 
 }  // namespace warptune::patch

@@ -16,14 +16,6 @@ bool takes(const Code& code, const Outline& function, std::size_t argument_count
            });
 }
 
-std::vector<const Outline*> declared(const std::vector<Outline>& outlines, Symbol name,
-                                     DeclarationKind kind) {
-    std::vector<const Outline*> found;
-    for (const Outline& outline : outlines)
-        if (outline.kind == kind && contains_token(outline.names, name)) found.push_back(&outline);
-    return found;
-}
-
 bool is_in_sight(const std::vector<Outline>& outlines, const Outline& caller, const Outline& function) {
     const auto shows_it = [&](const Outline& one) {
         return one.kind == DeclarationKind::using_directive && !one.qualifiers.empty() &&
@@ -73,7 +65,8 @@ void require_same_calls(const Code& code, const std::vector<Outline>& outlines, 
             continue;
         const std::size_t argument_count =
             split_at_commas(code.tokens.subspan(at + 2, skip_group(code.tokens, at + 1) - at - 3)).size();
-        std::vector<const Outline*> functions = declared(outlines, code.id(at), DeclarationKind::function);
+        std::vector<const Outline*> functions =
+            outlines_named(outlines, code.id(at), DeclarationKind::function);
         std::erase_if(functions, [&](const Outline* function) {
             return function->parameters == no_token || function->is_broken ||
                    !takes(code, *function, argument_count) || is_for_host_data(code, *function) ||
@@ -127,15 +120,14 @@ std::vector<const Declaration*> later_overloads(const Unit& unit) {
     return found;
 }
 
-void require_same_overloads(const Unit& unit, const Code& code, std::string_view winners) {
-    TokenStore store;
-    const std::vector<Outline> outlines = outline_file(code, store);
+void require_same_overloads(const Unit& unit, const Code& code, const std::vector<Outline>& outlines,
+                            std::string_view winners) {
     for (const Declaration& declaration : unit.declarations()) {
         const bool is_kernel = &declaration == &unit.kernel();
         if (!is_kernel && declaration.kind != DeclarationKind::function) continue;
         const Token& name = *declaration.names[0];
         if (!is_kernel && winners.find(fmt::format("{}_tuned", name.text())) == winners.npos) continue;
-        for (const Outline* one : declared(outlines, name.id, declaration.kind))
+        for (const Outline* one : outlines_named(outlines, name.id, declaration.kind))
             if (one->body != no_token && one->names[0]->place.text() == name.place.text())
                 require_same_calls(code, outlines, *one);
     }

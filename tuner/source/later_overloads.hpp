@@ -1,6 +1,7 @@
 // A copy of a kernel that stands elsewhere may see overloads that the kernel does not.
 #pragma once
 
+#include "tuner/source/outline.hpp"
 #include "tuner/source/unit.hpp"
 
 namespace warptune {
@@ -11,6 +12,7 @@ std::vector<const Declaration*> later_overloads(const Unit& unit);
 
 // Throws InputError if a call could mean another function at the end of the file, which `code` is all of: a
 // call in the kernel, or in a helper of which the text of `winners` has a copy.
-void require_same_overloads(const Unit& unit, const Code& code, std::string_view winners);
+void require_same_overloads(const Unit& unit, const Code& code, const std::vector<Outline>& outlines,
+                            std::string_view winners);
 
 }  // namespace warptune

@@ -212,6 +212,14 @@ std::vector<Outline> outline_file(const Code& code, TokenStore& store) {
     return FileSplitter(code, store).split();
 }
 
+std::vector<const Outline*> outlines_named(const std::vector<Outline>& outlines, Symbol name,
+                                           DeclarationKind kind) {
+    std::vector<const Outline*> found;
+    for (const Outline& outline : outlines)
+        if (outline.kind == kind && contains_token(outline.names, name)) found.push_back(&outline);
+    return found;
+}
+
 std::vector<Outline> outline_members(const Code& code, const Outline& type) {
     std::vector<Outline> members;
     if (type.kind != DeclarationKind::type || type.body == no_token || type.is_enum || type.is_broken)

@@ -101,6 +101,8 @@ Outline outline_declaration(const Code& code, std::size_t at, std::size_t limit,
 // Every declaration in a namespace, and an `other` one where a namespace opens. Broken ones end where their
 // indentation suggests.
 std::vector<Outline> outline_file(const Code& code, TokenStore& store);
+std::vector<const Outline*> outlines_named(const std::vector<Outline>& outlines, Symbol name,
+                                           DeclarationKind kind);
 // The declarations in a class's body.
 std::vector<Outline> outline_members(const Code& code, const Outline& type);
 

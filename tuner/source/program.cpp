@@ -31,23 +31,35 @@ Symbol outermost(const NamespaceScope* scope) {
     return scope->parent ? outermost(scope->parent) : scope->name->id;
 }
 
+// The outermost namespaces that a unit's own section opens again.
+class Mirrors {
+public:
+    Mirrors(const Unit& unit, const Sharing& sharing) {
+        for (const Declaration& declaration : unit.declarations())
+            if (declaration.home && !is_directive(declaration) && sharing.is_own(declaration))
+                names_.insert(outermost(declaration.home));
+    }
+
+    bool has_name(Symbol name) const { return names_.contains(name); }
+    bool include(const NamespaceScope* scope) const { return scope && has_name(outermost(scope)); }
+    // Whether the section repeats this using-directive or namespace alias.
+    bool repeat(const Declaration& link) const { return !link.scope || include(link.scope); }
+
+private:
+    std::unordered_set<Symbol> names_;
+};
+
 void write_shared(const std::vector<NamedUnit>& units, const Sharing& sharing, Listing& out) {
     std::vector<const Declaration*> shared;
     std::unordered_set<Symbol> seen;
     for (const NamedUnit& named : units) {
-        const std::vector<Declaration>& all = named.unit.declarations();
-        const auto is_repeated = [&](const Declaration& directive) {
-            return !directive.scope || std::ranges::any_of(all, [&](const Declaration& one) {
-                return one.home && outermost(one.home) == outermost(directive.scope) && !is_directive(one) &&
-                       sharing.is_own(one);
-            });
-        };
+        const Mirrors mirrors(named.unit, sharing);
         // Directives that the unit's own section repeats matter here only before shared code.
         std::vector<const Declaration*> held_back;
-        for (const Declaration& declaration : all) {
+        for (const Declaration& declaration : named.unit.declarations()) {
             if (!is_directive(declaration) && sharing.is_own(declaration)) continue;
             held_back.push_back(&declaration);
-            if (is_directive(declaration) && is_repeated(declaration)) continue;
+            if (is_directive(declaration) && mirrors.repeat(declaration)) continue;
             for (const Declaration* one : std::exchange(held_back, {}))
                 if (seen.insert(join_symbols(key_of(one->scope), one->hash)).second) shared.push_back(one);
         }
@@ -76,10 +88,10 @@ public:
           sharing_(sharing),
           out_(out),
           writer_(out),
-          needed_(all_.size()) {
+          needed_(all_.size()),
+          mirrors_(named.unit, sharing) {
         for (const Declaration& declaration : all_) {
             if (is_directive(declaration) || !sharing.is_own(declaration)) continue;
-            if (declaration.home) mirrored_.insert(outermost(declaration.home));
             for (const std::size_t index : declaration.needs) needed_[index] = true;
         }
     }
@@ -101,15 +113,11 @@ public:
     }
 
 private:
-    bool is_mirrored(const NamespaceScope* scope) const {
-        return scope && mirrored_.contains(outermost(scope));
-    }
-
     // A using-directive for the mirrored namespace would otherwise hide the global function.
     bool has_mirrored_overload(const Declaration& global) const {
         return !global.home && global.kind == DeclarationKind::function && !global.is_operator &&
                std::ranges::any_of(all_, [&](const Declaration& other) {
-                   return !other.is_library && is_mirrored(other.home) &&
+                   return !other.is_library && mirrors_.include(other.home) &&
                           contains_token(other.names, global.names[0]->id);
                });
     }
@@ -120,25 +128,29 @@ private:
                may_be_built_in_function(declaration.names[0]->text());
     }
 
-    void write(Declaration declaration, bool needed) {
-        // Declared here, any other would hide the real one.
-        std::erase_if(declaration.targets, [&](const NamespaceScope* one) { return !is_mirrored(one); });
+    void write(const Declaration& declaration, bool needed) {
         const bool names_namespace =
             is_directive(declaration) || declaration.kind == DeclarationKind::namespace_alias;
         if (names_namespace) {
-            if (!declaration.scope || is_mirrored(declaration.scope)) writer_.write(declaration);
+            if (mirrors_.repeat(declaration)) writer_.write(with_mirrored_targets(declaration));
         } else if (sharing_.is_own(declaration)) {
-            writer_.write(with_globals_redirected(declaration));
+            writer_.write(with_globals_redirected(with_mirrored_targets(declaration)));
             // Its arguments' types may be in the shared namespace, where lookup would then search alone.
             if (declaration.found_by_argument && declaration.home)
                 writer_.write_line(nullptr,
                                    fmt::format("using {};", spell_name(declaration, *declaration.names[0])));
-        } else if (needed && (is_mirrored(declaration.home) || has_mirrored_overload(declaration))) {
+        } else if (needed && (mirrors_.include(declaration.home) || has_mirrored_overload(declaration))) {
             for (const Token* name : declaration.names) {
                 const std::string line = fmt::format("using ::{};", spell_name(declaration, *name));
                 if (imported_.insert(line).second) writer_.write_line(declaration.home, line);
             }
         }
+    }
+
+    // Declared here, any other namespace would hide the real one.
+    Declaration with_mirrored_targets(Declaration declaration) const {
+        std::erase_if(declaration.targets, [&](const NamespaceScope* one) { return !mirrors_.include(one); });
+        return declaration;
     }
 
     // `::name` would step out of the unit's namespace.
@@ -147,7 +159,7 @@ private:
         const TokenSpan old = declaration.expanded;
         for (std::size_t at = 0; at < old.size(); at++) {
             const Symbol name = id_at(old, at + 1);
-            if (!is_global_qualifier(old, at) || !(mirrored_.contains(name) || declares_own_global(name))) {
+            if (!is_global_qualifier(old, at) || !(mirrors_.has_name(name) || declares_own_global(name))) {
                 tokens.push_back(old[at]);
                 continue;
             }
@@ -173,7 +185,7 @@ private:
     DeclarationWriter writer_;
     TokenStore store_;
     std::vector<bool> needed_;
-    std::unordered_set<Symbol> mirrored_;  // outermost namespaces that the unit opens again
+    Mirrors mirrors_;
     std::set<std::string> imported_;
 };
 

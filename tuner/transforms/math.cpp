@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "tuner/source/nvcc_options.hpp"
 #include "tuner/transforms/kernel_tree.hpp"
 #include "tuner/transforms/transform.hpp"
 
@@ -38,8 +39,7 @@ std::string float_function(const std::string& name) {
 }
 
 bool uses_fast_math(const KnownKernel& kernel) {
-    return std::ranges::any_of(kernel.options,
-                               [](const std::string& option) { return option.ends_with("-use_fast_math"); });
+    return !option_values(kernel.options, "--use_fast_math").empty();
 }
 
 // One expression, and the edits that make it a float's.
