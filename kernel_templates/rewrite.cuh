@@ -15,13 +15,6 @@ __device__ __forceinline__ void fix(Field& field, Value value) {
     field = static_cast<Field>(value);
 }
 
-// A compiler that knows some bits of a position simplifies each item's addresses in another way, and then no
-// longer sees which of them are equal.
-__device__ __forceinline__ unsigned opaque(unsigned position) {
-    asm("" : "+r"(position));
-    return position;
-}
-
 template <class Bound>
 __device__ __forceinline__ bool is_below(size_t position, Bound bound) {
     return position <= 0x7fffffff && static_cast<int>(position) < bound;

@@ -1,7 +1,6 @@
 #include "search/strategies/climb.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "core/random.hpp"
@@ -15,7 +14,7 @@ constexpr double most_slow_time = 0.5;  // against that of the other tries
 constexpr double losing_ratio = 1.5;
 constexpr std::size_t losing_tries = 3;
 constexpr std::size_t turns_for_a_loser = 8;
-constexpr std::size_t tries_for_a_dear_knob = 24;
+constexpr std::size_t tries_before_giving_up = 24;
 constexpr int most_random_steps = 16;
 constexpr std::size_t longest_step = 8;  // among a knob's values
 
@@ -28,8 +27,8 @@ Climb::Climb(const Opening& opening, Untried& untried, const ResultLog& results,
       results_(results),
       pending_(pending),
       first_own_result_(results.size()),
-      times_without_(untried.space().knobs().size(), opening.original_time),
-      changed_(times_without_.size()) {
+      as_written_(untried.space().knobs().size(), {.least_time = opening.original_time}),
+      changed_(as_written_.size()) {
     std::erase_if(opening_.seeds, [&](const Config& seed) { return !untried.space().contains(seed); });
     seeds_left_ = opening_.seeds;
 }
@@ -62,10 +61,16 @@ Config Climb::tempered(const Config& choice) {
 }
 
 bool Climb::looks_wasteful(const Config& config) const {
-    return std::ranges::any_of(opening_.dear_knobs, [&](std::size_t knob) {
-        return config[knob] != 0 && changed_[knob].timed >= tries_for_a_dear_knob &&
-               results_.config(results_.best())[knob] == 0;
-    });
+    const Config& best = results_.config(results_.best());
+    for (std::size_t knob = 0; knob < config.size(); knob++) {
+        const bool is_changed = config[knob] != 0;
+        const Tries& like_it = (is_changed ? changed_ : as_written_)[knob];
+        if (is_changed == (best[knob] != 0) || like_it.timed < tries_before_giving_up) continue;
+        if (is_changed ? is_loser(knob) || std::ranges::count(opening_.dear_knobs, knob) > 0
+                       : like_it.least_time > slow_ratio * results_.time(results_.best()))
+            return true;
+    }
+    return false;
 }
 
 std::optional<Config> Climb::near_a_seed() {
@@ -80,14 +85,11 @@ std::optional<Config> Climb::near_a_seed() {
 
 void Climb::take_in_results() {
     for (; taken_in_ < results_.size(); taken_in_++)
-        for (std::size_t knob = 0; knob < times_without_.size(); knob++) {
+        for (std::size_t knob = 0; knob < changed_.size(); knob++) {
             const double time = results_.time(taken_in_);
-            if (results_.config(taken_in_)[knob] == 0) {
-                times_without_[knob] = std::min(times_without_[knob], time);
-            } else if (std::isfinite(time)) {
-                changed_[knob].timed++;
-                changed_[knob].kept_up |= time < losing_ratio * opening_.original_time;
-            }
+            Tries& like_it = (results_.config(taken_in_)[knob] != 0 ? changed_ : as_written_)[knob];
+            like_it.timed += std::isfinite(time) ? 1 : 0;
+            like_it.least_time = std::min(like_it.least_time, time);
         }
     // A new best that only ties with the last would start the same moves again and again.
     constexpr double least_gain = 1.01;
@@ -159,9 +161,14 @@ std::optional<Config> Climb::take_first(std::vector<Config>& configs, bool may_b
     return found == configs.end() ? std::nullopt : std::optional(*found);
 }
 
+bool Climb::is_loser(std::size_t knob) const {
+    return changed_[knob].timed >= losing_tries &&
+           changed_[knob].least_time >= losing_ratio * opening_.original_time;
+}
+
 bool Climb::looks_lost(const Config& config) const {
     for (std::size_t knob = 0; knob < config.size(); knob++)
-        if (config[knob] != 0 && changed_[knob].timed >= losing_tries && !changed_[knob].kept_up) return true;
+        if (config[knob] != 0 && is_loser(knob)) return true;
     return false;
 }
 
@@ -172,7 +179,7 @@ bool Climb::is_slow(double time) const {
 
 // The best changes it, and nothing that leaves it as written has been fast.
 bool Climb::is_vital(std::size_t knob) const {
-    return is_slow(times_without_[knob]) && results_.config(results_.best())[knob] != 0;
+    return is_slow(as_written_[knob].least_time) && results_.config(results_.best())[knob] != 0;
 }
 
 bool Climb::looks_slow(const Config& config) const {

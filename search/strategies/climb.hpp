@@ -3,6 +3,8 @@
 // tries to find what the seeds already say. It also keeps slow tries from taking the search's time.
 #pragma once
 
+#include <cmath>
+
 #include "search/strategies/results.hpp"
 #include "search/strategies/untried.hpp"
 
@@ -18,7 +20,8 @@ public:
     std::optional<Config> next();
     // The model's choice, or something nearer the best if that looks slow and no time is to spare.
     Config tempered(const Config& choice);
-    // Whether it changes a dear knob that the best does not, after many such tries.
+    // Whether it differs from the best in a way that many tries have shown to be hopeless, or dear and no
+    // better.
     bool looks_wasteful(const Config& config) const;
     // An untried change of one knob of a seed, for as long as there are no results to go by.
     std::optional<Config> near_a_seed();
@@ -31,6 +34,7 @@ private:
     std::optional<Config> random_step(const Config& config);
     std::optional<Config> take_first(std::vector<Config>& configs, bool may_be_slow) const;
 
+    bool is_loser(std::size_t knob) const;
     bool looks_lost(const Config& config) const;
     bool is_slow(double time) const;
     bool is_vital(std::size_t knob) const;
@@ -43,13 +47,12 @@ private:
     const std::vector<Config>& pending_;
     std::size_t first_own_result_;  // those before it are from earlier runs
     std::size_t taken_in_ = 0;
-    std::vector<double> times_without_;  // for each knob, the least with its first value
-    struct Changed {
+    struct Tries {
         std::size_t timed = 0;
-        bool kept_up = false;  // with the original, at least once
+        double least_time = HUGE_VAL;
     };
-    std::vector<Changed> changed_;       // for each knob, of the tries with another value
-    std::optional<std::size_t> centre_;  // the result that the moves start from
+    std::vector<Tries> as_written_, changed_;  // for each knob, with its first value and with another
+    std::optional<std::size_t> centre_;        // the result that the moves start from
     std::vector<Config> seeds_left_, crosses_, steps_;
     std::size_t turns_ = 0;
 };

@@ -95,6 +95,25 @@ TEST(Climb, DrawsFewTriesOfADearKnobThatGainsNothing) {
     EXPECT_GT(tries_of_it({3}, 0.5), 100);
 }
 
+TEST(Climb, DrawsFewTriesOfWhatHasAlwaysBeenFarSlower) {
+    const Space space = derived_space();
+    const auto slow_tries = [&](double changed_time) {
+        const std::unique_ptr<Strategy> strategy = make_strategy("model", space, {});
+        strategy->begin({{Config(space.knobs().size())}, 1, 1});
+        int tries = 0;
+        for (int batch = 0; batch < 10; batch++)
+            for (const Config& config : strategy->ask(40)) {
+                const bool is_changed = config[3] != 0;
+                tries += is_changed == (changed_time > 1) ? 1 : 0;
+                strategy->tell(config, (is_changed ? changed_time : 1) + 0.0001 * config.back());
+            }
+        return tries;
+    };
+    // The ranks are the same on both sides, and they are all that the model sees.
+    EXPECT_LT(4 * slow_tries(2), 3 * slow_tries(1.2));
+    EXPECT_LT(4 * slow_tries(0.1), 3 * slow_tries(0.8));
+}
+
 TEST(Climb, UsesUpASmallSpaceWithoutRepeats) {
     const Space space = modal_space();
     const std::unique_ptr<Strategy> strategy = make_strategy("model", space, {});

@@ -44,40 +44,44 @@ double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-// A launch that `run` cannot see, since the driver's function comes from the C library's own dlsym.
-void launch_unseen(int* sums) {
-    using Find = void* (*)(void*, const char*);
-    using Launch = int (*)(cudaFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                           unsigned, cudaStream_t, void**, void**);
-    static const auto find =
-        reinterpret_cast<Find>(dlvsym(dlopen("libc.so.6", RTLD_NOW), "dlsym", "GLIBC_2.34"));
-    static const auto launch =
-        reinterpret_cast<Launch>(find(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
-    static cudaFunction_t function = nullptr;
-    if (!function) cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(untuned));
-    void* arguments[] = {&sums};
-    if (launch(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr) != 0) std::abort();
+constexpr int rows = 1024, width = 512;
+
+struct Buffers {
+    int* in;
+    int* outputs[16];
+};
+
+enum Kind { steady, stepping, moving, constant, other };
+
+extern "C" void launch(const Buffers& buffers, Kind kind, int turn) {
+    int* const sums = buffers.outputs[kind == moving ? turn % 16 : 0];
+    if (kind == other)
+        untuned<<<1, 1>>>(sums);
+    else if (kind == constant)
+        weighted_sums<<<rows / 128, 128>>>(buffers.in, sums, rows, width);
+    else
+        row_sums<<<rows / 128, 128>>>(buffers.in, sums, rows, width, kind == stepping ? turn : 0);
 }
 
+using Launch = decltype(&launch);
+
 // A batch is too short to fill the driver's queue, so the host never waits for the GPU in it.
-template <class Launch>
-double batch_us(int first, int launches, Launch launch) {
+double batch_us(Launch by, const Buffers& buffers, Kind kind, int first, int launches) {
     const double all_us = time_us([&] {
-        for (int k = 0; k < launches; k++) launch(first + k);
+        for (int k = 0; k < launches; k++) by(buffers, kind, first + k);
     });
     cudaDeviceSynchronize();
     return all_us / launches;
 }
 
 // The driver's own time differs from process to process by more than `run` adds. So each batch is also
-// compared with one of unseen launches, just after it.
-template <class Launch>
-void print_cost(const char* name, int* sums, Launch launch) {
+// compared with the same launches, just after it, that `run` cannot see.
+void print_cost(const char* name, const Buffers& buffers, Kind kind, Launch unseen) {
     constexpr int batches = 31, launches = 100;
     std::vector<double> times_us, beyond_us;
-    for (int batch = 0; batch < batches; batch++) {
-        times_us.push_back(batch_us(batch * launches, launches, launch));
-        beyond_us.push_back(times_us.back() - batch_us(0, launches, [&](int) { launch_unseen(sums); }));
+    for (int first = 0; first < batches * launches; first += launches) {
+        times_us.push_back(batch_us(launch, buffers, kind, first, launches));
+        beyond_us.push_back(times_us.back() - batch_us(unseen, buffers, kind, first, launches));
     }
     std::printf(", \"%s_us\": %f, \"%s_beyond_us\": %f", name, median(times_us), name, median(beyond_us));
 }
@@ -85,35 +89,34 @@ void print_cost(const char* name, int* sums, Launch launch) {
 int main(int count, char** words) {
     const std::string mode = count > 1 ? words[1] : "";
     if (mode == "idle") return 0;
-    const int rows = 1024, width = 512, weights[4] = {1, 2, 3, 4};
+    const int weights[4] = {1, 2, 3, 4};
     std::vector<int> values(rows * width);
     for (std::size_t k = 0; k < values.size(); k++) values[k] = static_cast<int>(k * 7919 % 251);
-    int *in = nullptr, *sums = nullptr;
+    Buffers buffers{};
     cudaFree(nullptr);  // starts the context
-    const double allocating_us = time_us([&] { cudaMalloc(&in, values.size() * sizeof(int)); });
-    cudaMalloc(&sums, rows * sizeof(int));
-    int* outputs[16];
-    for (int*& output : outputs) cudaMalloc(&output, rows * sizeof(int));
-    cudaMemcpy(in, values.data(), values.size() * sizeof(int), cudaMemcpyHostToDevice);
+    const double allocating_us = time_us([&] { cudaMalloc(&buffers.in, values.size() * sizeof(int)); });
+    for (int*& output : buffers.outputs) cudaMalloc(&output, rows * sizeof(int));
+    cudaMemcpy(buffers.in, values.data(), values.size() * sizeof(int), cudaMemcpyHostToDevice);
     cudaMemcpyToSymbol(weight, weights, sizeof weights);
 
-    const auto stepping = [&](int step) { row_sums<<<rows / 128, 128>>>(in, sums, rows, width, step); };
-    const auto moving = [&](int turn) {
-        row_sums<<<rows / 128, 128>>>(in, outputs[turn % 16], rows, width, 0);
-    };
-    const auto steady = [&](int) { stepping(0); };
-    const auto constant = [&](int) { weighted_sums<<<rows / 128, 128>>>(in, sums, rows, width); };
-    const auto other = [&](int) { untuned<<<1, 1>>>(sums); };
-    std::printf("{\"first_us\": %f",
-                allocating_us + time_us([&] { steady(0), constant(0), cudaDeviceSynchronize(); }));
+    const double launching_us = time_us([&] {
+        launch(buffers, steady, 0);
+        launch(buffers, constant, 0);
+        cudaDeviceSynchronize();
+    });
+    std::printf("{\"first_us\": %f", allocating_us + launching_us);
     if (mode == "short") {
-        batch_us(0, 8, steady), batch_us(0, 8, stepping), batch_us(0, 8, constant);
+        for (const Kind kind : {steady, stepping, constant}) batch_us(launch, buffers, kind, 0, 8);
     } else {
-        print_cost("steady", sums, steady);
-        print_cost("stepping", sums, stepping);
-        print_cost("moving", sums, moving);
-        print_cost("constant", sums, constant);
-        print_cost("untuned", sums, other);
+        // This file again, as a library. Its runtime finds the driver through the C library's own dlsym.
+        void* const copy = dlopen((words[0] + std::string(".so")).c_str(), RTLD_NOW | RTLD_DEEPBIND);
+        if (!copy) std::abort();
+        const auto unseen = reinterpret_cast<Launch>(dlsym(copy, "launch"));
+        print_cost("steady", buffers, steady, unseen);
+        print_cost("stepping", buffers, stepping, unseen);
+        print_cost("moving", buffers, moving, unseen);
+        print_cost("constant", buffers, constant, unseen);
+        print_cost("untuned", buffers, other, unseen);
     }
     std::printf("}\n");
     return cudaDeviceSynchronize() != cudaSuccess;

@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -12,6 +13,7 @@ import time
 from common import ROOT, Json, Warptune, output_of, parser, print_table
 
 ROUNDS = 7
+LAUNCHES_OF_A_KIND = 3100
 MOST_LAUNCH_US = 0.5
 MOST_START_MS = 50
 LAUNCHES = {
@@ -35,7 +37,9 @@ def main() -> int:
     warptune = Warptune(parser(__doc__).parse_args())
     source = shutil.copy(ROOT / "tools/benchmarks/launch_cost.cu", warptune.folder)
     program = str(warptune.folder / "launch_cost")
-    output_of("nvcc", "-O2", "-arch=native", str(source), "-o", program)
+    nvcc = ["nvcc", "-O2", "-arch=native", "-Xcompiler=-fPIC", str(source)]
+    output_of(*nvcc, "-o", program)
+    output_of(*nvcc, "-shared", "-o", f"{program}.so")
     database = ["--db", str(warptune.folder / "launch_cost.db")]
     for kernel in ["row_sums", "weighted_sums"]:
         tune = ["tune", *database, "--budget", "40", "--kernel", kernel, "--name", kernel, str(source)]
@@ -45,6 +49,8 @@ def main() -> int:
     routes = subprocess.run([*run, "--routes", "--", program], capture_output=True, text=True).stderr
     if any("_sums" in line and line.split()[1] == "original" for line in routes.splitlines()):
         raise RuntimeError(f"not every launch took a winner:\n{routes}")
+    if not re.search(rf"untuned .*\b{LAUNCHES_OF_A_KIND}\b", routes):
+        raise RuntimeError(f"`run` saw other launches than the program's own:\n{routes}")
     # So that both sides run on the same core.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     rounds = [(measure(program), measure(*run, "--", program)) for _ in range(ROUNDS)]

@@ -1,6 +1,7 @@
 #include "tuner/compile/pool.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -184,6 +185,9 @@ std::size_t default_pool_size() {
 void serve_compiles() {
     // The GPU worker and the search must never wait for a core.
     setpriority(PRIO_PROCESS, 0, 10);
+    // Each compile would otherwise hand its memory back, and the next fault it in again.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     std::unique_ptr<Compiler> compiler;
     serve([&](const Message& request) -> Message {
         if (!compiler) compiler = open_compilers();

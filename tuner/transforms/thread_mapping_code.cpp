@@ -41,10 +41,10 @@ private:
     std::string first_position() const { return fresh(fmt::format("first_{}", "xyz"[mapping_.item_axis])); }
     std::string extent(std::size_t axis) const { return times(grid(axis), mapping_.written[axis]); }
 
-    // Spelt out, this lets the compiler see that the items' addresses are consecutive.
+    // Spelt out, this lets the compiler see which of the items' addresses are consecutive, and which equal.
     bool items_share_block() const {
-        return mapping_.items > 1 && mapping_.adjacent &&
-               mapping_.written[mapping_.item_axis] % mapping_.items == 0;
+        return mapping_.items > 1 && (mapping_.adjacent || mapping_.spacing > 0) &&
+               mapping_.written[mapping_.item_axis] % (mapping_.items * step()) == 0;
     }
 
     std::string component(std::string_view built_in, std::size_t axis) const {
@@ -55,7 +55,7 @@ private:
         if (built_in == "gridDim") return grid(axis);
         if (axis == mapping_.item_axis && items_share_block())
             return built_in == "threadIdx"
-                       ? fmt::format("{} % {} + {}", first_position(), width, item_name(unit_))
+                       ? fmt::format("{} % {} + {}", first_position(), width, times(item_name(unit_), step()))
                        : fmt::format("{} / {}", first_position(), width);
         return width == 1
                    ? position(axis)
@@ -71,8 +71,8 @@ private:
             std::string place = times(fmt::format("blockIdx.{}", slot), mapping_.tile(axis));
             // Each group of `spacing` threads takes one run of the tile.
             if (has_items && mapping_.spacing > 0)
-                place = fmt::format("warptune::opaque({0} + threadIdx.{1} / {2} * {3} + threadIdx.{1} % {2})",
-                                    place, slot, mapping_.spacing, mapping_.spacing * mapping_.items);
+                place += fmt::format(" + threadIdx.{0} / {1} * {2} + threadIdx.{0} % {1}", slot,
+                                     mapping_.spacing, mapping_.spacing * mapping_.items);
             else if (mapping_.block[axis] > 1)
                 place += " + " + times(fmt::format("threadIdx.{}", slot),
                                        has_items && mapping_.adjacent ? mapping_.items : 1);
