@@ -23,7 +23,7 @@ if(WARPTUNE_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow)
     target_compile_options(warptune_settings INTERFACE -fno-sanitize-recover=all
                            $<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>:${sanitizers}>)
-    # Unoptimised, GCC makes these four checks at every member access, and compiles half as long again.
+    # Hardly optimised, GCC makes these four checks at every member access, and compiles half as long again.
     # ASan still reports a null or wild pointer, and the fuzzer, which Clang builds, keeps them.
     target_compile_options(warptune_settings INTERFACE
                            $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,vptr,alignment,pointer-overflow>)

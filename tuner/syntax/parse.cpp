@@ -19,6 +19,9 @@ constexpr const char* main_file = "/warptune/kernel.cu";
 constexpr const char* dropped_header = "/warptune/texture_fetch_functions.h";
 // And this one, which NVIDIA's wheels have only with cuRAND.
 constexpr const char* curand_header = "/warptune/curand_mtgp32_kernel.h";
+// Clang's code behind the texture functions would take a third of the time, and the tree shows none of it.
+constexpr const char* texture_header = "include/__clang_cuda_texture_intrinsics.h";
+constexpr std::string_view texture_stand_in = "#define __nv_tex_surf_handler(...)\n";
 
 Kind kind_of(int kind) {
     if (kind >= clang::integer_literal && kind <= clang::character_literal) return Kind::inert;
@@ -450,8 +453,12 @@ Parsed parse(const std::string& text, const std::vector<std::string>& arguments)
                                    "-include",
                                    "new"};
     for (const std::string& argument : arguments) words.push_back(argument.c_str());
-    std::array<clang::UnsavedFile, 3> files{
-        {{main_file, text.c_str(), text.size()}, {dropped_header, "", 0}, {curand_header, "", 0}}};
+    const std::filesystem::path textures = library.resource_folder / texture_header;
+    std::array<clang::UnsavedFile, 4> files{
+        {{main_file, text.c_str(), text.size()},
+         {dropped_header, "", 0},
+         {curand_header, "", 0},
+         {textures.c_str(), texture_stand_in.data(), texture_stand_in.size()}}};
 
     const std::unique_ptr<void, void (*)(void*)> index(library.createIndex(0, 0), library.disposeIndex);
     const std::unique_ptr<void, void (*)(void*)> unit(
