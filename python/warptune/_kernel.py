@@ -21,6 +21,16 @@ _pack_launch = struct.Struct("=6I2Q").pack_into  # from `grid` to `stream`
 _LAUNCH_OFFSET_BYTES = Call.grid.offset
 
 
+class _Held:
+    """What a frame has from its last call, and need not be given again."""
+
+    __slots__ = ("launch", "lengths")
+
+    def __init__(self) -> None:
+        self.lengths: list[int] | None = None
+        self.launch: tuple[Any, ...] = ()
+
+
 class _Frames(threading.local):
     """Each thread's own warptune_call, with the memory that it points to."""
 
@@ -37,7 +47,7 @@ class _Frames(threading.local):
             argument_count=count,
             lengths=lengths,
         )
-        self.frame = call, ctypes.byref(call), values, lengths
+        self.frame = call, ctypes.byref(call), values, lengths, _Held()
 
 
 class Kernel:
@@ -111,7 +121,7 @@ class Kernel:
         for index in self._structs:
             values[index] = self._encoded(index, values[index])
 
-        call, call_address, value_memory, length_memory = self._frames.frame
+        call, call_address, value_memory, length_memory, held = self._frames.frame
         try:
             self._pack_values(value_memory, 0, *values)
         except PACKING_ERRORS:
@@ -119,14 +129,18 @@ class Kernel:
                 value if index in self._structs else self._encoded(index, value)
                 for index, value in enumerate(values)
             )
-        call.length_count = count = len(lengths) // 2
-        self._pack_lengths[count](length_memory, 0, *lengths)
-        try:
-            _pack_launch(call, _LAUNCH_OFFSET_BYTES, *_three(grid), *_three(block), shared_mem, stream)
-        except PACKING_ERRORS:
-            raise InputError(
-                f"no launch has the grid {grid}, the block {block} and {shared_mem} bytes of shared memory"
-            ) from None
+        if lengths != held.lengths:
+            held.lengths = None
+            call.length_count = count = len(lengths) // 2
+            self._pack_lengths[count](length_memory, 0, *lengths)
+            held.lengths = lengths
+        launch = grid, block, shared_mem, stream
+        if type(grid) is not tuple or type(block) is not tuple or launch != held.launch:
+            held.launch = ()
+            _set_launch(call, grid, block, shared_mem, stream)
+            # A list or an array could change before the next call, and would still equal itself.
+            if type(grid) is tuple and type(block) is tuple and type(sum(grid + block, shared_mem)) is int:
+                held.launch = launch
         if status := self._launch(self._handle, call_address):
             check(status)
 
@@ -200,6 +214,15 @@ def _three(counts: Any) -> tuple[int, int, int]:
     except (IndexError, ValueError):
         raise TypeError from None
     return x or 1, y or 1, z or 1
+
+
+def _set_launch(call: Call, grid: Dimensions, block: Dimensions, shared_bytes: int, stream: int) -> None:
+    try:
+        _pack_launch(call, _LAUNCH_OFFSET_BYTES, *_three(grid), *_three(block), shared_bytes, stream)
+    except PACKING_ERRORS:
+        raise InputError(
+            f"no launch has the grid {grid}, the block {block} and {shared_bytes} bytes of shared memory"
+        ) from None
 
 
 def _stream_handle(stream: Any, device: int) -> int:

@@ -120,7 +120,7 @@ symbols = { count = {}, sums = "100 * i" }
 TEST_F(Replay, AVariantThatFailsOnAnotherLaunchIsRuledOut) {
     write_problem(R"(
 __global__ void k(const int* rounds, int* out) {
-    int value = 1;
+    int value = threadIdx.x;  // or ptxas works the loop out
     for (int i = 0; i < (MODE == 0 ? 20000 : MODE == 1 ? 1 : 5000); i++) value = (value * value + i) | 1;
     out[threadIdx.x] = (MODE == 1 ? 3 : rounds[threadIdx.x]) + (value == rounds[0] + 1);
 })",

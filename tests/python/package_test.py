@@ -89,6 +89,15 @@ class TunedRawKernel(unittest.TestCase):
             self.assertEqual((self.kernel.route, self.kernel.route_reason), ("tuned", ""))
             assert_array_equal(sums.get(), [*sums_of(table(rows)), 0])
 
+    def test_a_grid_that_is_changed_in_place_is_read_again(self):
+        blocks = np.array(0)
+        for grid in [(blocks,), [blocks]]:
+            for count in (1, 3):
+                blocks[...] = count
+                sums = cupy.asarray(np.zeros(ROWS, np.int32))
+                self.kernel(grid, (64,), (self.x, sums, ROWS, COLS))
+                self.assertEqual(np.count_nonzero(sums.get()), 64 * count)
+
     def test_runs_the_original_where_arrays_overlap(self):
         x = cupy.asarray(table(ROWS + 8))
         self.kernel(4, 64, (x, x[ROWS * COLS :], ROWS, COLS))
