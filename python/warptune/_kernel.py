@@ -134,12 +134,13 @@ class Kernel:
             call.length_count = count = len(lengths) // 2
             self._pack_lengths[count](length_memory, 0, *lengths)
             held.lengths = lengths
-        launch = grid, block, shared_mem, stream
-        if type(grid) is not tuple or type(block) is not tuple or launch != held.launch:
+        launch: tuple[Any, ...] = grid, block, shared_mem, stream
+        are_tuples = type(grid) is tuple and type(block) is tuple
+        if not are_tuples or launch != held.launch:
             held.launch = ()
             _set_launch(call, grid, block, shared_mem, stream)
             # A list or an array could change before the next call, and would still equal itself.
-            if type(grid) is tuple and type(block) is tuple and type(sum(grid + block, shared_mem)) is int:
+            if are_tuples and {*map(type, launch[0] + launch[1]), type(shared_mem)} == {int}:
                 held.launch = launch
         if status := self._launch(self._handle, call_address):
             check(status)

@@ -66,9 +66,9 @@ bool Climb::looks_wasteful(const Config& config) const {
         const bool is_changed = config[knob] != 0;
         const Tries& like_it = (is_changed ? changed_ : as_written_)[knob];
         if (is_changed == (best[knob] != 0) || like_it.timed < tries_before_giving_up) continue;
-        if (is_changed ? is_loser(knob) || std::ranges::count(opening_.dear_knobs, knob) > 0
-                       : like_it.least_time > slow_ratio * results_.time(results_.best()))
-            return true;
+        if (is_changed && (is_loser(knob) || std::ranges::count(opening_.dear_knobs, knob) > 0)) return true;
+        // Unlike in is_slow, a short time is no excuse: such a try still takes a compile.
+        if (!is_changed && like_it.least_time > slow_ratio * results_.time(results_.best())) return true;
     }
     return false;
 }

@@ -121,6 +121,31 @@ __global__ void k(const unsigned* in, unsigned* out, int n) {
      {{"items.spacing", 16}, {"items.count", 2}, {"block.x", 32}, {"load.in", "ldg"}},
      {{"items.spacing", 16}, {"items.count", 2}, {"block.x", 256}}}};
 
+const Sample spaced_in_one_pass{
+    R"(
+__global__ void k(const unsigned* in, unsigned* out, int n) {
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+        out[i] += in[i] + 3 * in[i + 16] + 5 * in[i + 32];
+})",
+    {{3, 1, 1}, {128, 1, 1}},
+    {{1, 1, 1}, {13, 1, 1}},
+    {{{"grid.blocks", "one_pass"}, {"items.spacing", 16}, {"items.count", 4}, {"args.restrict", true}}}};
+
+// The compiler makes a shared variable of each field.
+const Sample split_struct{
+    R"(
+__global__ void k(const unsigned* in, unsigned* out, int n) {
+    __shared__ struct { unsigned first, last; } ends;
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (threadIdx.x == 0) ends.first = in[i];
+    if (threadIdx.x == blockDim.x - 1) ends.last = in[i];
+    __syncthreads();
+    if (i < n) out[i] = in[i] + 3 * ends.first + 5 * ends.last;
+})",
+    {{17, 1, 1}, {64, 1, 1}},
+    {{2, 1, 1}},
+    {merged_blocks("interleaved", 4), merged_blocks("in_turn", 2)}};
+
 std::string as_argument(const auto& value) {
     return {reinterpret_cast<const char*>(&value), sizeof value};
 }
@@ -211,6 +236,14 @@ TEST_F(Blocks, BlocksSmallerThanAWarp) {
 
 TEST_F(Blocks, SpacedItemsRunEachThreadOnce) {
     expect_same_output(spaced_taps);
+}
+
+TEST_F(Blocks, SoDoThoseOfAGridStrideLoopInOnePass) {
+    expect_same_output(spaced_in_one_pass);
+}
+
+TEST_F(Blocks, EachHasItsOwnOfAStructThatTheCompilerSplits) {
+    expect_same_output(split_struct);
 }
 
 }  // namespace

@@ -142,6 +142,7 @@ TEST(PtxFacts, APointerFromMemoryMayReachAnything) {
     const PtxFacts facts = facts_of_body("*p = t[i];", "__device__ int v, *p = &v; __constant__ int t[4];");
     EXPECT_EQ(letters(facts.variables.at("v")), "w");
     EXPECT_EQ(letters(facts.variables.at("t")), "r");
+    EXPECT_THAT(facts_of_body("atomicExch(a, *(float*)c[i]);").variables, IsEmpty());
 }
 
 TEST(PtxFacts, TellsTheFieldsOfAStructApart) {

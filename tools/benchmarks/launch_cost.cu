@@ -1,12 +1,12 @@
 // Prints, as JSON, the host's time for a launch of each kernel, and for their first launches together with
 // the first allocation, at which `run` loads winners. With "short" it launches just enough to be tuned, and
-// with "idle" it does not start CUDA.
+// with "idle" it does not start CUDA. Otherwise it needs PROGRAM.so, which is this file as a library.
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -108,9 +108,9 @@ int main(int count, char** words) {
     if (mode == "short") {
         for (const Kind kind : {steady, stepping, constant}) batch_us(launch, buffers, kind, 0, 8);
     } else {
-        // This file again, as a library. Its runtime finds the driver through the C library's own dlsym.
+        // This library's runtime finds the driver through the C library's own dlsym.
         void* const copy = dlopen((words[0] + std::string(".so")).c_str(), RTLD_NOW | RTLD_DEEPBIND);
-        if (!copy) std::abort();
+        if (!copy) throw std::runtime_error(dlerror());
         const auto unseen = reinterpret_cast<Launch>(dlsym(copy, "launch"));
         print_cost("steady", buffers, steady, unseen);
         print_cost("stepping", buffers, stepping, unseen);

@@ -13,7 +13,7 @@ import time
 from common import ROOT, Json, Warptune, output_of, parser, print_table
 
 ROUNDS = 7
-LAUNCHES_OF_A_KIND = 3100
+LAUNCHES_OF_A_KIND = 3100  # in print_cost
 MOST_LAUNCH_US = 0.5
 MOST_START_MS = 50
 LAUNCHES = {

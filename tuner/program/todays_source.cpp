@@ -17,14 +17,14 @@ TodaysSource::TodaysSource(const std::filesystem::path& database, const Run& run
         files_ = open_files(origin_, origin_.readings[0].source);
         unit_ = read_again(*files_, origin_, origin_.readings[0]);
     } catch (const InputError&) {
-        files_.reset();
+        return;
     }
 }
 
 SourceMacros TodaysSource::macros() const {
     SourceMacros found;
     for (const auto& macro : origin_.defines) found.defined.insert(macro.first);
-    if (!files_ || !unit_) return found;
+    if (!unit_) return found;
     const MacroTable& last = unit_->data().context->macros;
     for (const Declaration& declaration : unit_->declarations())
         for (const Macro* used : declaration.macros)
@@ -41,7 +41,7 @@ SourceMacros TodaysSource::macros() const {
 }
 
 void TodaysSource::require_same_overloads(std::string_view winners) const {
-    if (!files_ || !unit_) return;
+    if (!unit_) return;
     try {
         const WholeFile whole(*files_, extraction_of(origin_, origin_.readings[0]));
         TokenStore store;

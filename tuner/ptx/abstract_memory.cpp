@@ -20,10 +20,10 @@ bool on_stack(StateSpace space) {
     return space == StateSpace::local || space == StateSpace::parameter;
 }
 
-// String literals and the tables of the maths library.
+// String literals, the tables of the maths library, and a trait that NVRTC leaves behind after an atomicExch.
 bool made_by_compiler(std::string_view name) {
     return name.find('$') != std::string_view::npos || name.starts_with("__unnamed_") ||
-           name.starts_with("__cudart_");
+           name.starts_with("__cudart_") || name.find("__nv_atomic_") != std::string_view::npos;
 }
 
 // An access through an unknown address may be to any object.

@@ -21,7 +21,8 @@ constexpr const char* dropped_header = "/warptune/texture_fetch_functions.h";
 constexpr const char* curand_header = "/warptune/curand_mtgp32_kernel.h";
 // Clang's code behind the texture functions would take a third of the time, and the tree shows none of it.
 constexpr const char* texture_header = "include/__clang_cuda_texture_intrinsics.h";
-constexpr std::string_view texture_stand_in = "#define __nv_tex_surf_handler(...)\n";
+constexpr std::string_view texture_stand_in =
+    "template <class... A> __attribute__((device)) void __nv_tex_surf_handler(const char*, A...);\n";
 
 Kind kind_of(int kind) {
     if (kind >= clang::integer_literal && kind <= clang::character_literal) return Kind::inert;

@@ -120,7 +120,7 @@ TEST_F(WholeProgram, RunTakesTheWinnersForEnergyOnlyOnRequest) {
         EXPECT_EQ(tuned.out, run_program("build/whole_program", {}).out);
         return tuned.err;
     };
-    const Words options{"--budget", "6", "--coverage", "1", "--cache", "warm", "--bit-identical"};
+    const Words options{"--budget", "6", "--coverage", "1", "--cache", "warm"};
     EXPECT_EQ(tune_program(options).at("left.step")["energy_s"], 0);
     EXPECT_THAT(routes("time"), HasSubstr(" tuned "));
     EXPECT_THAT(routes("energy"), ::testing::Not(::testing::ContainsRegex(" tuned +[0-9]")));
@@ -135,13 +135,17 @@ TEST_F(WholeProgram, RunTakesTheWinnersForEnergyOnlyOnRequest) {
         run(command(for_energy)).out,
         AllOf(HasSubstr("unchanged"), ::testing::ContainsRegex("left.step .* J \\(.* J \\(.* J \\(")));
 
-    const auto chromium = find_chromium();
-    if (!chromium) return;
-    Browser page(*chromium);
-    page.open(scratch / "whole_program.warptune.html");
-    page.click("#kernels a");
-    EXPECT_THAT(page.texts("#result h3"), ::testing::IsSupersetOf({"Energy a launch", "Energy winner"}));
-    EXPECT_THAT(page.complaints(), ::testing::IsEmpty());
+    if (const auto chromium = find_chromium()) {
+        Browser page(*chromium);
+        page.open(scratch / "whole_program.warptune.html");
+        page.click("#kernels a");
+        EXPECT_THAT(page.texts("#result h3"), ::testing::IsSupersetOf({"Energy a launch", "Energy winner"}));
+        EXPECT_THAT(page.complaints(), ::testing::IsEmpty());
+    }
+
+    // A stricter tuning for time must not leave the looser winner for energy in use.
+    tune_program({"--budget", "2", "--coverage", "1", "--cache", "warm", "--bit-identical"});
+    EXPECT_THAT(routes("energy"), HasSubstr("it was verified with a wider tolerance"));
 }
 
 TEST_F(WholeProgram, TakesANewerSourceOnlyIfItCompilesToTheSameCode) {
