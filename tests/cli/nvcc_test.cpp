@@ -71,5 +71,12 @@ TEST_F(Nvcc, AnErrorInAHeaderIsOneLineThatCitesTheUsersCode) {
     EXPECT_EQ(std::ranges::count(message, '\n'), 1) << message;
 }
 
+TEST_F(Nvcc, AMissingHeaderIsNamedHoweverManyErrorsItCauses) {
+    std::string statements;
+    for (int k = 0; k < 60; k++) statements += fmt::format("out[i] += gain_{};\n", k);
+    write_kernel("#include \"gains.h\"\n", statements);
+    EXPECT_THAT(refusal({"check", "p.toml"}), HasSubstr("not found, so not read: gains.h"));
+}
+
 }  // namespace
 }  // namespace warptune::testing

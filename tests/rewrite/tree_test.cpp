@@ -309,6 +309,16 @@ template <class By> __global__ void k(float* in, float* out, int n) {
     }
 }
 
+TEST_F(Tree, IsReadOfAKernelThatUsesAVariableTemplate) {
+    const Derived derived(R"(template <class T> __constant__ T taps[4] = {1, 2, 3, 4};
+template <class T> __global__ void k(T* in, T* out, int n) {
+    const T* row = in + threadIdx.x;
+    out[blockIdx.x * blockDim.x + threadIdx.x] = *row * taps<T>[threadIdx.x & 3];
+})",
+                          fmt::format("kernel = 'k<float>'{}", plain_call));
+    EXPECT_TRUE(derived.has("load.in")) << derived.notes();
+}
+
 TEST_F(Tree, ANoteSaysWhereLibclangRejectsTheKernel) {
     const Derived derived(R"(__global__ void k(float* in, float* out, int n) {
     if (n < 0) goto end;

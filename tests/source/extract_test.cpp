@@ -177,6 +177,17 @@ TEST(Extract, ALocalHidesAGlobalOnlyWithinItsBlock) {
     EXPECT_THAT(text_of(unit), Not(HasSubstr("c = 3")));
 }
 
+TEST(Extract, APointerToAMemberDeclaresItsOwnName) {
+    const Unit unit = unit_from_text(R"(typedef float Real;
+struct Mesh { Real& at(int); };
+typedef Real& (Mesh::*OnHost)(int);
+struct Gain { __device__ Real twice(Real v) const { return 2 * v; } };
+typedef Real (Gain::*const Step)(Real) const;
+__global__ void k(Real* out) { Step step = &Gain::twice; *out = (Gain().*step)(*out); })");
+    EXPECT_EQ(compile({{"only", unit}}).errors, "");
+    EXPECT_THAT(text_of(unit), Not(HasSubstr("Mesh")));
+}
+
 TEST(Extract, AnOverloadBelowTheKernelStaysOutOfIt) {
     const Unit unit = unit_from_text(
         "__device__ char f(double) { return 0; }\n"

@@ -32,14 +32,16 @@ std::size_t reported_usage(std::string_view log, const std::string& symbol, std:
     return amount;
 }
 
-Kernel failed_kernel(std::string log) {
+Kernel failed_kernel(const Program& program, const std::string& log) {
     // ptxas has no code for this, only words.
     const std::size_t limit = log.find("uses too much shared data");
     if (limit != std::string::npos)
         return {.status = Status::resource_limit,
                 .detail = "static shared memory: it " + log.substr(limit, log.find('\n', limit) - limit)};
-    log.resize(std::min(log.find_last_not_of("\n ") + 1, max_detail_bytes));
-    return {.status = Status::compile_error, .detail = std::move(log)};
+    // Cut first, since the notes that explain a flood of errors go at the end.
+    std::string cited = program.cite(std::string_view(log).substr(0, max_detail_bytes));
+    cited.resize(cited.find_last_not_of("\n ") + 1);
+    return {.status = Status::compile_error, .detail = std::move(cited)};
 }
 
 }  // namespace
@@ -74,7 +76,7 @@ std::vector<Kernel> KernelProgram::kernels(const Binary& binary) const {
     if (binary.outcome == Binary::Outcome::lost)
         return {sources_.size(),
                 {.status = Status::compile_error, .detail = binary.log, .is_transient = true}};
-    if (!binary.built()) return {sources_.size(), failed_kernel(program_.cite(binary.log))};
+    if (!binary.built()) return {sources_.size(), failed_kernel(program_, binary.log)};
     const auto module = make_module(binary);
     std::vector<Kernel> result;
     std::size_t next = 0;

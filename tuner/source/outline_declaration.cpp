@@ -212,10 +212,14 @@ private:
         const bool declarator = !in_value_ && !in_list_ && !is_function() && !after_nested_name_ &&
                                 !is_attribute_word(id(at_ - 1)) && close < tokens_.size();
         if (!declarator) return skip_brackets();
-        const Symbol first = id(at_ + 1);
+        // A pointer to a member has its class before the star.
+        const std::size_t after_class = read_qualified_name(tokens_, at_ + 1).end;
+        const std::size_t sign =
+            id(after_class) == "::"_id && id(after_class + 1) == "*"_id ? after_class + 1 : at_ + 1;
+        const Symbol first = id(sign);
         const bool shields_name = close == at_ + 2 && is_name(at_ + 1) && id(close + 1) == "("_id;
         if (shields_name || (!outline_.is_operator && (first == "*"_id || first == "&"_id))) {
-            std::size_t name = at_ + 1;
+            std::size_t name = sign;
             while (name < close && !is_name(name)) name++;
             if (name < close) name_ = name;
             qualifiers_.clear();

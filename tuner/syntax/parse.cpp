@@ -134,7 +134,11 @@ public:
                 return {.error = clang_.text(clang_.getDiagnosticSpelling(diagnostic)),
                         .error_at = offset(clang_.getDiagnosticLocation(diagnostic))};
         }
-        Cursor kernel = children(clang_.getTranslationUnitCursor(unit_)).back();
+        // Instances of variable templates are listed after it.
+        const std::vector<Cursor> all = children(clang_.getTranslationUnitCursor(unit_));
+        const auto last =
+            std::find_if(all.rbegin(), all.rend(), [&](Cursor one) { return name(one) == kernel_variable; });
+        Cursor kernel = last == all.rend() ? all.back() : *last;
         while (kernel.kind != clang::name_expression && !children(kernel).empty())
             kernel = children(kernel).back();
         if (add_function(clang_.getCursorReferenced(kernel)) == none)

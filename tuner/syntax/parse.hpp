@@ -11,8 +11,10 @@ struct Parsed {
     std::size_t error_at = none;
 };
 
-// The text's last declaration is a variable that holds the kernel's address. Throws std::runtime_error where
-// libclang is missing.
+// A variable at the text's end, which holds the kernel's address.
+inline constexpr std::string_view kernel_variable = "warptune_kernel";
+
+// Throws std::runtime_error where libclang is missing.
 Parsed parse(const std::string& text, const std::vector<std::string>& arguments);
 
 }  // namespace warptune::syntax

@@ -107,7 +107,7 @@ private:
             in_namespace(declaration.scope, [&] { print(declaration); });
         }
         // The user may have left out its namespaces.
-        text_.add(fmt::format("auto* const warptune_kernel = &{};\n",
+        text_.add(fmt::format("auto* const {} = &{};\n", kernel_variable,
                               Program({{"", unit_}}).qualify("", request_.kernel)));
     }
 
