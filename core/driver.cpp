@@ -1,6 +1,9 @@
 #include "core/driver.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
 
 namespace warptune {
 namespace {
@@ -28,6 +31,13 @@ CudaError::CudaError(int result, std::string_view call)
 const Driver& cuda() {
     static const Driver driver{open_driver_library()};
     return driver;
+}
+
+std::string uuid_of(int device) {
+    std::array<unsigned char, 16> bytes{};
+    (cuda().device_uuid ? cuda().device_uuid : cuda().card_uuid)(reinterpret_cast<CUuuid_st*>(bytes.data()),
+                                                                 device);
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 bool has_memory_pools(int device) {

@@ -67,4 +67,7 @@ const Driver& cuda();
 // Whether memory can be allocated in the order of a stream there, as launchers do for scratch buffers.
 bool has_memory_pools(int device);
 
+// In hexadecimal digits.
+std::string uuid_of(int device);
+
 }  // namespace warptune

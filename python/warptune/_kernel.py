@@ -5,7 +5,7 @@ import ctypes
 import struct
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _driver
@@ -19,35 +19,36 @@ Dimensions = int | Sequence[int]
 
 _pack_launch = struct.Struct("=6I2Q").pack_into  # from `grid` to `stream`
 _LAUNCH_OFFSET_BYTES = Call.grid.offset
-
-
-class _Held:
-    """What a frame has from its last call, and need not be given again."""
-
-    __slots__ = ("launch", "lengths")
-
-    def __init__(self) -> None:
-        self.lengths: list[int] | None = None
-        self.launch: tuple[Any, ...] = ()
+_COUNT_OFFSET_BYTES = Call.length_count.offset
+_ONES = {1: (1, 1), 2: (1,), 3: ()}  # what a grid or a block of that length lacks
 
 
 class _Frames(threading.local):
-    """Each thread's own warptune_call, with the memory that it points to."""
+    """Each thread's own warptune_call. Its last field, the values and the lengths lie in a row."""
 
     def __init__(self, parameters: Sequence[Parameter]) -> None:
         count = len(parameters)
         sizes_bytes = [parameter.size_bytes for parameter in parameters]
-        values = ctypes.create_string_buffer(sum(sizes_bytes))
-        starts = [ctypes.addressof(values) + sum(sizes_bytes[:index]) for index in range(count)]
-        lengths = (Size * count)()
-        call = Call(
-            ctypes.sizeof(Call),
-            arguments=(ctypes.c_void_p * count)(*starts),
-            argument_bytes=(ctypes.c_size_t * count)(*sizes_bytes),
-            argument_count=count,
-            lengths=lengths,
-        )
-        self.frame = call, ctypes.byref(call), values, lengths, _Held()
+        lengths_at = ctypes.sizeof(Call) + sum(sizes_bytes) + _padding_bytes(parameters)
+        memory = bytearray(lengths_at + count * ctypes.sizeof(Size))
+        call = Call.from_buffer(memory)
+        call.struct_size = ctypes.sizeof(Call)
+        first = ctypes.addressof(call) + ctypes.sizeof(Call)
+        call.arguments = (ctypes.c_void_p * count)(*(first + sum(sizes_bytes[:n]) for n in range(count)))
+        call.argument_bytes = (ctypes.c_size_t * count)(*sizes_bytes)
+        call.argument_count = count
+        call.lengths = (Size * count).from_buffer(memory, lengths_at)
+        self.frame = memory, ctypes.byref(call)
+
+
+def _padding_bytes(parameters: Sequence[Parameter]) -> int:
+    return -sum(parameter.size_bytes for parameter in parameters) % ctypes.alignment(Size)
+
+
+def _packers(parameters: Sequence[Parameter], codes: Iterable[str]) -> list[Callable[..., None]]:
+    """For each number of lengths, what writes that number, values with those codes, and the lengths."""
+    values = f"=Q{''.join(codes)}{_padding_bytes(parameters)}x"
+    return [struct.Struct(f"{values}{2 * n}Q").pack_into for n in range(len(parameters) + 1)]
 
 
 class Kernel:
@@ -63,8 +64,8 @@ class Kernel:
         self._launch = library().warptune_launch
         self._parameters = parameters = [Parameter(json) for json in answer.parameters]
         self._frames = _Frames(parameters)
-        self._pack_values = struct.Struct("=" + "".join(one.code for one in parameters)).pack_into
-        self._pack_lengths = [struct.Struct(f"={2 * n}Q").pack_into for n in range(len(parameters) + 1)]
+        self._pack_values = _packers(parameters, (one.code for one in parameters))
+        self._pack_encoded = _packers(parameters, (f"{one.size_bytes}s" for one in parameters))
         self._structs = [index for index, one in enumerate(parameters) if one.scalar not in CODES]
         self._names = [ctypes.create_string_buffer(one.name.encode()) for one in parameters]
         # A pointer that was null when it was tuned is no buffer, and has elements of no size.
@@ -121,27 +122,36 @@ class Kernel:
         for index in self._structs:
             values[index] = self._encoded(index, values[index])
 
-        call, call_address, value_memory, length_memory, held = self._frames.frame
+        memory, call_address = self._frames.frame
+        count = len(lengths) // 2
         try:
-            self._pack_values(value_memory, 0, *values)
+            self._pack_values[count](memory, _COUNT_OFFSET_BYTES, count, *values, *lengths)
         except PACKING_ERRORS:
-            value_memory.raw = b"".join(
+            encoded = [
                 value if index in self._structs else self._encoded(index, value)
                 for index, value in enumerate(values)
+            ]
+            self._pack_encoded[count](memory, _COUNT_OFFSET_BYTES, count, *encoded, *lengths)
+        try:
+            x, y, z = grid + _ONES[len(grid)] if type(grid) is tuple else _three(grid)
+            u, v, w = block + _ONES[len(block)] if type(block) is tuple else _three(block)
+            # As CuPy reads a grid or a block, 0 counts as 1.
+            _pack_launch(
+                memory,
+                _LAUNCH_OFFSET_BYTES,
+                x or 1,
+                y or 1,
+                z or 1,
+                u or 1,
+                v or 1,
+                w or 1,
+                shared_mem,
+                stream,
             )
-        if lengths != held.lengths:
-            held.lengths = None
-            call.length_count = count = len(lengths) // 2
-            self._pack_lengths[count](length_memory, 0, *lengths)
-            held.lengths = lengths
-        launch: tuple[Any, ...] = grid, block, shared_mem, stream
-        are_tuples = type(grid) is tuple and type(block) is tuple
-        if not are_tuples or launch != held.launch:
-            held.launch = ()
-            _set_launch(call, grid, block, shared_mem, stream)
-            # A list or an array could change before the next call, and would still equal itself.
-            if are_tuples and {*map(type, launch[0] + launch[1]), type(shared_mem)} == {int}:
-                held.launch = launch
+        except (*PACKING_ERRORS, KeyError):
+            raise InputError(
+                f"no launch has the grid {grid}, the block {block} and {shared_mem} bytes of shared memory"
+            ) from None
         if status := self._launch(self._handle, call_address):
             check(status)
 
@@ -206,24 +216,12 @@ class _DeviceBytes:
         self.__cuda_array_interface__ = {"data": (address, False), "shape": (size_bytes,), "typestr": "|u1"}
 
 
-def _three(counts: Any) -> tuple[int, int, int]:
-    """As CuPy reads a grid or a block, where 0 counts as 1."""
+def _three(counts: Any) -> tuple[Any, ...]:
     try:
-        x, y, z = counts if len(counts) > 2 else (*counts, 1) if len(counts) == 2 else (counts[0], 1, 1)
+        given = tuple(counts)
     except TypeError:
-        return counts or 1, 1, 1
-    except (IndexError, ValueError):
-        raise TypeError from None
-    return x or 1, y or 1, z or 1
-
-
-def _set_launch(call: Call, grid: Dimensions, block: Dimensions, shared_bytes: int, stream: int) -> None:
-    try:
-        _pack_launch(call, _LAUNCH_OFFSET_BYTES, *_three(grid), *_three(block), shared_bytes, stream)
-    except PACKING_ERRORS:
-        raise InputError(
-            f"no launch has the grid {grid}, the block {block} and {shared_bytes} bytes of shared memory"
-        ) from None
+        return counts, 1, 1
+    return given + _ONES[len(given)]
 
 
 def _stream_handle(stream: Any, device: int) -> int:

@@ -21,6 +21,7 @@ struct Sample {
     Geometry tuned;
     std::vector<std::array<unsigned, 3>> other_grids;
     std::vector<Scope> winners;
+    unsigned n_per_8_threads = 7;
 };
 
 Scope merged_blocks(const char* how, int count, Scope others = {}) {
@@ -129,7 +130,8 @@ __global__ void k(const unsigned* in, unsigned* out, int n) {
 })",
     {{3, 1, 1}, {128, 1, 1}},
     {{1, 1, 1}, {13, 1, 1}},
-    {{{"grid.blocks", "one_pass"}, {"items.spacing", 16}, {"items.count", 4}, {"args.restrict", true}}}};
+    {{{"grid.blocks", "one_pass"}, {"items.spacing", 16}, {"items.count", 4}, {"args.restrict", true}}},
+    27};
 
 // The compiler makes a shared variable of each field.
 const Sample split_struct{
@@ -203,11 +205,11 @@ private:
             const DeviceMemory in = upload(random_bytes(dice_, zeros.size())), wanted = upload(zeros),
                                got = upload(zeros);
             cuda().synchronize_context();
-            Invocation call{
-                .geometry = {grid, tested.tuned.block, tested.tuned.shared_bytes},
-                .arguments = {as_argument(in.get()), as_argument(wanted.get()), as_argument(threads * 7 / 8)},
-                .lengths = {{"in", buffer_words}, {"out", buffer_words}},
-                .tells_lengths = true};
+            Invocation call{.geometry = {grid, tested.tuned.block, tested.tuned.shared_bytes},
+                            .arguments = {as_argument(in.get()), as_argument(wanted.get()),
+                                          as_argument(threads * tested.n_per_8_threads / 8)},
+                            .lengths = {{"in", buffer_words}, {"out", buffer_words}},
+                            .tells_lengths = true};
             for (const Variable& table : kernel.variables)
                 call.symbols[table.name] = random_bytes(dice_, table.words * sizeof(unsigned));
             original.launch(call);

@@ -127,6 +127,26 @@ TEST_F(Programs, AKillAtEachStageLeavesNothingBehindAndARerunGoesOn) {
     EXPECT_FALSE(run_takes_winner());
 }
 
+TEST_F(Programs, AllItsProcessesWaitWhileAnotherTunersProgramHasTheGpu) {
+    const pid_t first = start_until({"tune", "--", "./app", "linger"}, "lingering");
+    const char* two_at_once = "(./app; touch ran) & ./app; touch ran; wait";
+    const pid_t second =
+        start({"tune", "--budget", "6", "-j1", "--db", "other.db", "--", "sh", "-c", two_at_once}, "other");
+    EXPECT_TRUE(eventually([&] { return read_bytes(scratch / "other.err").ends_with("turns with it.\n"); }));
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    EXPECT_FALSE(fs::exists(scratch / "ran"));
+    kill(first, SIGKILL);
+    finish(first);
+    EXPECT_THAT(finish(second, "other").out, ContainsRegex("row_sums .*x"));
+}
+
+TEST_F(Programs, ItsProcessesShareATurnWhichOneThatOutlivesItDoesNotKeep) {
+    const Finished tuned =
+        run(tune_with(2, "./app linger 2>said & until grep -qs lingering said; do sleep 0.1; done; ./app"));
+    EXPECT_THAT(tuned.out, ContainsRegex("row_sums .*x")) << tuned.err;
+    expect_sound_and_tidy();
+}
+
 TEST_F(Programs, CtrlCIsNotBlamedOnTheWinnersOfAProgramThatHandlesIt) {
     const Finished surveyed = interrupt(tune_with(1, "exec ./app linger"), "lingering");
     EXPECT_EQ(surveyed.status, 0) << surveyed.err;

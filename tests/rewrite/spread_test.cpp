@@ -81,6 +81,15 @@ TEST_F(Spread, RefusesLoopsWhoseIterationsNeedEachOther) {
             << cases[k].first;
 }
 
+TEST_F(Spread, RefusesALoopThatCarriesAValueInAVariableTemplate) {
+    const Derived derived(
+        "template <class T> __device__ T carried;" +
+            kernel_of("for (int c = 0; c < n; c++) { out[c] = carried<float>; carried<float> = in[c]; }"),
+        std::string(plain_call) + "\n[symbols]\n'carried<float>' = 0\n");
+    EXPECT_FALSE(derived.has("spread.loops"));
+    EXPECT_THAT(derived.notes(), ::testing::HasSubstr("carried"));
+}
+
 TEST_F(Spread, KeepsALoopWhoseListsAndConstReferencesOnlyRead) {
     const Derived derived("__device__ int twice(const int& of) { return 2 * of; }" + kernel_of(R"(
         const int end{twice(n)};

@@ -32,13 +32,22 @@ void weighted_rows(const float* x, const float* weights, float* sums, float gain
     sums[row] = gain * sum;
 }"""
 
+GridAndArgs = tuple[tuple[int], tuple[Any, ...]]
 
-def call_us(kernel: Callable[..., None], grid: tuple[int], args: tuple[Any, ...]) -> float:
+
+def call_us(kernel: Callable[..., None], calls: list[GridAndArgs]) -> float:
+    in_turn = calls * (CALLS // len(calls))
     cupy.cuda.Device().synchronize()
     start = time.perf_counter()
-    for _ in range(CALLS):
+    for grid, args in in_turn:
         kernel(grid, (256,), args)
-    return (time.perf_counter() - start) / CALLS * 1e6
+    return (time.perf_counter() - start) / len(in_turn) * 1e6
+
+
+def sums_of(kernel: Callable[..., None], grid: tuple[int], args: tuple[Any, ...]) -> Any:
+    args[2].fill(0)
+    kernel(grid, (256,), args)
+    return args[2].get()
 
 
 def main() -> int:
@@ -53,9 +62,21 @@ def main() -> int:
         db, budget = Path(folder) / "warptune.db", parser.parse_args().budget
         tuned = warptune.tune(original, (16,), (256,), args, budget=budget, db=db, progress=False).kernel
 
+    sized: list[GridAndArgs] = [
+        ((count // 256,), (x[:count], weights, args[2][:count], scalars[0], numpy.int32(count), scalars[2]))
+        for count in range(rows, rows - 4 * 256, -256)
+    ]
+    for call in sized:
+        numpy.testing.assert_allclose(sums_of(tuned, *call), sums_of(original, *call), rtol=1e-4)
+
+    cases: dict[str, list[GridAndArgs]] = {
+        "As tuned": [((16,), args)],
+        "Four sizes in turn": sized,
+        "The output inside an input": [((16,), (x, weights, x[0], *scalars))],
+    }
     table, extra_us = [], []
-    for name, given in [("As tuned", args), ("The output inside an input", (x, weights, x[0], *scalars))]:
-        pairs = [(call_us(original, (16,), given), call_us(tuned, (16,), given)) for _ in range(ROUNDS)]
+    for name, calls in cases.items():
+        pairs = [(call_us(original, calls), call_us(tuned, calls)) for _ in range(ROUNDS)]
         cupy_us, warptune_us = (statistics.median(times_us) for times_us in zip(*pairs, strict=True))
         extra_us.append(warptune_us - cupy_us)
         table.append([name, tuned.route, f"{cupy_us:.2f}", f"{warptune_us:.2f}", f"{extra_us[-1]:+.2f}"])

@@ -23,7 +23,8 @@ void TerminalObserver::on_warning(const std::string& text) {
 }
 
 void TerminalObserver::on_gpu_busy() {
-    std::fputs("Another warptune is using this GPU; taking turns with it.\n", stderr);
+    if (!has_told_of_turns_.test_and_set())
+        std::fputs("Another warptune is using this GPU; taking turns with it.\n", stderr);
 }
 
 bool TerminalObserver::stop_requested() {

@@ -1,6 +1,7 @@
 // Shows on standard error what the engine is doing, and lets Ctrl-C stop it.
 #pragma once
 
+#include <atomic>
 #include <csignal>
 #include <optional>
 
@@ -29,6 +30,7 @@ public:
 
 private:
     std::optional<ProgressDisplay> display_;
+    std::atomic_flag has_told_of_turns_;
     void (*usual_ctrl_c_)(int) = SIG_DFL;
 };
 

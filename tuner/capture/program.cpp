@@ -9,10 +9,12 @@
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "core/environment.hpp"
 #include "core/input_error.hpp"
 #include "core/stopwatch.hpp"
+#include "tuner/capture/gpu_turn.hpp"
 #include "tuner/capture/if_killed.hpp"
 #include "tuner/worker/worker.hpp"
 
@@ -40,6 +42,8 @@ std::vector<std::string> recording_environment(const UsersProgram& program,
     for (const auto& [name, value] : program.variables) values[name] = value;
     if (database) values[database_variable] = std::filesystem::absolute(*database).string();
     values[folder_variable] = std::filesystem::absolute(folder).string();
+    // A tuner within the program must not wait for the turn that the program has.
+    values[lock_folder_variable] = values[folder_variable];
     std::vector<std::string> entries;
     entries.reserve(values.size());
     for (const auto& [name, value] : values) entries.push_back(fmt::format("{}={}", name, value));
@@ -53,7 +57,7 @@ std::vector<char*> c_strings(std::vector<std::string>& texts) {
 }
 
 // Gives its status, as waitpid does.
-int run_to_its_end(const UsersProgram& program, std::vector<std::string> environment) {
+int run_to_its_end(const UsersProgram& program, std::vector<std::string> environment, GpuTurn& turn) {
     std::vector<std::string> words = program.words;
     program.on_running(true);
     posix_spawn_file_actions_t files;
@@ -66,7 +70,10 @@ int run_to_its_end(const UsersProgram& program, std::vector<std::string> environ
     int status = 0;
     if (error == 0) {
         const IfKilled ender = IfKilled::end_process(child);
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+        pid_t ended = 0;
+        while ((ended = waitpid(child, &status, WNOHANG)) == 0 && !turn.give_if_asked())
+            std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        while (ended == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
         }
     }
     posix_spawn_file_actions_destroy(&files);
@@ -145,10 +152,11 @@ ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& progr
         throw std::runtime_error(
             fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
     const Stopwatch stopwatch;
-    const int status = run_to_its_end(program, recording_environment(program, folder, database));
+    GpuTurn turn(program, folder);
+    const int status = run_to_its_end(program, recording_environment(program, folder, database), turn);
     ProgramRun run{.ending = status == 0 ? "" : wait_status_text(status),
                    .was_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT,
-                   .wall_s = stopwatch.elapsed_s()};
+                   .wall_s = stopwatch.elapsed_s() - turn.waited_s()};
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         const std::filesystem::path suffix = entry.path().extension();

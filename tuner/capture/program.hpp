@@ -15,13 +15,14 @@ struct UsersProgram {
     std::map<std::string, std::string> variables;  // of its environment, that preload the recorder
     std::filesystem::path nvrtc;                   // CUPTI is taken from the same toolkit
     std::function<void(bool)> on_running;          // told when it starts, and when it has ended
+    std::function<void()> on_gpu_busy;             // told when it must wait for another tuner
 };
 
 struct ProgramRun {
     Report report;       // of all its processes together
     std::string ending;  // "exit status 3"; empty if it succeeded
     bool was_interrupted = false;
-    double wall_s = 0;
+    double wall_s = 0;  // without its wait for a turn on the GPU
     std::vector<Compilation> compilations;
 };
 

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/jetson.hpp"
 #include "tuner/compile/pool.hpp"
@@ -35,14 +34,10 @@ DeviceInfo describe_device(CUdevice device) {
     const auto attribute = [&](CUdevice_attribute which) { return attribute_of(device, which); };
     std::array<char, 256> name{};
     std::size_t memory_bytes = 0;
-    CUuuid uuid{};
     int driver = 0;
     cuda().device_name(name.data(), static_cast<int>(name.size() - 1), device);
     cuda().device_memory(&memory_bytes, device);
-    (cuda().device_uuid ? cuda().device_uuid : cuda().card_uuid)(&uuid, device);
     cuda().version(&driver);
-    std::array<unsigned char, sizeof uuid> uuid_bytes{};
-    std::memcpy(uuid_bytes.data(), &uuid, sizeof uuid);
 
     const int arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                      attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
@@ -62,7 +57,7 @@ DeviceInfo describe_device(CUdevice device) {
                        .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)},
             .driver = driver,
             .power_mode = jetson_power_mode(),
-            .uuid = fmt::format("{:02x}", fmt::join(uuid_bytes, "")),
+            .uuid = uuid_of(device),
             .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
             .has_watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0};
 }

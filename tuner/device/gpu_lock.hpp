@@ -14,13 +14,16 @@
 
 namespace warptune {
 
-// A lock on a file that all users share. It is held for one request at a time, so tuners take turns, and
-// the system drops it if its holder dies. Where the file cannot be made, it locks nothing.
+inline constexpr const char* lock_folder_variable = "WARPTUNE_LOCK_DIR";
+
+// A lock on a file that all users share. It is held for one request or one run of a program at a time, so
+// tuners take turns, and the system drops it if its holder dies. Where the file cannot be made, it locks
+// nothing.
 class GpuLock {
 public:
     GpuLock(const std::string& uuid, std::function<void()> on_first_wait)
         : on_first_wait_(std::move(on_first_wait)) {
-        const char* folder = std::getenv("WARPTUNE_LOCK_DIR");
+        const char* folder = std::getenv(lock_folder_variable);
         const std::string file = std::string(folder ? folder : "/tmp") + "/warptune-gpu-" + uuid + ".lock";
         // In a shared folder, O_CREAT is refused on another user's file.
         descriptor_ = open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);

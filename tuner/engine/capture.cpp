@@ -14,7 +14,8 @@ capture::UsersProgram users_program(std::vector<std::string> words, CompilePool&
     return {.words = std::move(words),
             .variables = std::move(variables),
             .nvrtc = pool.info().library,
-            .on_running = [&observer](bool running) { observer.on_program_running(running); }};
+            .on_running = [&observer](bool running) { observer.on_program_running(running); },
+            .on_gpu_busy = [&observer] { observer.on_gpu_busy(); }};
 }
 
 capture::Capture capture_program(const CaptureRequest& request, const CompileLimits& limits,

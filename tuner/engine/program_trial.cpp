@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "core/environment.hpp"
 #include "core/input_error.hpp"
 #include "tuner/capture/record.hpp"
-#include "tuner/device/gpu_lock.hpp"
 #include "tuner/program/stored.hpp"
 #include "tuner/program/trial.hpp"
 
@@ -30,8 +28,6 @@ public:
         Observer& observer = trial_.observer;
         observer.on_capture_note(fmt::format("running {} to time it with and without the winners{}",
                                              result_.command.front(), is_for_energy() ? " for energy" : ""));
-        GpuLock lock(trial_.device.uuid, [&] { observer.on_gpu_busy(); });
-        const std::lock_guard turn(lock);
         try {
             return program::hold_trial(trial);
         } catch (const std::runtime_error&) {

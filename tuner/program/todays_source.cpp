@@ -44,8 +44,7 @@ void TodaysSource::require_same_overloads(std::string_view winners) const {
     if (!unit_) return;
     try {
         const WholeFile whole(*files_, extraction_of(origin_, origin_.readings[0]));
-        TokenStore store;
-        warptune::require_same_overloads(*unit_, whole.code, outline_file(whole.code, store), winners);
+        warptune::require_same_overloads(*unit_, whole.code, whole.outlines, winners);
     } catch (const InputError& error) {
         throw InputError(fmt::format("'{}' cannot stand beside its source: {}", name_, error.what()));
     }

@@ -5,8 +5,9 @@ namespace warptune {
 WholeFile::WholeFile(const SourceFiles& files, const Extraction& extraction)
     : context_{.files = files.set()},
       source(preprocess(files.set()->main_file(), extraction, context_)),
-      code(source.expanded) {
-    for (const Outline& outline : outline_file(code, context_.store)) {
+      code(source.expanded),
+      outlines(outline_file(code, context_.store)) {
+    for (const Outline& outline : outlines) {
         add(outline, {}, prefix_of(outline.scope));
         if (outline.kind == DeclarationKind::variable && outline.is_constexpr)
             constants.insert(constants.end(), outline.names.begin(), outline.names.end());

@@ -27,6 +27,7 @@ private:
 public:
     const Preprocessed source;
     const Code code;
+    const std::vector<Outline> outlines;
     std::vector<Defined> functions;
     std::vector<Defined> types;
     Tokens constants;  // the names of constexpr variables outside functions and classes

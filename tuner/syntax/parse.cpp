@@ -138,7 +138,8 @@ public:
         const std::vector<Cursor> all = children(clang_.getTranslationUnitCursor(unit_));
         const auto last =
             std::find_if(all.rbegin(), all.rend(), [&](Cursor one) { return name(one) == kernel_variable; });
-        Cursor kernel = last == all.rend() ? all.back() : *last;
+        if (last == all.rend()) return {.error = "it shows no kernel"};
+        Cursor kernel = *last;
         while (kernel.kind != clang::name_expression && !children(kernel).empty())
             kernel = children(kernel).back();
         if (add_function(clang_.getCursorReferenced(kernel)) == none)

@@ -79,12 +79,25 @@ void Recorder::note_failure(const std::exception& error) noexcept {
     save_report();
 }
 
+void Recorder::wait_for_turn(int device) const {
+    std::error_code error;
+    std::filesystem::create_symlink(uuid_of(device), folder_ / capture::wanted_gpu_link, error);
+    if (error && error != std::errc::file_exists) return;
+    while (!std::filesystem::is_symlink(folder_ / capture::given_gpu_link)) {
+        if (is_abandoned()) _exit(1);
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+}
+
 void Recorder::before_launches() {
     if (std::exchange(has_begun_, true)) return;
+    int device = 0;
+    cuda().context_device.unchecked(&device);
     {
         const std::lock_guard lock(report_mutex_);
-        cuda().context_device.unchecked(&report_.device);
+        report_.device = device;
     }
+    hooks::quietly([&] { wait_for_turn(device); });
     // By now the runtime has registered its own handler, which ends the context, and so runs after this one.
     static Recorder* const only = this;
     std::atexit([] { hooks::quietly([] { only->finish(); }); });

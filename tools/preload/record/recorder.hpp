@@ -39,6 +39,7 @@ private:
     int watch(const hooks::KernelLaunch& launch, const std::string& obstacle,
               const std::function<int()>& queue);
     int queue_timed(const hooks::KernelLaunch& launch, const std::function<int()>& queue);
+    void wait_for_turn(int device) const;
     void before_launches();
     void after_launches();
     void note_failure(const std::exception& error) noexcept;
