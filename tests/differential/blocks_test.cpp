@@ -118,6 +118,7 @@ __global__ void k(const unsigned* in, unsigned* out, int n) {
     {{11, 1, 1}, {96, 1, 1}},
     {{1, 1, 1}, {3, 1, 1}, {64, 1, 1}},
     {{{"items.spacing", 16}, {"items.count", 8}, {"args.restrict", true}},
+     {{"items.spacing", 16}, {"items.count", 16}, {"block.x", 64}},
      {{"items.spacing", 32}, {"items.count", 2}, {"block.x", 128}},
      {{"items.spacing", 16}, {"items.count", 2}, {"block.x", 32}, {"load.in", "ldg"}},
      {{"items.spacing", 16}, {"items.count", 2}, {"block.x", 256}}}};

@@ -102,10 +102,14 @@ private:
         for (const std::int64_t spacing : {16, 32}) {
             if (!may_have_taps(kernel_, spacing)) continue;
             offer_.add_value(knob::spacing, 0, spacing);
-            offer_.propose({Bottleneck::repeated_loads},
-                           {{knob::spacing, spacing}, {knob::items, 8}, {knob::restricted, true}});
+            for (const std::int64_t items : {8, 16})
+                offer_.propose({Bottleneck::repeated_loads},
+                               {{knob::spacing, spacing}, {knob::items, items}, {knob::restricted, true}});
         }
         if (!offer_.find(knob::spacing)) return;
+        // The more items share them, the fewer loads each needs. Wide accesses of bytes take as many.
+        offer_.add_value(knob::items, 1, 16);
+        offer_.require(fmt::format("{} < 16 or {} > 0 or {}", knob::items, knob::spacing, knob::adjacent));
         offer_.require(fmt::format("{0} == 0 or ({1} > 1 and not {2} and {3} > {0} and {3} % {0} == 0)",
                                    knob::spacing, knob::items, knob::adjacent, width(0)));
     }
