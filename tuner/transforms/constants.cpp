@@ -42,6 +42,10 @@ public:
             offer.allows("floats as constants", offer.bit_identical ? "they can change rounding" : ""))
             values.emplace_back("all");
         offer.add(knob::constants, values);
+        // With sizes unknown, so many spaced items share few loads, and can take ten seconds to compile.
+        if (offer.find(knob::spacing) && std::ranges::count(values, Value("integers")) > 0)
+            offer.require(fmt::format("{} != 'none' or {} == 0 or {} < 16", knob::constants, knob::spacing,
+                                      knob::items));
     }
 
     void apply(const Scope& values, VariantDraft& draft) const override {
