@@ -67,12 +67,17 @@ def _device_place(array: Any) -> Place:
 
 
 class _Kinds(dict[type, Kind]):
+    # CuPy's array type and its get_current_stream, once an array of it has been seen.
+    cupy_array: Any = None
+    cupy_stream: Any = None
+
     def add(self, array: Any) -> Kind:
         cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
         if cupy and isinstance(array, cupy.ndarray):
             if int(cupy.__version__.split(".")[0]) < 13:
                 raise InputError(f"it is an array of CuPy {cupy.__version__}, and 13 or later is needed")
-            current = cupy.cuda.get_current_stream
+            current = self.cupy_stream = cupy.cuda.get_current_stream
+            self.cupy_array = cupy.ndarray
             kind = Kind(_cupy_place, lambda _, device: current(device).ptr)
         elif torch and isinstance(array, torch.Tensor):
             # The handle of torch.cuda.current_stream(), which itself takes microseconds.

@@ -90,8 +90,21 @@ class Kernel:
             raise wrong_count(self.answer.name, self._parameters, values)
         # A pool's arrays share an allocation, so the driver could not tell the library their lengths.
         lengths: list[int] = []
+        cupy_array, own_device = kinds.cupy_array, self.device
         for index, name, offset_bytes, element_bytes in self._pointers:
             array = values[index]
+            # The usual array is read in line, since a call of `place` costs half a microsecond on a slow host.
+            if (
+                type(array) is cupy_array
+                and element_bytes
+                and array._c_contiguous
+                and (data := array.data).device_id == own_device
+            ):
+                values[index] = data.ptr
+                lengths += name, (offset_bytes + array.nbytes) // element_bytes
+                if stream is None:
+                    stream = kinds.cupy_stream(own_device).ptr
+                continue
             if array is None or type(array) is int:
                 values[index] = array or 0
                 continue
@@ -104,7 +117,7 @@ class Kernel:
                 values[index], size_bytes, device = kind.place(array)
             except InputError as error:
                 raise self._parameters[index].refusal(str(error)) from None
-            if device == self.device:
+            if device == own_device:
                 if stream is None:
                     stream = kind.stream(array, device)
             elif not size_bytes:

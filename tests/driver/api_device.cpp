@@ -43,8 +43,8 @@ std::size_t device_attribute(CUdevice_attribute attribute, CUdevice device) {
         case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return optin_shared_limit_bytes;
         case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
         case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR:
-        case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY:
-        case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 64 << 10;
+        case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY: return 64 << 10;
+        case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 16 << 10;  // read twice over before each timed launch
         case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH: return max_texels;
         case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: return texture_alignment_bytes;
         case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: return settings().driver_version >= 11020;

@@ -90,8 +90,9 @@ Handler lanewise(Function) {
         const Mode mode = step.mode;
         Lanes& out = warp.registers[step.out[0]];
         const auto over = [&](const auto&... in) {
-            for_each_lane(lanes,
-                          [&](int lane) { out[lane] = static_cast<Word>(Function{}(mode, in[lane]...)); });
+            const auto set = [&](int lane) { out[lane] = static_cast<Word>(Function{}(mode, in[lane]...)); };
+            if (lanes != ~Mask{0}) return for_each_lane(lanes, set);
+            for (int lane = 0; lane < warp_size; lane++) set(lane);
         };
         const auto in = [&](int i) -> const Lanes& { return warp.registers[step.in[i]]; };
         if constexpr (std::is_invocable_v<Function, Mode, Word>) {
