@@ -42,6 +42,20 @@ struct Transposed {
     }
 };
 
+// The same where the rows are the pixels of an image of that width, and each square of them is stored column
+// by column.
+template <class Stored, class Index, Index Rows, Index Columns, Index Width, Index Side>
+struct InSquares {
+    Stored stored;
+
+    __device__ __forceinline__ auto operator[](Index index) const -> decltype(stored[index]) {
+        const Index row = index / Columns < Rows ? index / Columns : Rows - 1;
+        const Index x = row % Width, y = row / Width;
+        const Index square = y / Side * (Width / Side) + x / Side;
+        return stored[(square * Columns + index % Columns) * (Side * Side) + y % Side * Side + x % Side];
+    }
+};
+
 // Room for one value, which lasts to the end of the expression that reads it. The value is constructed there,
 // since its type's operator= may do anything.
 template <class T>

@@ -48,6 +48,29 @@ last = "rows - 1"
     }
 };
 
+// The last row of blocks overhangs the image.
+TEST_F(Features, ATableForEachPixelIsStoredInSquares) {
+    scratch.write("k.cu", R"(__global__ void k(const int* level, const int* table, int* image) {
+    const unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
+    const unsigned pixel = y * gridDim.x * blockDim.x + blockIdx.x * blockDim.x + threadIdx.x;
+    if (y < HEIGHT) image[pixel] = table[pixel * 11 + level[pixel]];
+})");
+    scratch.write("p.toml", fmt::format(R"toml(source = "k.cu"
+kernel = "k"
+sizes = {{ width = {0}, height = {1} }}
+options = ["-DHEIGHT={1}"]
+launch = {{ grid = ["width // 8", "ceil_div(height, 8)"], block = [8, 8] }}
+[args]
+level = {{ shape = ["width * height"], fill = "(i % width // 3 + i // width // 2) % 11" }}
+table = {{ shape = ["width * height", 11], fill = "i" }}
+image = {{ shape = ["width * height"] }}
+)toml",
+                                        on_gpu ? 2040 : 24, on_gpu ? 1020 : 20));
+    // Only a variant that gave the original's output has a time.
+    EXPECT_THAT(run({"tune", "p.toml", "--budget", "8"}).out,
+                ::testing::ContainsRegex("squares: [0-9.]+ re-laid"));
+}
+
 TEST_F(Features, EveryVariantVerifiesAndTheTwoWinnersStayApart) {
     write_columns();
     const nlohmann::json result = tune({"--budget", "all"});

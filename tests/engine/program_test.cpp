@@ -88,6 +88,7 @@ TEST(KernelChoice, CoversTheTimeAndFavoursWhatCouldGain) {
 struct MadeUpProgram {
     std::vector<std::uint64_t> tuned_us;  // by kernel; 0 if no launch passes its winner's checks
     std::uint64_t launches = 1;           // of each
+    std::uint64_t original_us = 100;
     bool is_graph = false;
     bool are_new = true;
     std::uint64_t neighbour_loses_us = 0;
@@ -102,7 +103,7 @@ struct MadeUpProgram {
         for (std::size_t index = 0; index < tuned_us.size(); index++) {
             const bool replaced = with_winners && !withdrawn.contains(index) && tuned_us[index] != 0;
             times.kernels.push_back({std::to_string(index), "", launches, replaced ? launches : 0,
-                                     1000 * (replaced ? tuned_us[index] : 100),
+                                     1000 * (replaced ? tuned_us[index] : original_us),
                                      replaced && !is_graph ? launches : 0});
             any = any || replaced;
         }
@@ -142,6 +143,18 @@ TEST(ProgramTrial, WithdrawsWhatSavesLessThanItCostsTheHost) {
     EXPECT_THAT(program.withdrawn, ElementsAre(Pair(1, HasSubstr("saves less than it costs"))));
     MadeUpProgram graph{.tuned_us = {95}, .launches = 20, .is_graph = true};
     EXPECT_TRUE(graph.verdict().kernels[0].is_replaced);
+}
+
+TEST(ProgramTrial, WarnsWhereTheHostMaySetThePace) {
+    const auto warnings = [](std::uint64_t each_us, bool is_graph) {
+        return MadeUpProgram{
+            .tuned_us = {2000 * each_us}, .launches = 2000, .original_us = 40'000, .is_graph = is_graph}
+            .verdict()
+            .warnings;
+    };
+    EXPECT_THAT(warnings(4, false), ElementsAre(HasSubstr("4.05 us of work for each launch")));
+    EXPECT_THAT(warnings(4, true), ElementsAre());
+    EXPECT_THAT(warnings(9, false), ElementsAre());
 }
 
 TEST(ProgramTrial, KeepsAnEarlierCommandsWinnerUnlessItLoses) {

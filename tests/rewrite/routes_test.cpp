@@ -160,6 +160,22 @@ TEST(Routes, ItemsOfAWholeTileHaveNoBranchBetweenThem) {
                 ::testing::HasSubstr(std::string(scale_source.substr(scale_source.find('{')))));
 }
 
+TEST(Routes, SquaresNeedAThreadForEachRowAndSidesThatTheyDivide) {
+    const auto has_squares = [](int rows, int width) {
+        const Derived derived(scale_source, fmt::format("launch = {{ grid = [1, 2], block = [{}, 8] }}\n"
+                                                        "args = {{ in = {{ shape = [{}, 5], fill = 1 }}, "
+                                                        "out = {{ shape = [512] }}, n = 8 }}",
+                                                        width, rows));
+        const std::vector<Knob>& knobs = derived.generator.space().knobs();
+        const auto layout = std::ranges::find(knobs, "layout.in", &Knob::name);
+        return layout != knobs.end() && std::ranges::count(layout->values, Value("squares")) > 0;
+    };
+    EXPECT_TRUE(has_squares(8 * 12, 8));
+    EXPECT_FALSE(has_squares(8 * 14, 8));
+    EXPECT_FALSE(has_squares(6 * 12, 6));
+    EXPECT_FALSE(has_squares(8 * 20, 8));
+}
+
 TEST(Routes, ItemsAsFarApartAsTheTapsShareTheirLoads) {
     const Derived derived(R"(__global__ void k(float* in, float* out, int n) {
     const size_t i = blockIdx.x * blockDim.x + threadIdx.x;

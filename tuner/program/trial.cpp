@@ -16,6 +16,9 @@ constexpr double least_speedup = 1.01;
 constexpr double most_slowdown = 1.02;
 // What `run` may add to the host's time for a launch, which the GPU's times do not show.
 constexpr double routing_us = 0.5;
+// What a slow host takes to make a launch, and the fewest launches at which that is more than its start-up.
+constexpr double slow_launch_us = 6;
+constexpr double many_launches = 1000;
 
 struct Tally {
     double launches = 0;
@@ -85,6 +88,13 @@ public:
         if (total && total->launches_differ)
             verdict.warnings.emplace_back(
                 "the number of launches differs from run to run, so each time is scaled to the same number");
+        if (total && total->routed_launches >= many_launches &&
+            total->tuned_us.value < slow_launch_us * total->routed_launches)
+            verdict.warnings.push_back(fmt::format(
+                "the winners leave the GPU {} of work for each launch, and a host can take {} to make one, "
+                "so "
+                "the program's own clock may show less gain; a CUDA graph has no such limit",
+                time_text(total->tuned_us.value / total->routed_launches), time_text(slow_launch_us)));
         return verdict;
     }
 

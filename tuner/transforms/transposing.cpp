@@ -1,5 +1,5 @@
-// Stores a read-only array with its last dimension slowest. That is legal where every read of it goes through
-// an accessor, which finds the element's new place.
+// Stores a read-only array with its last dimension slowest, as a whole or within squares of pixels. That is
+// legal where every read of it goes through an accessor, which finds the element's new place.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +11,9 @@
 
 namespace warptune {
 namespace {
+
+// A square spans fewer columns than a line of as many pixels, where neighbours pick much the same.
+constexpr std::int64_t square_side = 4;
 
 class Transpose final : public Transform {
 public:
@@ -39,7 +42,11 @@ public:
             const bool may_be_shared = load->values.back() == Value("shared");
             if (!offer.allows(fmt::format("transposing for '{}'", name), why_not(pointer))) continue;
             offer.add(knob::layout(name), {"as_written", "transposed"});
-            const std::string transposed = fmt::format("{} == 'transposed'", knob::layout(name));
+            std::string transposed = fmt::format("{} == 'transposed'", knob::layout(name));
+            if (image_width(pointer.buffer)) {
+                offer_squares(offer, knob::layout(name));
+                transposed = fmt::format("{} in ['transposed', 'squares']", knob::layout(name));
+            }
             offer.is_relaid =
                 Expression::parse("others or " + transposed).replace({{"others", offer.is_relaid}});
             if (may_be_shared)
@@ -48,13 +55,39 @@ public:
     }
 
     void apply(const Scope& values, VariantDraft& draft) const override {
-        for (const KnownPointer& pointer : kernel_.pointers)
-            if (chosen(values, knob::layout(pointer.buffer.name), "") == Value("transposed") &&
-                why_not(pointer).empty())
-                transpose(pointer, draft);
+        for (const KnownPointer& pointer : kernel_.pointers) {
+            const Value layout = chosen(values, knob::layout(pointer.buffer.name), "");
+            const auto width = layout == Value("squares") ? image_width(pointer.buffer) : std::nullopt;
+            if ((layout == Value("transposed") || width) && why_not(pointer).empty())
+                transpose(pointer, width, draft);
+        }
     }
 
 private:
+    // A warp's threads then cover two whole squares.
+    static void offer_squares(Offer& offer, const std::string& layout) {
+        offer.add_value(layout, "as_written", "squares");
+        for (const std::int64_t items : {4, 1})
+            offer.propose({Bottleneck::uncoalesced}, {{layout, "squares"},
+                                                      {knob::block[0], 2 * square_side},
+                                                      {knob::block[1], 4 * square_side},
+                                                      {knob::items, items}});
+    }
+
+    // Where the launch has a thread for each row, those are taken for an image's pixels. A wrong guess costs
+    // only speed.
+    std::optional<std::int64_t> image_width(const Buffer& buffer) const {
+        const Call& call = kernel_.call;
+        if (buffer.shape.empty()) return std::nullopt;
+        const Geometry launch = evaluate(call.launch, call.sizes);
+        const std::int64_t rows = length(buffer, call.sizes) / buffer.shape.back().evaluate_int(call.sizes);
+        const std::int64_t width = std::int64_t{launch.grid[0]} * launch.block[0], height = rows / width;
+        const bool fits =
+            rows % width == 0 && (height + launch.block[1] - 1) / launch.block[1] == launch.grid[1];
+        if (!fits || width % square_side != 0 || height % square_side != 0) return std::nullopt;
+        return width;
+    }
+
     std::string why_shape_stays(const KnownPointer& pointer) const {
         const Buffer& buffer = pointer.buffer;
         const Scope& sizes = kernel_.call.sizes;
@@ -77,20 +110,30 @@ private:
         return pointer.is_exposed ? "the kernel may use its address, which a copy does not have" : "";
     }
 
-    void transpose(const KnownPointer& pointer, VariantDraft& draft) const {
+    // In squares, if the image's width is given.
+    void transpose(const KnownPointer& pointer, std::optional<std::int64_t> width,
+                   VariantDraft& draft) const {
         const Call& call = kernel_.call;
         const Buffer& buffer = pointer.buffer;
         const std::int64_t count = length(buffer, call.sizes);
         const std::int64_t columns = buffer.shape.back().evaluate_int(call.sizes);
-        LayoutSpec spec{.name = pointer.stem + "_transposed",
+        const std::string index =
+            width ? fmt::format(
+                        "((row // {0} // {1} * {2} + row % {0} // {1}) * {3} + column) * {1} * {1}"
+                        " + row // {0} % {1} * {1} + row % {1}",
+                        *width, square_side, *width / square_side, columns)
+                  : fmt::format("column * {} + row", count / columns);
+        LayoutSpec spec{.name = pointer.stem + (width ? "_squares" : "_transposed"),
                         .buffer = buffer.name,
-                        .index = Expression::parse(fmt::format("column * {} + row", count / columns))};
+                        .index = Expression::parse(index)};
         draft.variant.layouts.push_back(layout_source(spec, call, {}, as_replacements(call.sizes)));
         assume_equal(draft.variant.route, length_of(buffer), Expression(count));
 
         Accessor& accessor = draft.accessor_of(pointer);
-        accessor.type = fmt::format("warptune::Transposed<{}, {}, {}, {}>", accessor.type,
-                                    count >> 32 ? "size_t" : "unsigned", count / columns, columns);
+        const std::string shape = fmt::format("{}, {}, {}, {}", accessor.type,
+                                              count >> 32 ? "size_t" : "unsigned", count / columns, columns);
+        accessor.type = width ? fmt::format("warptune::InSquares<{}, {}, {}>", shape, *width, square_side)
+                              : fmt::format("warptune::Transposed<{}>", shape);
         accessor.strategy.clear();
         accessor.braces++;
     }
