@@ -140,6 +140,16 @@ TEST_F(Programs, AllItsProcessesWaitWhileAnotherTunersProgramHasTheGpu) {
     EXPECT_THAT(finish(second, "other").out, ContainsRegex("row_sums .*x"));
 }
 
+// Or a time limit of its own could end a run, and the winners would be blamed.
+TEST_F(Programs, OnceItsGpuIsKnownItIsNotStartedBeforeItsTurn) {
+    const char* another_tuner = "flock warptune-gpu-*.lock sh -c 'cp runs before; sleep 1; cp runs after' &";
+    const Finished tuned = run(tune_with(3, fmt::format("{} ./app", another_tuner)));
+    EXPECT_THAT(tuned.out, ContainsRegex("row_sums .*x")) << tuned.err;
+    expect_sound_and_tidy();
+    EXPECT_EQ(read_bytes(scratch / "after"), read_bytes(scratch / "before"));
+    EXPECT_THAT(read_bytes(scratch / "after"), Not(IsEmpty()));
+}
+
 TEST_F(Programs, ItsProcessesShareATurnWhichOneThatOutlivesItDoesNotKeep) {
     const Finished tuned =
         run(tune_with(2, "./app linger 2>said & until grep -qs lingering said; do sleep 0.1; done; ./app"));

@@ -193,6 +193,16 @@ TEST(Routes, ItemsAsFarApartAsTheTapsShareTheirLoads) {
     };
     EXPECT_LT(code_bytes(16), code_bytes(0) * 3 / 4);
     EXPECT_FALSE(Derived(scale_source).has("items.spacing"));
+
+    const Space& space = derived.generator.space();
+    const auto has_16_items = [&](Scope values) {
+        values["items.count"] = 16;
+        values.merge(space.values(Config(space.knobs().size(), 0)));
+        return space.contains(space.find(values).value());
+    };
+    EXPECT_TRUE(has_16_items({{"items.spacing", 16}, {"args.constants", "integers"}}));
+    EXPECT_FALSE(has_16_items({{"items.spacing", 16}}));
+    EXPECT_FALSE(has_16_items({{"items.adjacent", true}, {"args.constants", "integers"}}));
 }
 
 TEST(Routes, ATemplatesBuiltInsAreNotLoadedFromMemory) {

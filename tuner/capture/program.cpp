@@ -70,10 +70,9 @@ int run_to_its_end(const UsersProgram& program, std::vector<std::string> environ
     int status = 0;
     if (error == 0) {
         const IfKilled ender = IfKilled::end_process(child);
-        pid_t ended = 0;
-        while ((ended = waitpid(child, &status, WNOHANG)) == 0 && !turn.give_if_asked())
+        while (waitpid(child, &status, WNOHANG) == 0) {
+            turn.give_if_asked();
             std::this_thread::sleep_for(std::chrono::milliseconds(2));
-        while (ended == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
         }
     }
     posix_spawn_file_actions_destroy(&files);
@@ -151,8 +150,8 @@ ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& progr
     if (!(std::ofstream(folder / request_file) << to_text(request) << std::flush))
         throw std::runtime_error(
             fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
-    const Stopwatch stopwatch;
     GpuTurn turn(program, folder);
+    const Stopwatch stopwatch;
     const int status = run_to_its_end(program, recording_environment(program, folder, database), turn);
     ProgramRun run{.ending = status == 0 ? "" : wait_status_text(status),
                    .was_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT,

@@ -16,6 +16,7 @@ struct UsersProgram {
     std::filesystem::path nvrtc;                   // CUPTI is taken from the same toolkit
     std::function<void(bool)> on_running;          // told when it starts, and when it has ended
     std::function<void()> on_gpu_busy;             // told when it must wait for another tuner
+    std::string gpu_uuid;                          // of its first launch, once that is known
 };
 
 struct ProgramRun {

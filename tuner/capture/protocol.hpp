@@ -20,10 +20,9 @@ inline constexpr const char* cupti_variable = "WARPTUNE_LIBCUPTI";
 inline constexpr const char* request_file = "request.json";
 // Made by a process that the recorder ends. Those that a script starts later are ended too.
 inline constexpr const char* stop_file = "stopped";
-// Before its first launch, a process makes the one link, whose target is its GPU's UUID, and waits for the
-// other. The command renames the first once no other tuner is using that GPU.
+// Before its first launch, a process makes this link, whose target is its GPU's UUID, and waits. The command
+// removes it once no other tuner is using that GPU.
 inline constexpr const char* wanted_gpu_link = "wanted-gpu";
-inline constexpr const char* given_gpu_link = "given-gpu";
 // Every process that starts CUDA writes a Report, named by its id, and one more for each launch that it
 // takes.
 inline constexpr const char* report_suffix = ".report";

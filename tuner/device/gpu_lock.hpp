@@ -37,9 +37,14 @@ public:
         if (descriptor_ >= 0) close(descriptor_);
     }
 
-    void lock() {
-        if (descriptor_ < 0 || flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
+    bool try_lock() {
+        if (descriptor_ < 0 || flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return true;
         if (const auto tell = std::exchange(on_first_wait_, nullptr)) tell();
+        return false;
+    }
+    void lock() {
+        if (try_lock()) return;
         while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
         }
     }

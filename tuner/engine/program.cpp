@@ -113,6 +113,7 @@ private:
                                                  survey_.device, list.why_none.empty() ? "" : ": ",
                                                  list.why_none));
         device_ = list.devices[survey_.device];
+        program_.gpu_uuid = device_.uuid;
         result_.device = device_.device;
         result_.objective = request_.objective;
         require_compatible(pool_->info(), device_);

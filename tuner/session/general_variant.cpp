@@ -35,6 +35,14 @@ void add_with_multipliers(const Space& space, std::vector<Config>& configs) {
     }
 }
 
+// Sixteen spaced items come only with constants.
+Config with_fewer_items(const Space& space, const Config& config) {
+    Scope values = space.values(config);
+    if (!values.contains(knob::spacing) || !values.at(knob::spacing).truthy()) return config;
+    values[knob::items] = std::min<std::int64_t>(values.at(knob::items).as_int(), 8);
+    return space.find(values).value_or(config);
+}
+
 }  // namespace
 
 std::optional<Config> general_variant(const Tools& tools, const Variant& winner, const Config& config,
@@ -53,7 +61,8 @@ std::optional<Config> general_variant(const Tools& tools, const Variant& winner,
     }
 
     // A search that has learnt that constants pay seldom tries its best without them.
-    std::vector<Config> nearby = tools.bench.measurable(tools.generator.space()).neighbours(config);
+    std::vector<Config> nearby = tools.bench.measurable(tools.generator.space())
+                                     .neighbours(with_fewer_items(tools.generator.space(), config));
     std::erase_if(nearby, [&](const Config& other) { return !can_stand_in(tools.generator, other, winner); });
     add_with_multipliers(tools.bench.measurable(tools.generator.space()), nearby);
     std::erase_if(nearby, [&](const Config& other) { return std::ranges::count(rejected, other) > 0; });

@@ -23,7 +23,7 @@ Rewriter::Rewriter(const Problem& problem, const Original& original, const Targe
     if (!offer_.allows("all derived knobs", survey.why_not_at_all)) return;
     offer_.must_round_alike = must_round_alike(*survey.conduct, original.bound.call);
     for (const auto& transform : survey.transforms) transform->offer(offer_);
-    offer_.require_holds();
+    offer_.finish();
     offer_.allows("the knobs that need the kernel's syntax tree", survey.kernel->why_no_graph);
 }
 

@@ -107,9 +107,8 @@ private:
                                {{knob::spacing, spacing}, {knob::items, items}, {knob::restricted, true}});
         }
         if (!offer_.find(knob::spacing)) return;
-        // The more items share them, the fewer loads each needs. Wide accesses of bytes take as many.
-        offer_.add_value(knob::items, 1, 16);
-        offer_.require(fmt::format("{} < 16 or {} > 0 or {}", knob::items, knob::spacing, knob::adjacent));
+        // The more items share them, the fewer loads each needs.
+        offer_.allow_16_items(fmt::format("{} > 0", knob::spacing));
         offer_.require(fmt::format("{0} == 0 or ({1} > 1 and not {2} and {3} > {0} and {3} % {0} == 0)",
                                    knob::spacing, knob::items, knob::adjacent, width(0)));
     }

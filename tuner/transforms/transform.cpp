@@ -1,6 +1,7 @@
 #include "tuner/transforms/transform.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -66,7 +67,12 @@ void Offer::require(const std::string& condition) {
     constraints.push_back(Expression::parse(condition));
 }
 
-void Offer::require_holds() {
+void Offer::finish() {
+    if (!many_items_if.empty()) {
+        add_value(knob::items, 1, 16);
+        require(
+            fmt::format("{} or {} < 16", fmt::join(std::exchange(many_items_if, {}), " or "), knob::items));
+    }
     for (const auto& [condition, name] : std::exchange(holds, {}))
         for (const Knob& one : knobs)
             if (name.ends_with('.') ? one.name.starts_with(name) : one.name == name)

@@ -31,6 +31,7 @@ struct Offer {
     std::vector<std::string> notes;
     std::vector<Proposal> proposals;
     std::vector<std::pair<std::string, std::string>> holds;
+    std::vector<std::string> many_items_if;
     bool may_round_otherwise = false;
 
     // Notes the reason, if there is one.
@@ -49,8 +50,10 @@ struct Offer {
     // While the condition is true, the knob stays at its first value, though it may be offered only later. A
     // name that ends in a dot stands for all that begin so.
     void hold(const std::string& condition, const std::string& name) { holds.emplace_back(condition, name); }
-    // Makes constraints of those, once all knobs are there.
-    void require_holds();
+    // A thread may have 16 items where this condition is true, or another that was given.
+    void allow_16_items(const std::string& condition) { many_items_if.push_back(condition); }
+    // Makes constraints of both, once all knobs are there.
+    void finish();
     // A knob that promises something of these pointers, which does nothing for one that has a load strategy.
     void add_promise(const std::string& name, const std::vector<const KnownPointer*>& pointers);
 };

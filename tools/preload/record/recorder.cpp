@@ -82,8 +82,7 @@ void Recorder::note_failure(const std::exception& error) noexcept {
 void Recorder::wait_for_turn(int device) const {
     std::error_code error;
     std::filesystem::create_symlink(uuid_of(device), folder_ / capture::wanted_gpu_link, error);
-    if (error && error != std::errc::file_exists) return;
-    while (!std::filesystem::is_symlink(folder_ / capture::given_gpu_link)) {
+    while (std::filesystem::is_symlink(folder_ / capture::wanted_gpu_link)) {
         if (is_abandoned()) _exit(1);
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }

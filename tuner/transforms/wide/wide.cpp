@@ -150,10 +150,7 @@ public:
         }
         offer.add(knob::wide, {false, true});
         offer.require(fmt::format("not {} or ({})", knob::wide, needs));
-        if (most == byte_items && !offer.find(knob::spacing)) {
-            offer.add_value(knob::items, 1, std::int64_t{most});
-            offer.require(fmt::format("{} or {} < {}", knob::wide, knob::items, most));
-        }
+        if (most == byte_items) offer.allow_16_items(knob::wide);
         propose(offer, start);
     }
 
