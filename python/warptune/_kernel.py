@@ -93,7 +93,7 @@ class Kernel:
         cupy_array, own_device = kinds.cupy_array, self.device
         for index, name, offset_bytes, element_bytes in self._pointers:
             array = values[index]
-            # The usual array is read in line, since a call of `place` costs half a microsecond on a slow host.
+            # The usual array is read in line: a call of `place` costs half a microsecond on a slow host.
             if (
                 type(array) is cupy_array
                 and element_bytes

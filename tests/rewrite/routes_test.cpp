@@ -181,7 +181,7 @@ TEST(Routes, ItemsAsFarApartAsTheTapsShareTheirLoads) {
     const size_t i = blockIdx.x * blockDim.x + threadIdx.x;
     float sum = 0;
     for (int tap = 0; tap < 16; tap++) sum += in[(i + 16 * tap) % (1 << 20)];
-    out[i] = sum;
+    out[i] = sum + n;
 })");
     // The assembler merges the loads, so only the machine code shows it.
     const auto code_bytes = [&](int spacing) {
