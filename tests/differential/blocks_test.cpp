@@ -123,6 +123,13 @@ __global__ void k(const unsigned* in, unsigned* out, int n) {
      {{"items.spacing", 16}, {"items.count", 2}, {"block.x", 32}, {"load.in", "ldg"}},
      {{"items.spacing", 16}, {"items.count", 2}, {"block.x", 256}}}};
 
+// Here a thread's 16 items lie in one of its blocks.
+const Sample spaced_within_a_block{
+    spaced_taps.source,
+    {{5, 1, 1}, {256, 1, 1}},
+    {{1, 1, 1}, {19, 1, 1}},
+    {{{"items.spacing", 16}, {"items.count", 16}, {"block.x", 128}, {"args.restrict", true}}}};
+
 const Sample spaced_in_one_pass{
     R"(
 __global__ void k(const unsigned* in, unsigned* out, int n) {
@@ -239,6 +246,7 @@ TEST_F(Blocks, BlocksSmallerThanAWarp) {
 
 TEST_F(Blocks, SpacedItemsRunEachThreadOnce) {
     expect_same_output(spaced_taps);
+    expect_same_output(spaced_within_a_block);
 }
 
 TEST_F(Blocks, SoDoThoseOfAGridStrideLoopInOnePass) {

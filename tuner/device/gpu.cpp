@@ -1,7 +1,6 @@
 #include "tuner/device/gpu.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 

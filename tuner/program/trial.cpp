@@ -92,8 +92,7 @@ public:
             total->tuned_us.value < slow_launch_us * total->routed_launches)
             verdict.warnings.push_back(fmt::format(
                 "the winners leave the GPU {} of work for each launch, and a host can take {} to make one, "
-                "so "
-                "the program's own clock may show less gain; a CUDA graph has no such limit",
+                "so the program's own clock may show less gain; a CUDA graph has no such limit",
                 time_text(total->tuned_us.value / total->routed_launches), time_text(slow_launch_us)));
         return verdict;
     }

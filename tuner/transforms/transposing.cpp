@@ -78,7 +78,6 @@ private:
     // only speed.
     std::optional<std::int64_t> image_width(const Buffer& buffer) const {
         const Call& call = kernel_.call;
-        if (buffer.shape.empty()) return std::nullopt;
         const Geometry launch = evaluate(call.launch, call.sizes);
         const std::int64_t rows = length(buffer, call.sizes) / buffer.shape.back().evaluate_int(call.sizes);
         const std::int64_t width = std::int64_t{launch.grid[0]} * launch.block[0], height = rows / width;
