@@ -22,6 +22,7 @@ struct Sample {
     std::vector<std::array<unsigned, 3>> other_grids;
     std::vector<Scope> winners;
     unsigned n_per_8_threads = 7;
+    std::vector<std::size_t> in_shape{buffer_words};
 };
 
 Scope merged_blocks(const char* how, int count, Scope others = {}) {
@@ -156,6 +157,21 @@ __global__ void k(const unsigned* in, unsigned* out, int n) {
     {{2, 1, 1}},
     {merged_blocks("interleaved", 4), merged_blocks("in_turn", 2)}};
 
+// On the other grids the image has another width than the one that the squares were cut for, and a read
+// strays into the next pixel's row.
+const Sample table_for_each_pixel{
+    R"(
+__global__ void k(const unsigned* in, unsigned* out, int n) {
+    const unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
+    const unsigned pixel = (y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+    if (pixel < n) out[pixel] = in[pixel * 8 + pixel * pixel % 13];
+})",
+    {{8, 8, 1}, {8, 8, 1}},
+    {{3, 5, 1}, {15, 4, 1}},
+    {{{"layout.in", "squares"}}, {{"layout.in", "squares"}, {"load.in", "texture"}}},
+    7,
+    {buffer_words / 8, 8}};
+
 std::string as_argument(const auto& value) {
     return {reinterpret_cast<const char*>(&value), sizeof value};
 }
@@ -171,9 +187,9 @@ protected:
         std::ofstream(folder / "k.cu") << tested.source;
         std::ofstream(folder / "k.toml") << fmt::format(
             "source = 'k.cu'\nkernel = 'k'\nlaunch = {{ grid = {0}, block = {1}, shared_bytes = {2} }}\n"
-            "args = {{ in = {{ shape = [{3}], fill = 'i' }}, out = {{ shape = [{3}] }}, n = 1000 }}\n{4}",
+            "args = {{ in = {{ shape = {5}, fill = 'i' }}, out = {{ shape = [{3}] }}, n = 1000 }}\n{4}",
             tested.tuned.grid, tested.tuned.block, tested.tuned.shared_bytes, buffer_words,
-            has_table ? "symbols = { curve = { fill = 1 } }" : "");
+            has_table ? "symbols = { curve = { fill = 1 } }" : "", tested.in_shape);
         const Generator generator(load_problem(folder / "k.toml"), harness->gpu().info().target,
                                   harness->compiler());
         const Space& space = generator.space();
@@ -195,16 +211,16 @@ protected:
             ASSERT_EQ(winner.why_not, "");
             EXPECT_EQ(winner.plan().routes[0].steps[0].carveout_percent.has_value(),
                       values.contains("launch.carveout") && values.at("launch.carveout") != Value("default"));
-            compare(tested, kernel, original, *load_from_library(winner));
+            compare(tested, kernel, original, winner.plan(), *load_from_library(winner));
             if (platform().on_gpu() || std::getenv("WARPTUNE_DIFFERENTIAL_EXPORTS") ||
                 (exports_first && k == 0))
-                compare(tested, kernel, original, *build_export(*harness, winner));
+                compare(tested, kernel, original, winner.plan(), *build_export(*harness, winner));
         }
     }
 
 private:
     void compare(const Sample& tested, const RandomKernel& kernel, const PristineKernel& original,
-                 Runner& runner) {
+                 const Plan& plan, Runner& runner) {
         std::vector<std::array<unsigned, 3>> grids = tested.other_grids;
         grids.push_back(tested.tuned.grid);
         for (const std::array<unsigned, 3>& grid : grids) {
@@ -222,7 +238,7 @@ private:
                 call.symbols[table.name] = random_bytes(dice_, table.words * sizeof(unsigned));
             original.launch(call);
             call.arguments[1] = as_argument(got.get());
-            EXPECT_EQ(runner.launch(call), "tuned");
+            EXPECT_EQ(convert_and_launch(runner, plan, call), "tuned");
             const std::string output = download(wanted.get(), zeros.size());
             EXPECT_TRUE(output != zeros && download(got.get(), zeros.size()) == output)
                 << fmt::format("through the {}, on the grid {}", runner.name(), grid);
@@ -251,6 +267,10 @@ TEST_F(Blocks, SpacedItemsRunEachThreadOnce) {
 
 TEST_F(Blocks, SoDoThoseOfAGridStrideLoopInOnePass) {
     expect_same_output(spaced_in_one_pass);
+}
+
+TEST_F(Blocks, ATableInSquaresServesOtherGrids) {
+    expect_same_output(table_for_each_pixel);
 }
 
 TEST_F(Blocks, EachHasItsOwnOfAStructThatTheCompilerSplits) {

@@ -35,15 +35,17 @@ void add_with_multipliers(const Space& space, std::vector<Config>& configs) {
     }
 }
 
-// Sixteen spaced items come only with constants.
-Config with_fewer_items(const Space& space, const Config& config) {
-    Scope values = space.values(config);
-    if (!values.contains(knob::spacing) || !values.at(knob::spacing).truthy()) return config;
-    values[knob::items] = std::min<std::int64_t>(values.at(knob::items).as_int(), 8);
-    return space.find(values).value_or(config);
-}
-
 }  // namespace
+
+std::vector<Config> general_neighbours(const Space& space, const Config& config) {
+    std::vector<Config> found = space.neighbours(config);
+    Scope values = space.values(config);
+    values[knob::constants] = "none";
+    if (const std::optional<Config> plain = space.find(values); plain && !space.contains(*plain))
+        for (Config& other : space.neighbours(*plain))
+            if (other != config) found.push_back(std::move(other));
+    return found;
+}
 
 std::optional<Config> general_variant(const Tools& tools, const Variant& winner, const Config& config,
                                       const std::vector<Tried>& ranking, const Baseline& baseline,
@@ -61,10 +63,10 @@ std::optional<Config> general_variant(const Tools& tools, const Variant& winner,
     }
 
     // A search that has learnt that constants pay seldom tries its best without them.
-    std::vector<Config> nearby = tools.bench.measurable(tools.generator.space())
-                                     .neighbours(with_fewer_items(tools.generator.space(), config));
+    const Space space = tools.bench.measurable(tools.generator.space());
+    std::vector<Config> nearby = general_neighbours(space, config);
     std::erase_if(nearby, [&](const Config& other) { return !can_stand_in(tools.generator, other, winner); });
-    add_with_multipliers(tools.bench.measurable(tools.generator.space()), nearby);
+    add_with_multipliers(space, nearby);
     std::erase_if(nearby, [&](const Config& other) { return std::ranges::count(rejected, other) > 0; });
     const std::vector<Candidate> candidates = make_candidates_apart(tools, nearby);
     for (std::size_t k = 0; k < nearby.size(); k++) {
