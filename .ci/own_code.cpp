@@ -1,9 +1,10 @@
-// A plugin that keeps clang-tidy's checks from walking the system's headers. They would spend most of their
-// time there, and what they found would not be shown.
+// A plugin that keeps clang-tidy from walking the system's headers, and from parsing their functions' bodies.
+// It would spend most of its time there, and what it found would not be shown.
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 
 namespace {
@@ -21,6 +22,9 @@ void add_to_scope(const clang::DeclContext& parent, const clang::SourceManager& 
 }
 
 struct ScopeSetter : clang::ASTConsumer {
+    bool shouldSkipFunctionBody(clang::Decl* function) override {
+        return function->getASTContext().getSourceManager().isInSystemHeader(function->getLocation());
+    }
     void HandleTranslationUnit(clang::ASTContext& context) override {
         std::vector<clang::Decl*> scope;
         add_to_scope(*context.getTranslationUnitDecl(), context.getSourceManager(), scope);
@@ -29,8 +33,9 @@ struct ScopeSetter : clang::ASTConsumer {
 };
 
 struct OwnCode : clang::PluginASTAction {
-    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance&,
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                           llvm::StringRef) override {
+        compiler.getFrontendOpts().SkipFunctionBodies = true;
         return std::make_unique<ScopeSetter>();
     }
     bool ParseArgs(const clang::CompilerInstance&, const std::vector<std::string>&) override { return true; }
