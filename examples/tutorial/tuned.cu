@@ -1,21 +1,19 @@
-// blur, tuned by warptune 0.1.0 on 2026-12-31 23:35 UTC.
+// blur, tuned by warptune 0.1.0 on 2027-01-01 11:13 UTC.
 //
-// Device         NVIDIA H200 (sm_90), driver for CUDA 13.0, NVRTC 13.0
+// Device         NVIDIA H100 80GB HBM3 (sm_90), driver for CUDA 13.0, NVRTC 13.0
 // Tuned at       memory_bytes=134217728, threads_x=4096, threads_y=4096, threads_z=1
 // Input          captured
 // Cache          cold: L2 flushed before each launch
-// Configuration  args.aligned=False, args.constants=integers, args.restrict=False, block.order=yx, block.x=2,
+// Configuration  args.aligned=False, args.constants=integers, args.restrict=False, block.order=yx, block.x=1,
 //                block.y=128, items.adjacent=True, items.axis=y, items.count=4, items.wide=True,
 //                launch.bounds=as_written, layout.in=as_written, load.in=plain, unroll.line9=0
-// Original       576.26 us (95% interval 576.06 to 576.51)
-// Tuned          36.64 us (95% interval 36.54 to 36.96)
-// Speed-up       15.73x (95% interval 15.60 to 15.77)
+// Original       571.58 us (95% interval 571.42 to 571.78)
+// Tuned          43.36 us (95% interval 43.26 to 43.49)
+// Speed-up       13.18x (95% interval 13.14 to 13.21)
 // Other scalars  It is only for the tuned values of width, height, radius. With another, a general variant
-//                runs, which gained 8.67x (8.64 to 8.68).
+//                runs, which gained 8.44x (8.42 to 8.46).
 // Output         the original's, bit for bit, on the tuning data; floating-point sums are not reordered
-// Energy         24.0 mJ a launch, and the original 173 mJ
-// WARNING        the original took 768.0 us in the program and 576.3 us here, so the program may not get this
-//                gain. Its launches there take from 566.3 us to 3082 us; --launch captures another
+// Energy         28.0 mJ a launch, and the original 176 mJ
 //
 // Call this in place of blur<<<grid, block>>>(...), with the same launch and arguments:
 //     cudaError_t blur_launch(dim3 grid, dim3 block, float* out, float* in, int width, int height,
@@ -348,8 +346,6 @@ struct Window {
 
 }  // namespace warptune
 
-namespace tuned {
-
 __device__ __forceinline__ bool blur_addresses(float* out, float* in, int width, int height, int radius,
     const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim,
     const warptune::Window<float, int, 4, 1, 16, 0, false>::Item out_item) {
@@ -362,12 +358,6 @@ __device__ __forceinline__ bool blur_addresses(float* out, float* in, int width,
     return true;
 }
 
-}  // namespace tuned
-
-using tuned::blur_addresses;
-
-namespace tuned {
-
 __device__ __forceinline__ void blur_thread(float* out, float* in, int width, int height, int radius,
     const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim,
     const warptune::Window<float, int, 4, 1, 16, 0, false>::Item out_item) {
@@ -379,15 +369,11 @@ __device__ __forceinline__ void blur_thread(float* out, float* in, int width, in
     out_item.write<0>(out[y * width + x]) = sum / (2 * radius + 1);
 }
 
-}  // namespace tuned
-
-using tuned::blur_thread;
-
 namespace tuned {
 
 __global__ void blur(float* out, float* in, int width, int height, int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
-    const unsigned x = blockIdx.y * 2 + threadIdx.y;
+    const unsigned x = blockIdx.y;
     const unsigned first_y = blockIdx.x * 512 + threadIdx.x * 4;
     warptune::Window<float, int, 4, 1, 16, 0, false> out_window;
     const auto run_together = [&] {
@@ -427,47 +413,23 @@ __global__ void blur(float* out, float* in, int width, int height, int radius, u
 
 namespace general {
 
-__device__ __forceinline__ bool blur_addresses(float* out, float* in, int width, int height, int radius,
-    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim,
-    const warptune::Window<float, int, 2, 1, 8, 0, false>::Item out_item) {
-    int y = blockIdx.x * blockDim.x + threadIdx.x;
-    int x = blockIdx.y * blockDim.y + threadIdx.y;
-    if (x >= width || y >= height) {
-        return false;
-    }
-    out_item.may_use<0>(out, y * width + x);
-    return true;
-}
-
-__device__ __forceinline__ void blur_thread(float* out, float* in, int width, int height, int radius,
-    const uint3 threadIdx, const uint3 blockIdx, const dim3 blockDim,
-    const warptune::Window<float, int, 2, 1, 8, 0, false>::Item out_item) {
-    int y = blockIdx.x * blockDim.x + threadIdx.x;
-    int x = blockIdx.y * blockDim.y + threadIdx.y;
-    if (x >= width || y >= height) return;
-    float sum = 0;
-    for (int k = -radius; k <= radius; k++) sum += in[y * width + min(max(x + k, 0), width - 1)];
-    out_item.write<0>(out[y * width + x]) = sum / (2 * radius + 1);
-}
-
-__global__ void __launch_bounds__(512) blur(float* out, float* __restrict__ in, int width, int height,
-    int radius, unsigned grid_y) {
+__global__ void blur(float* out, float* in, int width, int height, int radius, unsigned grid_y) {
     // This thread's place in the original launch, counted in threads.
-    const unsigned x = blockIdx.y * 8 + threadIdx.y;
-    const unsigned first_y = blockIdx.x * 128 + threadIdx.x * 2;
-    warptune::Window<float, int, 2, 1, 8, 0, false> out_window;
+    const unsigned x = blockIdx.y;
+    const unsigned first_y = blockIdx.x * 512 + threadIdx.x * 4;
+    warptune::Window<float, int, 4, 1, 16, 0, false> out_window;
     const auto run_together = [&] {
         const bool is_wide = true;
-        if (first_y + 1 >= grid_y * 8) return false;
+        if (first_y + 3 >= grid_y * 8) return false;
 #pragma unroll
-        for (unsigned item = 0; item < 2; ++item) {
+        for (unsigned item = 0; item < 4; ++item) {
             if (!blur_addresses(out, in, width, height, radius, make_uint3(x % 32, first_y % 8 + item, 0),
                                 make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1),
                                 out_window.item(item, is_wide))) return false;
         }
         if (!out_window.fits()) return false;
 #pragma unroll
-        for (unsigned item = 0; item < 2; ++item) {
+        for (unsigned item = 0; item < 4; ++item) {
             blur_thread(out, in, width, height, radius, make_uint3(x % 32, first_y % 8 + item, 0),
                         make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1),
                         out_window.item(item, is_wide));
@@ -479,7 +441,7 @@ __global__ void __launch_bounds__(512) blur(float* out, float* __restrict__ in, 
     // At an edge, or where the addresses are not aligned, the items use the memory itself.
     const bool is_wide = false;
 #pragma unroll 1
-    for (unsigned item = 0; item < 2; ++item) {
+    for (unsigned item = 0; item < 4; ++item) {
         if (first_y + item >= grid_y * 8) return;
         blur_thread(out, in, width, height, radius, make_uint3(x % 32, first_y % 8 + item, 0),
                     make_uint3(x / 32, first_y / 8, blockIdx.z), make_uint3(32, 8, 1),
@@ -604,7 +566,7 @@ extern thread_local const char* blur_route;
 // The route that this thread's last launch took, to check that it is the tuned one.
 thread_local const char* blur_route = "none";
 
-// args.aligned=False, args.constants=integers, args.restrict=False, block.order=yx, block.x=2, block.y=128,
+// args.aligned=False, args.constants=integers, args.restrict=False, block.order=yx, block.x=1, block.y=128,
 // items.adjacent=True, items.axis=y, items.count=4, items.wide=True, launch.bounds=as_written,
 // layout.in=as_written, load.in=plain, unroll.line9=0
 static bool blur_try_tuned(cudaError_t* status, dim3 grid, dim3 block, float* out, float* in, int width,
@@ -632,18 +594,18 @@ static bool blur_try_tuned(cudaError_t* status, dim3 grid, dim3 block, float* ou
     const long long in_bytes = in_length_ * 4;
     const bool buffers_suit = blur_detail::apart(out, out_bytes, in, in_bytes);
     if (!buffers_suit) return false;
-    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 63) / 64, gridDim_x * 16, gridDim_z);
+    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 63) / 64, gridDim_x * 32, gridDim_z);
     const bool launchable = own_grid.x != 0 &&
-                            blur_detail::takes_block(::blur_kernels::tuned::blur, dim3(128, 2));
+                            blur_detail::takes_block(::blur_kernels::tuned::blur, dim3(128));
     if (!launchable) return false;
     blur_route = "tuned";
-    *status = blur_detail::launch(::blur_kernels::tuned::blur, own_grid, dim3(128, 2), 0, stream)(
+    *status = blur_detail::launch(::blur_kernels::tuned::blur, own_grid, dim3(128), 0, stream)(
         out, in, width, height, radius, static_cast<unsigned int>(gridDim_y));
     return true;
 }
 
-// args.aligned=False, args.constants=none, args.restrict=True, block.order=yx, block.x=8, block.y=64,
-// items.adjacent=True, items.axis=y, items.count=2, items.wide=True, launch.bounds=block,
+// args.aligned=False, args.constants=none, args.restrict=False, block.order=yx, block.x=1, block.y=128,
+// items.adjacent=True, items.axis=y, items.count=4, items.wide=True, launch.bounds=as_written,
 // layout.in=as_written, load.in=plain, unroll.line9=0
 static bool blur_try_general(cudaError_t* status, dim3 grid, dim3 block, float* out, float* in, int width,
                              int height, int radius, size_t out_length, size_t in_length,
@@ -666,12 +628,12 @@ static bool blur_try_general(cudaError_t* status, dim3 grid, dim3 block, float* 
     const long long in_bytes = in_length_ * 4;
     const bool buffers_suit = blur_detail::apart(out, out_bytes, in, in_bytes);
     if (!buffers_suit) return false;
-    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 15) / 16, gridDim_x * 4, gridDim_z);
+    const dim3 own_grid = blur_detail::grid_of((gridDim_y + 63) / 64, gridDim_x * 32, gridDim_z);
     const bool launchable = own_grid.x != 0 &&
-                            blur_detail::takes_block(::blur_kernels::general::blur, dim3(64, 8));
+                            blur_detail::takes_block(::blur_kernels::general::blur, dim3(128));
     if (!launchable) return false;
     blur_route = "general";
-    *status = blur_detail::launch(::blur_kernels::general::blur, own_grid, dim3(64, 8), 0, stream)(
+    *status = blur_detail::launch(::blur_kernels::general::blur, own_grid, dim3(128), 0, stream)(
         out, in, width, height, radius, static_cast<unsigned int>(gridDim_y));
     return true;
 }
