@@ -1,5 +1,6 @@
 // A plugin that keeps clang-tidy from walking the system's headers, and from parsing their functions' bodies.
 // It would spend most of its time there, and what it found would not be shown.
+// bugprone-exception-escape therefore sees only our own throws.
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclCXX.h>
