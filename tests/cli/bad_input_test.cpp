@@ -80,6 +80,12 @@ TEST_F(BadInput, WrongUsageIsNamed) {
     EXPECT_FALSE(std::filesystem::exists(scratch / "none.db"));
 }
 
+// Whatever follows `--` goes to the program.
+TEST_F(BadInput, HelpPutsOptionsBeforeTheProgram) {
+    for (const char* command : {"tune", "run", "capture"})
+        EXPECT_THAT(run({command, "--help"}).out, ::testing::ContainsRegex("OPTIONS. [^\n]*-- PROGRAM\n"));
+}
+
 TEST_F(BadInput, FilesSavedOnWindowsGiveTheSameResult) {
     write_doubling("// d\xE9j\xE0 vu", 2);
     const nlohmann::json clean = tune();

@@ -25,7 +25,7 @@ void run_command(const Command& command, const std::vector<std::string>& words) 
     const Options options = command.options + Options{{"help,h", "", "show this text"}};
     const CommandLine line(words, options);
     if (line.has("help"))
-        fmt::print("Usage: warptune {} {} [OPTIONS]\n\n{}.\n\n{}", command.name, command.operands,
+        fmt::print("Usage: warptune {} [OPTIONS] {}\n\n{}.\n\n{}", command.name, command.operands,
                    command.summary, help_text(options));
     else
         command.run(line);
