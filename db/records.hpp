@@ -23,6 +23,10 @@ struct Device {
     bool replayed = false;  // its times come from a recording, and were not measured where they are shown
 };
 
+inline bool is_simulated(const Device& device) {
+    return device.name.starts_with("Simulated");
+}
+
 // "NVIDIA H100 (sm_90)", with "replayed" where it is.
 std::string describe(const Device& device);
 

@@ -37,6 +37,12 @@ std::vector<std::string> kernel_row(const program::KernelResult& kernel) {
             program::main_cause(kernel)};
 }
 
+nlohmann::json host_json(const std::optional<program::Comparison>& times) {
+    if (!times) return nullptr;
+    return {
+        {"original_us", times->original_us}, {"tuned_us", times->tuned_us}, {"speedup", times->speedup()}};
+}
+
 nlohmann::json comparison_json(const std::optional<program::Comparison>& times) {
     if (!times) return {{"original_gpu_us", nullptr}, {"tuned_gpu_us", nullptr}, {"speedup", nullptr}};
     return {{"original_gpu_us", times->original_us},
@@ -107,9 +113,11 @@ std::string summary_text(const program::ProgramResult& result) {
     if (skipped > most_skipped_rows)
         table.push_back({fmt::format("{} more", skipped - most_skipped_rows), share_text(unlisted_share), "",
                          "", "skipped"});
-    if (const auto& total = result.total)
-        table.push_back({"the program", "", time_text(total->original_us), time_text(total->tuned_us),
-                         gain_text(*total)});
+    for (const auto& [label, times] :
+         {std::pair{"the program", result.total}, {"by the host's clock", result.host}})
+        if (times)
+            table.push_back(
+                {label, "", time_text(times->original_us), time_text(times->tuned_us), gain_text(*times)});
 
     std::string text = fmt::format("{} on {}\n", fmt::join(result.command, " "), device_text(result.device));
     if (result.total)
@@ -131,8 +139,10 @@ nlohmann::json summary_json(const program::ProgramResult& result) {
     nlohmann::json out{{"device", json_device_name(result.device)}, {"elapsed_s", result.elapsed_s},
                        {"program", comparison_json(result.total)},  {"kernels", nlohmann::json::array()},
                        {"recorded_bytes", result.recorded_bytes},   {"warnings", result.warnings}};
-    out["program"].update(
-        {{"command", result.command}, {"runs", result.timed_runs}, {"cut_short", result.was_cut_short}});
+    out["program"].update({{"command", result.command},
+                           {"runs", result.timed_runs},
+                           {"cut_short", result.was_cut_short},
+                           {"host", host_json(result.host)}});
     out["program_for_energy"] = result.energy_total ? comparison_json(result.energy_total) : nlohmann::json();
     for (const program::KernelResult& kernel : result.kernels) out["kernels"].push_back(kernel_json(kernel));
     return out;

@@ -95,9 +95,10 @@ struct WantedKernel {
 };
 
 enum class Purpose {
-    survey,  // times every launch, and takes the wanted ones
-    record,  // only takes them
-    time,    // adds up times by the program's kernels, whatever runs in their place
+    survey,     // times every launch, and takes the wanted ones
+    record,     // only takes them
+    time,       // adds up times by the program's kernels, whatever runs in their place
+    time_host,  // only adds up the host's time in launches and in waits for them
 };
 
 // A limit of 0 is none.
@@ -238,6 +239,7 @@ struct Report {
     std::vector<SurveyedKernel> kernels;
     std::vector<TimedKernel> timed;
     std::uint64_t pauses_ns = 0;
+    std::uint64_t host_ns = 0;
     std::vector<TakenLaunch> taken;
 };
 

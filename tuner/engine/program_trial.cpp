@@ -24,6 +24,9 @@ public:
         for (std::size_t kernel = 0; kernel < result_.kernels.size(); kernel++)
             trial.kernels.push_back(enter(kernel));
         trial.run = [this](bool with_winners) { return time_program(with_winners); };
+        // The host's real time says nothing beside a simulated GPU's.
+        if (!is_for_energy() && !result_.was_cut_short && !is_simulated(result_.device))
+            trial.host_time_us = [this](bool with_winners) { return host_time_us(with_winners); };
         trial.withdraw = [this](std::size_t kernel, const std::string& why) { return withdraw(kernel, why); };
         Observer& observer = trial_.observer;
         observer.on_capture_note(fmt::format("running {} to time it with and without the winners{}",
@@ -97,9 +100,9 @@ private:
 
     bool is_to_stop() const { return !trial_.was_stopping && trial_.observer.stop_requested(); }
 
-    std::optional<capture::ProgramTimes> time_program(bool with_winners) const try {
+    std::optional<capture::ProgramTimes> time_program(bool with_winners,
+                                                      capture::TimingOptions options = {}) const try {
         if (is_to_stop()) return std::nullopt;
-        capture::TimingOptions options;
         if (with_winners) options.database = trial_.request.database;
         if (result_.was_cut_short) {
             options.most_launches = trial_.survey.launches;
@@ -118,6 +121,14 @@ private:
         return capture::ProgramTimes{.ending = fmt::format("a failure ({})", error.what())};
     }
 
+    std::optional<double> host_time_us(bool with_winners) const try {
+        const auto times = time_program(with_winners, {.by_hosts_clock = true});
+        if (!times || times->ending != trial_.survey.ending) return std::nullopt;
+        return static_cast<double>(times->host_ns) / 1000;
+    } catch (const InputError&) {
+        return std::nullopt;  // a program that ends by `_exit` leaves no report
+    }
+
     const ProgramTrial& trial_;
     Objective objective_;
     program::ProgramResult& result_;
@@ -131,6 +142,7 @@ void try_fastest_winners(const ProgramTrial& trial, program::ProgramResult& resu
         result.kernels[kernel].is_replaced = verdict.kernels[kernel].is_replaced;
     }
     result.total = verdict.total;
+    result.host = verdict.host;
     result.timed_runs = verdict.rounds;
     result.warnings.insert(result.warnings.end(), verdict.warnings.begin(), verdict.warnings.end());
 }

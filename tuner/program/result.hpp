@@ -10,7 +10,7 @@
 
 namespace warptune::program {
 
-// The GPU time of all launches in one run of the program: the median of the runs.
+// The time of all launches in one run of the program: the median of the runs.
 struct Comparison {
     double original_us = 0;
     double tuned_us = 0;  // with the winners in place
@@ -40,6 +40,7 @@ struct ProgramResult {
     Device device;
     std::vector<KernelResult> kernels;  // heaviest first
     std::optional<Comparison> total;    // with the pauses between launches; nothing if it was not timed
+    std::optional<Comparison> host;     // in launches and waits, where that may differ from `total`
     std::size_t timed_runs = 0;         // behind each time
     bool was_cut_short = false;         // so all figures are of the program's first part
     std::filesystem::path folder;       // of the recorded launches; empty if none was needed

@@ -19,6 +19,15 @@ constexpr double routing_us = 0.5;
 // What a slow host takes to make a launch, and the fewest launches at which that is more than its start-up.
 constexpr double slow_launch_us = 6;
 constexpr double many_launches = 1000;
+// The most that the host is likely to add to the GPU's time: for a launch that it waits for, and to load
+// code.
+constexpr double awaited_launch_us = 10;
+constexpr double loading_us = 500;
+// Up to this share of the GPU's time, that is not worth further runs.
+constexpr double negligible_host_share = 0.05;
+// A host that takes less than this share of the GPU's time works meanwhile, or waits in a way that is not
+// seen.
+constexpr double least_host_share = 0.8;
 
 struct Tally {
     double launches = 0;
@@ -53,6 +62,7 @@ Estimate median_of(const std::vector<Tally>& tallies, Figure figure) {
 
 struct Weighed {
     Estimate original_us, tuned_us;
+    double launches = 0;
     double routed_launches = 0;
     bool is_replaced = false;
     bool launches_differ = false;
@@ -88,7 +98,8 @@ public:
         if (total && total->launches_differ)
             verdict.warnings.emplace_back(
                 "the number of launches differs from run to run, so each time is scaled to the same number");
-        if (total && total->routed_launches >= many_launches &&
+        if (total) verdict.host = by_hosts_clock(*total);
+        if (total && !verdict.host && total->routed_launches >= many_launches &&
             total->tuned_us.value < slow_launch_us * total->routed_launches)
             verdict.warnings.push_back(fmt::format(
                 "the winners leave the GPU {} of work for each launch, and a host can take {} to make one, "
@@ -115,6 +126,22 @@ private:
         }
     }
 
+    std::optional<Comparison> by_hosts_clock(const Weighed& gpu) const {
+        const bool matters =
+            loading_us + awaited_launch_us * gpu.launches > negligible_host_share * gpu.tuned_us.value;
+        if (!trial_.host_time_us || !matters || !gpu.is_replaced || gpu.launches_differ || is_interrupted_)
+            return std::nullopt;
+        std::vector<double> original_us, tuned_us;
+        while (tuned_us.size() < tuned_.size())
+            for (const bool with_winners : {false, true}) {
+                const std::optional<double> time_us = trial_.host_time_us(with_winners);
+                const double gpu_us = (with_winners ? gpu.tuned_us : gpu.original_us).low;
+                if (!time_us || *time_us < least_host_share * gpu_us) return std::nullopt;
+                (with_winners ? tuned_us : original_us).push_back(*time_us);
+            }
+        return Comparison{median(original_us).value, median(tuned_us).value};
+    }
+
     // A run with winners that failed as none did without.
     const capture::ProgramTimes* odd_ending() const {
         const auto odd = std::ranges::find_if(tuned_, [&](const capture::ProgramTimes& run) {
@@ -136,6 +163,7 @@ private:
         return Weighed{
             .original_us = median_of(original, scaled),
             .tuned_us = median_of(tuned, scaled),
+            .launches = launches,
             .routed_launches = median_of(tuned, routed).value,
             .is_replaced =
                 std::ranges::any_of(tuned, [](const Tally& one) { return one.replaced_launches > 0; }),

@@ -27,6 +27,9 @@ struct Trial {
     std::size_t rounds = 1;
     // One run of the program. Nothing if the user interrupted it.
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run;
+    // One run for the host's time in launches and waits. Empty if that cannot be had, and nothing if it
+    // failed.
+    std::function<std::optional<double>(bool with_winners)> host_time_us;
     // Takes the likeliest culprits among that kernel's winners out of the runs that follow, and new ones
     // first. Returns whether any are left.
     std::function<bool(std::size_t kernel, const std::string& why)> withdraw;
@@ -41,6 +44,7 @@ struct KernelVerdict {
 struct Verdict {
     std::vector<KernelVerdict> kernels;
     std::optional<Comparison> total;
+    std::optional<Comparison> host;
     std::size_t rounds = 0;
     std::vector<std::string> warnings;
 };

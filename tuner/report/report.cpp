@@ -27,7 +27,7 @@ nlohmann::json scope_pairs(const Scope& scope) {
 
 // The store has no mark for the test driver, so its device is known by its name.
 const char* origin_of_times(const Device& device) {
-    if (device.name.starts_with("Simulated")) return "simulated";
+    if (is_simulated(device)) return "simulated";
     return device.replayed ? "replayed" : "measured";
 }
 
@@ -124,6 +124,7 @@ void Report::open_on(const program::ProgramResult& result) {
                        {"device", result.device},
                        {"origin", origin_of_times(result.device)},
                        {"total", times_json(result.total)},
+                       {"host", times_json(result.host)},
                        {"runs", result.timed_runs},
                        {"cut_short", result.was_cut_short},
                        {"warnings", result.warnings},

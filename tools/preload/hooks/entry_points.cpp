@@ -28,15 +28,15 @@ int call_through(const Wrapped& chain, Arguments... arguments) noexcept {
 
 // Programs that are linked to the driver find these first. The labels keep them apart from cuda.h's.
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming)
-#define WARPTUNE_LISTED(...) __VA_ARGS__
+#define WARPTUNE_AFTER(...) __VA_OPT__(, ) __VA_ARGS__
 #define WARPTUNE_HOOKED(symbol, since, parameters, names)                                     \
     __attribute__((visibility("default"))) int exported_##symbol parameters __asm__(#symbol); \
     int exported_##symbol parameters {                                                        \
-        return call_through(entry::symbol, WARPTUNE_LISTED names);                            \
+        return call_through(entry::symbol WARPTUNE_AFTER names);                              \
     }
 #include "tools/preload/hooks/hooked.inc"
 #undef WARPTUNE_HOOKED
-#undef WARPTUNE_LISTED
+#undef WARPTUNE_AFTER
 // NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 namespace {

@@ -91,6 +91,14 @@ WARPTUNE_HOOKED(cuGraphicsUnmapResources, 3000, (unsigned count, void** resource
 WARPTUNE_HOOKED(cuGraphicsUnmapResources_ptsz, 7000, (unsigned count, void** resources, cu::Stream stream),
                 (count, resources, stream))
 
+WARPTUNE_HOOKED(cuCtxSynchronize, 2000, (), ())
+WARPTUNE_HOOKED(cuCtxSynchronize_v2, 13000, (cu::Context context), (context))
+WARPTUNE_HOOKED(cuStreamSynchronize, 2000, (cu::Stream stream), (stream))
+WARPTUNE_HOOKED(cuStreamSynchronize_ptsz, 7000, (cu::Stream stream), (stream))
+WARPTUNE_HOOKED(cuEventSynchronize, 2000, (cu::Event event), (event))
+WARPTUNE_HOOKED(cuMemcpyDtoH_v2, 3020, (void* to, cu::Address from, std::size_t size_bytes),
+                (to, from, size_bytes))
+
 WARPTUNE_HOOKED(cuStreamDestroy_v2, 4000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuStreamBeginCapture, 10000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuStreamBeginCapture_ptsz, 10000, (cu::Stream stream), (stream))

@@ -4,6 +4,8 @@
 
 #include "tools/preload/hooks/contexts.hpp"
 #include "tools/preload/record/driver_calls.hpp"
+#include "tools/preload/record/files.hpp"
+#include "tools/preload/record/host_clock.hpp"
 #include "tools/preload/record/recorder.hpp"
 #include "tools/preload/run/run.hpp"
 
@@ -103,11 +105,13 @@ void watch_graphs() {
 void start() {
     const char* folder = secure_getenv(capture::folder_variable);
     if (!folder) return;
+    capture::Request request = request_in(folder);
+    if (request.purpose == capture::Purpose::time_host) return start_host_clock(folder);
     const hooks::NextLaunch below =
         hooks::wrap_launches([](hooks::NextLaunch next, const hooks::KernelLaunch& launch) {
             return started_recorder() ? recorder->launch(launch) : next(launch);
         });
-    recorder = new Recorder(folder, below);
+    recorder = new Recorder(folder, std::move(request), below);
     entry::cuInit.wrap([](auto next, unsigned flags) { return on_success(next(flags), [] {}); });
     wrap_each(
         [](auto next, auto ended) {

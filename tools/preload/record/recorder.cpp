@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/driver.hpp"
+#include "tools/preload/record/files.hpp"
 #include "tools/preload/run/run.hpp"
 
 namespace warptune::record {
@@ -15,27 +16,6 @@ namespace {
 using capture::Purpose;
 
 constexpr std::chrono::milliseconds report_period(250);
-
-capture::Request request_in(const std::filesystem::path& folder) {
-    std::ifstream file(folder / capture::request_file);
-    return capture::read_request({std::istreambuf_iterator<char>(file), {}});
-}
-
-// Whole or not at all, since the program may be killed at any moment. On a full disk an earlier state must
-// not pass for the last, so it is marked, by a change of name, which needs no room.
-void save(const capture::Report& report, const std::filesystem::path& draft) {
-    const std::string saved = draft.string() + capture::report_suffix;
-    const std::string unsaved = draft.string() + capture::unsaved_suffix;
-    std::ofstream file(draft);
-    file << to_text(report);
-    file.close();
-    std::error_code error;
-    std::filesystem::rename(draft, file ? saved : unsaved, error);
-    if (file && !error)
-        std::filesystem::remove(unsaved, error);
-    else
-        std::filesystem::rename(saved, unsaved, error);
-}
 
 // Lets this thread ask about events and memory while some stream is being captured into a graph.
 class RelaxedCapture {
@@ -51,9 +31,9 @@ private:
 
 }  // namespace
 
-Recorder::Recorder(std::filesystem::path folder, hooks::NextLaunch below)
+Recorder::Recorder(std::filesystem::path folder, capture::Request request, hooks::NextLaunch below)
     : folder_(std::move(folder)),
-      request_(request_in(folder_)),
+      request_(std::move(request)),
       requested_at_(std::filesystem::last_write_time(folder_ / capture::request_file)),
       below_(below),
       process_(getpid()),

@@ -15,8 +15,8 @@ namespace warptune::record {
 // One to a process, and never destroyed: launches and CUPTI's records can come while the program exits.
 class Recorder {
 public:
-    // `below` is what a launch is passed on to. Throws if the folder has no request.
-    Recorder(std::filesystem::path folder, hooks::NextLaunch below);
+    // `below` is what a launch is passed on to.
+    Recorder(std::filesystem::path folder, capture::Request request, hooks::NextLaunch below);
 
     // Once the driver has started.
     void start_clock(WorkListener listener);

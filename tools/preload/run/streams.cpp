@@ -34,14 +34,13 @@ std::uintptr_t stream_key(cu::Stream stream) {
 }
 
 void add_stream(std::uintptr_t key) {
-    static constinit hooks::Chain<int(cu::Event)> wait_for{"cuEventSynchronize", 2000};
     const std::lock_guard lock(copies_mutex);
     if (only_stream == no_stream || only_stream == key) {
         only_stream = key;
         return;
     }
     const library::BesideCapture beside;
-    for (const auto& [context, event] : copy_ends()) wait_for(event);
+    for (const auto& [context, event] : copy_ends()) hooks::entry::cuEventSynchronize.direct(event);
     only_stream = many_streams;
 }
 

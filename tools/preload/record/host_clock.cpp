@@ -1,0 +1,68 @@
+#include "tools/preload/record/host_clock.hpp"
+
+#include <unistd.h>
+
+#include "core/driver.hpp"
+#include "tools/preload/hooks/launches.hpp"
+#include "tools/preload/record/files.hpp"
+#include "tools/preload/record/host_time.hpp"
+
+namespace warptune::record {
+namespace {
+
+using Call = HostTime::Call;
+
+struct HostClock {
+    const std::filesystem::path folder;
+    const pid_t process = getpid();
+    std::mutex mutex;
+    HostTime time;
+
+    void mark(void (HostTime::*edge)(Call, HostTime::Moment), Call call) {
+        const std::lock_guard lock(mutex);
+        (time.*edge)(call, std::chrono::steady_clock::now());
+    }
+};
+
+// Never destroyed, since launches can come while the program exits.
+constinit HostClock* host_clock = nullptr;
+
+template <Call call>
+constexpr auto timed_as = [](auto next, auto... arguments) {
+    host_clock->mark(&HostTime::begin, call);
+    const int result = next(arguments...);
+    host_clock->mark(&HostTime::end, call);
+    return result;
+};
+
+__attribute__((destructor)) void report_host_time() {
+    if (!host_clock || host_clock->process != getpid()) return;
+    hooks::quietly([] {
+        const std::lock_guard lock(host_clock->mutex);
+        save({.host_ns = static_cast<std::uint64_t>(host_clock->time.total().count())},
+             host_clock->folder / std::to_string(host_clock->process));
+    });
+}
+
+}  // namespace
+
+void start_host_clock(const std::filesystem::path& folder) {
+    namespace entry = hooks::entry;
+    host_clock = new HostClock{folder};
+    hooks::wrap_each(timed_as<Call::load>, entry::cuModuleLoadData, entry::cuModuleLoadDataEx,
+                     entry::cuModuleLoadFatBinary, entry::cuModuleGetFunction, entry::cuLibraryLoadData,
+                     entry::cuLibraryGetKernel, entry::cuLibraryGetModule, entry::cuKernelGetFunction);
+    hooks::wrap_launches([](hooks::NextLaunch next, const hooks::KernelLaunch& launch) {
+        return hooks::is_being_captured(launch.stream) ? next(launch) : timed_as<Call::launch>(next, launch);
+    });
+    hooks::wrap_each(timed_as<Call::launch>, entry::cuGraphLaunch, entry::cuGraphLaunch_ptsz);
+    hooks::wrap_each(timed_as<Call::wait>, entry::cuCtxSynchronize, entry::cuCtxSynchronize_v2,
+                     entry::cuStreamSynchronize, entry::cuStreamSynchronize_ptsz, entry::cuEventSynchronize);
+    // It waits for the default stream, and only that part counts.
+    entry::cuMemcpyDtoH_v2.wrap([](auto next, auto... arguments) {
+        if (!hooks::any_stream_is_captured()) entry::cuStreamSynchronize(nullptr);
+        return next(arguments...);
+    });
+}
+
+}  // namespace warptune::record
