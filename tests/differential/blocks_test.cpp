@@ -178,7 +178,8 @@ std::string as_argument(const auto& value) {
 
 class Blocks : public DifferentialTest {
 protected:
-    // Unless it is asked for more, the test driver makes one export.
+    // Once in a test, since an export stays loaded under its path. Unless it is asked for more, the test
+    // driver makes one export.
     void expect_same_output(const Sample& tested, bool exports_first = false) {
         const bool has_table = std::string_view(tested.source).find("curve") != std::string_view::npos;
         RandomKernel kernel{.device_code = tested.source};
@@ -262,6 +263,9 @@ TEST_F(Blocks, BlocksSmallerThanAWarp) {
 
 TEST_F(Blocks, SpacedItemsRunEachThreadOnce) {
     expect_same_output(spaced_taps);
+}
+
+TEST_F(Blocks, SoDoSixteenWithinABlock) {
     expect_same_output(spaced_within_a_block);
 }
 
