@@ -37,7 +37,7 @@ add_dependencies(capture_test captured_program arguments_program)
 target_sources(gpu_test PRIVATE arguments_test.cpp capture_test.cpp)
 
 warptune_captured_program(pipeline_program pipeline.cu)
-warptune_command_test(record_test SOURCES record_test.cpp USES warptune_engine)
+warptune_command_test(record_test SOURCES host_time_test.cpp record_test.cpp USES warptune_engine)
 target_compile_definitions(record_test PRIVATE WARPTUNE_TEST_RUNTIME="$<TARGET_FILE:warptune_test_runtime>"
                            WARPTUNE_PIPELINE_PROGRAM="$<TARGET_FILE:pipeline_program>")
 add_dependencies(record_test pipeline_program)

@@ -126,6 +126,16 @@ TEST_F(Record, TakesAllKernelsOfAGraphInOneRunAndTimesTheirWinners) {
     }
 }
 
+TEST_F(Record, TheHostsClockSeesLaunchesInAndOutOfGraphs) {
+    for (const char* mode : {"direct", "graph"}) {
+        const ProgramTimes times = time_program(program(mode, "2"), {.by_hosts_clock = true});
+        EXPECT_EQ(times.ending, "") << mode;
+        EXPECT_GT(times.host_ns, 0) << mode;
+        EXPECT_THAT(times.kernels, ::testing::IsEmpty()) << mode;
+    }
+    EXPECT_EQ(time_program(program("direct", "0"), {.by_hosts_clock = true}).host_ns, 0);
+}
+
 TEST_F(Record, StopsALongProgramAndRefusesOnlyWhatItMust) {
     const UsersProgram app = program("direct", "1000000000", {{"WARPTUNE_TEST_OLD_RUNTIME", "1"}});
     const Survey survey = survey_program(app, 0.1);

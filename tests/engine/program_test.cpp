@@ -96,6 +96,10 @@ struct MadeUpProgram {
     int runs_until_interrupt = 100;
     std::map<std::size_t, std::string> withdrawn;
     std::string order;
+    std::vector<std::uint64_t>
+        host_us;  // of its runs by the host's clock, without and with the winners in turn
+    std::size_t host_runs = 0;
+    std::string ending_by_hosts_clock;  // with the winners
 
     capture::ProgramTimes run(bool with_winners) const {
         capture::ProgramTimes times;
@@ -123,6 +127,12 @@ struct MadeUpProgram {
             order += with_winners ? 'w' : 'o';
             return runs_until_interrupt-- > 0 ? std::optional(run(with_winners)) : std::nullopt;
         };
+        if (!host_us.empty())
+            trial.run_by_hosts_clock = [&](bool with_winners) {
+                order += with_winners ? 'W' : 'O';
+                return capture::ProgramTimes{.host_ns = 1000 * host_us[host_runs++ % host_us.size()],
+                                             .ending = with_winners ? ending_by_hosts_clock : ""};
+            };
         return hold_trial(trial);
     }
 };
@@ -157,6 +167,41 @@ TEST(ProgramTrial, WarnsWhereTheHostMaySetThePace) {
     EXPECT_THAT(warnings(9, false), ElementsAre());
 }
 
+TEST(ProgramTrial, GivesTheHostsTimeWhereItMayDifferAndIsSeen) {
+    MadeUpProgram brief{.tuned_us = {10}, .host_us = {500, 400}};
+    EXPECT_EQ(brief.verdict().host.value().speedup(), 1.25);
+    EXPECT_EQ(brief.order, "owowOWOW");
+    MadeUpProgram lengthy{.tuned_us = {20'000}, .original_us = 40'000, .host_us = {40'500, 20'500}};
+    EXPECT_FALSE(lengthy.verdict().host);
+    EXPECT_EQ(lengthy.order, "owow");
+    MadeUpProgram polling{.tuned_us = {50}, .original_us = 4000, .host_us = {300, 400}};
+    const Verdict verdict = polling.verdict();
+    EXPECT_FALSE(verdict.host);
+    EXPECT_TRUE(verdict.kernels[0].is_replaced);
+}
+
+TEST(ProgramTrial, WithdrawsWhatLosesByTheHostsClockInFurtherRuns) {
+    MadeUpProgram losing{.tuned_us = {80}, .host_us = {700, 760}};
+    const Verdict verdict = losing.verdict();
+    EXPECT_EQ(losing.host_runs, 12);
+    EXPECT_THAT(losing.withdrawn, ElementsAre(Pair(0, HasSubstr("host's clock the program took 760"))));
+    EXPECT_FALSE(verdict.host);
+    EXPECT_EQ(verdict.total.value().speedup(), 1);
+
+    MadeUpProgram noisy{.tuned_us = {80}, .host_us = {700, 900, 700, 680, 700, 680, 700, 680}};
+    EXPECT_EQ(noisy.verdict().host.value().tuned_us, 680);
+    EXPECT_THAT(noisy.withdrawn, ElementsAre());
+}
+
+TEST(ProgramTrial, ForgivesALargeGainWhatItCostsOnce) {
+    MadeUpProgram once{.tuned_us = {40}, .host_us = {700, 760}};
+    EXPECT_THAT(once.verdict().warnings, ElementsAre(HasSubstr("so short a run")));
+    EXPECT_THAT(once.withdrawn, ElementsAre());
+    MadeUpProgram each_time{
+        .tuned_us = {3000}, .launches = 2000, .original_us = 6000, .host_us = {8000, 8600}};
+    EXPECT_FALSE(each_time.verdict().kernels[0].is_replaced);
+}
+
 TEST(ProgramTrial, KeepsAnEarlierCommandsWinnerUnlessItLoses) {
     MadeUpProgram program{.tuned_us = {100, 0, 120}, .are_new = false};
     EXPECT_TRUE(program.verdict().kernels[0].is_replaced);
@@ -164,8 +209,11 @@ TEST(ProgramTrial, KeepsAnEarlierCommandsWinnerUnlessItLoses) {
 }
 
 TEST(ProgramTrial, WithdrawsAllIfTheProgramFailsOrLoses) {
-    for (MadeUpProgram program : {MadeUpProgram{.tuned_us = {50, 50}, .ending_with_winners = "exit status 1"},
-                                  MadeUpProgram{.tuned_us = {50, 50}, .neighbour_loses_us = 110}}) {
+    for (MadeUpProgram program :
+         {MadeUpProgram{.tuned_us = {50, 50}, .ending_with_winners = "exit status 1"},
+          MadeUpProgram{
+              .tuned_us = {50, 50}, .host_us = {700, 600}, .ending_by_hosts_clock = "exit status 1"},
+          MadeUpProgram{.tuned_us = {50, 50}, .neighbour_loses_us = 110}}) {
         EXPECT_EQ(program.verdict().total.value().speedup(), 1);
         EXPECT_EQ(program.withdrawn.size(), 2);
     }

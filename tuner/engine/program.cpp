@@ -284,8 +284,8 @@ private:
     void tune(std::vector<LaunchToTune>& launches) {
         Budget budget = request_.budget;
         if (budget.seconds) {
-            // A withdrawal takes one more run for each round.
-            const double trial_s = 3 * survey_.wall_s * static_cast<double>(trial_rounds());
+            // Each round may take two runs by either clock.
+            const double trial_s = 4 * survey_.wall_s * static_cast<double>(trial_rounds());
             budget.seconds = std::max(*budget.seconds - watch_.elapsed_s() - trial_s,
                                       least_search_share_of_budget * *budget.seconds);
         }

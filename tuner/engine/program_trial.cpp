@@ -25,8 +25,9 @@ public:
             trial.kernels.push_back(enter(kernel));
         trial.run = [this](bool with_winners) { return time_program(with_winners); };
         // The host's real time says nothing beside a simulated GPU's.
-        if (!is_for_energy() && !result_.was_cut_short && !is_simulated(result_.device))
-            trial.host_time_us = [this](bool with_winners) { return host_time_us(with_winners); };
+        if (!is_for_energy() && !result_.was_cut_short && !trial_.was_stopping &&
+            !is_simulated(result_.device))
+            trial.run_by_hosts_clock = [this](bool with_winners) { return time_host(with_winners); };
         trial.withdraw = [this](std::size_t kernel, const std::string& why) { return withdraw(kernel, why); };
         Observer& observer = trial_.observer;
         observer.on_capture_note(fmt::format("running {} to time it with and without the winners{}",
@@ -121,10 +122,8 @@ private:
         return capture::ProgramTimes{.ending = fmt::format("a failure ({})", error.what())};
     }
 
-    std::optional<double> host_time_us(bool with_winners) const try {
-        const auto times = time_program(with_winners, {.by_hosts_clock = true});
-        if (!times || times->ending != trial_.survey.ending) return std::nullopt;
-        return static_cast<double>(times->host_ns) / 1000;
+    std::optional<capture::ProgramTimes> time_host(bool with_winners) const try {
+        return time_program(with_winners, {.by_hosts_clock = true});
     } catch (const InputError&) {
         return std::nullopt;  // a program that ends by `_exit` leaves no report
     }

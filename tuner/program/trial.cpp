@@ -13,21 +13,8 @@ namespace {
 using Runs = std::vector<capture::ProgramTimes>;
 
 constexpr double least_speedup = 1.01;
-constexpr double most_slowdown = 1.02;
 // What `run` may add to the host's time for a launch, which the GPU's times do not show.
 constexpr double routing_us = 0.5;
-// What a slow host takes to make a launch, and the fewest launches at which that is more than its start-up.
-constexpr double slow_launch_us = 6;
-constexpr double many_launches = 1000;
-// The most that the host is likely to add to the GPU's time: for a launch that it waits for, and to load
-// code.
-constexpr double awaited_launch_us = 10;
-constexpr double loading_us = 500;
-// Up to this share of the GPU's time, that is not worth further runs.
-constexpr double negligible_host_share = 0.05;
-// A host that takes less than this share of the GPU's time works meanwhile, or waits in a way that is not
-// seen.
-constexpr double least_host_share = 0.8;
 
 struct Tally {
     double launches = 0;
@@ -98,13 +85,8 @@ public:
         if (total && total->launches_differ)
             verdict.warnings.emplace_back(
                 "the number of launches differs from run to run, so each time is scaled to the same number");
-        if (total) verdict.host = by_hosts_clock(*total);
-        if (total && !verdict.host && total->routed_launches >= many_launches &&
-            total->tuned_us.value < slow_launch_us * total->routed_launches)
-            verdict.warnings.push_back(fmt::format(
-                "the winners leave the GPU {} of work for each launch, and a host can take {} to make one, "
-                "so the program's own clock may show less gain; a CUDA graph has no such limit",
-                time_text(total->tuned_us.value / total->routed_launches), time_text(slow_launch_us)));
+        verdict.host = host_.times;
+        if (!host_.warning.empty()) verdict.warnings.push_back(host_.warning);
         return verdict;
     }
 
@@ -126,29 +108,22 @@ private:
         }
     }
 
-    std::optional<Comparison> by_hosts_clock(const Weighed& gpu) const {
-        const bool matters =
-            loading_us + awaited_launch_us * gpu.launches > negligible_host_share * gpu.tuned_us.value;
-        if (!trial_.host_time_us || !matters || !gpu.is_replaced || gpu.launches_differ || is_interrupted_)
-            return std::nullopt;
-        std::vector<double> original_us, tuned_us;
-        while (tuned_us.size() < tuned_.size())
-            for (const bool with_winners : {false, true}) {
-                const std::optional<double> time_us = trial_.host_time_us(with_winners);
-                const double gpu_us = (with_winners ? gpu.tuned_us : gpu.original_us).low;
-                if (!time_us || *time_us < least_host_share * gpu_us) return std::nullopt;
-                (with_winners ? tuned_us : original_us).push_back(*time_us);
-            }
-        return Comparison{median(original_us).value, median(tuned_us).value};
+    // Whether a run with winners failed as none did without.
+    bool is_odd(const capture::ProgramTimes& run) const {
+        return !run.ending.empty() &&
+               std::ranges::count(original_, run.ending, &capture::ProgramTimes::ending) == 0;
     }
 
-    // A run with winners that failed as none did without.
     const capture::ProgramTimes* odd_ending() const {
-        const auto odd = std::ranges::find_if(tuned_, [&](const capture::ProgramTimes& run) {
-            return !run.ending.empty() &&
-                   std::ranges::count(original_, run.ending, &capture::ProgramTimes::ending) == 0;
-        });
+        const auto odd = std::ranges::find_if(tuned_, [&](const auto& run) { return is_odd(run); });
         return odd == tuned_.end() ? nullptr : &*odd;
+    }
+
+    std::string warn_of_ending(const capture::ProgramTimes& odd) {
+        std::string why = fmt::format("the program ended with {} with the winners, and with {} without",
+                                      odd.ending, ending_text(original_.front()));
+        if (std::ranges::count(warnings_, why) == 0) warnings_.push_back(why);
+        return why;
     }
 
     std::optional<Weighed> weigh(const KernelOnTrial* kernel) const {
@@ -201,6 +176,23 @@ private:
                            time_text(total->tuned_us.value), time_text(total->original_us.value));
     }
 
+    // The GPU's times leave out what the winners cost the host.
+    std::string hosts_objection() {
+        const std::optional<Weighed> total = weigh(nullptr);
+        if (!total || !total->is_replaced || is_interrupted_) return "";
+        HostTrial trial{total->times(), total->launches, total->routed_launches, trial_.rounds};
+        std::string failure;
+        if (trial_.run_by_hosts_clock && !total->launches_differ)
+            trial.time_us = [&](bool with_winners) -> std::optional<double> {
+                const std::optional<capture::ProgramTimes> run = trial_.run_by_hosts_clock(with_winners);
+                if (run && !is_odd(*run)) return static_cast<double>(run->host_ns) / 1000;
+                if (run && with_winners) failure = warn_of_ending(*run);
+                return std::nullopt;
+            };
+        host_ = hold_host_trial(trial);
+        return failure.empty() ? host_.objection : failure;
+    }
+
     // Whether it withdrew any, after which the runs with winners no longer count.
     bool withdraw_some() {
         const auto withdraw_where = [&](const auto& objection) {
@@ -217,22 +209,23 @@ private:
         };
         bool any = false;
         if (const capture::ProgramTimes* odd = odd_ending()) {
-            const std::string why =
-                fmt::format("the program ended with {} with the winners, and with {} without", odd->ending,
-                            ending_text(original_.front()));
-            if (std::ranges::count(warnings_, why) == 0) warnings_.push_back(why);
-            any = withdraw_where([&](const KernelOnTrial&) { return std::string(why); });
+            any = withdraw_where([why = warn_of_ending(*odd)](const KernelOnTrial&) { return why; });
         } else {
             any = withdraw_where([&](const KernelOnTrial& kernel) { return objection_to(kernel); }) ||
-                  withdraw_where([why = objection_to_all()](const KernelOnTrial&) { return why; });
+                  withdraw_where([why = objection_to_all()](const KernelOnTrial&) { return why; }) ||
+                  withdraw_where([why = hosts_objection()](const KernelOnTrial&) { return why; });
         }
-        if (any) tuned_.clear();
+        if (any) {
+            tuned_.clear();
+            host_ = {};
+        }
         return any;
     }
 
     const Trial& trial_;
     std::vector<KernelOnTrial> kernels_;
     Runs original_, tuned_;
+    HostVerdict host_;
     bool is_interrupted_ = false;
     std::vector<std::string> warnings_;
 };

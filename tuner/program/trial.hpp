@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tuner/capture/program_times.hpp"
-#include "tuner/program/result.hpp"
+#include "tuner/program/host_trial.hpp"
 
 namespace warptune::program {
 
@@ -27,9 +27,8 @@ struct Trial {
     std::size_t rounds = 1;
     // One run of the program. Nothing if the user interrupted it.
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run;
-    // One run for the host's time in launches and waits. Empty if that cannot be had, and nothing if it
-    // failed.
-    std::function<std::optional<double>(bool with_winners)> host_time_us;
+    // The same by the host's clock, and nothing too if the program leaves no time. It may be empty.
+    std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run_by_hosts_clock;
     // Takes the likeliest culprits among that kernel's winners out of the runs that follow, and new ones
     // first. Returns whether any are left.
     std::function<bool(std::size_t kernel, const std::string& why)> withdraw;

@@ -6,7 +6,6 @@
 
 #include "core/driver.hpp"
 #include "tools/preload/hooks/contexts.hpp"
-#include "tools/preload/hooks/kernels.hpp"
 
 namespace warptune::hooks {
 namespace {
@@ -90,7 +89,6 @@ void start_hooks() noexcept {
         wrap_each([](auto next, auto... arguments) { return look_up(next, arguments...); },
                   entry::cuGetProcAddress, entry::cuGetProcAddress_v2);
         watch_contexts();
-        watch_kernels();
         start_clients();
     });
 }

@@ -81,6 +81,7 @@ void watch_captures() {
 
 NextLaunch wrap_launches(LaunchChain::Layer layer) {
     if (launch_chain.depth == 0) {
+        watch_kernels();
         watch_launches();
         watch_captures();
     }

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
-#include "core/driver.hpp"
-#include "tools/preload/hooks/launches.hpp"
+#include <mutex>
+
+#include "db/library/gpu.hpp"
+#include "tools/preload/hooks/entry_points.hpp"
 #include "tools/preload/record/files.hpp"
 #include "tools/preload/record/host_time.hpp"
 
@@ -52,15 +54,17 @@ void start_host_clock(const std::filesystem::path& folder) {
     hooks::wrap_each(timed_as<Call::load>, entry::cuModuleLoadData, entry::cuModuleLoadDataEx,
                      entry::cuModuleLoadFatBinary, entry::cuModuleGetFunction, entry::cuLibraryLoadData,
                      entry::cuLibraryGetKernel, entry::cuLibraryGetModule, entry::cuKernelGetFunction);
-    hooks::wrap_launches([](hooks::NextLaunch next, const hooks::KernelLaunch& launch) {
-        return hooks::is_being_captured(launch.stream) ? next(launch) : timed_as<Call::launch>(next, launch);
-    });
-    hooks::wrap_each(timed_as<Call::launch>, entry::cuGraphLaunch, entry::cuGraphLaunch_ptsz);
+    hooks::wrap_each(timed_as<Call::launch>, entry::cuLaunchKernel, entry::cuLaunchKernel_ptsz,
+                     entry::cuLaunchKernelEx, entry::cuLaunchKernelEx_ptsz, entry::cuLaunchCooperativeKernel,
+                     entry::cuLaunchCooperativeKernel_ptsz, entry::cuGraphLaunch, entry::cuGraphLaunch_ptsz);
     hooks::wrap_each(timed_as<Call::wait>, entry::cuCtxSynchronize, entry::cuCtxSynchronize_v2,
                      entry::cuStreamSynchronize, entry::cuStreamSynchronize_ptsz, entry::cuEventSynchronize);
     // It waits for the default stream, and only that part counts.
     entry::cuMemcpyDtoH_v2.wrap([](auto next, auto... arguments) {
-        if (!hooks::any_stream_is_captured()) entry::cuStreamSynchronize(nullptr);
+        hooks::quietly([] {
+            const library::BesideCapture beside;
+            entry::cuStreamSynchronize(nullptr);
+        });
         return next(arguments...);
     });
 }

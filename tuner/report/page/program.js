@@ -15,7 +15,7 @@ function kernelRow(kernel, subjects) {
         html("td.case", {}, kernel.cause, kernel.why_as_built !== "" && html("div.muted", {}, kernel.why_as_built)));
 }
 
-function programOutcome({total, kernels, runs, cut_short: wasCutShort}) {
+function programOutcome({total, host, kernels, runs, cut_short: wasCutShort}) {
     const gains = kernels.some((kernel) => kernel.replaced);
     const lines = [["original", "As built", total.original_us], ["drop_in", "With the winners", total.tuned_us]];
     const longestUs = Math.max(total.original_us, total.tuned_us);
@@ -29,7 +29,9 @@ function programOutcome({total, kernels, runs, cut_short: wasCutShort}) {
                  html("span"),
              ])),
              note(`Measured in ${wasCutShort ? "the first part of " : ""}the program: `,
-                  runs === 1 ? "one run." : `the median of ${runs} runs.`)));
+                  runs === 1 ? "one run." : `the median of ${runs} runs.`),
+             host && note(`By the host's clock, launching and waiting took ${timeText(host.original_us)} as built, `,
+                          `and ${timeText(host.tuned_us)} with the winners: ${ratioText(host.speedup)}.`)));
 }
 
 function programPage(program, subjects) {
