@@ -36,8 +36,13 @@ TEST(HostTime, LeavesOutWhatIsNotOnTheWayToALaunch) {
 }
 
 TEST(HostTime, LeavesOutTheProgramsOwnWork) {
-    EXPECT_EQ(counted_us({{launch, 0, 10}, {wait, 500, 600}, {launch, 900, 910}}), 120);
+    EXPECT_EQ(counted_us({{launch, 0, 10}, {wait, 500, 600}, {launch, 900, 910}}), 220);
     EXPECT_EQ(counted_us({{launch, 0, 10}, {wait, 10, 50}, {wait, 90, 95}}), 55);
+}
+
+TEST(HostTime, NeverCountsLessForALongerWaitThatItDoesNotSee) {
+    EXPECT_EQ(counted_us({{launch, 0, 10}, {launch, 70, 80}}), 80);
+    EXPECT_EQ(counted_us({{launch, 0, 10}, {launch, 140, 150}}), 120);
 }
 
 TEST(HostTime, CountsThreadsThatOverlapOnce) {

@@ -99,6 +99,7 @@ struct MadeUpProgram {
     std::vector<std::uint64_t>
         host_us;  // of its runs by the host's clock, without and with the winners in turn
     std::size_t host_runs = 0;
+    std::size_t rounds = 2;
     std::string ending_by_hosts_clock;  // with the winners
 
     capture::ProgramTimes run(bool with_winners) const {
@@ -117,7 +118,7 @@ struct MadeUpProgram {
     }
 
     Verdict verdict() {
-        Trial trial{.rounds = 2, .withdraw = [&](std::size_t index, const std::string& why) {
+        Trial trial{.rounds = rounds, .withdraw = [&](std::size_t index, const std::string& why) {
                         withdrawn[index] = why;
                         return false;
                     }};
@@ -128,8 +129,9 @@ struct MadeUpProgram {
             return runs_until_interrupt-- > 0 ? std::optional(run(with_winners)) : std::nullopt;
         };
         if (!host_us.empty())
-            trial.run_by_hosts_clock = [&](bool with_winners) {
+            trial.run_by_hosts_clock = [&](bool with_winners) -> std::optional<capture::ProgramTimes> {
                 order += with_winners ? 'W' : 'O';
+                if (runs_until_interrupt-- <= 0) return std::nullopt;
                 return capture::ProgramTimes{.host_ns = 1000 * host_us[host_runs++ % host_us.size()],
                                              .ending = with_winners ? ending_by_hosts_clock : ""};
             };
@@ -181,24 +183,29 @@ TEST(ProgramTrial, GivesTheHostsTimeWhereItMayDifferAndIsSeen) {
 }
 
 TEST(ProgramTrial, WithdrawsWhatLosesByTheHostsClockInFurtherRuns) {
-    MadeUpProgram losing{.tuned_us = {80}, .host_us = {700, 760}};
+    MadeUpProgram losing{.tuned_us = {80}, .host_us = {700, 760, 720, 750}, .rounds = 5};
     const Verdict verdict = losing.verdict();
-    EXPECT_EQ(losing.host_runs, 12);
+    EXPECT_EQ(losing.host_runs, 30);
     EXPECT_THAT(losing.withdrawn, ElementsAre(Pair(0, HasSubstr("host's clock the program took 760"))));
     EXPECT_FALSE(verdict.host);
     EXPECT_EQ(verdict.total.value().speedup(), 1);
+}
 
-    MadeUpProgram noisy{.tuned_us = {80}, .host_us = {700, 900, 700, 680, 700, 680, 700, 680}};
-    EXPECT_EQ(noisy.verdict().host.value().tuned_us, 680);
-    EXPECT_THAT(noisy.withdrawn, ElementsAre());
+TEST(ProgramTrial, KeepsWhatLosesByTheHostsClockInNoisyOrFewRuns) {
+    for (MadeUpProgram program :
+         {MadeUpProgram{.tuned_us = {80}, .host_us = {700, 800, 640, 740, 820, 620}, .rounds = 5},
+          MadeUpProgram{.tuned_us = {80}, .host_us = {700, 740}, .rounds = 2}}) {
+        EXPECT_EQ(program.verdict().host.value().tuned_us, 740);
+        EXPECT_THAT(program.withdrawn, ElementsAre());
+    }
 }
 
 TEST(ProgramTrial, ForgivesALargeGainWhatItCostsOnce) {
-    MadeUpProgram once{.tuned_us = {40}, .host_us = {700, 760}};
+    MadeUpProgram once{.tuned_us = {40}, .host_us = {700, 3700}, .rounds = 3};
     EXPECT_THAT(once.verdict().warnings, ElementsAre(HasSubstr("so short a run")));
     EXPECT_THAT(once.withdrawn, ElementsAre());
     MadeUpProgram each_time{
-        .tuned_us = {3000}, .launches = 2000, .original_us = 6000, .host_us = {8000, 8600}};
+        .tuned_us = {3000}, .launches = 2000, .original_us = 6000, .host_us = {8000, 8600}, .rounds = 3};
     EXPECT_FALSE(each_time.verdict().kernels[0].is_replaced);
 }
 
@@ -222,6 +229,10 @@ TEST(ProgramTrial, WithdrawsAllIfTheProgramFailsOrLoses) {
 TEST(ProgramTrial, ReportsNoTimeThatItDidNotMeasure) {
     MadeUpProgram before_any{.tuned_us = {50}, .runs_until_interrupt = 1};
     EXPECT_FALSE(before_any.verdict().total);
+    MadeUpProgram by_the_host{.tuned_us = {50}, .runs_until_interrupt = 6, .host_us = {700, 600}};
+    const Verdict verdict = by_the_host.verdict();
+    EXPECT_TRUE(verdict.total && !verdict.host);
+    EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("interrupted before the host's clock")));
     MadeUpProgram after_a_withdrawal{.tuned_us = {50, 120}, .runs_until_interrupt = 2};
     EXPECT_FALSE(after_a_withdrawal.verdict().total);
     EXPECT_EQ(after_a_withdrawal.withdrawn.size(), 1);

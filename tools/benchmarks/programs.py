@@ -129,7 +129,9 @@ def stereo_rows(warptune: Warptune, options: list[str]) -> list[list[str]]:
         "cmake", str(folder), "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CUDA_ARCHITECTURES=native"
     )
     plain_edited, plain = edited("plain_edited"), built_as("plain")
-    warptune.tune("stereo", *options, "--bit-identical", "--", "build/depth")
+    reported = warptune.tune("stereo", *options, "--bit-identical", "--", "build/depth")["program"]
+    gains = [f"{times['speedup']:.2f}x" if times else "" for times in [reported, reported["host"]]]
+    print_table(["`tune` reports for stereo", "By the host's clock"], [gains])
     warptune.run("stereo", "apply", "--write")
     patched = built_as("patched")
     rows = []

@@ -114,7 +114,7 @@ std::string summary_text(const program::ProgramResult& result) {
         table.push_back({fmt::format("{} more", skipped - most_skipped_rows), share_text(unlisted_share), "",
                          "", "skipped"});
     for (const auto& [label, times] :
-         {std::pair{"the program", result.total}, {"by the host's clock", result.host}})
+         {std::pair{"the program", result.total}, {"launches and waits", result.host}})
         if (times)
             table.push_back(
                 {label, "", time_text(times->original_us), time_text(times->tuned_us), gain_text(*times)});

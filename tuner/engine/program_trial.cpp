@@ -27,7 +27,9 @@ public:
         // The host's real time says nothing beside a simulated GPU's.
         if (!is_for_energy() && !result_.was_cut_short && !trial_.was_stopping &&
             !is_simulated(result_.device))
-            trial.run_by_hosts_clock = [this](bool with_winners) { return time_host(with_winners); };
+            trial.run_by_hosts_clock = [this](bool with_winners) {
+                return time_program(with_winners, {.by_hosts_clock = true});
+            };
         trial.withdraw = [this](std::size_t kernel, const std::string& why) { return withdraw(kernel, why); };
         Observer& observer = trial_.observer;
         observer.on_capture_note(fmt::format("running {} to time it with and without the winners{}",
@@ -120,12 +122,6 @@ private:
         // It has just run without them, so the winners are to blame.
         if (!with_winners) throw;
         return capture::ProgramTimes{.ending = fmt::format("a failure ({})", error.what())};
-    }
-
-    std::optional<capture::ProgramTimes> time_host(bool with_winners) const try {
-        return time_program(with_winners, {.by_hosts_clock = true});
-    } catch (const InputError&) {
-        return std::nullopt;  // a program that ends by `_exit` leaves no report
     }
 
     const ProgramTrial& trial_;

@@ -16,30 +16,36 @@ constexpr double negligible_host_share = 0.05;
 // A host that takes less of the GPU's time than this works meanwhile, or waits in a way that is not seen.
 constexpr double least_host_share = 0.8;
 
-// What `run` may cost once, at the first launches. Winners with this gain on the GPU are forgiven it.
-constexpr double first_routing_us = 200;
+// One process's host can be a tenth slower than the next one's. So a loss is measured so many times as often,
+// and counts only in a program that is quick enough for this many rounds.
+constexpr std::size_t further_rounds_factor = 3;
+constexpr std::size_t least_rounds = 3;
+
+// The most that `run` costs once, to load winners and route their first launches. Winners with this gain on
+// the GPU are forgiven it.
+constexpr double start_up_us = 50e3;
 constexpr double repaying_speedup = 1.25;
 
 // What a slow host takes to make a launch, and the fewest launches at which that is more than its start-up.
 constexpr double slow_launch_us = 6;
 constexpr double many_launches = 1000;
 
-std::optional<Comparison> measure_host(const HostTrial& trial) {
+struct HostSamples {
     std::vector<double> original_us, tuned_us;
-    const auto run = [&](bool with_winners) {
-        const std::optional<double> time_us = trial.time_us(with_winners);
-        if (time_us) (with_winners ? tuned_us : original_us).push_back(*time_us);
-        return time_us >= least_host_share * (with_winners ? trial.gpu.tuned_us : trial.gpu.original_us);
-    };
-    const auto medians_of = [&](std::size_t rounds) -> std::optional<Comparison> {
+
+    // False if a run gave no time, or too little.
+    bool take(const HostTrial& trial, std::size_t rounds) {
+        const auto add = [&](bool with_winners, std::vector<double>& times_us, double gpu_us) {
+            return times_us.emplace_back(trial.time_us(with_winners).value_or(0)) > least_host_share * gpu_us;
+        };
         while (tuned_us.size() < rounds)
-            if (!run(false) || !run(true)) return std::nullopt;
-        return Comparison{median(original_us).value, median(tuned_us).value};
-    };
-    const std::optional<Comparison> times = medians_of(trial.rounds);
-    // One process's host can be a tenth slower than the next one's.
-    return times && times->speedup() < 1 ? medians_of(3 * trial.rounds) : times;
-}
+            if (!add(false, original_us, trial.gpu.original_us) || !add(true, tuned_us, trial.gpu.tuned_us))
+                return false;
+        return true;
+    }
+
+    Comparison medians() const { return {median(original_us).value, median(tuned_us).value}; }
+};
 
 std::string warning_of_pace(const HostTrial& trial) {
     if (trial.routed_launches < many_launches || trial.gpu.tuned_us >= slow_launch_us * trial.routed_launches)
@@ -55,11 +61,18 @@ std::string warning_of_pace(const HostTrial& trial) {
 HostVerdict hold_host_trial(const HostTrial& trial) {
     if (loading_us + awaited_launch_us * trial.launches <= negligible_host_share * trial.gpu.tuned_us)
         return {};
-    const std::optional<Comparison> times = trial.time_us ? measure_host(trial) : std::nullopt;
-    if (!times) return {.warning = warning_of_pace(trial)};
-    const auto [original_us, tuned_us] = *times;
-    if (tuned_us <= most_slowdown * original_us) return {times};
-    if (tuned_us - original_us <= first_routing_us && trial.gpu.speedup() >= repaying_speedup)
+    HostSamples samples;
+    if (!trial.time_us || !samples.take(trial, trial.rounds)) return {.warning = warning_of_pace(trial)};
+    if (samples.medians().speedup() >= 1 || trial.rounds < least_rounds) return {samples.medians()};
+    if (!samples.take(trial, further_rounds_factor * trial.rounds))
+        return {.warning = warning_of_pace(trial)};
+
+    const Comparison times = samples.medians();
+    const auto [original_us, tuned_us] = times;
+    if (tuned_us <= most_slowdown * original_us || speedup(samples.original_us, samples.tuned_us).high >= 1)
+        return {times};
+    if (tuned_us - original_us <= start_up_us && trial.routed_launches < many_launches &&
+        trial.gpu.speedup() >= repaying_speedup)
         return {.times = times,
                 .warning =
                     "so short a run does not repay what the first launch of a winner costs the host; "

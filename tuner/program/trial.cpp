@@ -186,10 +186,14 @@ private:
             trial.time_us = [&](bool with_winners) -> std::optional<double> {
                 const std::optional<capture::ProgramTimes> run = trial_.run_by_hosts_clock(with_winners);
                 if (run && !is_odd(*run)) return static_cast<double>(run->host_ns) / 1000;
+                is_interrupted_ = !run;
                 if (run && with_winners) failure = warn_of_ending(*run);
                 return std::nullopt;
             };
         host_ = hold_host_trial(trial);
+        if (is_interrupted_)
+            host_.warning =
+                "the program was interrupted before the host's clock had timed it; tune again to do that";
         return failure.empty() ? host_.objection : failure;
     }
 

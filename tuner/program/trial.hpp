@@ -27,7 +27,7 @@ struct Trial {
     std::size_t rounds = 1;
     // One run of the program. Nothing if the user interrupted it.
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run;
-    // The same by the host's clock, and nothing too if the program leaves no time. It may be empty.
+    // The same by the host's clock. Empty if the program cannot be timed so.
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run_by_hosts_clock;
     // Takes the likeliest culprits among that kernel's winners out of the runs that follow, and new ones
     // first. Returns whether any are left.

@@ -19,9 +19,9 @@ inline cu::Stream per_thread_stream() {
 }
 
 struct ChainFacts {
-    const char* symbol = "";  // that the driver exports
-    int since = 0;            // the version at which cuGetProcAddress gives this very function
-    bool is_per_thread = false;
+    const char* symbol = "";     // that the driver exports
+    int since = 0;               // the version at which cuGetProcAddress gives this very function
+    bool is_per_thread = false;  // its name ends in _ptsz or _ptds
     std::size_t depth = 0;
 };
 
@@ -56,7 +56,7 @@ public:
     using Function = int (*)(Parameters...);
 
     constexpr Chain(const char* name, int version)
-        : ChainFacts{name, version, std::string_view(name).ends_with("_ptsz")} {}
+        : ChainFacts{name, version, std::string_view(name).find("_pt") != std::string_view::npos} {}
     constexpr explicit Chain(Function innermost) : innermost_(innermost) {}
 
     // Only from start_clients. The layer that is added last is called first.

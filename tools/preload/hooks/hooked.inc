@@ -98,6 +98,8 @@ WARPTUNE_HOOKED(cuStreamSynchronize_ptsz, 7000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuEventSynchronize, 2000, (cu::Event event), (event))
 WARPTUNE_HOOKED(cuMemcpyDtoH_v2, 3020, (void* to, cu::Address from, std::size_t size_bytes),
                 (to, from, size_bytes))
+WARPTUNE_HOOKED(cuMemcpyDtoH_v2_ptds, 7000, (void* to, cu::Address from, std::size_t size_bytes),
+                (to, from, size_bytes))
 
 WARPTUNE_HOOKED(cuStreamDestroy_v2, 4000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuStreamBeginCapture, 10000, (cu::Stream stream), (stream))

@@ -19,10 +19,17 @@ struct HostClock {
     const pid_t process = getpid();
     std::mutex mutex;
     HostTime time;
+    // Read with no lock, since a signal handler that exits may have interrupted its holder.
+    std::atomic<std::uint64_t> total_ns = 0;
 
     void mark(void (HostTime::*edge)(Call, HostTime::Moment), Call call) {
         const std::lock_guard lock(mutex);
         (time.*edge)(call, std::chrono::steady_clock::now());
+        total_ns.store(time.total().count(), std::memory_order_relaxed);
+    }
+
+    void report() const {
+        hooks::quietly([&] { save({.host_ns = total_ns}, folder / std::to_string(process)); });
     }
 };
 
@@ -38,12 +45,7 @@ constexpr auto timed_as = [](auto next, auto... arguments) {
 };
 
 __attribute__((destructor)) void report_host_time() {
-    if (!host_clock || host_clock->process != getpid()) return;
-    hooks::quietly([] {
-        const std::lock_guard lock(host_clock->mutex);
-        save({.host_ns = static_cast<std::uint64_t>(host_clock->time.total().count())},
-             host_clock->folder / std::to_string(host_clock->process));
-    });
+    if (host_clock && host_clock->process == getpid()) host_clock->report();
 }
 
 }  // namespace
@@ -51,6 +53,7 @@ __attribute__((destructor)) void report_host_time() {
 void start_host_clock(const std::filesystem::path& folder) {
     namespace entry = hooks::entry;
     host_clock = new HostClock{folder};
+    host_clock->report();  // stands if the program crashes, or ends by `_exit`
     hooks::wrap_each(timed_as<Call::load>, entry::cuModuleLoadData, entry::cuModuleLoadDataEx,
                      entry::cuModuleLoadFatBinary, entry::cuModuleGetFunction, entry::cuLibraryLoadData,
                      entry::cuLibraryGetKernel, entry::cuLibraryGetModule, entry::cuKernelGetFunction);
@@ -59,14 +62,16 @@ void start_host_clock(const std::filesystem::path& folder) {
                      entry::cuLaunchCooperativeKernel_ptsz, entry::cuGraphLaunch, entry::cuGraphLaunch_ptsz);
     hooks::wrap_each(timed_as<Call::wait>, entry::cuCtxSynchronize, entry::cuCtxSynchronize_v2,
                      entry::cuStreamSynchronize, entry::cuStreamSynchronize_ptsz, entry::cuEventSynchronize);
-    // It waits for the default stream, and only that part counts.
-    entry::cuMemcpyDtoH_v2.wrap([](auto next, auto... arguments) {
-        hooks::quietly([] {
-            const library::BesideCapture beside;
-            entry::cuStreamSynchronize(nullptr);
-        });
-        return next(arguments...);
-    });
+    // These wait for the default stream, and only that part counts.
+    hooks::wrap_each(
+        [](auto next, auto... arguments) {
+            hooks::quietly([&] {
+                const library::BesideCapture beside;
+                entry::cuStreamSynchronize(next.stream(nullptr));
+            });
+            return next(arguments...);
+        },
+        entry::cuMemcpyDtoH_v2, entry::cuMemcpyDtoH_v2_ptds);
 }
 
 }  // namespace warptune::record

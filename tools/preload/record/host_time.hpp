@@ -12,12 +12,15 @@ public:
     // A load counts only on the way to a launch.
     enum class Call { load, launch, wait };
 
-    // A longer gap between two calls is the program's own work. A shorter one is mostly the CUDA runtime's.
+    // A longer gap between two calls is the program's own work. After a launch it may also be a wait that is
+    // not seen, so this much of it counts, lest a winner seem to lose by shortening it.
     static constexpr std::chrono::microseconds longest_gap{100};
 
     void begin(Call call, Moment now) {
         if (open_calls_++ > 0) return;
-        if (now - latest_end_ > longest_gap || (call == Call::wait && !has_unawaited_launch_)) since_ = now;
+        const bool is_late = now - latest_end_ > longest_gap;
+        if (is_late && has_unawaited_launch_) total_ += longest_gap;
+        if (is_late || (call == Call::wait && !has_unawaited_launch_)) since_ = now;
     }
 
     void end(Call call, Moment now) {

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <thread>
 
-#include "core/driver.hpp"
+#include "db/library/gpu.hpp"
 #include "tools/preload/record/files.hpp"
 #include "tools/preload/run/run.hpp"
 
@@ -16,18 +16,6 @@ namespace {
 using capture::Purpose;
 
 constexpr std::chrono::milliseconds report_period(250);
-
-// Lets this thread ask about events and memory while some stream is being captured into a graph.
-class RelaxedCapture {
-public:
-    RelaxedCapture() { cuda().exchange_capture_mode.unchecked(&mode_); }
-    RelaxedCapture(const RelaxedCapture&) = delete;
-    RelaxedCapture& operator=(const RelaxedCapture&) = delete;
-    ~RelaxedCapture() { cuda().exchange_capture_mode.unchecked(&mode_); }
-
-private:
-    int mode_ = cu::relaxed;
-};
 
 }  // namespace
 
@@ -151,7 +139,7 @@ int Recorder::watch(const hooks::KernelLaunch& launch, const std::string& obstac
 int Recorder::launch(const hooks::KernelLaunch& launch) noexcept {
     if (has_ended_ || hooks::is_being_captured(launch.stream)) return below_(launch);
     const std::lock_guard lock(launch_mutex_);
-    const RelaxedCapture relaxed;
+    const library::BesideCapture beside;
     hooks::quietly([&] { before_launches(); });
     const int result = watch(launch, "", [&] { return below_(launch); });
     hooks::quietly([&] { after_launches(); });
@@ -164,7 +152,7 @@ int Recorder::launch_graph(cu::GraphExec exec, cu::Stream stream,
     const auto known = graphs_.find(exec);
     if (has_ended_ || known == graphs_.end() || hooks::is_being_captured(stream)) return whole();
     GraphCopy& graph = known->second;
-    const RelaxedCapture relaxed;
+    const library::BesideCapture beside;
     std::optional<int> result;
     try {
         before_launches();
@@ -188,7 +176,7 @@ int Recorder::launch_graph(cu::GraphExec exec, cu::Stream stream,
 
 void Recorder::set_graph(cu::GraphExec exec, cu::Graph graph) {
     const std::lock_guard lock(launch_mutex_);
-    const RelaxedCapture relaxed;
+    const library::BesideCapture beside;
     graphs_.erase(exec);
     if (graph) graphs_.try_emplace(exec, graph);
 }
@@ -201,7 +189,7 @@ void Recorder::change_graph(cu::GraphExec exec, const std::function<void(GraphCo
 void Recorder::before_context_ends() {
     const std::lock_guard lock(launch_mutex_);
     if (has_ended_ || !has_begun_) return;
-    const RelaxedCapture relaxed;
+    const library::BesideCapture beside;
     events_.drain();
     collect_times(false);
 }
@@ -233,7 +221,7 @@ void Recorder::report_until_exit() {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);  // they are the program's
-    const RelaxedCapture relaxed;
+    const library::BesideCapture beside;
     const auto began = std::chrono::steady_clock::now();
     for (;;) {
         std::this_thread::sleep_for(report_period);
