@@ -183,7 +183,7 @@ TEST(ProgramTrial, GivesTheHostsTimeWhereItMayDifferAndIsSeen) {
 }
 
 TEST(ProgramTrial, WithdrawsWhatLosesByTheHostsClockInFurtherRuns) {
-    MadeUpProgram losing{.tuned_us = {80}, .host_us = {700, 760, 720, 750}, .rounds = 5};
+    MadeUpProgram losing{.tuned_us = {380}, .original_us = 480, .host_us = {700, 760, 720, 750}, .rounds = 5};
     const Verdict verdict = losing.verdict();
     EXPECT_EQ(losing.host_runs, 30);
     EXPECT_THAT(losing.withdrawn, ElementsAre(Pair(0, HasSubstr("host's clock the program took 760"))));
@@ -193,11 +193,20 @@ TEST(ProgramTrial, WithdrawsWhatLosesByTheHostsClockInFurtherRuns) {
 
 TEST(ProgramTrial, KeepsWhatLosesByTheHostsClockInNoisyOrFewRuns) {
     for (MadeUpProgram program :
-         {MadeUpProgram{.tuned_us = {80}, .host_us = {700, 800, 640, 740, 820, 620}, .rounds = 5},
-          MadeUpProgram{.tuned_us = {80}, .host_us = {700, 740}, .rounds = 2}}) {
+         {MadeUpProgram{
+              .tuned_us = {380}, .original_us = 480, .host_us = {700, 800, 640, 740, 820, 620}, .rounds = 5},
+          MadeUpProgram{.tuned_us = {380}, .original_us = 480, .host_us = {700, 740}, .rounds = 2}}) {
         EXPECT_EQ(program.verdict().host.value().tuned_us, 740);
         EXPECT_THAT(program.withdrawn, ElementsAre());
     }
+}
+
+TEST(ProgramTrial, WithdrawsASmallGainThatFirstLaunchesWouldOutweigh) {
+    MadeUpProgram brief{.tuned_us = {80}, .host_us = {700, 690}};
+    EXPECT_FALSE(brief.verdict().kernels[0].is_replaced);
+    EXPECT_THAT(brief.withdrawn, ElementsAre(Pair(0, HasSubstr("route their first launches"))));
+    MadeUpProgram longer{.tuned_us = {80}, .host_us = {7000, 6990}};
+    EXPECT_TRUE(longer.verdict().kernels[0].is_replaced);
 }
 
 TEST(ProgramTrial, ForgivesALargeGainWhatItCostsOnce) {

@@ -25,6 +25,9 @@ constexpr std::size_t least_rounds = 3;
 // the GPU are forgiven it.
 constexpr double start_up_us = 50e3;
 constexpr double repaying_speedup = 1.25;
+// What routing its first launches costs a program that must still load its own code, for a kernel that runs
+// as built. It is too little to be told from the noise of a few runs.
+constexpr double first_routing_us = 100;
 
 // What a slow host takes to make a launch, and the fewest launches at which that is more than its start-up.
 constexpr double slow_launch_us = 6;
@@ -47,6 +50,12 @@ struct HostSamples {
     Comparison medians() const { return {median(original_us).value, median(tuned_us).value}; }
 };
 
+bool saves_too_little(const HostTrial& trial, const Comparison& host) {
+    const double loss_us = first_routing_us - (trial.gpu.original_us - trial.gpu.tuned_us);
+    return trial.replaced_launches < trial.launches && trial.gpu.speedup() < repaying_speedup &&
+           host.original_us + loss_us > most_slowdown * host.original_us;
+}
+
 std::string warning_of_pace(const HostTrial& trial) {
     if (trial.routed_launches < many_launches || trial.gpu.tuned_us >= slow_launch_us * trial.routed_launches)
         return "";
@@ -63,6 +72,12 @@ HostVerdict hold_host_trial(const HostTrial& trial) {
         return {};
     HostSamples samples;
     if (!trial.time_us || !samples.take(trial, trial.rounds)) return {.warning = warning_of_pace(trial)};
+    if (saves_too_little(trial, samples.medians()))
+        return {
+            .objection = fmt::format(
+                "the program's kernels took {} with the winners, and {} without, which saves less than it "
+                "costs to route their first launches; tune a longer run",
+                time_text(trial.gpu.tuned_us), time_text(trial.gpu.original_us))};
     if (samples.medians().speedup() >= 1 || trial.rounds < least_rounds) return {samples.medians()};
     if (!samples.take(trial, further_rounds_factor * trial.rounds))
         return {.warning = warning_of_pace(trial)};

@@ -14,6 +14,7 @@ inline constexpr double most_slowdown = 1.02;
 struct HostTrial {
     Comparison gpu;
     double launches = 0;
+    double replaced_launches = 0;
     double routed_launches = 0;  // those replaced one at a time
     std::size_t rounds = 1;
     // One run, or nothing if it gave no time. Empty if the program cannot be timed so.

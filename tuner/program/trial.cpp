@@ -50,6 +50,7 @@ Estimate median_of(const std::vector<Tally>& tallies, Figure figure) {
 struct Weighed {
     Estimate original_us, tuned_us;
     double launches = 0;
+    double replaced_launches = 0;
     double routed_launches = 0;
     bool is_replaced = false;
     bool launches_differ = false;
@@ -139,6 +140,7 @@ private:
             .original_us = median_of(original, scaled),
             .tuned_us = median_of(tuned, scaled),
             .launches = launches,
+            .replaced_launches = median_of(tuned, &Tally::replaced_launches).value,
             .routed_launches = median_of(tuned, routed).value,
             .is_replaced =
                 std::ranges::any_of(tuned, [](const Tally& one) { return one.replaced_launches > 0; }),
@@ -180,7 +182,8 @@ private:
     std::string hosts_objection() {
         const std::optional<Weighed> total = weigh(nullptr);
         if (!total || !total->is_replaced || is_interrupted_) return "";
-        HostTrial trial{total->times(), total->launches, total->routed_launches, trial_.rounds};
+        HostTrial trial{total->times(), total->launches, total->replaced_launches, total->routed_launches,
+                        trial_.rounds};
         std::string failure;
         if (trial_.run_by_hosts_clock && !total->launches_differ)
             trial.time_us = [&](bool with_winners) -> std::optional<double> {

@@ -23,6 +23,14 @@ struct ChainFacts {
     int since = 0;               // the version at which cuGetProcAddress gives this very function
     bool is_per_thread = false;  // its name ends in _ptsz or _ptds
     std::size_t depth = 0;
+    mutable std::atomic<void*> address = nullptr;
+
+    // The driver's function, which is looked up once. That takes some microseconds.
+    void* find() const {
+        void* found = address.load(std::memory_order_acquire);
+        if (!found) address = found = driver_address(symbol);
+        return found;
+    }
 };
 
 template <class Signature>
@@ -67,22 +75,15 @@ public:
 
     int operator()(Parameters... arguments) const { return Next(this, depth)(arguments...); }
 
-    // The driver's function, which is looked up once.
-    Function find() const {
-        Function function = innermost_.load(std::memory_order_acquire);
-        if (!function) innermost_ = function = reinterpret_cast<Function>(driver_address(symbol));
-        return function;
-    }
-
     // Past all the layers.
     int direct(Parameters... arguments) const {
-        const Function function = find();
+        const Function function = innermost_ ? innermost_ : reinterpret_cast<Function>(find());
         return function ? function(arguments...) : cu::not_found;
     }
 
 private:
     std::array<Layer, 6> layers_{};
-    mutable std::atomic<Function> innermost_ = nullptr;
+    Function innermost_ = nullptr;  // in place of the driver's
 };
 
 // Puts one generic lambda around several entry points.

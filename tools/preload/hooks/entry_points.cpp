@@ -73,7 +73,7 @@ int look_up(auto next, const char* name, void** address, int version, std::uint6
         void* known = nullptr;
         next(name, &known, facts->since, facts->is_per_thread ? own_stream : legacy_stream,
              decltype(status){}...);
-        if (known != *address || !driver_address(facts->symbol)) continue;
+        if (known != *address || !facts->find()) continue;
         *address = function;
         break;
     }
