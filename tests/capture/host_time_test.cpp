@@ -18,13 +18,17 @@ HostTime::Moment moment(int time_us) {
     return HostTime::Moment(std::chrono::seconds(1) + std::chrono::microseconds(time_us));
 }
 
-std::int64_t counted_us(std::initializer_list<TimedCall> calls) {
+HostTime after(std::initializer_list<TimedCall> calls) {
     HostTime time;
     for (const auto& [call, begin_us, end_us] : calls) {
         time.begin(call, moment(begin_us));
         time.end(call, moment(end_us));
     }
-    return time.total() / std::chrono::microseconds(1);
+    return time;
+}
+
+std::int64_t counted_us(std::initializer_list<TimedCall> calls) {
+    return after(calls).total() / std::chrono::microseconds(1);
 }
 
 TEST(HostTime, RunsFromTheLoadBeforeALaunchToTheEndOfItsWait) {
@@ -32,17 +36,25 @@ TEST(HostTime, RunsFromTheLoadBeforeALaunchToTheEndOfItsWait) {
 }
 
 TEST(HostTime, LeavesOutWhatIsNotOnTheWayToALaunch) {
-    EXPECT_EQ(counted_us({{load, 0, 500}, {wait, 1000, 2000}, {launch, 5000, 5010}, {load, 5020, 6000}}), 10);
+    EXPECT_EQ(counted_us({{load, 0, 500},
+                          {wait, 1000, 2000},
+                          {launch, 5000, 5010},
+                          {wait, 5010, 5020},
+                          {load, 5030, 6000}}),
+              20);
 }
 
 TEST(HostTime, LeavesOutTheProgramsOwnWork) {
-    EXPECT_EQ(counted_us({{launch, 0, 10}, {wait, 500, 600}, {launch, 900, 910}}), 220);
+    EXPECT_EQ(counted_us({{launch, 0, 10}, {wait, 10, 50}, {launch, 900, 910}, {wait, 910, 920}}), 70);
     EXPECT_EQ(counted_us({{launch, 0, 10}, {wait, 10, 50}, {wait, 90, 95}}), 55);
 }
 
-TEST(HostTime, NeverCountsLessForALongerWaitThatItDoesNotSee) {
-    EXPECT_EQ(counted_us({{launch, 0, 10}, {launch, 70, 80}}), 80);
-    EXPECT_EQ(counted_us({{launch, 0, 10}, {launch, 140, 150}}), 120);
+TEST(HostTime, TellsWhereKernelsMayRunUnseen) {
+    const HostTime time =
+        after({{launch, 0, 250}, {wait, 900, 910}, {launch, 2000, 2010}, {wait, 2010, 2020}});
+    EXPECT_EQ(time.total(), std::chrono::microseconds(280));
+    EXPECT_EQ(time.elsewhere(), std::chrono::microseconds(650));
+    EXPECT_EQ(counted_us({{launch, 0, 250}}), 0);
 }
 
 TEST(HostTime, CountsThreadsThatOverlapOnce) {

@@ -99,6 +99,7 @@ struct MadeUpProgram {
     std::vector<std::uint64_t>
         host_us;  // of its runs by the host's clock, without and with the winners in turn
     std::size_t host_runs = 0;
+    std::uint64_t elsewhere_us = 0;
     std::size_t rounds = 2;
     std::string ending_by_hosts_clock;  // with the winners
 
@@ -133,6 +134,7 @@ struct MadeUpProgram {
                 order += with_winners ? 'W' : 'O';
                 if (runs_until_interrupt-- <= 0) return std::nullopt;
                 return capture::ProgramTimes{.host_ns = 1000 * host_us[host_runs++ % host_us.size()],
+                                             .elsewhere_ns = 1000 * elsewhere_us,
                                              .ending = with_winners ? ending_by_hosts_clock : ""};
             };
         return hold_trial(trial);
@@ -176,6 +178,8 @@ TEST(ProgramTrial, GivesTheHostsTimeWhereItMayDifferAndIsSeen) {
     MadeUpProgram lengthy{.tuned_us = {20'000}, .original_us = 40'000, .host_us = {40'500, 20'500}};
     EXPECT_FALSE(lengthy.verdict().host);
     EXPECT_EQ(lengthy.order, "owow");
+    MadeUpProgram busy{.tuned_us = {10}, .host_us = {500, 400}, .elsewhere_us = 150};
+    EXPECT_FALSE(busy.verdict().host);
     MadeUpProgram polling{.tuned_us = {50}, .original_us = 4000, .host_us = {300, 400}};
     const Verdict verdict = polling.verdict();
     EXPECT_FALSE(verdict.host);

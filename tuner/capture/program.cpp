@@ -116,6 +116,7 @@ void add_report(Report& all, const Report& one) {
     all.was_stopped = all.was_stopped || one.was_stopped;
     all.pauses_ns += one.pauses_ns;
     all.host_ns += one.host_ns;
+    all.elsewhere_ns += one.elsewhere_ns;
     all.taken.insert(all.taken.end(), one.taken.begin(), one.taken.end());
     for (const SurveyedKernel& kernel : one.kernels)
         if (SurveyedKernel* known = same_kernel(all.kernels, kernel))

@@ -11,6 +11,7 @@ ProgramTimes time_program(const UsersProgram& program, const TimingOptions& opti
     ProgramTimes times{.kernels = std::move(run.report.timed),
                        .pauses_ns = run.report.pauses_ns,
                        .host_ns = run.report.host_ns,
+                       .elsewhere_ns = run.report.elsewhere_ns,
                        .clock = run.report.clock,
                        .ending = run.ending,
                        .was_interrupted = run.was_interrupted,

@@ -9,7 +9,7 @@ struct TimingOptions {
     std::optional<std::filesystem::path> database;  // whose winners are put in place, as `run` would
     std::optional<std::uint64_t> most_launches;     // the program is ended there
     std::optional<double> limit_s;                  // or that long after its first launch
-    // Only `host_ns` is measured, so that nothing slows the launches. The program runs to its end.
+    // Only the host's times are measured, so that nothing slows the launches. The program runs to its end.
     bool by_hosts_clock = false;
 };
 
@@ -19,9 +19,10 @@ struct ProgramTimes {
     // Between one piece of work and the next, up to 1 us each, which no tuning shortens. Only CUPTI leaves
     // these out of the kernels' times.
     std::uint64_t pauses_ns = 0;
-    std::uint64_t host_ns = 0;  // in launches, with the loads before them, and in waits
-    std::string clock;          // "CUPTI" or "events"
-    std::string ending;         // "exit status 3"; empty if it succeeded
+    std::uint64_t host_ns = 0;       // in launches, the loads before them, and waits; 0 if that is not known
+    std::uint64_t elsewhere_ns = 0;  // the host's other time between launches and their waits
+    std::string clock;               // "CUPTI" or "events"
+    std::string ending;              // "exit status 3"; empty if it succeeded
     bool was_interrupted = false;
     double wall_s = 0;
 };

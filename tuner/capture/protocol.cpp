@@ -55,7 +55,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SurveyedKernel, symbol, code, binary, launche
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedKernel, symbol, code, launches, replaced_launches, total_ns,
                                    routed_launches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, failure, clock, device, was_stopped, untimed, kernels, timed,
-                                   pauses_ns, host_ns, taken)
+                                   pauses_ns, host_ns, elsewhere_ns, taken)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compilation, source, headers, options, folder, codes)
 
 std::string content_name(std::uint64_t high, std::uint64_t low) {

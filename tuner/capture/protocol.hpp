@@ -240,6 +240,7 @@ struct Report {
     std::vector<TimedKernel> timed;
     std::uint64_t pauses_ns = 0;
     std::uint64_t host_ns = 0;
+    std::uint64_t elsewhere_ns = 0;
     std::vector<TakenLaunch> taken;
 };
 

@@ -13,7 +13,7 @@ constexpr double awaited_launch_us = 10;
 constexpr double loading_us = 500;
 // Up to this share of the GPU's time, that is not worth further runs.
 constexpr double negligible_host_share = 0.05;
-// A host that takes less of the GPU's time than this works meanwhile, or waits in a way that is not seen.
+// A host that takes less of the GPU's time than this has not waited for all its launches.
 constexpr double least_host_share = 0.8;
 
 // One process's host can be a tenth slower than the next one's. So a loss is measured so many times as often,

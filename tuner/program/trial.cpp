@@ -62,6 +62,13 @@ std::string ending_text(const capture::ProgramTimes& run) {
     return run.ending.empty() ? "success" : run.ending;
 }
 
+// Nothing if kernels may have run for long while the host was elsewhere.
+std::optional<double> host_us_of(const capture::ProgramTimes& run) {
+    constexpr std::uint64_t least_host_per_elsewhere = 20;
+    if (run.host_ns < least_host_per_elsewhere * run.elsewhere_ns) return std::nullopt;
+    return static_cast<double>(run.host_ns) / 1000;
+}
+
 class Judge {
 public:
     explicit Judge(const Trial& trial) : trial_(trial), kernels_(trial.kernels) {}
@@ -188,7 +195,7 @@ private:
         if (trial_.run_by_hosts_clock && !total->launches_differ)
             trial.time_us = [&](bool with_winners) -> std::optional<double> {
                 const std::optional<capture::ProgramTimes> run = trial_.run_by_hosts_clock(with_winners);
-                if (run && !is_odd(*run)) return static_cast<double>(run->host_ns) / 1000;
+                if (run && !is_odd(*run)) return host_us_of(*run);
                 is_interrupted_ = !run;
                 if (run && with_winners) failure = warn_of_ending(*run);
                 return std::nullopt;

@@ -19,17 +19,20 @@ struct HostClock {
     const pid_t process = getpid();
     std::mutex mutex;
     HostTime time;
-    // Read with no lock, since a signal handler that exits may have interrupted its holder.
-    std::atomic<std::uint64_t> total_ns = 0;
+    // Read with no lock, since a signal handler that exits may have interrupted the holder.
+    std::atomic<std::uint64_t> total_ns = 0, elsewhere_ns = 0;
 
     void mark(void (HostTime::*edge)(Call, HostTime::Moment), Call call) {
         const std::lock_guard lock(mutex);
         (time.*edge)(call, std::chrono::steady_clock::now());
         total_ns.store(time.total().count(), std::memory_order_relaxed);
+        elsewhere_ns.store(time.elsewhere().count(), std::memory_order_relaxed);
     }
 
     void report() const {
-        hooks::quietly([&] { save({.host_ns = total_ns}, folder / std::to_string(process)); });
+        hooks::quietly([&] {
+            save({.host_ns = total_ns, .elsewhere_ns = elsewhere_ns}, folder / std::to_string(process));
+        });
     }
 };
 

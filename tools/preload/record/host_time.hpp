@@ -12,14 +12,10 @@ public:
     // A load counts only on the way to a launch.
     enum class Call { load, launch, wait };
 
-    // A longer gap between two calls is the program's own work. After a launch it may also be a wait that is
-    // not seen, so this much of it counts, lest a winner seem to lose by shortening it.
-    static constexpr std::chrono::microseconds longest_gap{100};
-
     void begin(Call call, Moment now) {
         if (open_calls_++ > 0) return;
         const bool is_late = now - latest_end_ > longest_gap;
-        if (is_late && has_unawaited_launch_) total_ += longest_gap;
+        if (is_late && has_unawaited_launch_) elsewhere_ += now - latest_end_;
         if (is_late || (call == Call::wait && !has_unawaited_launch_)) since_ = now;
     }
 
@@ -33,15 +29,24 @@ public:
         since_ = now;
     }
 
-    std::chrono::nanoseconds total() const { return total_; }
+    // 0 until the last launch has been waited for.
+    std::chrono::nanoseconds total() const {
+        return has_unawaited_launch_ ? std::chrono::nanoseconds(0) : total_;
+    }
+    // Between a launch and its wait: at the program's own work, or in a wait of another kind.
+    std::chrono::nanoseconds elsewhere() const { return elsewhere_; }
 
 private:
+    // A longer gap between two calls is the program's own work. A shorter one is mostly the CUDA runtime's.
+    static constexpr std::chrono::microseconds longest_gap{100};
+
     int open_calls_ = 0;
     bool has_launched_ = false;
     bool has_unawaited_launch_ = false;
     Moment latest_end_;
     Moment since_;  // what lies before it is counted, or never will be
     std::chrono::nanoseconds total_{0};
+    std::chrono::nanoseconds elsewhere_{0};
 };
 
 }  // namespace warptune::record
