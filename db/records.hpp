@@ -23,6 +23,7 @@ struct Device {
     bool replayed = false;  // its times come from a recording, and were not measured where they are shown
 };
 
+// The store has no mark for the test driver, so its device is known by its name.
 inline bool is_simulated(const Device& device) {
     return device.name.starts_with("Simulated");
 }

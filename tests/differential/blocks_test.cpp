@@ -178,8 +178,7 @@ std::string as_argument(const auto& value) {
 
 class Blocks : public DifferentialTest {
 protected:
-    // Once in a test, since an export stays loaded under its path. Unless it is asked for more, the test
-    // driver makes one export.
+    // Unless it is asked for more, the test driver makes one export.
     void expect_same_output(const Sample& tested, bool exports_first = false) {
         const bool has_table = std::string_view(tested.source).find("curve") != std::string_view::npos;
         RandomKernel kernel{.device_code = tested.source};
@@ -208,7 +207,7 @@ protected:
             const Config config = space.find(values).value();
             SCOPED_TRACE(changed_knobs(space, config));
             const ForcedWinner winner =
-                force_winner(*harness, generator, config, harness->folder(std::to_string(k)));
+                force_winner(*harness, generator, config, harness->folder(std::to_string(winners_++)));
             ASSERT_EQ(winner.why_not, "");
             EXPECT_EQ(winner.plan().routes[0].steps[0].carveout_percent.has_value(),
                       values.contains("launch.carveout") && values.at("launch.carveout") != Value("default"));
@@ -247,6 +246,7 @@ private:
     }
 
     Dice dice_{16};
+    int winners_ = 0;  // each has a folder of its own, since an export stays loaded under its path
 };
 
 TEST_F(Blocks, TilesWithRowsThatAreOverrunAndATableThatChanges) {

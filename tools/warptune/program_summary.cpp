@@ -37,12 +37,6 @@ std::vector<std::string> kernel_row(const program::KernelResult& kernel) {
             program::main_cause(kernel)};
 }
 
-nlohmann::json host_json(const std::optional<program::Comparison>& times) {
-    if (!times) return nullptr;
-    return {
-        {"original_us", times->original_us}, {"tuned_us", times->tuned_us}, {"speedup", times->speedup()}};
-}
-
 nlohmann::json comparison_json(const std::optional<program::Comparison>& times) {
     if (!times) return {{"original_gpu_us", nullptr}, {"tuned_gpu_us", nullptr}, {"speedup", nullptr}};
     return {{"original_gpu_us", times->original_us},
@@ -142,7 +136,7 @@ nlohmann::json summary_json(const program::ProgramResult& result) {
     out["program"].update({{"command", result.command},
                            {"runs", result.timed_runs},
                            {"cut_short", result.was_cut_short},
-                           {"host", host_json(result.host)}});
+                           {"host", times_json(result.host)}});
     out["program_for_energy"] = result.energy_total ? comparison_json(result.energy_total) : nlohmann::json();
     for (const program::KernelResult& kernel : result.kernels) out["kernels"].push_back(kernel_json(kernel));
     return out;

@@ -1,8 +1,15 @@
 #include "tuner/program/result.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 namespace warptune::program {
+
+nlohmann::json times_json(const std::optional<Comparison>& times) {
+    if (!times) return nullptr;
+    return {
+        {"original_us", times->original_us}, {"tuned_us", times->tuned_us}, {"speedup", times->speedup()}};
+}
 
 bool has_winner(const KernelResult& kernel) {
     return std::ranges::any_of(kernel.runs, [](const RunResult& run) { return !run.best.is_original; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ struct Comparison {
 
     double speedup() const { return tuned_us > 0 ? original_us / tuned_us : 1; }
 };
+
+// Null for nothing.
+nlohmann::json times_json(const std::optional<Comparison>& times);
 
 struct KernelResult {
     std::string name;    // that its results are stored under

@@ -195,9 +195,10 @@ private:
         if (trial_.run_by_hosts_clock && !total->launches_differ)
             trial.time_us = [&](bool with_winners) -> std::optional<double> {
                 const std::optional<capture::ProgramTimes> run = trial_.run_by_hosts_clock(with_winners);
-                if (run && !is_odd(*run)) return host_us_of(*run);
                 is_interrupted_ = !run;
-                if (run && with_winners) failure = warn_of_ending(*run);
+                if (!run) return std::nullopt;
+                if (!is_odd(*run)) return host_us_of(*run);
+                if (with_winners) failure = warn_of_ending(*run);
                 return std::nullopt;
             };
         host_ = hold_host_trial(trial);

@@ -25,7 +25,6 @@ nlohmann::json scope_pairs(const Scope& scope) {
     return pairs;
 }
 
-// The store has no mark for the test driver, so its device is known by its name.
 const char* origin_of_times(const Device& device) {
     if (is_simulated(device)) return "simulated";
     return device.replayed ? "replayed" : "measured";
@@ -93,12 +92,6 @@ nlohmann::json subject_json(ReportedSubject subject) {
     if (!subject.answers.empty() && subject.answers[0].stale) out["stale"] = *subject.answers[0].stale;
     out.update(variants_json(std::move(subject.measurements)));
     return out;
-}
-
-nlohmann::json times_json(const std::optional<program::Comparison>& times) {
-    if (!times) return nullptr;
-    return {
-        {"original_us", times->original_us}, {"tuned_us", times->tuned_us}, {"speedup", times->speedup()}};
 }
 
 // Whatever could end or disturb a <script> element begins with '<', which JSON has only in strings.
