@@ -182,6 +182,19 @@ WARPTUNE_ENTRY cuStreamDestroy_v2(CUstream stream) {
     return enter(__func__, Needs::context, [&] { driver().streams.destroy(stream); });
 }
 
+WARPTUNE_ENTRY cuStreamGetCtx(CUstream stream, CUcontext* context) {
+    return enter(__func__, Needs::context, [&] {
+        driver().check_stream(stream);
+        give(context, current_context());
+    });
+}
+
+#if CUDA_VERSION >= 11000
+WARPTUNE_ENTRY cuStreamSetAttribute(CUstream stream, CUstreamAttrID, const CUstreamAttrValue*) {
+    return enter(__func__, Needs::context, [&] { driver().check_stream(stream); });
+}
+#endif
+
 WARPTUNE_ENTRY cuStreamQuery(CUstream stream) {
     return enter(__func__, Needs::context, [&] {
         driver().check_stream(stream);

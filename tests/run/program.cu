@@ -153,6 +153,64 @@ void changing() {
     s.launch_and_show("mostly_new");
 }
 
+// Queues pairs that differ in their arguments, grid and constant, often enough for `run` to make a graph.
+void often_on(cudaStream_t stream) {
+    Scaling s, t;
+    int marked = 0;
+    for (int turn = 0; turn < 150; turn++) {
+        s.step = turn % 7;
+        t.step = turn % 11;
+        t.n = 2 + turn % 3 * 32;
+        s.launch(stream);
+        t.launch(stream);
+        if (turn < 120) continue;
+        marked += (s.mark() == 1000) + (t.mark() == 1000) + (first_of(t.out + t.n - 1) == first_of(t.out));
+        set_gain(turn);
+    }
+    s.step = 100;
+    s.launch(stream);
+    std::printf("marked=%d unfit=%d ", marked, s.mark());
+}
+
+void often() {
+    often_on(nullptr);
+}
+
+void often_elsewhere() {
+    for (int turn = 0; turn < 2; turn++) {
+        cudaStream_t stream;
+        MUST(cudaStreamCreate(&stream));
+        often_on(stream);
+        MUST(cuStreamDestroy(stream));
+    }
+    MUST(cudaDeviceReset());
+    gain_now = 3;
+    often_on(nullptr);
+}
+
+void often_with_attribute() {
+    cudaStream_t stream;
+    MUST(cudaStreamCreate(&stream));
+    const CUstreamAttrValue value{};
+    MUST(cuStreamSetAttribute(stream, CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW, &value));
+    often_on(stream);
+}
+
+void often_alike() {
+    Scaling s;
+    for (int turn = 0; turn < 300; turn++) s.launch();
+    s.step = 9;
+    s.launch_and_show("alike");
+}
+
+void often_writing() {
+    int* out = fives(1);
+    for (int turn = 0; turn < 300; turn++) count<<<1, 1>>>(out);
+    int value = 0;
+    MUST(cudaMemcpyFromSymbol(&value, total, sizeof value));
+    std::printf("written=%d total=%d ", first_of(out) - 300, value);
+}
+
 void variables() {
     int* out = fives(1);
     int value = 40;
@@ -321,6 +379,11 @@ int main(int count, char** words) {
                  {"repeating", repeating},
                  {"without_database", without_database},
                  {"checks", checks},
+                 {"often", often},
+                 {"often_elsewhere", often_elsewhere},
+                 {"often_with_attribute", often_with_attribute},
+                 {"often_alike", often_alike},
+                 {"often_writing", often_writing},
                  {"variables", variables},
                  {"attributes", attributes},
                  {"graphs", graphs},

@@ -207,6 +207,43 @@ TEST_F(RunProgram, EveryWayOfLaunchingGetsTheWinner) {
     }
 }
 
+TEST_F(RunProgram, AFrequentWinnerGoesAsAGraphWithEachLaunchsArgumentsAndVariables) {
+    const std::string right = "marked=90 unfit=0 ";
+    store(scale_plan(1000));
+    store(count_plan(500));
+    EXPECT_EQ(run_app({"often_elsewhere"}).out, right + right + right);
+    // A program that crashes at this cue made no graph.
+    environment["WARPTUNE_TEST_CUE"] = "cuLaunchKernel:260:crash";
+    EXPECT_EQ(run_app({"often"}).out, right);
+    EXPECT_EQ(run_app({"often_writing"}).out, "written=500 total=300 ");
+
+    Plan plan = scale_plan(1000);
+    plan.routes[0].symbols.clear();
+    store(plan);
+    EXPECT_EQ(run_app({"often_alike"}).out, "alike=1000 ");
+    plan = scale_plan(7);
+    plan.routes[0].steps.push_back(scale_plan(1000).routes[0].steps[0]);
+    store(plan);
+    environment["WARPTUNE_TEST_CUE"] = "cuLaunchKernel:520:crash";
+    EXPECT_EQ(run_app({"often"}).out, right) << "its steps keep their order";
+}
+
+TEST_F(RunProgram, AFrequentWinnerIsLaunchedPlainlyWhereAGraphFailsOrDoesNotSuit) {
+    const std::string right = "marked=90 unfit=0 ";
+    store(scale_plan(1000));
+    for (const char* cue : {"cuGraphInstantiateWithFlags:1:error=2",
+                            "cuGraphExecKernelNodeSetParams:3:error=1", "cuGraphLaunch:3:error=2"}) {
+        environment["WARPTUNE_TEST_CUE"] = cue;
+        const Finished finished = run_app({"often"});
+        EXPECT_EQ(finished.out + finished.err, right) << cue;
+    }
+    environment["WARPTUNE_TEST_CUE"] = "cuGraphLaunch:1:crash";
+    EXPECT_EQ(run_app({"often"}, {"--no-graphs"}).out, right);
+    EXPECT_EQ(run_app({"often_with_attribute"}).out, right);
+    environment["WARPTUNE_TEST_DRIVER_VERSION"] = "12050";
+    EXPECT_EQ(run_app({"often"}).out, right);
+}
+
 TEST_F(RunProgram, AWinnerIsLoadedByTheFirstAllocation) {
     store(scale_plan(1000));
     const Finished finished = run_app({"without_database"});

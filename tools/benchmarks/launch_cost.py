@@ -73,9 +73,7 @@ def main() -> int:
         ["start and first launches", f"{plain_ms:.1f} ms", f"{tuned_ms:.1f} ms", f"{start_ms:.1f} ms"]
     )
     print_table(["Host time of", "As built", "Under `run`", "Added"], rows)
-    # A variable costs a copy, which is the driver's time and has no target.
-    launch_us = max(us for key, us in added.items() if key != "constant")
-    return 0 if launch_us < MOST_LAUNCH_US and start_ms < MOST_START_MS else 1
+    return 0 if max(added.values()) < MOST_LAUNCH_US and start_ms < MOST_START_MS else 1
 
 
 if __name__ == "__main__":

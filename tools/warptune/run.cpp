@@ -20,7 +20,7 @@ void run_with_winners(const CommandLine& line) {
     if (words.empty() || line.operands().size() != words.size())
         throw InputError("give the program after two dashes: warptune run [OPTIONS] -- PROGRAM [ARGUMENTS]");
     std::string flags = "on";
-    for (const char* flag : {"verify", "routes", "racing"})
+    for (const char* flag : {"verify", "routes", "racing", "no-graphs"})
         if (line.has(flag)) flags += fmt::format(",{}", flag);
     if (read_objective(line) == Objective::energy) flags += ",energy";
     setenv(run_options_variable, flags.c_str(), 1);
@@ -47,7 +47,8 @@ Command run_program_command() {
              objective_option,
              {"verify", "", "compare each winner with the original on its first launches"},
              {"routes", "", "at exit, print which launches took which route, and why"},
-             {"racing", "", "also replace kernels whose threads race"}},
+             {"racing", "", "also replace kernels whose threads race"},
+             {"no-graphs", "", "make no graphs of frequent winners, which a profiler may not look into"}},
             run_with_winners};
 }
 

@@ -102,6 +102,10 @@ WARPTUNE_HOOKED(cuMemcpyDtoH_v2_ptds, 7000, (void* to, cu::Address from, std::si
                 (to, from, size_bytes))
 
 WARPTUNE_HOOKED(cuStreamDestroy_v2, 4000, (cu::Stream stream), (stream))
+WARPTUNE_HOOKED(cuStreamSetAttribute, 11000, (cu::Stream stream, int which, const void* value),
+                (stream, which, value))
+WARPTUNE_HOOKED(cuStreamSetAttribute_ptsz, 11000, (cu::Stream stream, int which, const void* value),
+                (stream, which, value))
 WARPTUNE_HOOKED(cuStreamBeginCapture, 10000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuStreamBeginCapture_ptsz, 10000, (cu::Stream stream), (stream))
 WARPTUNE_HOOKED(cuStreamBeginCapture_v2, 10010, (cu::Stream stream, int mode), (stream, mode))

@@ -122,6 +122,11 @@ KernelLaunch launch_of(const cu::KernelNode& node) {
             .extra = node.extra};
 }
 
+cu::KernelNodeV1 node_of(cu::Function function, const Geometry& geometry, const void* const* arguments) {
+    return {function, geometry.grid, geometry.block, static_cast<unsigned>(geometry.shared_bytes),
+            const_cast<void**>(arguments)};
+}
+
 bool any_stream_is_captured() {
     return open_captures.load(std::memory_order_relaxed) != 0;
 }

@@ -33,6 +33,7 @@ int submit(const KernelLaunch& launch);
 // A kernel node of a graph as a launch, with no stream. Its kernel is null if that is unknown.
 // The node's context should be current.
 KernelLaunch launch_of(const cu::KernelNode& node);
+cu::KernelNodeV1 node_of(cu::Function function, const Geometry& geometry, const void* const* arguments);
 
 // Whether the stream is being captured into a graph. The driver is asked only while some stream is.
 bool is_being_captured(cu::Stream stream);

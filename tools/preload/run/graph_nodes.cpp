@@ -7,23 +7,6 @@
 namespace warptune::run {
 namespace {
 
-// CUDA_MEMCPY3D, for one row of device memory.
-struct RowCopy {
-    struct Side {
-        std::array<std::size_t, 4> corner{};
-        std::int32_t memory_type = 2;
-        const void* host = nullptr;
-        cu::Address device = 0;
-        std::array<std::size_t, 4> unused{};
-    };
-
-    Side from, to;
-    std::size_t size_bytes = 0;
-    std::size_t height = 1;
-    std::size_t depth = 1;
-};
-static_assert(sizeof(RowCopy) == 200);
-
 // Under their first names, which every driver keeps.
 struct GraphApi {
     const SharedLibrary& library = cuda().library;
@@ -43,8 +26,8 @@ struct GraphApi {
         library, "cuGraphExecChildGraphNodeSetParams", false};
     EntryPoint<int(cu::Graph*, cu::Graph)> clone{library, "cuGraphClone", true};
     EntryPoint<int(cu::Graph)> destroy{library, "cuGraphDestroy", true};
-    EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const RowCopy*, cu::Context)> add_copy{
-        library, "cuGraphAddMemcpyNode", true};
+    EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const cu::RowCopy*, cu::Context)>
+        add_copy{library, "cuGraphAddMemcpyNode", true};
     EntryPoint<int(cu::Graph, const cu::Node*, const cu::Node*, std::size_t)> add_edges{
         library, "cuGraphAddDependencies", true};
     EntryPoint<int(cu::Node)> destroy_node{library, "cuGraphDestroyNode", true};
@@ -63,12 +46,11 @@ std::vector<cu::Node> listed(const auto& list, auto owner) {
     return nodes;
 }
 
-cu::KernelNodeV1 as_node(const library::ReadyLaunch& launch) {
-    return {launch.function, launch.geometry.grid, launch.geometry.block,
-            static_cast<unsigned>(launch.geometry.shared_bytes), const_cast<void**>(launch.arguments.data())};
-}
-
 }  // namespace
+
+cu::KernelNodeV1 as_node(const library::ReadyLaunch& launch) {
+    return hooks::node_of(launch.function, launch.geometry, launch.arguments.data());
+}
 
 std::vector<cu::Node> nodes_in_order(cu::Graph graph) {
     std::vector<cu::Node> waiting = listed(graph_api().nodes, graph);
@@ -160,7 +142,7 @@ void AddedCopies::add(cu::Graph graph, cu::Node node, const std::vector<Variable
     const std::vector<cu::Node> earlier = listed(graph_api().dependencies, node);
     added_.reserve(added_.size() + variables.size());
     for (const VariablePair& pair : variables) {
-        const RowCopy copy{{.device = pair.original}, {.device = pair.copy}, pair.size_bytes};
+        const cu::RowCopy copy{{.device = pair.original}, {.device = pair.copy}, pair.size_bytes};
         cu::Node added = nullptr;
         graph_api().add_copy(&added, graph, earlier.data(), earlier.size(), &copy, context);
         added_.push_back(added);

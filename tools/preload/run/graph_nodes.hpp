@@ -7,6 +7,8 @@ namespace warptune::run {
 
 enum class NodeType { kernel = 0, child_graph = 4, allocation = 10, release = 11 };
 
+cu::KernelNodeV1 as_node(const library::ReadyLaunch& launch);
+
 // These throw CudaError, as they do for a graph with edges of a kind that lets kernels overlap.
 
 // In the order in which the driver pairs two graphs' nodes for an update: from each last node, back along its

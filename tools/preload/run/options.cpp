@@ -32,6 +32,8 @@ ReadOptions read_environment() {
             read.options.racing = true;
         else if (word == "energy")
             read.options.energy = true;
+        else if (word == "no-graphs")
+            read.options.no_graphs = true;
         else if (word == "quiet")
             read.options.quiet = true;
         else if (!word.empty() && word != "on" && word != "1")
@@ -48,8 +50,8 @@ const RunOptions& options() {
         if (!read.unknown_word.empty()) {
             std::fprintf(
                 stderr,
-                "warptune: %s has '%s', which is none of off, verify, routes, racing, energy and quiet; the "
-                "program runs as built\n",
+                "warptune: %s has '%s', which is none of off, verify, routes, racing, energy, no-graphs and "
+                "quiet; the program runs as built\n",
                 run_options_variable, read.unknown_word.c_str());
             read.options.is_off = true;
         }

@@ -15,7 +15,8 @@ struct RunOptions {
     bool verify = false;
     bool routes = false;
     bool racing = false;
-    bool energy = false;  // the winners for energy, in place of the fastest
+    bool energy = false;     // the winners for energy, in place of the fastest
+    bool no_graphs = false;  // of its own: see private_graphs.hpp
     bool quiet = false;
 };
 

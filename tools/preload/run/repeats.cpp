@@ -59,7 +59,8 @@ bool Repeats::is_worth_asking() {
     return add_one(since_last_) % of_each <= served_.size();
 }
 
-bool Repeats::launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances) {
+bool Repeats::launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances,
+                           PrivateGraphs& graphs) {
     if (!is_plain(launch)) return false;
     std::array<std::uint64_t, most_arguments> computed;  // NOLINT(*-member-init): only those in use are set
     std::array<void*, most_arguments> arguments;         // NOLINT(*-member-init)
@@ -75,12 +76,15 @@ bool Repeats::launch_again(const hooks::KernelLaunch& launch, const Circumstance
                                     .geometry = same->geometry,
                                     .stream = launch.stream,
                                     .arguments = arguments.data()};
-    const Step& step = *same->step;
+    const Route& route = *same->route;
     add_one(count_);
     since_last_.store(0, std::memory_order_relaxed);
     lock.unlock();
+    const cu::KernelNodeV1 node = hooks::node_of(again.function, again.geometry, again.arguments);
+    if (graphs.queue(launch, {.context = circumstances.context, .route = &route, .steps = {&node, 1}}))
+        return true;
     if (hooks::submit(again) != cu::success) return false;
-    announce(*launch.kernel, {.symbol = step.entry.symbol, .geometry = again.geometry});
+    announce(*launch.kernel, {.symbol = route.steps[0].entry.symbol, .geometry = again.geometry});
     return true;
 }
 
@@ -106,7 +110,7 @@ void Repeats::remember(const hooks::KernelLaunch& launch, const Circumstances& c
     served.parameters = choice.plan->call.parameters.size();
     served.function = ready.function;
     served.geometry = ready.geometry;
-    served.step = &step;
+    served.route = choice.route;
     served.kernel = launch.kernel;
 }
 

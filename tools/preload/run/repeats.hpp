@@ -6,7 +6,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "tools/preload/run/placed_winner.hpp"
+#include "tools/preload/run/private_graphs.hpp"
 
 namespace warptune::run {
 
@@ -25,7 +25,8 @@ public:
     // Call it for each launch. Where launches have long been new, it is true only now and then.
     bool is_worth_asking();
     // False if it repeats none, or the driver refuses it.
-    bool launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances);
+    bool launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances,
+                      PrivateGraphs& graphs);
     // Passes over a choice that is more than one plain launch.
     void remember(const hooks::KernelLaunch& launch, const Circumstances& circumstances,
                   const Choice& choice);
@@ -55,7 +56,7 @@ private:
         cu::Function function = nullptr;
         Geometry geometry;
         std::vector<Argument> arguments;
-        const Step* step = nullptr;
+        const Route* route = nullptr;
 
         bool is(const hooks::KernelLaunch& launch, const Circumstances& given) const;
     };

@@ -6,6 +6,7 @@
 #include "tools/preload/run/allocations.hpp"
 #include "tools/preload/run/graphs.hpp"
 #include "tools/preload/run/options.hpp"
+#include "tools/preload/run/private_graphs.hpp"
 #include "tools/preload/run/readying.hpp"
 #include "tools/preload/run/registry.hpp"
 #include "tools/preload/run/stream_launch.hpp"
@@ -48,6 +49,7 @@ void start() {
     watch_allocations();
     ready_winners_early();
     watch_streams();
+    watch_stream_attributes();
     // No unverified winner goes into a graph: see graph_verifier.hpp.
     if (!options().verify) watch_graphs();
 }

@@ -13,6 +13,7 @@ namespace {
 constexpr std::uintptr_t no_stream = 0, legacy_stream = 1, destroyed_stream = 2, many_streams = UINTPTR_MAX;
 
 constinit std::atomic<std::uintptr_t> only_stream = no_stream;
+constinit std::atomic<std::uint64_t> destructions = 0;
 constinit std::mutex copies_mutex;
 
 // By context: when the latest variable has been copied back.
@@ -28,11 +29,6 @@ std::uintptr_t thread_key() {
     return key;
 }
 
-std::uintptr_t stream_key(cu::Stream stream) {
-    if (stream == hooks::per_thread_stream()) return thread_key();
-    return stream ? reinterpret_cast<std::uintptr_t>(stream) : legacy_stream;
-}
-
 void add_stream(std::uintptr_t key) {
     const std::lock_guard lock(copies_mutex);
     if (only_stream == no_stream || only_stream == key) {
@@ -45,6 +41,15 @@ void add_stream(std::uintptr_t key) {
 }
 
 }  // namespace
+
+std::uintptr_t stream_key(cu::Stream stream) {
+    if (stream == hooks::per_thread_stream()) return thread_key();
+    return stream ? reinterpret_cast<std::uintptr_t>(stream) : legacy_stream;
+}
+
+std::uint64_t destroyed_streams() {
+    return destructions;
+}
 
 void note_stream(cu::Stream stream) {
     const std::uintptr_t only = only_stream.load(std::memory_order_acquire);
@@ -74,6 +79,7 @@ void watch_streams() {
         },
         hooks::entry::cuGraphLaunch, hooks::entry::cuGraphLaunch_ptsz);
     hooks::entry::cuStreamDestroy_v2.wrap([](auto next, cu::Stream stream) {
+        destructions++;
         if (std::uintptr_t key = stream_key(stream); stream)
             only_stream.compare_exchange_strong(key, destroyed_stream);
         return next(stream);

@@ -1,5 +1,5 @@
-// A winner that writes a __device__ variable works on a copy, which is right only while no other kernel can
-// run beside it. That is so for as long as the program has launched on one stream alone.
+// Follows the program's streams. A winner that writes a __device__ variable works on a copy, which is right
+// only while no other kernel can run beside it: for as long as the program has launched on one stream alone.
 #pragma once
 
 #include <mutex>
@@ -7,6 +7,10 @@
 #include "core/driver_types.hpp"
 
 namespace warptune::run {
+
+// Tells streams apart, also threads' own, for as long as none is destroyed.
+std::uintptr_t stream_key(cu::Stream stream);
+std::uint64_t destroyed_streams();
 
 // Before each launch. The first one on a second stream waits for the winners that are working on copies.
 void note_stream(cu::Stream stream);

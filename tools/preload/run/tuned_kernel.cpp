@@ -174,6 +174,7 @@ void TunedKernel::give_up(const Choice& choice, const std::string& why) {
 
 // The winners' modules went with the context, and their handles must not be used again.
 void TunedKernel::abandon(cu::Context context) {
+    graphs_.abandon(context);
     const std::lock_guard lock(mutex_);
     for (const auto& site : sites_)
         for (Slot& slot : site->slots)

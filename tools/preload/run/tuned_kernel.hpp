@@ -27,6 +27,7 @@ public:
     void give_up(const Choice& choice, const std::string& why);
     void abandon(cu::Context context);
     Repeats& repeats() { return repeats_; }
+    PrivateGraphs& graphs() { return graphs_; }
 
     // Whether this is one of the chosen route's first launches.
     bool is_due_for_verifying(const Choice& choice);
@@ -69,6 +70,7 @@ private:
     bool may_serve_ = false;
 
     Repeats repeats_;
+    PrivateGraphs graphs_;
     std::mutex mutex_;
     std::vector<std::unique_ptr<Site>> sites_;
     std::map<const Route*, int> verified_;

@@ -1,0 +1,135 @@
+#include "tools/preload/run/private_graphs.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "tools/preload/run/options.hpp"
+#include "tools/preload/run/streams.hpp"
+
+namespace warptune::run {
+namespace {
+
+// Making a graph takes 10 to 200 us, and each of its launches saves the host 1.5 us or more.
+constexpr std::uint64_t plain_launches = 256;
+// Before CUDA 12.6, a graph's launch costs the host more with each node.
+constexpr int least_driver_version = 12060;
+
+// A graph does not take its stream's attributes, such as a window that is to stay in L2.
+constinit std::atomic<bool> has_set_stream_attribute = false;
+
+struct PrivateGraphApi {
+    const SharedLibrary& library = cuda().library;
+    EntryPoint<int(cu::Stream, cu::Context*)> context_of{library, "cuStreamGetCtx", true};
+    EntryPoint<int(cu::Graph*, unsigned)> create{library, "cuGraphCreate", true};
+    EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const cu::RowCopy*, cu::Context)>
+        add_copy{library, "cuGraphAddMemcpyNode", true};
+    EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const cu::KernelNode*)> add_kernel{
+        library, "cuGraphAddKernelNode_v2", true};
+    EntryPoint<int(cu::GraphExec*, cu::Graph, unsigned long long)> instantiate{
+        library, "cuGraphInstantiateWithFlags", true};
+    EntryPoint<int(cu::GraphExec, cu::Node, const cu::KernelNodeV1*)> set_kernel{
+        library, "cuGraphExecKernelNodeSetParams", true};
+    EntryPoint<int(cu::GraphExec, cu::Stream)> launch{library, "cuGraphLaunch", true};
+    EntryPoint<int(cu::GraphExec)> destroy_exec{library, "cuGraphExecDestroy", true};
+    EntryPoint<int(cu::Graph)> destroy{library, "cuGraphDestroy", true};
+};
+
+const PrivateGraphApi& private_graph_api() {
+    static const PrivateGraphApi api;
+    return api;
+}
+
+// The recorder times launches as the program made them.
+bool may_use_graphs() {
+    int version = 0;
+    cuda().version(&version);
+    return version >= least_driver_version && !options().no_graphs && hooks::launch_layers() == 1;
+}
+
+}  // namespace
+
+void PrivateGraphs::Lane::build(const WinnersWork& work, cu::Stream stream) {
+    const PrivateGraphApi& api = private_graph_api();
+    const library::BesideCapture beside;
+    // A green context's stream confines plain launches to its part of the GPU, and not a graph's.
+    cu::Context streams_context = nullptr;
+    api.context_of(stream, &streams_context);
+    if (streams_context != work.context) return;
+
+    api.create(&graph, 0);
+    cu::Node last = nullptr;
+    const auto append = [&](const auto& add, const auto& parameters, auto... rest) {
+        cu::Node before = last;
+        add(&last, graph, &before, before ? 1 : 0, &parameters, rest...);
+        return last;
+    };
+    const auto append_copy = [&](cu::Address to, cu::Address from, std::size_t size_bytes) {
+        append(api.add_copy, cu::RowCopy{{.device = from}, {.device = to}, size_bytes}, work.context);
+    };
+    for (const VariablePair& pair : work.variables) append_copy(pair.copy, pair.original, pair.size_bytes);
+    for (const cu::KernelNodeV1& step : work.steps)
+        steps.push_back(append(api.add_kernel, cu::KernelNode{step}));
+    for (const VariablePair& pair : work.variables)
+        if (!pair.buffer->read_only) append_copy(pair.original, pair.copy, pair.size_bytes);
+    cu::GraphExec made = nullptr;
+    api.instantiate(&made, graph, 0);
+    exec = made;
+}
+
+// Launches that are queued already keep their arguments.
+bool PrivateGraphs::Lane::launch(const WinnersWork& work, cu::Stream stream) const {
+    const PrivateGraphApi& api = private_graph_api();
+    for (std::size_t k = 0; k < steps.size(); k++)
+        if (api.set_kernel.unchecked(exec, steps[k], &work.steps[k]) != cu::success) return false;
+    return api.launch.unchecked(exec, stream) == cu::success;
+}
+
+// The driver lets queued launches finish.
+void PrivateGraphs::Lane::destroy() {
+    if (!graph) return;
+    const library::BesideCapture beside;
+    if (exec) private_graph_api().destroy_exec.unchecked(std::exchange(exec, nullptr));
+    private_graph_api().destroy.unchecked(std::exchange(graph, nullptr));
+}
+
+PrivateGraphs::Lane& PrivateGraphs::lane_at(const Place& place) {
+    if (const auto known = std::ranges::find(lanes_, place, &Lane::place); known != lanes_.end())
+        return *known;
+    Lane& lane = lanes_[oldest_++ % lanes_.size()];
+    lane.destroy();
+    return lane = {place};
+}
+
+bool PrivateGraphs::queue(const hooks::KernelLaunch& original, const WinnersWork& work) {
+    if (!original.attributes.empty() || has_set_stream_attribute) return false;
+    // Another thread may be waiting for room in its stream, and that stream for this launch.
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return false;
+    Lane& lane = lane_at(
+        {original.kernel, work.route, work.context, stream_key(original.stream), destroyed_streams()});
+    if (lane.launches++ == plain_launches)
+        hooks::quietly([&] {
+            if (may_use_graphs()) lane.build(work, original.stream);
+        });
+    if (!lane.exec) return false;
+    if (lane.launch(work, original.stream)) return true;
+    lane.destroy();
+    return false;
+}
+
+void PrivateGraphs::abandon(cu::Context context) {
+    const std::lock_guard lock(mutex_);
+    for (Lane& lane : lanes_)
+        if (lane.place.context == context) lane = {};
+}
+
+void watch_stream_attributes() {
+    hooks::wrap_each(
+        [](auto next, auto... arguments) {
+            has_set_stream_attribute = true;
+            return next(arguments...);
+        },
+        hooks::entry::cuStreamSetAttribute, hooks::entry::cuStreamSetAttribute_ptsz);
+}
+
+}  // namespace warptune::run
