@@ -136,6 +136,16 @@ TEST_F(Record, TheHostsClockSeesLaunchesInAndOutOfGraphs) {
     EXPECT_EQ(time_program(program("direct", "0"), {.by_hosts_clock = true}).host_ns, 0);
 }
 
+TEST_F(Record, TheHostsClockKeepsTheFirstLinesOfBothOutputs) {
+    UsersProgram app = program("direct", "1");
+    app.words.insert(app.words.begin(),
+                     {"sh", "-c", R"(echo one; echo two >&2; seq 200000; exec "$0" "$@")"});
+    const std::string output = time_program(app, {.by_hosts_clock = true}).output;
+    EXPECT_THAT(output.substr(0, 10), "one\ntwo\n1\n");
+    EXPECT_NEAR(output.size(), 1 << 20, 8);
+    EXPECT_EQ(output.back(), '\n');
+}
+
 TEST_F(Record, StopsALongProgramAndRefusesOnlyWhatItMust) {
     const UsersProgram app = program("direct", "1000000000", {{"WARPTUNE_TEST_OLD_RUNTIME", "1"}});
     const Survey survey = survey_program(app, 0.1);

@@ -1,8 +1,21 @@
 // What the loaded page shows.
 #include "tests/report/report_test.hpp"
+#include "tuner/report/report.hpp"
 
 namespace warptune::testing {
 namespace {
+
+TEST_F(ReportPage, ShowsAProgramsOwnTimersAsText) {
+    Report report;
+    report.open_on({.command = {"./app"},
+                    .device = orin,
+                    .host = {{{300, 200}}, {{"<img src=x> step", 4, {400, 100}}}, 5}});
+    scratch.write("report.html", report.page());
+    page().open(scratch / "report.html");
+    EXPECT_THAT(page().texts("#host td"),
+                ElementsAre("Launches and waits", "300.0 µs", "200.0 µs", "1.50×",
+                            "<img src=x> step, the sum of 4", "400.0 µs", "100.0 µs", "4.00×"));
+}
 
 TEST_F(ReportPage, ShowsEachSubjectAndLabelsReplayedTimes) {
     RunInfo replay = sample_run(640, 480, orin);

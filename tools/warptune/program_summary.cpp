@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "core/units.hpp"
 #include "tools/warptune/energy_text.hpp"
@@ -16,6 +17,8 @@ namespace {
 
 // Past these, a skipped kernel is only counted.
 constexpr std::size_t most_skipped_rows = 12;
+constexpr std::size_t most_timer_rows = 8;
+constexpr std::size_t least_runs_for_interval = 5;
 
 std::string share_text(double share) {
     return fmt::format("{:.1f}%", 100 * share);
@@ -23,6 +26,30 @@ std::string share_text(double share) {
 
 std::string gain_text(const program::Comparison& times) {
     return fmt::format("{:.2f}x", times.speedup());
+}
+
+std::string runs_text(std::size_t runs) {
+    return runs == 1 ? "from one run" : fmt::format("the median of {} runs", runs);
+}
+
+std::string host_text(const program::HostTimes& host) {
+    Table table;
+    const auto add = [&](const std::string& label, const program::Comparison& times,
+                         const std::string& gain) {
+        table.push_back({label, time_text(times.original_us), time_text(times.tuned_us), gain});
+    };
+    if (host.launching) add("launches and waits", *host.launching, gain_text(*host.launching));
+    for (const auto& [label, count, times, gain] : host.timers | std::views::take(most_timer_rows))
+        add(fmt::format("\"{}\"{}", label, count > 1 ? fmt::format(", the sum of {}", count) : ""), times,
+            gain_text(times) + (host.runs < least_runs_for_interval
+                                    ? ""
+                                    : fmt::format(" ({:.2f} to {:.2f})", gain.low, gain.high)));
+    if (host.timers.size() > most_timer_rows)
+        table.push_back({fmt::format("{} more in the report", host.timers.size() - most_timer_rows)});
+    if (table.empty()) return "";
+    return fmt::format("\nBy the host's clock{}, {}\n\n{}",
+                       host.timers.empty() ? "" : " and the program's own timers", runs_text(host.runs),
+                       table_text(table));
 }
 
 std::vector<std::string> kernel_row(const program::KernelResult& kernel) {
@@ -107,19 +134,16 @@ std::string summary_text(const program::ProgramResult& result) {
     if (skipped > most_skipped_rows)
         table.push_back({fmt::format("{} more", skipped - most_skipped_rows), share_text(unlisted_share), "",
                          "", "skipped"});
-    for (const auto& [label, times] :
-         {std::pair{"the program", result.total}, {"launches and waits", result.host}})
-        if (times)
-            table.push_back(
-                {label, "", time_text(times->original_us), time_text(times->tuned_us), gain_text(*times)});
+    if (result.total)
+        table.push_back({"the program", "", time_text(result.total->original_us),
+                         time_text(result.total->tuned_us), gain_text(*result.total)});
 
     std::string text = fmt::format("{} on {}\n", fmt::join(result.command, " "), device_text(result.device));
     if (result.total)
-        text += fmt::format("GPU time in {} program, {}\n",
-                            result.was_cut_short ? "the first part of the" : "the",
-                            result.timed_runs == 1 ? "from one run"
-                                                   : fmt::format("the median of {} runs", result.timed_runs));
-    text += "\n" + table_text(table) + (remarks.empty() ? "" : "\n");
+        text +=
+            fmt::format("GPU time in {} program, {}\n",
+                        result.was_cut_short ? "the first part of the" : "the", runs_text(result.timed_runs));
+    text += "\n" + table_text(table) + host_text(result.host) + (remarks.empty() ? "" : "\n");
     for (const auto& [what, names] : remarks)
         text += fmt::format("  {}\n", paragraph(fmt::format("{}: {}", fmt::join(names, ", "), what), 4));
     text += energy_summary(result);
@@ -133,10 +157,9 @@ nlohmann::json summary_json(const program::ProgramResult& result) {
     nlohmann::json out{{"device", json_device_name(result.device)}, {"elapsed_s", result.elapsed_s},
                        {"program", comparison_json(result.total)},  {"kernels", nlohmann::json::array()},
                        {"recorded_bytes", result.recorded_bytes},   {"warnings", result.warnings}};
-    out["program"].update({{"command", result.command},
-                           {"runs", result.timed_runs},
-                           {"cut_short", result.was_cut_short},
-                           {"host", times_json(result.host)}});
+    out["program"].update(
+        {{"command", result.command}, {"runs", result.timed_runs}, {"cut_short", result.was_cut_short}});
+    out["program"].update(host_json(result.host));
     out["program_for_energy"] = result.energy_total ? comparison_json(result.energy_total) : nlohmann::json();
     for (const program::KernelResult& kernel : result.kernels) out["kernels"].push_back(kernel_json(kernel));
     return out;

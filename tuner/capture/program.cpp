@@ -1,5 +1,6 @@
 #include "tuner/capture/program.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -56,12 +57,16 @@ std::vector<char*> c_strings(std::vector<std::string>& texts) {
     return pointers;
 }
 
-// Gives its status, as waitpid does.
-int run_to_its_end(const UsersProgram& program, std::vector<std::string> environment, GpuTurn& turn) {
+// Gives its status, as waitpid does. `output` may be empty.
+int run_to_its_end(const UsersProgram& program, std::vector<std::string> environment, GpuTurn& turn,
+                   const std::filesystem::path& output) {
     std::vector<std::string> words = program.words;
     program.on_running(true);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
+    if (!output.empty())
+        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_APPEND,
+                                         0600);
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
     const off_t input_at = lseek(STDIN_FILENO, 0, SEEK_CUR);
     pid_t child = 0;
@@ -147,17 +152,28 @@ auto read_recorders_file(const std::filesystem::path& path, Reader read) try {
     throw std::runtime_error(fmt::format("{} is damaged: {}; try again", path.string(), error.what()));
 }
 
+std::string first_lines_of(const std::filesystem::path& path) {
+    std::string text(1 << 20, '\0');
+    std::ifstream file(path, std::ios::binary);
+    const bool has_more = file.read(text.data(), std::ssize(text)).good();
+    text.resize(has_more ? text.rfind('\n') + 1 : static_cast<std::size_t>(file.gcount()));
+    return text;
+}
+
 ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& program, const Request& request,
                   const std::optional<std::filesystem::path>& database) {
     if (!(std::ofstream(folder / request_file) << to_text(request) << std::flush))
         throw std::runtime_error(
             fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
     GpuTurn turn(program, folder);
+    const std::filesystem::path output = request.purpose == Purpose::time_host ? folder / "output" : "";
     const Stopwatch stopwatch;
-    const int status = run_to_its_end(program, recording_environment(program, folder, database), turn);
+    const int status =
+        run_to_its_end(program, recording_environment(program, folder, database), turn, output);
     ProgramRun run{.ending = status == 0 ? "" : wait_status_text(status),
                    .was_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT,
                    .wall_s = stopwatch.elapsed_s() - turn.waited_s()};
+    if (!output.empty()) run.output = first_lines_of(output);
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         const std::filesystem::path suffix = entry.path().extension();

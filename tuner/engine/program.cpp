@@ -55,8 +55,9 @@ public:
         pool_.reset();
         read_winners();
         for (Kernel& kernel : kernels_) conclude(kernel);
-        try_in_program({request_, program_, survey_, device_, observer_, trial_rounds(), is_stopping_},
-                       result_);
+        try_in_program(
+            {request_, program_, survey_, device_, observer_, trial_rounds(), is_stopping_, spare_time()},
+            result_);
         warn_of_guessed_options();
 
         result_.elapsed_s = watch_.elapsed_s();
@@ -273,12 +274,21 @@ private:
         return problem;
     }
 
+    double budget_s() const { return request_.budget.seconds.value_or(*default_program_budget.seconds); }
+
     std::size_t trial_rounds() const {
         if (is_stopping_) return 1;
-        const double allowed_s =
-            trial_share_of_budget * request_.budget.seconds.value_or(*default_program_budget.seconds);
+        const double allowed_s = trial_share_of_budget * budget_s();
         return static_cast<std::size_t>(
             std::clamp(allowed_s / std::max(2 * survey_.wall_s, 1e-3), 1.0, most_trial_rounds));
+    }
+
+    // For the whole trial: its share of the budget by each clock, or else one round by each.
+    std::function<bool()> spare_time() const {
+        const double share_s = 2 * trial_share_of_budget * budget_s();
+        double end_s = watch_.elapsed_s() + std::max(share_s, 5 * survey_.wall_s);
+        if (request_.budget.seconds) end_s = std::min(end_s, 1.05 * *request_.budget.seconds);
+        return [this, end_s] { return watch_.elapsed_s() + 2 * survey_.wall_s < end_s; };
     }
 
     void tune(std::vector<LaunchToTune>& launches) {

@@ -20,7 +20,7 @@ public:
         : trial_(trial), objective_(objective), result_(result), index_(trial.request.database, objective) {}
 
     program::Verdict hold() {
-        program::Trial trial{.rounds = trial_.rounds};
+        program::Trial trial{.rounds = trial_.rounds, .has_time_for_round = trial_.has_time_for_round};
         for (std::size_t kernel = 0; kernel < result_.kernels.size(); kernel++)
             trial.kernels.push_back(enter(kernel));
         trial.run = [this](bool with_winners) { return time_program(with_winners); };

@@ -17,6 +17,7 @@ struct ProgramTrial {
     Observer& observer;
     std::size_t rounds = 1;
     bool was_stopping = false;  // a stop that came earlier still leaves one run each way
+    std::function<bool()> has_time_for_round;
 };
 
 // Adds the times, withdrawals and warnings to the result, whose kernels are the survey's.

@@ -191,13 +191,14 @@ private:
         if (!total || !total->is_replaced || is_interrupted_) return "";
         HostTrial trial{total->times(), total->launches, total->replaced_launches, total->routed_launches,
                         trial_.rounds};
+        trial.has_time_for_round = trial_.has_time_for_round;
         std::string failure;
         if (trial_.run_by_hosts_clock && !total->launches_differ)
-            trial.time_us = [&](bool with_winners) -> std::optional<double> {
+            trial.run = [&](bool with_winners) -> std::optional<HostRun> {
                 const std::optional<capture::ProgramTimes> run = trial_.run_by_hosts_clock(with_winners);
                 is_interrupted_ = !run;
                 if (!run) return std::nullopt;
-                if (!is_odd(*run)) return host_us_of(*run);
+                if (!is_odd(*run)) return HostRun{host_us_of(*run), times_in(run->output)};
                 if (with_winners) failure = warn_of_ending(*run);
                 return std::nullopt;
             };

@@ -29,6 +29,8 @@ struct Trial {
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run;
     // The same by the host's clock. Empty if the program cannot be timed so.
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run_by_hosts_clock;
+    // Whether the budget leaves room for two more runs, which would only make the figures surer.
+    std::function<bool()> has_time_for_round = [] { return false; };
     // Takes the likeliest culprits among that kernel's winners out of the runs that follow, and new ones
     // first. Returns whether any are left.
     std::function<bool(std::size_t kernel, const std::string& why)> withdraw;
@@ -43,7 +45,7 @@ struct KernelVerdict {
 struct Verdict {
     std::vector<KernelVerdict> kernels;
     std::optional<Comparison> total;
-    std::optional<Comparison> host;
+    HostTimes host;
     std::size_t rounds = 0;
     std::vector<std::string> warnings;
 };
