@@ -105,8 +105,12 @@ bool PrivateGraphs::queue(const hooks::KernelLaunch& original, const WinnersWork
     // Another thread may be waiting for room in its stream, and that stream for this launch.
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) return false;
-    Lane& lane = lane_at(
-        {original.kernel, work.route, work.context, stream_key(original.stream), destroyed_streams()});
+    Place place{original.kernel, work.route, work.context, stream_key(original.stream), destroyed_streams()};
+    if (work.steps.size() == 1 && work.variables.empty()) {
+        place.grid = work.steps[0].grid;
+        place.block = work.steps[0].block;
+    }
+    Lane& lane = lane_at(place);
     if (lane.launches++ == plain_launches)
         hooks::quietly([&] {
             if (may_use_graphs()) lane.build(work, original.stream);

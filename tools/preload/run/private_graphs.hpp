@@ -31,6 +31,8 @@ private:
         cu::Context context = nullptr;
         std::uintptr_t stream = 0;
         std::uint64_t destroyed_streams = 0;
+        // Of a lone kernel, for which changing these costs more than the graph saves.
+        std::array<unsigned, 3> grid{}, block{};
 
         bool operator==(const Place&) const = default;
     };
