@@ -60,16 +60,18 @@ double Timer::run_once(const Timed& launch) {
     return finish(events_.front());
 }
 
+std::size_t Timer::batch_size() const {
+    return std::clamp<std::size_t>(copies_per_gate / (copies_per_launch + 1), 1, launches_per_gate);
+}
+
 std::vector<double> Timer::sample(std::span<const Timed> launches) {
     const auto open_gate = [this](void* flag) {
         std::atomic_ref(*static_cast<unsigned*>(flag)).store(ticket_);
     };
-    const std::size_t most =
-        std::clamp<std::size_t>(copies_per_gate / (copies_per_launch + 1), 1, launches_per_gate);
     std::vector<double> times_us;
     while (times_us.size() < launches.size()) {
-        const auto batch =
-            launches.subspan(times_us.size()).first(std::min(most, launches.size() - times_us.size()));
+        const auto batch = launches.subspan(times_us.size())
+                               .first(std::min(batch_size(), launches.size() - times_us.size()));
         {
             const std::unique_ptr<void, decltype(open_gate)> gate(released_.get(), open_gate);
             harness_.queue_gate(released_address_, ++ticket_);

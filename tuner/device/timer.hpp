@@ -33,6 +33,8 @@ public:
     // One time for each, in microseconds. Every kernel must have been launched before, since a first launch
     // may wait for the device to be idle, which it never is behind the gate.
     std::vector<double> sample(std::span<const Timed> launches);
+    // How many of them are queued together.
+    std::size_t batch_size() const;
     // For a first launch. Its time may include tens of microseconds of overhead.
     double run_once(const Timed& launch);
 

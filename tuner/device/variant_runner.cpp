@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/stopwatch.hpp"
+#include "tuner/device/fair_order.hpp"
 #include "tuner/device/reference.hpp"
 
 namespace warptune {
@@ -238,13 +239,11 @@ Measurement VariantRunner::measure(const Runnable& variant, double best_us, bool
 
 // Each turn starts one further on, so that no kernel always has the same place behind the gate.
 Samples VariantRunner::take_turns(const std::vector<Launchable*>& kernels, int count) {
+    const std::vector<std::size_t> order =
+        fair_order(kernels.size(), static_cast<std::size_t>(count), timer_.batch_size());
     std::vector<Timed> launches;
-    std::vector<std::size_t> order;
-    for (int turn = 0; turn < count; turn++)
-        for (std::size_t k = 0; k < kernels.size(); k++) {
-            order.push_back((turn + k) % kernels.size());
-            launches.push_back(timed(*kernels[order.back()]));
-        }
+    launches.reserve(order.size());
+    for (const std::size_t k : order) launches.push_back(timed(*kernels[k]));
     const std::vector<double> times_us = timer_.sample(launches);
     Samples samples(kernels.size());
     for (std::size_t k = 0; k < order.size(); k++) samples[order[k]].push_back(times_us[k]);
