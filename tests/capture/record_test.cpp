@@ -136,14 +136,14 @@ TEST_F(Record, TheHostsClockSeesLaunchesInAndOutOfGraphs) {
     EXPECT_EQ(time_program(program("direct", "0"), {.by_hosts_clock = true}).host_ns, 0);
 }
 
-TEST_F(Record, TheHostsClockKeepsTheFirstLinesOfBothOutputs) {
+TEST_F(Record, TheHostsClockKeepsTheLastLinesOfBothOutputs) {
     UsersProgram app = program("direct", "1");
     app.words.insert(app.words.begin(),
-                     {"sh", "-c", R"(echo one; echo two >&2; seq 200000; exec "$0" "$@")"});
+                     {"sh", "-c", R"("$0" "$@"; seq 100000 300000; echo one; echo two >&2)"});
     const std::string output = time_program(app, {.by_hosts_clock = true}).output;
-    EXPECT_THAT(output.substr(0, 10), "one\ntwo\n1\n");
+    EXPECT_THAT(output.substr(output.size() - 15), "300000\none\ntwo\n");
     EXPECT_NEAR(output.size(), 1 << 20, 8);
-    EXPECT_EQ(output.back(), '\n');
+    EXPECT_EQ(output.find('\n'), 6);
 }
 
 TEST_F(Record, StopsALongProgramAndRefusesOnlyWhatItMust) {

@@ -182,12 +182,14 @@ WARPTUNE_ENTRY cuStreamDestroy_v2(CUstream stream) {
     return enter(__func__, Needs::context, [&] { driver().streams.destroy(stream); });
 }
 
-WARPTUNE_ENTRY cuStreamGetCtx(CUstream stream, CUcontext* context) {
+#if CUDA_VERSION >= 12040
+WARPTUNE_ENTRY cuStreamGetGreenCtx(CUstream stream, CUgreenCtx* context) {
     return enter(__func__, Needs::context, [&] {
         driver().check_stream(stream);
-        give(context, current_context());
+        give(context, nullptr);
     });
 }
+#endif
 
 #if CUDA_VERSION >= 11000
 WARPTUNE_ENTRY cuStreamSetAttribute(CUstream stream, CUstreamAttrID, const CUstreamAttrValue*) {

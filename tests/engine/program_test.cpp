@@ -218,8 +218,19 @@ TEST(ProgramTrial, SpendsSpareTimeOnlyWhileAGainIsUnsure) {
     EXPECT_EQ(runs({500, 400, 600, 300}, 99), 25);
 }
 
+TEST(ProgramTrial, KeepsItsVerdictIfSpareRoundsAreInterrupted) {
+    MadeUpProgram program{.tuned_us = {380},
+                          .original_us = 480,
+                          .runs_until_interrupt = 45,
+                          .host_us = {700, 1400, 800, 1200, 600, 1500},
+                          .rounds = 5,
+                          .spare_runs = 99};
+    EXPECT_THAT(program.verdict().warnings, ElementsAre());
+    EXPECT_THAT(program.withdrawn, ElementsAre(Pair(0, HasSubstr("host's clock"))));
+}
+
 TEST(ProgramTrial, PassesOverARoundInWhichTheHostsClockMissedLaunches) {
-    MadeUpProgram program{.tuned_us = {10}, .host_us = {500, 400, 500, 400, 500, 0}, .rounds = 3};
+    MadeUpProgram program{.tuned_us = {10}, .host_us = {500, 400, 500, 0, 500, 400}, .rounds = 3};
     EXPECT_EQ(program.verdict().host.launching.value().tuned_us, 400);
 }
 

@@ -203,6 +203,19 @@ void often_alike() {
     s.launch_and_show("alike");
 }
 
+void often_beside_capture() {
+    Scaling s, t;
+    cudaStream_t captured, live;
+    cudaGraph_t graph;
+    MUST(cudaStreamCreate(&captured));
+    MUST(cudaStreamCreate(&live));
+    MUST(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal));
+    for (int turn = 0; turn < 300; turn++, s.launch(live)) s.step = turn % 7;
+    t.launch(captured);
+    MUST(cudaStreamEndCapture(captured, &graph));
+    s.show("beside");
+}
+
 void often_writing() {
     int* out = fives(1);
     for (int turn = 0; turn < 300; turn++) count<<<1, 1>>>(out);
@@ -383,6 +396,7 @@ int main(int count, char** words) {
                  {"often_elsewhere", often_elsewhere},
                  {"often_with_attribute", often_with_attribute},
                  {"often_alike", often_alike},
+                 {"often_beside_capture", often_beside_capture},
                  {"often_writing", often_writing},
                  {"variables", variables},
                  {"attributes", attributes},

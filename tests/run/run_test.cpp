@@ -215,6 +215,7 @@ TEST_F(RunProgram, AFrequentWinnerGoesAsAGraphWithEachLaunchsArgumentsAndVariabl
     // A program that crashes at this cue made no graph.
     environment["WARPTUNE_TEST_CUE"] = "cuLaunchKernel:260:crash";
     EXPECT_EQ(run_app({"often"}).out, right);
+    EXPECT_EQ(run_app({"often_beside_capture"}).out, "beside=1000 ");
     EXPECT_EQ(run_app({"often_writing"}).out, "written=500 total=300 ");
 
     Plan plan = scale_plan(1000);

@@ -53,26 +53,26 @@ def main() -> int:
         raise RuntimeError(f"`run` saw other launches than the program's own:\n{routes}")
     # So that both sides run on the same core.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    rounds = [(measure(program), measure(*run, "--", program)) for _ in range(ROUNDS)]
+    commands = [[program], [*run, "--", program], [*run, "--no-graphs", "--", program]]
+    rounds = [[measure(*command) for command in commands] for _ in range(ROUNDS)]
 
-    def medians(key: str) -> tuple[float, float]:
-        return (
-            statistics.median(plain[key] for plain, _ in rounds),
-            statistics.median(tuned[key] for _, tuned in rounds),
-        )
+    def medians(key: str) -> list[float]:
+        return [statistics.median(one[key] for one in runs) for runs in zip(*rounds, strict=True)]
 
     rows, added = [], {}
     for key, what in LAUNCHES.items():
-        plain_us, tuned_us = medians(f"{key}_us")
-        plain_beyond_us, tuned_beyond_us = medians(f"{key}_beyond_us")
-        added[key] = tuned_beyond_us - plain_beyond_us
-        rows.append([what, f"{plain_us:.2f} us", f"{tuned_us:.2f} us", f"{added[key]:.2f} us"])
-    plain_ms, tuned_ms = (a + b / 1000 for a, b in zip(medians("idle_ms"), medians("first_us"), strict=True))
+        plain_beyond_us, *beyond_us = medians(f"{key}_beyond_us")
+        added[key], without_graphs_us = (us - plain_beyond_us for us in beyond_us)
+        times_us = [*medians(f"{key}_us")[:2], added[key], without_graphs_us]
+        rows.append([what, *(f"{us:.2f} us" for us in times_us)])
+    plain_ms, tuned_ms, _ = (
+        a + b / 1000 for a, b in zip(medians("idle_ms"), medians("first_us"), strict=True)
+    )
     start_ms = tuned_ms - plain_ms
     rows.append(
-        ["start and first launches", f"{plain_ms:.1f} ms", f"{tuned_ms:.1f} ms", f"{start_ms:.1f} ms"]
+        ["start and first launches", f"{plain_ms:.1f} ms", f"{tuned_ms:.1f} ms", f"{start_ms:.1f} ms", ""]
     )
-    print_table(["Host time of", "As built", "Under `run`", "Added"], rows)
+    print_table(["Host time of", "As built", "Under `run`", "Added", "Added with no graphs"], rows)
     return 0 if max(added.values()) < MOST_LAUNCH_US and start_ms < MOST_START_MS else 1
 
 

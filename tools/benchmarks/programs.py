@@ -130,8 +130,9 @@ def stereo_rows(warptune: Warptune, options: list[str]) -> list[list[str]]:
     )
     plain_edited, plain = edited("plain_edited"), built_as("plain")
     reported = warptune.tune("stereo", *options, "--bit-identical", "--", "build/depth")["program"]
-    gains = [f"{times['speedup']:.2f}x" if times else "" for times in [reported, reported["host"]]]
-    print_table(["`tune` reports for stereo", "By the host's clock"], [gains])
+    clocks = [reported, reported["host"], next(iter(reported["timers"]), None)]
+    gains = [f"{times['speedup']:.2f}x" if times else "" for times in clocks]
+    print_table(["`tune` reports for stereo", "By the host's clock", "By its own timer"], [gains])
     warptune.run("stereo", "apply", "--write")
     patched = built_as("patched")
     rows = []

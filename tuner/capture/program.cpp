@@ -152,12 +152,15 @@ auto read_recorders_file(const std::filesystem::path& path, Reader read) try {
     throw std::runtime_error(fmt::format("{} is damaged: {}; try again", path.string(), error.what()));
 }
 
-std::string first_lines_of(const std::filesystem::path& path) {
-    std::string text(1 << 20, '\0');
-    std::ifstream file(path, std::ios::binary);
-    const bool has_more = file.read(text.data(), std::ssize(text)).good();
-    text.resize(has_more ? text.rfind('\n') + 1 : static_cast<std::size_t>(file.gcount()));
-    return text;
+std::string last_lines_of(const std::filesystem::path& path) {
+    constexpr std::streamoff most_bytes = 1 << 20;
+    std::ifstream file(path, std::ios::binary | std::ios::ate);
+    const std::streamoff skipped_bytes = std::max<std::streamoff>(file.tellg() - most_bytes, 0);
+    file.seekg(skipped_bytes);
+    if (skipped_bytes > 0) file.ignore(most_bytes, '\n');
+    std::ostringstream text;
+    text << file.rdbuf();
+    return text.str();
 }
 
 ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& program, const Request& request,
@@ -173,7 +176,8 @@ ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& progr
     ProgramRun run{.ending = status == 0 ? "" : wait_status_text(status),
                    .was_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT,
                    .wall_s = stopwatch.elapsed_s() - turn.waited_s()};
-    if (!output.empty()) run.output = first_lines_of(output);
+    if (!output.empty()) run.output = last_lines_of(output);
+    if (status != 0) std::fwrite(run.output.data(), 1, run.output.size(), stderr);
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         const std::filesystem::path suffix = entry.path().extension();

@@ -45,9 +45,10 @@ public:
     HostSamples(const HostTrial& trial, bool wants_launching)
         : trial_(trial), wants_launching_(wants_launching) {}
 
-    // It stops where the runs say nothing.
-    void take(std::size_t rounds) {
+    // False where the runs say nothing, fail or are interrupted. Whole rounds stay.
+    bool take(std::size_t rounds) {
         while (is_telling_ && original_.size() < rounds) is_telling_ = add_round();
+        return original_.size() >= rounds;
     }
 
     void refine() {
@@ -55,20 +56,19 @@ public:
     }
 
     std::optional<Comparison> launching() const {
-        if (!is_telling_ || !has_launching()) return std::nullopt;
+        if (!has_launching()) return std::nullopt;
         return Comparison{median(original_us_).value, median(tuned_us_).value};
     }
 
     Estimate launching_speedup() const { return speedup(original_us_, tuned_us_); }
 
-    HostTimes times() const {
-        if (!is_telling_) return {};
-        return {launching(), timers_of(original_, tuned_), original_.size()};
-    }
+    HostTimes times() const { return {launching(), timers_of(original_, tuned_), original_.size()}; }
 
 private:
     // A busy host can spoil a round or two.
-    bool has_launching() const { return 2 * original_us_.size() > original_.size(); }
+    bool has_launching() const {
+        return !original_us_.empty() && 2 * original_us_.size() >= original_.size();
+    }
 
     bool is_whole(const HostRun& run, double gpu_us) const {
         return wants_launching_ && run.launching_us > least_host_share * gpu_us;
@@ -128,7 +128,7 @@ HostVerdict hold_host_trial(const HostTrial& trial) {
     if (!trial.run || (!may_differ && !trial.has_time_for_round()))
         return {.warning = warning_of_pace(trial)};
     HostSamples samples(trial, may_differ);
-    samples.take(may_differ ? trial.rounds : 1);
+    if (!samples.take(may_differ ? trial.rounds : 1)) return {.warning = warning_of_pace(trial)};
     if (const auto launching = samples.launching(); launching && saves_too_little(trial, *launching))
         return {
             .objection = fmt::format(
@@ -136,9 +136,9 @@ HostVerdict hold_host_trial(const HostTrial& trial) {
                 "costs to route their first launches; tune a longer run",
                 time_text(trial.gpu.tuned_us), time_text(trial.gpu.original_us))};
     samples.refine();
-    const bool may_object = trial.rounds >= least_rounds;
-    if (const auto launching = samples.launching(); launching && launching->speedup() < 1 && may_object)
-        samples.take(further_rounds_factor * trial.rounds);
+    const bool may_object = trial.rounds >= least_rounds &&
+                            samples.launching().value_or(Comparison()).speedup() < 1 &&
+                            samples.take(further_rounds_factor * trial.rounds);
 
     const HostTimes times = samples.times();
     if (!times.launching)

@@ -19,7 +19,7 @@ struct Comparison {
     double speedup() const { return tuned_us > 0 ? original_us / tuned_us : 1; }
 };
 
-// A time that the program prints. Where its label comes more than once, their sum.
+// A time that the program prints. Where its label comes often, their sum.
 struct Timer {
     std::string label;
     std::size_t count = 1;

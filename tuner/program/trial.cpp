@@ -203,7 +203,7 @@ private:
                 return std::nullopt;
             };
         host_ = hold_host_trial(trial);
-        if (is_interrupted_)
+        if (is_interrupted_ && host_.times.runs == 0)
             host_.warning =
                 "the program was interrupted before the host's clock had timed it; tune again to do that";
         return failure.empty() ? host_.objection : failure;

@@ -6,6 +6,8 @@
 
 namespace warptune::run {
 
+class PrivateGraphs;
+
 // The program's variable, and the winner's own copy of it.
 struct VariablePair {
     const Buffer* buffer = nullptr;
@@ -40,7 +42,8 @@ public:
     const Plan* plan = nullptr;
     const Route* route = nullptr;  // null if the program's own kernel is to run
     cu::Context context = nullptr;
-    std::vector<void*> unpacked;  // the arguments, where the program gave them in one block
+    PrivateGraphs* graphs = nullptr;  // of that context
+    std::vector<void*> unpacked;      // the arguments, where the program gave them in one block
     library::SmallArray<library::ReadyLaunch, 1> steps;
     std::vector<VariablePair> variables;
     std::optional<library::Scratch> scratch;

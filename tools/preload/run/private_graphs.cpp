@@ -19,7 +19,7 @@ constinit std::atomic<bool> has_set_stream_attribute = false;
 
 struct PrivateGraphApi {
     const SharedLibrary& library = cuda().library;
-    EntryPoint<int(cu::Stream, cu::Context*)> context_of{library, "cuStreamGetCtx", true};
+    EntryPoint<int(cu::Stream, void**)> green_context_of{library, "cuStreamGetGreenCtx", true};
     EntryPoint<int(cu::Graph*, unsigned)> create{library, "cuGraphCreate", true};
     EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const cu::RowCopy*, cu::Context)>
         add_copy{library, "cuGraphAddMemcpyNode", true};
@@ -39,7 +39,7 @@ const PrivateGraphApi& private_graph_api() {
     return api;
 }
 
-// The recorder times launches as the program made them.
+// The recorder and the verifier follow plain launches.
 bool may_use_graphs() {
     int version = 0;
     cuda().version(&version);
@@ -52,9 +52,9 @@ void PrivateGraphs::Lane::build(const WinnersWork& work, cu::Stream stream) {
     const PrivateGraphApi& api = private_graph_api();
     const library::BesideCapture beside;
     // A green context's stream confines plain launches to its part of the GPU, and not a graph's.
-    cu::Context streams_context = nullptr;
-    api.context_of(stream, &streams_context);
-    if (streams_context != work.context) return;
+    void* green_context = nullptr;
+    api.green_context_of(stream, &green_context);
+    if (green_context) return;
 
     api.create(&graph, 0);
     cu::Node last = nullptr;
@@ -105,7 +105,7 @@ bool PrivateGraphs::queue(const hooks::KernelLaunch& original, const WinnersWork
     // Another thread may be waiting for room in its stream, and that stream for this launch.
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) return false;
-    Place place{original.kernel, work.route, work.context, stream_key(original.stream), destroyed_streams()};
+    Place place{original.kernel, work.route, stream_key(original.stream), destroyed_streams()};
     if (work.steps.size() == 1 && work.variables.empty()) {
         place.grid = work.steps[0].grid;
         place.block = work.steps[0].block;
@@ -119,12 +119,6 @@ bool PrivateGraphs::queue(const hooks::KernelLaunch& original, const WinnersWork
     if (lane.launch(work, original.stream)) return true;
     lane.destroy();
     return false;
-}
-
-void PrivateGraphs::abandon(cu::Context context) {
-    const std::lock_guard lock(mutex_);
-    for (Lane& lane : lanes_)
-        if (lane.place.context == context) lane = {};
 }
 
 void watch_stream_attributes() {

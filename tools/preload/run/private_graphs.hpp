@@ -16,19 +16,17 @@ struct WinnersWork {
     std::span<const cu::KernelNodeV1> steps;
 };
 
-// Safe to share between threads.
+// For one context, with whose end its graphs go. Safe to share between threads.
 class PrivateGraphs {
 public:
     // False if nothing was queued, and the caller is to make plain launches.
     bool queue(const hooks::KernelLaunch& original, const WinnersWork& work);
-    void abandon(cu::Context context);
 
 private:
     // A graph's launches wait for each other, so each stream has its own.
     struct Place {
         const hooks::Kernel* kernel = nullptr;  // whose module has the variables
         const Route* route = nullptr;
-        cu::Context context = nullptr;
         std::uintptr_t stream = 0;
         std::uint64_t destroyed_streams = 0;
         // Of a lone kernel, for which changing these costs more than the graph saves.

@@ -59,8 +59,7 @@ bool Repeats::is_worth_asking() {
     return add_one(since_last_) % of_each <= served_.size();
 }
 
-bool Repeats::launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances,
-                           PrivateGraphs& graphs) {
+bool Repeats::launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances) {
     if (!is_plain(launch)) return false;
     std::array<std::uint64_t, most_arguments> computed;  // NOLINT(*-member-init): only those in use are set
     std::array<void*, most_arguments> arguments;         // NOLINT(*-member-init)
@@ -77,6 +76,7 @@ bool Repeats::launch_again(const hooks::KernelLaunch& launch, const Circumstance
                                     .stream = launch.stream,
                                     .arguments = arguments.data()};
     const Route& route = *same->route;
+    PrivateGraphs& graphs = *same->graphs;
     add_one(count_);
     since_last_.store(0, std::memory_order_relaxed);
     lock.unlock();
@@ -111,6 +111,7 @@ void Repeats::remember(const hooks::KernelLaunch& launch, const Circumstances& c
     served.function = ready.function;
     served.geometry = ready.geometry;
     served.route = choice.route;
+    served.graphs = choice.graphs;
     served.kernel = launch.kernel;
 }
 

@@ -25,8 +25,7 @@ public:
     // Call it for each launch. Where launches have long been new, it is true only now and then.
     bool is_worth_asking();
     // False if it repeats none, or the driver refuses it.
-    bool launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances,
-                      PrivateGraphs& graphs);
+    bool launch_again(const hooks::KernelLaunch& launch, const Circumstances& circumstances);
     // Passes over a choice that is more than one plain launch.
     void remember(const hooks::KernelLaunch& launch, const Circumstances& circumstances,
                   const Choice& choice);
@@ -57,6 +56,7 @@ private:
         Geometry geometry;
         std::vector<Argument> arguments;
         const Route* route = nullptr;
+        PrivateGraphs* graphs = nullptr;
 
         bool is(const hooks::KernelLaunch& launch, const Circumstances& given) const;
     };

@@ -20,15 +20,15 @@ void queue_variable(const hooks::KernelLaunch& launch, cu::Address to, cu::Addre
     announce(*launch.kernel, {.kind = Work::Kind::copy, .size_bytes = size_bytes});
 }
 
-bool queue_as_graph(PrivateGraphs& graphs, const hooks::KernelLaunch& launch, const Choice& choice) {
+bool queue_as_graph(const hooks::KernelLaunch& launch, const Choice& choice) {
     library::SmallArray<cu::KernelNodeV1, 4> steps;
     steps.start_over(choice.steps.size());
     for (std::size_t k = 0; k < steps.size(); k++) {
         if (!choice.steps[k].function) return false;
         steps[k] = as_node(choice.steps[k]);
     }
-    return graphs.queue(launch,
-                        {choice.context, choice.route, choice.variables, {steps.data(), steps.size()}});
+    return choice.graphs->queue(
+        launch, {choice.context, choice.route, choice.variables, {steps.data(), steps.size()}});
 }
 
 // False if the winner did not do the launch's work.
@@ -44,7 +44,7 @@ bool serve(TunedKernel& tuned, hooks::NextLaunch next, const hooks::KernelLaunch
     }
     bool has_begun = false;
     try {
-        if (!queue_as_graph(tuned.graphs(), launch, choice)) {
+        if (!queue_as_graph(launch, choice)) {
             queue_steps(launch, choice, has_begun);
             for (const VariablePair& pair : choice.variables)
                 if (!pair.buffer->read_only)
@@ -96,7 +96,7 @@ void launch_winner(hooks::NextLaunch next, const hooks::KernelLaunch& launch, st
     if (!tuned.has_winners()) return tuned.count("original", tuned.why_none());
     const bool may_repeat = !asked.routes && !asked.verify && tuned.repeats().is_worth_asking();
     const Circumstances circumstances = may_repeat ? Circumstances::now() : Circumstances();
-    if (may_repeat && tuned.repeats().launch_again(launch, circumstances, tuned.graphs())) {
+    if (may_repeat && tuned.repeats().launch_again(launch, circumstances)) {
         result = cu::success;
         return;
     }

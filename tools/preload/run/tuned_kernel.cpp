@@ -76,7 +76,9 @@ TunedKernel::TunedKernel(std::string name, std::vector<ProgramWinner> winners, s
 TunedKernel::Site& TunedKernel::site_in(cu::Context context) {
     for (const auto& site : sites_)
         if (site->context == context) return *site;
-    auto site = std::make_unique<Site>(Site{context, library::choose_device(std::nullopt)});
+    auto site = std::make_unique<Site>();
+    site->context = context;
+    site->device = library::choose_device(std::nullopt);
     const Device here = library::identify(site->device);
     for (const Candidate& candidate : candidates_)
         if (const Device& there = candidate.stored.run.device; !there.replayed && same_hardware(there, here))
@@ -156,6 +158,7 @@ void TunedKernel::choose(const hooks::KernelLaunch& launch, const Limits& limits
         place(slot, site);
         if (slot.refusal.empty()) {
             choice.fields_read = slot.fields_read;
+            choice.graphs = &site.graphs;
             slot.placed->count_repeats(repeats_.take_count());
             return slot.placed->choose(launch, limits, choice);
         }
@@ -174,7 +177,6 @@ void TunedKernel::give_up(const Choice& choice, const std::string& why) {
 
 // The winners' modules went with the context, and their handles must not be used again.
 void TunedKernel::abandon(cu::Context context) {
-    graphs_.abandon(context);
     const std::lock_guard lock(mutex_);
     for (const auto& site : sites_)
         for (Slot& slot : site->slots)

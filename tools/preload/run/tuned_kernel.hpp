@@ -27,7 +27,6 @@ public:
     void give_up(const Choice& choice, const std::string& why);
     void abandon(cu::Context context);
     Repeats& repeats() { return repeats_; }
-    PrivateGraphs& graphs() { return graphs_; }
 
     // Whether this is one of the chosen route's first launches.
     bool is_due_for_verifying(const Choice& choice);
@@ -57,6 +56,7 @@ private:
         int device = 0;
         std::vector<Slot> slots;  // for those that were tuned on its kind of GPU
         std::string notice;       // for its first launch to say
+        PrivateGraphs graphs;
     };
 
     Site& site_in(cu::Context context);
@@ -70,7 +70,6 @@ private:
     bool may_serve_ = false;
 
     Repeats repeats_;
-    PrivateGraphs graphs_;
     std::mutex mutex_;
     std::vector<std::unique_ptr<Site>> sites_;
     std::map<const Route*, int> verified_;

@@ -25,12 +25,15 @@ function hostSection({host, timers, host_runs: runs}) {
     if (host) rows.unshift(["Launches and waits", host]);
     return rows.length > 0 && section(
         {id: "host", title: "By the host's clock"},
-        plainTable([["Timer"], ["Before", ".number"], ["After", ".number"], ["Gain", ".number"]],
+        plainTable([["Timer"], ["Before", ".number"], ["After", ".number"], ["Gain", ".number"],
+                    ["Interval", ".number"]],
                    rows.map(([label, times]) => html("tr", {},
                        html("td", {}, label),
                        html("td.number", {}, timeText(times.original_us)),
                        html("td.number", {}, timeText(times.tuned_us)),
-                       html("td.number", {}, ratioText(times.speedup))))),
+                       html("td.number", {}, ratioText(times.speedup)),
+                       html("td.number", {}, times.speedup_low &&
+                            `${ratioText(times.speedup_low)} to ${ratioText(times.speedup_high)}`)))),
         note(timers.length > 0 && "A label in code type is from the program's own output. ",
              "Measured in further runs: ", runsText(runs)));
 }

@@ -1,0 +1,20 @@
+// Finds the times in what a program prints. Where a number could be misread, it is left out.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warptune::program {
+
+struct PrintedTime {
+    std::string key;    // its label, less the numbers in that, which may differ each time
+    std::string label;  // the words before it, or else after it, where it first stands
+    std::vector<double> times_us;
+};
+using PrintedTimes = std::vector<PrintedTime>;
+
+// Numbers with a unit of time, as in "took 2.5 ms" and "time (ms): 2.5". In the order of their first use.
+PrintedTimes times_in(std::string_view output);
+
+}  // namespace warptune::program
