@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <ranges>
+#include <span>
 
 #include "core/units.hpp"
 #include "tools/warptune/energy_text.hpp"
@@ -39,7 +39,8 @@ std::string host_text(const program::HostTimes& host) {
         table.push_back({label, time_text(times.original_us), time_text(times.tuned_us), gain});
     };
     if (host.launching) add("launches and waits", *host.launching, gain_text(*host.launching));
-    for (const auto& [label, count, times, gain] : host.timers | std::views::take(most_timer_rows))
+    const auto shown = std::span(host.timers).first(std::min(host.timers.size(), most_timer_rows));
+    for (const auto& [label, count, times, gain] : shown)
         add(fmt::format("\"{}\"{}", label, count > 1 ? fmt::format(", the sum of {}", count) : ""), times,
             gain_text(times) + (host.runs < least_runs_for_interval
                                     ? ""

@@ -1,5 +1,5 @@
 // Queues a kernel's winners as small graphs of `run`'s own, once they are launched often. The host then pays
-// half of one plain launch, for all of a winner's steps and copies of variables.
+// less than for one plain launch, for all of a winner's steps and copies of variables.
 #pragma once
 
 #include <mutex>
