@@ -2,6 +2,7 @@
 #include "tuner/capture/record.hpp"
 
 #include "tests/cli/tuning_test.hpp"
+#include "tuner/capture/plain_run.hpp"
 #include "tuner/capture/program_times.hpp"
 #include "tuner/capture/survey.hpp"
 #include "tuner/engine/capture.hpp"
@@ -136,14 +137,17 @@ TEST_F(Record, TheHostsClockSeesLaunchesInAndOutOfGraphs) {
     EXPECT_EQ(time_program(program("direct", "0"), {.by_hosts_clock = true}).host_ns, 0);
 }
 
-TEST_F(Record, TheHostsClockKeepsTheLastLinesOfBothOutputs) {
+TEST_F(Record, APlainRunHasNoRecorderAndKeepsTheLastLinesOfBothOutputs) {
     UsersProgram app = program("direct", "1");
-    app.words.insert(app.words.begin(),
-                     {"sh", "-c", R"("$0" "$@"; seq 100000 300000; echo one; echo two >&2)"});
-    const std::string output = time_program(app, {.by_hosts_clock = true}).output;
-    EXPECT_THAT(output.substr(output.size() - 15), "300000\none\ntwo\n");
+    app.words = {"sh", "-c", R"(seq 100000 300000; echo "[${LD_PRELOAD##*/}] [${WARPTUNE_DB##*/}]" >&2)"};
+    const std::string output = run_plainly(app, std::nullopt).output;
+    EXPECT_THAT(output, ::testing::EndsWith("300000\n[] []\n"));
     EXPECT_NEAR(output.size(), 1 << 20, 8);
     EXPECT_EQ(output.find('\n'), 6);
+    EXPECT_THAT(run_plainly(app, "winners.db").output,
+                ::testing::EndsWith("[libwarptune_preload.so] [winners.db]\n"));
+    app.words.back() = "exit 3";
+    EXPECT_EQ(run_plainly(app, std::nullopt).ending, "exit status 3");
 }
 
 TEST_F(Record, StopsALongProgramAndRefusesOnlyWhatItMust) {

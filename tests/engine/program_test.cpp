@@ -102,8 +102,10 @@ struct MadeUpProgram {
     std::uint64_t elsewhere_us = 0;
     std::size_t rounds = 2;
     std::string ending_by_hosts_clock;  // with the winners
-    bool prints_its_time = false;       // 50 us more than the host's
-    std::size_t spare_runs = 0;         // by the host's clock, that the budget has room for
+    std::vector<std::string> outputs;   // of its plain runs, in turn
+    std::size_t plain_runs = 0;
+    std::size_t spare_runs = 99;
+    std::string plain_ending;  // with the winners
 
     capture::ProgramTimes run(bool with_winners) const {
         capture::ProgramTimes times;
@@ -135,14 +137,18 @@ struct MadeUpProgram {
             trial.run_by_hosts_clock = [&](bool with_winners) -> std::optional<capture::ProgramTimes> {
                 order += with_winners ? 'W' : 'O';
                 if (runs_until_interrupt-- <= 0) return std::nullopt;
-                const std::uint64_t time_us = host_us[host_runs++ % host_us.size()];
-                return capture::ProgramTimes{
-                    .host_ns = 1000 * time_us,
-                    .elsewhere_ns = 1000 * elsewhere_us,
-                    .output = prints_its_time ? "took " + std::to_string(time_us + 50) + " us" : "",
-                    .ending = with_winners ? ending_by_hosts_clock : ""};
+                return capture::ProgramTimes{.host_ns = 1000 * host_us[host_runs++ % host_us.size()],
+                                             .elsewhere_ns = 1000 * elsewhere_us,
+                                             .ending = with_winners ? ending_by_hosts_clock : ""};
             };
-        trial.has_time_for_round = [&] { return host_runs < spare_runs; };
+        trial.has_time_for_round = [&] { return plain_runs < spare_runs; };
+        if (!outputs.empty())
+            trial.run_plainly = [&](bool with_winners) -> std::optional<capture::PlainRun> {
+                order += with_winners ? 'R' : 'P';
+                if (runs_until_interrupt-- <= 0) return std::nullopt;
+                return capture::PlainRun{{with_winners ? plain_ending : ""},
+                                         outputs[plain_runs++ % outputs.size()]};
+            };
         return hold_trial(trial);
     }
 };
@@ -179,59 +185,37 @@ TEST(ProgramTrial, WarnsWhereTheHostMaySetThePace) {
 
 TEST(ProgramTrial, GivesTheHostsTimeWhereItMayDifferAndIsSeen) {
     MadeUpProgram brief{.tuned_us = {10}, .host_us = {500, 400}};
-    EXPECT_EQ(brief.verdict().host.launching.value().speedup(), 1.25);
+    EXPECT_EQ(brief.verdict().host.value().speedup(), 1.25);
     EXPECT_EQ(brief.order, "owowOWOW");
     MadeUpProgram lengthy{.tuned_us = {20'000}, .original_us = 40'000, .host_us = {40'500, 20'500}};
-    EXPECT_FALSE(lengthy.verdict().host.launching);
+    EXPECT_FALSE(lengthy.verdict().host);
     EXPECT_EQ(lengthy.order, "owow");
     MadeUpProgram busy{.tuned_us = {10}, .host_us = {500, 400}, .elsewhere_us = 150};
-    EXPECT_FALSE(busy.verdict().host.launching);
+    EXPECT_FALSE(busy.verdict().host);
     MadeUpProgram polling{.tuned_us = {50}, .original_us = 4000, .host_us = {300, 400}};
     const Verdict verdict = polling.verdict();
-    EXPECT_FALSE(verdict.host.launching);
+    EXPECT_FALSE(verdict.host);
     EXPECT_TRUE(verdict.kernels[0].is_replaced);
 }
 
-TEST(ProgramTrial, GivesTheProgramsOwnTimersWhereTheHostsTimeIsLeftOut) {
-    MadeUpProgram busy{.tuned_us = {10}, .host_us = {550, 250}, .elsewhere_us = 150, .prints_its_time = true};
-    EXPECT_EQ(busy.verdict().host.timers.at(0).speedup.value, 2);
-    MadeUpProgram lengthy{
-        .tuned_us = {20'000}, .original_us = 40'000, .host_us = {40'950, 20'450}, .spare_runs = 4};
-    MadeUpProgram silent = lengthy;
-    lengthy.prints_its_time = true;
-    const HostTimes times = lengthy.verdict().host;
-    EXPECT_EQ(times.timers.at(0).times.tuned_us, 20'500);
-    EXPECT_EQ(times.runs, 2);
-    EXPECT_FALSE(times.launching);
-    EXPECT_EQ(silent.verdict().host.runs, 0);
-    EXPECT_EQ(silent.order, "owowO");
+TEST(ProgramTrial, ReadsTheProgramsTimersLastAndOnlyIfItHasAny) {
+    MadeUpProgram program{.tuned_us = {50, 120}, .outputs = {"took 6 ms", "took 3 ms"}, .spare_runs = 4};
+    EXPECT_EQ(program.verdict().own.timers.at(0).speedup.value, 2);
+    EXPECT_EQ(program.order, "owowwwPRPR");
+    MadeUpProgram silent{.tuned_us = {50}, .outputs = {"done"}};
+    EXPECT_EQ(silent.verdict().own.runs, 0);
+    EXPECT_EQ(silent.order, "owowP");
+    MadeUpProgram with_no_winner{.tuned_us = {120}, .outputs = program.outputs};
+    EXPECT_EQ(with_no_winner.verdict().own.runs, 0);
 }
 
-TEST(ProgramTrial, SpendsSpareTimeOnlyWhileAGainIsUnsure) {
-    const auto runs = [](std::vector<std::uint64_t> host_us, std::size_t spare_runs) {
-        return MadeUpProgram{.tuned_us = {10}, .host_us = std::move(host_us), .spare_runs = spare_runs}
-            .verdict()
-            .host.runs;
-    };
-    EXPECT_EQ(runs({500, 400}, 99), 5);
-    EXPECT_EQ(runs({500, 400, 600, 300}, 16), 8);
-    EXPECT_EQ(runs({500, 400, 600, 300}, 99), 25);
-}
-
-TEST(ProgramTrial, KeepsItsVerdictIfSpareRoundsAreInterrupted) {
-    MadeUpProgram program{.tuned_us = {380},
-                          .original_us = 480,
-                          .runs_until_interrupt = 45,
-                          .host_us = {700, 1400, 800, 1200, 600, 1500},
-                          .rounds = 5,
-                          .spare_runs = 99};
-    EXPECT_THAT(program.verdict().warnings, ElementsAre());
-    EXPECT_THAT(program.withdrawn, ElementsAre(Pair(0, HasSubstr("host's clock"))));
-}
-
-TEST(ProgramTrial, PassesOverARoundInWhichTheHostsClockMissedLaunches) {
-    MadeUpProgram program{.tuned_us = {10}, .host_us = {500, 400, 500, 0, 500, 400}, .rounds = 3};
-    EXPECT_EQ(program.verdict().host.launching.value().tuned_us, 400);
+TEST(ProgramTrial, SpendsSpareTimeOnlyWhileATimersGainIsUnsure) {
+    const std::vector<std::string> steady{"a 5 s", "a 4 s"}, noisy{"a 5 s", "a 4 s", "a 6 s", "a 3 s"};
+    const auto runs = [](MadeUpProgram program) { return program.verdict().own.runs; };
+    EXPECT_EQ(runs({.tuned_us = {10}, .outputs = steady}), 5);
+    EXPECT_EQ(runs({.tuned_us = {10}, .outputs = noisy}), 25);
+    EXPECT_EQ(runs({.tuned_us = {10}, .outputs = noisy, .spare_runs = 16}), 8);
+    EXPECT_EQ(runs({.tuned_us = {10}, .runs_until_interrupt = 11, .outputs = noisy}), 3);
 }
 
 TEST(ProgramTrial, WithdrawsWhatLosesByTheHostsClockInFurtherRuns) {
@@ -239,7 +223,7 @@ TEST(ProgramTrial, WithdrawsWhatLosesByTheHostsClockInFurtherRuns) {
     const Verdict verdict = losing.verdict();
     EXPECT_EQ(losing.host_runs, 30);
     EXPECT_THAT(losing.withdrawn, ElementsAre(Pair(0, HasSubstr("host's clock the program took 760"))));
-    EXPECT_FALSE(verdict.host.launching);
+    EXPECT_FALSE(verdict.host);
     EXPECT_EQ(verdict.total.value().speedup(), 1);
 }
 
@@ -248,7 +232,7 @@ TEST(ProgramTrial, KeepsWhatLosesByTheHostsClockInNoisyOrFewRuns) {
          {MadeUpProgram{
               .tuned_us = {380}, .original_us = 480, .host_us = {700, 800, 640, 740, 820, 620}, .rounds = 5},
           MadeUpProgram{.tuned_us = {380}, .original_us = 480, .host_us = {700, 740}, .rounds = 2}}) {
-        EXPECT_EQ(program.verdict().host.launching.value().tuned_us, 740);
+        EXPECT_EQ(program.verdict().host.value().tuned_us, 740);
         EXPECT_THAT(program.withdrawn, ElementsAre());
     }
 }
@@ -281,6 +265,7 @@ TEST(ProgramTrial, WithdrawsAllIfTheProgramFailsOrLoses) {
          {MadeUpProgram{.tuned_us = {50, 50}, .ending_with_winners = "exit status 1"},
           MadeUpProgram{
               .tuned_us = {50, 50}, .host_us = {700, 600}, .ending_by_hosts_clock = "exit status 1"},
+          MadeUpProgram{.tuned_us = {50, 50}, .outputs = {"a 2 s", "a 1 s"}, .plain_ending = "exit status 1"},
           MadeUpProgram{.tuned_us = {50, 50}, .neighbour_loses_us = 110}}) {
         EXPECT_EQ(program.verdict().total.value().speedup(), 1);
         EXPECT_EQ(program.withdrawn.size(), 2);
@@ -292,7 +277,7 @@ TEST(ProgramTrial, ReportsNoTimeThatItDidNotMeasure) {
     EXPECT_FALSE(before_any.verdict().total);
     MadeUpProgram by_the_host{.tuned_us = {50}, .runs_until_interrupt = 6, .host_us = {700, 600}};
     const Verdict verdict = by_the_host.verdict();
-    EXPECT_TRUE(verdict.total && !verdict.host.launching);
+    EXPECT_TRUE(verdict.total && !verdict.host);
     EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("interrupted before the host's clock")));
     MadeUpProgram after_a_withdrawal{.tuned_us = {50, 120}, .runs_until_interrupt = 2};
     EXPECT_FALSE(after_a_withdrawal.verdict().total);

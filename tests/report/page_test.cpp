@@ -9,12 +9,14 @@ TEST_F(ReportPage, ShowsAProgramsOwnTimersAsText) {
     Report report;
     report.open_on({.command = {"./app"},
                     .device = orin,
-                    .host = {{{300, 200}}, {{"<img src=x> step", 4, {400, 100}, {4, 3, 5}}}, 5}});
+                    .total = {{200, 100}},
+                    .host = {{300, 200}},
+                    .own = {{{"<img src=x> step", 5, {400, 100}, {4, 3, 5}}}, 7}});
     scratch.write("report.html", report.page());
     page().open(scratch / "report.html");
-    EXPECT_THAT(page().texts("#host td"), ElementsAre("Launches and waits", "300.0 µs", "200.0 µs", "1.50×",
-                                                      "", "<img src=x> step, the sum of 4", "400.0 µs",
-                                                      "100.0 µs", "4.00×", "3.00× to 5.00×"));
+    EXPECT_THAT(page().texts("#result .note"), Contains(HasSubstr("200.0 µs with the winners: 1.50×")));
+    EXPECT_THAT(page().texts("#timers td"), ElementsAre("<img src=x> step, the sum of 5", "400.0 µs",
+                                                        "100.0 µs", "4.00×", "3.00× to 5.00×"));
 }
 
 TEST_F(ReportPage, ShowsEachSubjectAndLabelsReplayedTimes) {

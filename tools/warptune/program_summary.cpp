@@ -18,7 +18,6 @@ namespace {
 // Past these, a skipped kernel is only counted.
 constexpr std::size_t most_skipped_rows = 12;
 constexpr std::size_t most_timer_rows = 8;
-constexpr std::size_t least_runs_for_interval = 5;
 
 std::string share_text(double share) {
     return fmt::format("{:.1f}%", 100 * share);
@@ -32,25 +31,21 @@ std::string runs_text(std::size_t runs) {
     return runs == 1 ? "from one run" : fmt::format("the median of {} runs", runs);
 }
 
-std::string host_text(const program::HostTimes& host) {
+std::string timers_text(const program::OwnTimers& own) {
+    if (own.timers.empty()) return "";
+    const auto shown = std::span(own.timers).first(std::min(own.timers.size(), most_timer_rows));
     Table table;
-    const auto add = [&](const std::string& label, const program::Comparison& times,
-                         const std::string& gain) {
-        table.push_back({label, time_text(times.original_us), time_text(times.tuned_us), gain});
-    };
-    if (host.launching) add("launches and waits", *host.launching, gain_text(*host.launching));
-    const auto shown = std::span(host.timers).first(std::min(host.timers.size(), most_timer_rows));
-    for (const auto& [label, count, times, gain] : shown)
-        add(fmt::format("\"{}\"{}", label, count > 1 ? fmt::format(", the sum of {}", count) : ""), times,
-            gain_text(times) + (host.runs < least_runs_for_interval
-                                    ? ""
-                                    : fmt::format(" ({:.2f} to {:.2f})", gain.low, gain.high)));
-    if (host.timers.size() > most_timer_rows)
-        table.push_back({fmt::format("{} more in the report", host.timers.size() - most_timer_rows)});
-    if (table.empty()) return "";
-    return fmt::format("\nBy the host's clock{}, {}\n\n{}",
-                       host.timers.empty() ? "" : " and the program's own timers", runs_text(host.runs),
-                       table_text(table));
+    for (const auto& [label, count, times, gain] : shown) {
+        const std::string sum = count > 1 ? fmt::format(", the sum of {}", count) : "";
+        const std::string interval = own.runs < program::least_runs_for_interval
+                                         ? ""
+                                         : fmt::format(" ({:.2f} to {:.2f})", gain.low, gain.high);
+        table.push_back({label + sum, time_text(times.original_us), time_text(times.tuned_us),
+                         gain_text(times) + interval});
+    }
+    if (const std::size_t more = own.timers.size() - shown.size(); more > 0)
+        table.push_back({fmt::format("{} more in the report", more)});
+    return fmt::format("\nThe program's own timers, {}\n\n{}", runs_text(own.runs), table_text(table));
 }
 
 std::vector<std::string> kernel_row(const program::KernelResult& kernel) {
@@ -135,16 +130,18 @@ std::string summary_text(const program::ProgramResult& result) {
     if (skipped > most_skipped_rows)
         table.push_back({fmt::format("{} more", skipped - most_skipped_rows), share_text(unlisted_share), "",
                          "", "skipped"});
-    if (result.total)
-        table.push_back({"the program", "", time_text(result.total->original_us),
-                         time_text(result.total->tuned_us), gain_text(*result.total)});
+    for (const auto& [label, times] :
+         {std::pair{"the program", result.total}, {"launches and waits", result.host}})
+        if (times)
+            table.push_back(
+                {label, "", time_text(times->original_us), time_text(times->tuned_us), gain_text(*times)});
 
     std::string text = fmt::format("{} on {}\n", fmt::join(result.command, " "), device_text(result.device));
     if (result.total)
         text +=
             fmt::format("GPU time in {} program, {}\n",
                         result.was_cut_short ? "the first part of the" : "the", runs_text(result.timed_runs));
-    text += "\n" + table_text(table) + host_text(result.host) + (remarks.empty() ? "" : "\n");
+    text += "\n" + table_text(table) + timers_text(result.own) + (remarks.empty() ? "" : "\n");
     for (const auto& [what, names] : remarks)
         text += fmt::format("  {}\n", paragraph(fmt::format("{}: {}", fmt::join(names, ", "), what), 4));
     text += energy_summary(result);
@@ -158,9 +155,11 @@ nlohmann::json summary_json(const program::ProgramResult& result) {
     nlohmann::json out{{"device", json_device_name(result.device)}, {"elapsed_s", result.elapsed_s},
                        {"program", comparison_json(result.total)},  {"kernels", nlohmann::json::array()},
                        {"recorded_bytes", result.recorded_bytes},   {"warnings", result.warnings}};
-    out["program"].update(
-        {{"command", result.command}, {"runs", result.timed_runs}, {"cut_short", result.was_cut_short}});
-    out["program"].update(host_json(result.host));
+    out["program"].update({{"command", result.command},
+                           {"runs", result.timed_runs},
+                           {"cut_short", result.was_cut_short},
+                           {"host", times_json(result.host)}});
+    out["program"].update(timers_json(result.own));
     out["program_for_energy"] = result.energy_total ? comparison_json(result.energy_total) : nlohmann::json();
     for (const program::KernelResult& kernel : result.kernels) out["kernels"].push_back(kernel_json(kernel));
     return out;

@@ -1,23 +1,15 @@
 #include "tuner/capture/program.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <sstream>
-#include <thread>
 
 #include "core/environment.hpp"
 #include "core/input_error.hpp"
 #include "core/stopwatch.hpp"
-#include "tuner/capture/gpu_turn.hpp"
-#include "tuner/capture/if_killed.hpp"
-#include "tuner/worker/worker.hpp"
+#include "tuner/capture/spawn.hpp"
 
 namespace warptune::capture {
 namespace {
@@ -31,62 +23,18 @@ std::optional<std::filesystem::path> cupti_beside(const std::filesystem::path& n
     return std::nullopt;
 }
 
-std::vector<std::string> recording_environment(const UsersProgram& program,
-                                               const std::filesystem::path& folder,
-                                               const std::optional<std::filesystem::path>& database) {
-    std::map<std::string, std::string> values;
-    if (const auto cupti = cupti_beside(program.nvrtc)) values[cupti_variable] = cupti->string();
-    for (char** entry = environ; *entry; entry++)
-        if (const char* equals = std::strchr(*entry, '='))
-            values[{*entry, static_cast<std::size_t>(equals - *entry)}] = equals + 1;
+Variables recording_environment(const UsersProgram& program, const std::filesystem::path& folder,
+                                const std::optional<std::filesystem::path>& database) {
+    Variables values;
+    if (const auto cupti = cupti_beside(program.nvrtc); cupti && !std::getenv(cupti_variable))
+        values[cupti_variable] = cupti->string();
     values[run_options_variable] = database ? "quiet" : "off";
     for (const auto& [name, value] : program.variables) values[name] = value;
     if (database) values[database_variable] = std::filesystem::absolute(*database).string();
     values[folder_variable] = std::filesystem::absolute(folder).string();
     // A tuner within the program must not wait for the turn that the program has.
     values[lock_folder_variable] = values[folder_variable];
-    std::vector<std::string> entries;
-    entries.reserve(values.size());
-    for (const auto& [name, value] : values) entries.push_back(fmt::format("{}={}", name, value));
-    return entries;
-}
-
-std::vector<char*> c_strings(std::vector<std::string>& texts) {
-    std::vector<char*> pointers(texts.size() + 1);
-    std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-    return pointers;
-}
-
-// Gives its status, as waitpid does. `output` may be empty.
-int run_to_its_end(const UsersProgram& program, std::vector<std::string> environment, GpuTurn& turn,
-                   const std::filesystem::path& output) {
-    std::vector<std::string> words = program.words;
-    program.on_running(true);
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    if (!output.empty())
-        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_APPEND,
-                                         0600);
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-    const off_t input_at = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    pid_t child = 0;
-    const int error = posix_spawnp(&child, words.front().c_str(), &files, nullptr, c_strings(words).data(),
-                                   c_strings(environment).data());
-    int status = 0;
-    if (error == 0) {
-        const IfKilled ender = IfKilled::end_process(child);
-        while (waitpid(child, &status, WNOHANG) == 0) {
-            turn.give_if_asked();
-            std::this_thread::sleep_for(std::chrono::milliseconds(2));
-        }
-    }
-    posix_spawn_file_actions_destroy(&files);
-    // A second run reads a redirected file from the same place.
-    if (input_at >= 0) lseek(STDIN_FILENO, input_at, SEEK_SET);
-    program.on_running(false);
-
-    if (error != 0) throw InputError(fmt::format("cannot run {}: {}", words.front(), std::strerror(error)));
-    return status;
+    return values;
 }
 
 // Null if there is none.
@@ -152,32 +100,17 @@ auto read_recorders_file(const std::filesystem::path& path, Reader read) try {
     throw std::runtime_error(fmt::format("{} is damaged: {}; try again", path.string(), error.what()));
 }
 
-std::string last_lines_of(const std::filesystem::path& path) {
-    constexpr std::streamoff most_bytes = 1 << 20;
-    std::ifstream file(path, std::ios::binary | std::ios::ate);
-    const std::streamoff skipped_bytes = std::max<std::streamoff>(file.tellg() - most_bytes, 0);
-    file.seekg(skipped_bytes);
-    if (skipped_bytes > 0) file.ignore(most_bytes, '\n');
-    std::ostringstream text;
-    text << file.rdbuf();
-    return text.str();
-}
-
 ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& program, const Request& request,
                   const std::optional<std::filesystem::path>& database) {
     if (!(std::ofstream(folder / request_file) << to_text(request) << std::flush))
         throw std::runtime_error(
             fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
     GpuTurn turn(program, folder);
-    const std::filesystem::path output = request.purpose == Purpose::time_host ? folder / "output" : "";
     const Stopwatch stopwatch;
-    const int status =
-        run_to_its_end(program, recording_environment(program, folder, database), turn, output);
-    ProgramRun run{.ending = status == 0 ? "" : wait_status_text(status),
-                   .was_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT,
+    const Exit ended = run_to_its_end(program, recording_environment(program, folder, database), turn);
+    ProgramRun run{.ending = ended.ending,
+                   .was_interrupted = ended.was_interrupted,
                    .wall_s = stopwatch.elapsed_s() - turn.waited_s()};
-    if (!output.empty()) run.output = last_lines_of(output);
-    if (status != 0) std::fwrite(run.output.data(), 1, run.output.size(), stderr);
     bool was_loaded = false;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         const std::filesystem::path suffix = entry.path().extension();
@@ -201,22 +134,6 @@ ProgramRun run_in(const std::filesystem::path& folder, const UsersProgram& progr
             fmt::format("cannot capture from {}: {}", program.words.front(), run.report.failure));
     return run;
 }
-
-class ReportFolder {
-public:
-    ReportFolder() : path((std::filesystem::temp_directory_path() / "warptune-XXXXXX").string()) {
-        if (!mkdtemp(path.data()))
-            throw std::runtime_error(fmt::format("cannot make {}: {}", path, std::strerror(errno)));
-    }
-    ReportFolder(const ReportFolder&) = delete;
-    ReportFolder& operator=(const ReportFolder&) = delete;
-    ~ReportFolder() {
-        std::error_code ignored;
-        std::filesystem::remove_all(path, ignored);
-    }
-
-    std::string path;
-};
 
 }  // namespace
 
@@ -256,8 +173,7 @@ ProgramRun run_recorded(const UsersProgram& program, const Request& request,
 
 ProgramRun run_watched(const UsersProgram& program, const Request& request,
                        const std::optional<std::filesystem::path>& database) {
-    const ReportFolder folder;
-    const IfKilled remover = IfKilled::remove_folder(folder.path);
+    const RunFolder folder;
     return run_in(folder.path, program, request, database);
 }
 

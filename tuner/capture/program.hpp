@@ -25,12 +25,10 @@ struct ProgramRun {
     bool was_interrupted = false;
     double wall_s = 0;  // without its wait for a turn on the GPU
     std::vector<Compilation> compilations;
-    std::string output;  // its last MiB, where it was timed by the host's clock
 };
 
-// The program's output goes to standard error, unless it is kept and the program succeeds. It ends if this
-// process is killed. These throw InputError if it cannot start or never uses CUDA, and another error if its
-// report is lost or damaged.
+// The program's output goes to standard error, and it ends if this process is killed. These throw InputError
+// if it cannot start or never uses CUDA, and another error if its report is lost or damaged.
 
 // Leaves the wanted launches' data in `folder`, which it empties first. One that it died in comes back
 // refused.

@@ -12,7 +12,6 @@ ProgramTimes time_program(const UsersProgram& program, const TimingOptions& opti
                        .pauses_ns = run.report.pauses_ns,
                        .host_ns = run.report.host_ns,
                        .elsewhere_ns = run.report.elsewhere_ns,
-                       .output = std::move(run.output),
                        .clock = run.report.clock,
                        .ending = run.ending,
                        .was_interrupted = run.was_interrupted,

@@ -21,7 +21,6 @@ struct ProgramTimes {
     std::uint64_t pauses_ns = 0;
     std::uint64_t host_ns = 0;       // in launches, the loads before them, and waits; 0 if that is not known
     std::uint64_t elsewhere_ns = 0;  // the host's other time between launches and their waits
-    std::string output;              // as in ProgramRun
     std::string clock;               // "CUPTI" or "events"
     std::string ending;              // "exit status 3"; empty if it succeeded
     bool was_interrupted = false;

@@ -283,10 +283,10 @@ private:
             std::clamp(allowed_s / std::max(2 * survey_.wall_s, 1e-3), 1.0, most_trial_rounds));
     }
 
-    // For the whole trial: its share of the budget by each clock, or else one round by each.
+    // For the whole trial: its share of the budget by each of its three clocks, or else one round by each.
     std::function<bool()> spare_time() const {
-        const double share_s = 2 * trial_share_of_budget * budget_s();
-        double end_s = watch_.elapsed_s() + std::max(share_s, 5 * survey_.wall_s);
+        const double share_s = 3 * trial_share_of_budget * budget_s();
+        double end_s = watch_.elapsed_s() + std::max(share_s, 7 * survey_.wall_s);
         if (request_.budget.seconds) end_s = std::min(end_s, 1.05 * *request_.budget.seconds);
         return [this, end_s] { return watch_.elapsed_s() + 2 * survey_.wall_s < end_s; };
     }

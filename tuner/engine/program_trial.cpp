@@ -26,10 +26,12 @@ public:
         trial.run = [this](bool with_winners) { return time_program(with_winners); };
         // The host's real time says nothing beside a simulated GPU's.
         if (!is_for_energy() && !result_.was_cut_short && !trial_.was_stopping &&
-            !is_simulated(result_.device))
+            !is_simulated(result_.device)) {
             trial.run_by_hosts_clock = [this](bool with_winners) {
                 return time_program(with_winners, {.by_hosts_clock = true});
             };
+            trial.run_plainly = [this](bool with_winners) { return run_plainly(with_winners); };
+        }
         trial.withdraw = [this](std::size_t kernel, const std::string& why) { return withdraw(kernel, why); };
         Observer& observer = trial_.observer;
         observer.on_capture_note(fmt::format("running {} to time it with and without the winners{}",
@@ -124,6 +126,15 @@ private:
         return capture::ProgramTimes{.ending = fmt::format("a failure ({})", error.what())};
     }
 
+    std::optional<capture::PlainRun> run_plainly(bool with_winners) const {
+        if (is_to_stop()) return std::nullopt;
+        capture::PlainRun run = capture::run_plainly(
+            trial_.program, with_winners ? std::optional(trial_.request.database) : std::nullopt);
+        if (run.was_interrupted || trial_.observer.program_was_interrupted() || is_to_stop())
+            return std::nullopt;
+        return run;
+    }
+
     const ProgramTrial& trial_;
     Objective objective_;
     program::ProgramResult& result_;
@@ -138,6 +149,7 @@ void try_fastest_winners(const ProgramTrial& trial, program::ProgramResult& resu
     }
     result.total = verdict.total;
     result.host = verdict.host;
+    result.own = verdict.own;
     result.timed_runs = verdict.rounds;
     result.warnings.insert(result.warnings.end(), verdict.warnings.begin(), verdict.warnings.end());
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/statistics.hpp"
 #include "core/units.hpp"
 
@@ -35,74 +33,21 @@ constexpr double first_routing_us = 100;
 constexpr double slow_launch_us = 6;
 constexpr double many_launches = 1000;
 
-// Spare time goes into further rounds, until the ends of every gain's interval are this close.
-constexpr double precise_span = 1.05;
-constexpr std::size_t least_precise_rounds = 5;
-constexpr std::size_t most_precise_rounds = 25;
+struct HostSamples {
+    std::vector<double> original_us, tuned_us;
 
-class HostSamples {
-public:
-    HostSamples(const HostTrial& trial, bool wants_launching)
-        : trial_(trial), wants_launching_(wants_launching) {}
-
-    // False where the runs say nothing, fail or are interrupted. Whole rounds stay.
-    bool take(std::size_t rounds) {
-        while (is_telling_ && original_.size() < rounds) is_telling_ = add_round();
-        return original_.size() >= rounds;
+    // False if a run gave no time, or too little.
+    bool take(const HostTrial& trial, std::size_t rounds) {
+        const auto add = [&](bool with_winners, std::vector<double>& times_us, double gpu_us) {
+            return times_us.emplace_back(trial.time_us(with_winners).value_or(0)) > least_host_share * gpu_us;
+        };
+        while (tuned_us.size() < rounds)
+            if (!add(false, original_us, trial.gpu.original_us) || !add(true, tuned_us, trial.gpu.tuned_us))
+                return false;
+        return true;
     }
 
-    void refine() {
-        while (is_telling_ && !is_precise() && trial_.has_time_for_round()) take(original_.size() + 1);
-    }
-
-    std::optional<Comparison> launching() const {
-        if (!has_launching()) return std::nullopt;
-        return Comparison{median(original_us_).value, median(tuned_us_).value};
-    }
-
-    Estimate launching_speedup() const { return speedup(original_us_, tuned_us_); }
-
-    HostTimes times() const { return {launching(), timers_of(original_, tuned_), original_.size()}; }
-
-private:
-    // A busy host can spoil a round or two.
-    bool has_launching() const {
-        return !original_us_.empty() && 2 * original_us_.size() >= original_.size();
-    }
-
-    bool is_whole(const HostRun& run, double gpu_us) const {
-        return wants_launching_ && run.launching_us > least_host_share * gpu_us;
-    }
-
-    bool add_round() {
-        const std::optional<HostRun> before = trial_.run(false);
-        if (!before) return false;
-        const bool is_seen = is_whole(*before, trial_.gpu.original_us);
-        if (original_.empty() && !is_seen && before->printed.empty()) return false;
-        const std::optional<HostRun> after = trial_.run(true);
-        if (!after) return false;
-        original_.push_back(before->printed);
-        tuned_.push_back(after->printed);
-        if (is_seen && is_whole(*after, trial_.gpu.tuned_us)) {
-            original_us_.push_back(before->launching_us.value_or(0));
-            tuned_us_.push_back(after->launching_us.value_or(0));
-        }
-        return has_launching() || !before->printed.empty();
-    }
-
-    bool is_precise() const {
-        const auto is_narrow = [](const Estimate& gain) { return gain.high <= precise_span * gain.low; };
-        return original_.size() >= most_precise_rounds ||
-               (original_.size() >= least_precise_rounds &&
-                (!has_launching() || is_narrow(launching_speedup())) &&
-                std::ranges::all_of(timers_of(original_, tuned_), is_narrow, &Timer::speedup));
-    }
-
-    const HostTrial& trial_;
-    const bool wants_launching_;
-    bool is_telling_ = true;
-    std::vector<PrintedTimes> original_, tuned_;  // of every round
-    std::vector<double> original_us_, tuned_us_;  // of those that showed all launches and waits
+    Comparison medians() const { return {median(original_us).value, median(tuned_us).value}; }
 };
 
 bool saves_too_little(const HostTrial& trial, const Comparison& host) {
@@ -123,28 +68,23 @@ std::string warning_of_pace(const HostTrial& trial) {
 }  // namespace
 
 HostVerdict hold_host_trial(const HostTrial& trial) {
-    const bool may_differ =
-        loading_us + awaited_launch_us * trial.launches > negligible_host_share * trial.gpu.tuned_us;
-    if (!trial.run || (!may_differ && !trial.has_time_for_round()))
-        return {.warning = warning_of_pace(trial)};
-    HostSamples samples(trial, may_differ);
-    if (!samples.take(may_differ ? trial.rounds : 1)) return {.warning = warning_of_pace(trial)};
-    if (const auto launching = samples.launching(); launching && saves_too_little(trial, *launching))
+    if (loading_us + awaited_launch_us * trial.launches <= negligible_host_share * trial.gpu.tuned_us)
+        return {};
+    HostSamples samples;
+    if (!trial.time_us || !samples.take(trial, trial.rounds)) return {.warning = warning_of_pace(trial)};
+    if (saves_too_little(trial, samples.medians()))
         return {
             .objection = fmt::format(
                 "the program's kernels took {} with the winners, and {} without, which saves less than it "
                 "costs to route their first launches; tune a longer run",
                 time_text(trial.gpu.tuned_us), time_text(trial.gpu.original_us))};
-    samples.refine();
-    const bool may_object = trial.rounds >= least_rounds &&
-                            samples.launching().value_or(Comparison()).speedup() < 1 &&
-                            samples.take(further_rounds_factor * trial.rounds);
+    if (samples.medians().speedup() >= 1 || trial.rounds < least_rounds) return {samples.medians()};
+    if (!samples.take(trial, further_rounds_factor * trial.rounds))
+        return {.warning = warning_of_pace(trial)};
 
-    const HostTimes times = samples.times();
-    if (!times.launching)
-        return {.times = times, .warning = times.timers.empty() ? warning_of_pace(trial) : ""};
-    const auto [original_us, tuned_us] = *times.launching;
-    if (!may_object || tuned_us <= most_slowdown * original_us || samples.launching_speedup().high >= 1)
+    const Comparison times = samples.medians();
+    const auto [original_us, tuned_us] = times;
+    if (tuned_us <= most_slowdown * original_us || speedup(samples.original_us, samples.tuned_us).high >= 1)
         return {times};
     if (tuned_us - original_us <= start_up_us && trial.routed_launches < many_launches &&
         trial.gpu.speedup() >= repaying_speedup)

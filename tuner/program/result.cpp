@@ -11,15 +11,15 @@ nlohmann::json times_json(const std::optional<Comparison>& times) {
         {"original_us", times->original_us}, {"tuned_us", times->tuned_us}, {"speedup", times->speedup()}};
 }
 
-nlohmann::json host_json(const HostTimes& host) {
+nlohmann::json timers_json(const OwnTimers& own) {
     nlohmann::json timers = nlohmann::json::array();
-    for (const Timer& timer : host.timers)
+    for (const Timer& timer : own.timers)
         timers.emplace_back(times_json(timer.times))
             .update({{"label", timer.label},
                      {"count", timer.count},
                      {"speedup_low", timer.speedup.low},
                      {"speedup_high", timer.speedup.high}});
-    return {{"host", times_json(host.launching)}, {"timers", timers}, {"host_runs", host.runs}};
+    return {{"timers", timers}, {"timer_runs", own.runs}};
 }
 
 bool has_winner(const KernelResult& kernel) {

@@ -27,15 +27,16 @@ struct Timer {
     Estimate speedup;
 };
 
-// From runs that measure nothing on the GPU.
-struct HostTimes {
-    std::optional<Comparison> launching;  // and waiting, where that may differ from the GPU's time
+struct OwnTimers {
     std::vector<Timer> timers;
     std::size_t runs = 0;  // behind each time
 };
 
-// The keys `host`, `timers` and `host_runs`.
-nlohmann::json host_json(const HostTimes& host);
+// With fewer, an interval is only the range of a few runs.
+inline constexpr std::size_t least_runs_for_interval = 5;
+
+// The keys `timers` and `timer_runs`.
+nlohmann::json timers_json(const OwnTimers& own);
 // Null for nothing.
 nlohmann::json times_json(const std::optional<Comparison>& times);
 
@@ -61,11 +62,12 @@ struct ProgramResult {
     Device device;
     std::vector<KernelResult> kernels;  // heaviest first
     std::optional<Comparison> total;    // with the pauses between launches; nothing if it was not timed
+    std::optional<Comparison> host;     // in launches and waits, where that may differ from `total`
     std::size_t timed_runs = 0;         // behind each time
     bool was_cut_short = false;         // so all figures are of the program's first part
     std::filesystem::path folder;       // of the recorded launches; empty if none was needed
     std::uint64_t recorded_bytes = 0;
-    HostTimes host;
+    OwnTimers own;
     Objective objective = Objective::time;
     std::optional<Comparison> energy_total;  // as `total`, with the winners for energy
     double elapsed_s = 0;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/units.hpp"
+#include "tuner/program/timer_trial.hpp"
 
 namespace warptune::program {
 namespace {
@@ -94,6 +95,7 @@ public:
             verdict.warnings.emplace_back(
                 "the number of launches differs from run to run, so each time is scaled to the same number");
         verdict.host = host_.times;
+        verdict.own = own_;
         if (!host_.warning.empty()) verdict.warnings.push_back(host_.warning);
         return verdict;
     }
@@ -117,19 +119,18 @@ private:
     }
 
     // Whether a run with winners failed as none did without.
-    bool is_odd(const capture::ProgramTimes& run) const {
-        return !run.ending.empty() &&
-               std::ranges::count(original_, run.ending, &capture::ProgramTimes::ending) == 0;
+    bool is_odd(const std::string& ending) const {
+        return !ending.empty() && std::ranges::count(original_, ending, &capture::ProgramTimes::ending) == 0;
     }
 
     const capture::ProgramTimes* odd_ending() const {
-        const auto odd = std::ranges::find_if(tuned_, [&](const auto& run) { return is_odd(run); });
+        const auto odd = std::ranges::find_if(tuned_, [&](const auto& run) { return is_odd(run.ending); });
         return odd == tuned_.end() ? nullptr : &*odd;
     }
 
-    std::string warn_of_ending(const capture::ProgramTimes& odd) {
+    std::string warn_of_ending(const std::string& ending) {
         std::string why = fmt::format("the program ended with {} with the winners, and with {} without",
-                                      odd.ending, ending_text(original_.front()));
+                                      ending, ending_text(original_.front()));
         if (std::ranges::count(warnings_, why) == 0) warnings_.push_back(why);
         return why;
     }
@@ -191,22 +192,38 @@ private:
         if (!total || !total->is_replaced || is_interrupted_) return "";
         HostTrial trial{total->times(), total->launches, total->replaced_launches, total->routed_launches,
                         trial_.rounds};
-        trial.has_time_for_round = trial_.has_time_for_round;
         std::string failure;
         if (trial_.run_by_hosts_clock && !total->launches_differ)
-            trial.run = [&](bool with_winners) -> std::optional<HostRun> {
+            trial.time_us = [&](bool with_winners) -> std::optional<double> {
                 const std::optional<capture::ProgramTimes> run = trial_.run_by_hosts_clock(with_winners);
                 is_interrupted_ = !run;
                 if (!run) return std::nullopt;
-                if (!is_odd(*run)) return HostRun{host_us_of(*run), times_in(run->output)};
-                if (with_winners) failure = warn_of_ending(*run);
+                if (!is_odd(run->ending)) return host_us_of(*run);
+                if (with_winners) failure = warn_of_ending(run->ending);
                 return std::nullopt;
             };
         host_ = hold_host_trial(trial);
-        if (is_interrupted_ && host_.times.runs == 0)
+        if (is_interrupted_)
             host_.warning =
                 "the program was interrupted before the host's clock had timed it; tune again to do that";
         return failure.empty() ? host_.objection : failure;
+    }
+
+    // What the timers measure is not known, so only a failure counts against the winners.
+    std::string objection_in_plain_runs() {
+        const std::optional<Weighed> total = weigh(nullptr);
+        if (!trial_.run_plainly || !total || !total->is_replaced || is_interrupted_) return "";
+        std::string failure;
+        const auto output_of = [&](bool with_winners) -> std::optional<std::string> {
+            std::optional<capture::PlainRun> run = trial_.run_plainly(with_winners);
+            is_interrupted_ = !run;
+            if (!run) return std::nullopt;
+            if (!is_odd(run->ending)) return std::move(run->output);
+            if (with_winners) failure = warn_of_ending(run->ending);
+            return std::nullopt;
+        };
+        own_ = hold_timer_trial(output_of, trial_.has_time_for_round);
+        return failure;
     }
 
     // Whether it withdrew any, after which the runs with winners no longer count.
@@ -225,15 +242,17 @@ private:
         };
         bool any = false;
         if (const capture::ProgramTimes* odd = odd_ending()) {
-            any = withdraw_where([why = warn_of_ending(*odd)](const KernelOnTrial&) { return why; });
+            any = withdraw_where([why = warn_of_ending(odd->ending)](const KernelOnTrial&) { return why; });
         } else {
             any = withdraw_where([&](const KernelOnTrial& kernel) { return objection_to(kernel); }) ||
                   withdraw_where([why = objection_to_all()](const KernelOnTrial&) { return why; }) ||
-                  withdraw_where([why = hosts_objection()](const KernelOnTrial&) { return why; });
+                  withdraw_where([why = hosts_objection()](const KernelOnTrial&) { return why; }) ||
+                  withdraw_where([why = objection_in_plain_runs()](const KernelOnTrial&) { return why; });
         }
         if (any) {
             tuned_.clear();
             host_ = {};
+            own_ = {};
         }
         return any;
     }
@@ -242,6 +261,7 @@ private:
     std::vector<KernelOnTrial> kernels_;
     Runs original_, tuned_;
     HostVerdict host_;
+    OwnTimers own_;
     bool is_interrupted_ = false;
     std::vector<std::string> warnings_;
 };

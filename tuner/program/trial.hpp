@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tuner/capture/plain_run.hpp"
 #include "tuner/capture/program_times.hpp"
 #include "tuner/program/host_trial.hpp"
 
@@ -29,8 +30,9 @@ struct Trial {
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run;
     // The same by the host's clock. Empty if the program cannot be timed so.
     std::function<std::optional<capture::ProgramTimes>(bool with_winners)> run_by_hosts_clock;
-    // Whether the budget leaves room for two more runs, which would only make the figures surer.
-    std::function<bool()> has_time_for_round = [] { return false; };
+    // The same with no recorder, for its own timers. These runs are made only while the budget has room.
+    std::function<std::optional<capture::PlainRun>(bool with_winners)> run_plainly;
+    std::function<bool()> has_time_for_round;
     // Takes the likeliest culprits among that kernel's winners out of the runs that follow, and new ones
     // first. Returns whether any are left.
     std::function<bool(std::size_t kernel, const std::string& why)> withdraw;
@@ -45,7 +47,8 @@ struct KernelVerdict {
 struct Verdict {
     std::vector<KernelVerdict> kernels;
     std::optional<Comparison> total;
-    HostTimes host;
+    std::optional<Comparison> host;
+    OwnTimers own;
     std::size_t rounds = 0;
     std::vector<std::string> warnings;
 };

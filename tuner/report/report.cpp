@@ -117,11 +117,12 @@ void Report::open_on(const program::ProgramResult& result) {
                        {"device", result.device},
                        {"origin", origin_of_times(result.device)},
                        {"total", times_json(result.total)},
+                       {"host", times_json(result.host)},
                        {"runs", result.timed_runs},
                        {"cut_short", result.was_cut_short},
                        {"warnings", result.warnings},
                        {"kernels", nlohmann::json::array()}};
-    out.update(host_json(result.host));
+    out.update(timers_json(result.own));
     for (const program::KernelResult& kernel : result.kernels)
         out["kernels"].push_back({{"name", kernel.name},
                                   {"kernel", kernel.kernel},

@@ -111,6 +111,18 @@ TEST_F(WholeProgram, TunesEachKernelFromItsOwnSourceAndRunGivesTheSameOutput) {
     EXPECT_THAT(page.complaints(), ::testing::IsEmpty());
 }
 
+TEST_F(WholeProgram, TheTableEndsWithTheTimesThatTheProgramPrints) {
+    write_compile_commands();
+    // A simulated GPU gets no such table. This one is so slow that the host's clock is not asked.
+    environment["WARPTUNE_TEST_NAME"] = "Made-up GPU";
+    environment["WARPTUNE_TEST_SLOWNESS"] = "500";
+    const Finished finished =
+        run({"tune", "--budget", "6", "--coverage", "1", "--", "sh", "-c",
+             R"(build/whole_program; [ "$LD_PRELOAD" ] && echo "solve: 2 ms" || echo "solve: 5 ms")"});
+    EXPECT_THAT(finished.out, ::testing::ContainsRegex("own timers, .*\n\n  solve  5000 us  2000 us  2.50x"))
+        << finished.err;
+}
+
 TEST_F(WholeProgram, RunTakesTheWinnersForEnergyOnlyOnRequest) {
     write_compile_commands();
     environment["WARPTUNE_LIBNVML"] = WARPTUNE_TEST_DRIVER;

@@ -19,26 +19,23 @@ function runsText(runs) {
     return runs === 1 ? "one run." : `the median of ${runs} runs.`;
 }
 
-function hostSection({host, timers, host_runs: runs}) {
-    const rows = timers.map((timer) => [
-        [html("code", {}, timer.label), timer.count > 1 && `, the sum of ${timer.count}`], timer]);
-    if (host) rows.unshift(["Launches and waits", host]);
-    return rows.length > 0 && section(
-        {id: "host", title: "By the host's clock"},
-        plainTable([["Timer"], ["Before", ".number"], ["After", ".number"], ["Gain", ".number"],
-                    ["Interval", ".number"]],
-                   rows.map(([label, times]) => html("tr", {},
-                       html("td", {}, label),
-                       html("td.number", {}, timeText(times.original_us)),
-                       html("td.number", {}, timeText(times.tuned_us)),
-                       html("td.number", {}, ratioText(times.speedup)),
-                       html("td.number", {}, times.speedup_low &&
-                            `${ratioText(times.speedup_low)} to ${ratioText(times.speedup_high)}`)))),
-        note(timers.length > 0 && "A label in code type is from the program's own output. ",
-             "Measured in further runs: ", runsText(runs)));
+function timerRow(timer) {
+    return html("tr", {},
+        html("td", {}, html("code", {}, timer.label), timer.count > 1 && `, the sum of ${timer.count}`),
+        html("td.number", {}, timeText(timer.original_us)),
+        html("td.number", {}, timeText(timer.tuned_us)),
+        html("td.number", {}, ratioText(timer.speedup)),
+        html("td.number", {}, `${ratioText(timer.speedup_low)} to ${ratioText(timer.speedup_high)}`));
 }
 
-function programOutcome({total, kernels, runs, cut_short: wasCutShort}) {
+function timersSection({timers, timer_runs: runs}) {
+    const headings = [["Timer"], ...["Before", "After", "Gain", "Interval"].map((name) => [name, ".number"])];
+    return timers.length > 0 && section({id: "timers", title: "The program's own timers"},
+                                        plainTable(headings, timers.map(timerRow)),
+                                        note("Read from its output: ", runsText(runs)));
+}
+
+function programOutcome({total, host, kernels, runs, cut_short: wasCutShort}) {
     const gains = kernels.some((kernel) => kernel.replaced);
     const lines = [["original", "As built", total.original_us], ["drop_in", "With the winners", total.tuned_us]];
     const longestUs = Math.max(total.original_us, total.tuned_us);
@@ -51,7 +48,9 @@ function programOutcome({total, kernels, runs, cut_short: wasCutShort}) {
                  html("span", {}, label), bar(kind, timeUs / longestUs), html("b.number", {}, timeText(timeUs)),
                  html("span"),
              ])),
-             note(`Measured in ${wasCutShort ? "the first part of " : ""}the program: `, runsText(runs))));
+             note(`Measured in ${wasCutShort ? "the first part of " : ""}the program: `, runsText(runs)),
+             host && note(`By the host's clock, launching and waiting took ${timeText(host.original_us)} as built, `,
+                          `and ${timeText(host.tuned_us)} with the winners: ${ratioText(host.speedup)}.`)));
 }
 
 function programPage(program, subjects) {
@@ -65,6 +64,6 @@ function programPage(program, subjects) {
         program.total && section({id: "result", title: "Result", timesOf: program}, programOutcome(program)),
         section({id: "kernels", title: "Kernels", timesOf: program},
                 plainTable(headings, program.kernels.map((kernel) => kernelRow(kernel, subjects)))),
-        hostSection(program),
+        timersSection(program),
     ];
 }

@@ -1,0 +1,41 @@
+#include "tuner/capture/plain_run.hpp"
+
+#include <fstream>
+#include <sstream>
+
+#include "core/environment.hpp"
+
+namespace warptune::capture {
+namespace {
+
+std::string last_lines_of(const std::filesystem::path& path) {
+    constexpr std::streamoff most_bytes = 1 << 20;
+    std::ifstream file(path, std::ios::binary | std::ios::ate);
+    const std::streamoff skipped_bytes = std::max<std::streamoff>(file.tellg() - most_bytes, 0);
+    file.seekg(skipped_bytes);
+    if (skipped_bytes > 0) file.ignore(most_bytes, '\n');
+    std::ostringstream text;
+    text << file.rdbuf();
+    return text.str();
+}
+
+}  // namespace
+
+PlainRun run_plainly(const UsersProgram& program, const std::optional<std::filesystem::path>& database) {
+    const RunFolder folder;
+    Variables variables = program.variables;
+    variables[run_options_variable] = database ? "quiet" : "off";
+    // A tuner within the program must not wait for the turn that the program has.
+    variables[lock_folder_variable] = folder.path;
+    if (database)
+        variables[database_variable] = std::filesystem::absolute(*database);
+    else
+        std::erase_if(variables, [](const auto& variable) { return variable.first.starts_with("LD_"); });
+    GpuTurn turn(program, folder.path);
+    const std::filesystem::path output = folder.path / "output";
+    PlainRun run{run_to_its_end(program, std::move(variables), turn, output), last_lines_of(output)};
+    if (!run.ending.empty()) std::fwrite(run.output.data(), 1, run.output.size(), stderr);
+    return run;
+}
+
+}  // namespace warptune::capture

@@ -1,0 +1,35 @@
+// Starts a user's program and waits for its end.
+#pragma once
+
+#include "tuner/capture/gpu_turn.hpp"
+#include "tuner/capture/if_killed.hpp"
+
+namespace warptune::capture {
+
+using Variables = std::map<std::string, std::string>;
+
+// For one run's files. It goes with this object, or when this process is killed.
+class RunFolder {
+public:
+    RunFolder();
+    RunFolder(const RunFolder&) = delete;
+    RunFolder& operator=(const RunFolder&) = delete;
+    ~RunFolder();
+
+    const std::filesystem::path path;
+
+private:
+    const IfKilled remover_ = IfKilled::remove_folder(path);
+};
+
+struct Exit {
+    std::string ending;  // "exit status 3"; empty if it succeeded
+    bool was_interrupted = false;
+};
+
+// The variables are added to this process's. Both its outputs go into the file, or with none to standard
+// error. It ends if this process is killed. Throws InputError if it cannot start.
+Exit run_to_its_end(const UsersProgram& program, Variables variables, GpuTurn& turn,
+                    const std::filesystem::path& output = {});
+
+}  // namespace warptune::capture
