@@ -3,8 +3,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/environment.hpp"
-
 namespace warptune::capture {
 namespace {
 
@@ -23,13 +21,8 @@ std::string last_lines_of(const std::filesystem::path& path) {
 
 PlainRun run_plainly(const UsersProgram& program, const std::optional<std::filesystem::path>& database) {
     const RunFolder folder;
-    Variables variables = program.variables;
-    variables[run_options_variable] = database ? "quiet" : "off";
-    // A tuner within the program must not wait for the turn that the program has.
-    variables[lock_folder_variable] = folder.path;
-    if (database)
-        variables[database_variable] = std::filesystem::absolute(*database);
-    else
+    Variables variables = variables_of_run(program, folder.path, database);
+    if (!database)
         std::erase_if(variables, [](const auto& variable) { return variable.first.starts_with("LD_"); });
     GpuTurn turn(program, folder.path);
     const std::filesystem::path output = folder.path / "output";

@@ -6,7 +6,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/environment.hpp"
 #include "core/input_error.hpp"
 #include "core/stopwatch.hpp"
 #include "tuner/capture/spawn.hpp"
@@ -25,15 +24,10 @@ std::optional<std::filesystem::path> cupti_beside(const std::filesystem::path& n
 
 Variables recording_environment(const UsersProgram& program, const std::filesystem::path& folder,
                                 const std::optional<std::filesystem::path>& database) {
-    Variables values;
+    Variables values = variables_of_run(program, folder, database);
     if (const auto cupti = cupti_beside(program.nvrtc); cupti && !std::getenv(cupti_variable))
-        values[cupti_variable] = cupti->string();
-    values[run_options_variable] = database ? "quiet" : "off";
-    for (const auto& [name, value] : program.variables) values[name] = value;
-    if (database) values[database_variable] = std::filesystem::absolute(*database).string();
-    values[folder_variable] = std::filesystem::absolute(folder).string();
-    // A tuner within the program must not wait for the turn that the program has.
-    values[lock_folder_variable] = values[folder_variable];
+        values.try_emplace(cupti_variable, *cupti);
+    values[folder_variable] = std::filesystem::absolute(folder);
     return values;
 }
 

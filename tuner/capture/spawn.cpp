@@ -10,6 +10,7 @@
 #include <cstring>
 #include <thread>
 
+#include "core/environment.hpp"
 #include "core/input_error.hpp"
 #include "tuner/worker/worker.hpp"
 
@@ -46,6 +47,16 @@ RunFolder::RunFolder() : path(new_temporary_folder()) {}
 RunFolder::~RunFolder() {
     std::error_code ignored;
     std::filesystem::remove_all(path, ignored);
+}
+
+Variables variables_of_run(const UsersProgram& program, const std::filesystem::path& folder,
+                           const std::optional<std::filesystem::path>& database) {
+    Variables variables = program.variables;
+    variables.try_emplace(run_options_variable, database ? "quiet" : "off");
+    if (database) variables[database_variable] = std::filesystem::absolute(*database);
+    // A tuner within the program must not wait for the turn that the program has.
+    variables[lock_folder_variable] = std::filesystem::absolute(folder);
+    return variables;
 }
 
 Exit run_to_its_end(const UsersProgram& program, Variables variables, GpuTurn& turn,

@@ -22,6 +22,10 @@ private:
     const IfKilled remover_ = IfKilled::remove_folder(path);
 };
 
+// The program's own, and those that put the database's winners in place, or none. `folder` is the run's.
+Variables variables_of_run(const UsersProgram& program, const std::filesystem::path& folder,
+                           const std::optional<std::filesystem::path>& database);
+
 struct Exit {
     std::string ending;  // "exit status 3"; empty if it succeeded
     bool was_interrupted = false;

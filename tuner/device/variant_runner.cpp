@@ -237,7 +237,6 @@ Measurement VariantRunner::measure(const Runnable& variant, double best_us, bool
     return result;
 }
 
-// Each turn starts one further on, so that no kernel always has the same place behind the gate.
 Samples VariantRunner::take_turns(const std::vector<Launchable*>& kernels, int count) {
     const std::vector<std::size_t> order =
         fair_order(kernels.size(), static_cast<std::size_t>(count), timer_.batch_size());

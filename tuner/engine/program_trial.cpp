@@ -105,6 +105,10 @@ private:
 
     bool is_to_stop() const { return !trial_.was_stopping && trial_.observer.stop_requested(); }
 
+    bool was_interrupted(const auto& run) const {
+        return run.was_interrupted || trial_.observer.program_was_interrupted() || is_to_stop();
+    }
+
     std::optional<capture::ProgramTimes> time_program(bool with_winners,
                                                       capture::TimingOptions options = {}) const try {
         if (is_to_stop()) return std::nullopt;
@@ -116,8 +120,7 @@ private:
         capture::UsersProgram timed = trial_.program;
         if (with_winners && is_for_energy()) timed.variables[run_options_variable] = "quiet,energy";
         capture::ProgramTimes times = capture::time_program(timed, options);
-        if (times.was_interrupted || trial_.observer.program_was_interrupted() || is_to_stop())
-            return std::nullopt;
+        if (was_interrupted(times)) return std::nullopt;
         return times;
     } catch (const InputError& error) {
         if (trial_.observer.program_was_interrupted()) return std::nullopt;
@@ -130,8 +133,7 @@ private:
         if (is_to_stop()) return std::nullopt;
         capture::PlainRun run = capture::run_plainly(
             trial_.program, with_winners ? std::optional(trial_.request.database) : std::nullopt);
-        if (run.was_interrupted || trial_.observer.program_was_interrupted() || is_to_stop())
-            return std::nullopt;
+        if (was_interrupted(run)) return std::nullopt;
         return run;
     }
 

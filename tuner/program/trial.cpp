@@ -186,6 +186,15 @@ private:
                            time_text(total->tuned_us.value), time_text(total->original_us.value));
     }
 
+    // Whether a run beyond the GPU's can be used. One that fails only with the winners gives a `failure`.
+    bool is_usable(const auto& run, bool with_winners, std::string& failure) {
+        is_interrupted_ = !run;
+        if (!run) return false;
+        if (!is_odd(run->ending)) return true;
+        if (with_winners) failure = warn_of_ending(run->ending);
+        return false;
+    }
+
     // The GPU's times leave out what the winners cost the host.
     std::string hosts_objection() {
         const std::optional<Weighed> total = weigh(nullptr);
@@ -196,11 +205,8 @@ private:
         if (trial_.run_by_hosts_clock && !total->launches_differ)
             trial.time_us = [&](bool with_winners) -> std::optional<double> {
                 const std::optional<capture::ProgramTimes> run = trial_.run_by_hosts_clock(with_winners);
-                is_interrupted_ = !run;
-                if (!run) return std::nullopt;
-                if (!is_odd(run->ending)) return host_us_of(*run);
-                if (with_winners) failure = warn_of_ending(run->ending);
-                return std::nullopt;
+                if (!is_usable(run, with_winners, failure)) return std::nullopt;
+                return host_us_of(run.value());
             };
         host_ = hold_host_trial(trial);
         if (is_interrupted_)
@@ -216,11 +222,8 @@ private:
         std::string failure;
         const auto output_of = [&](bool with_winners) -> std::optional<std::string> {
             std::optional<capture::PlainRun> run = trial_.run_plainly(with_winners);
-            is_interrupted_ = !run;
-            if (!run) return std::nullopt;
-            if (!is_odd(run->ending)) return std::move(run->output);
-            if (with_winners) failure = warn_of_ending(run->ending);
-            return std::nullopt;
+            if (!is_usable(run, with_winners, failure)) return std::nullopt;
+            return std::move(run.value().output);
         };
         own_ = hold_timer_trial(output_of, trial_.has_time_for_round);
         return failure;
@@ -240,14 +243,16 @@ private:
             }
             return any;
         };
+        const auto withdraw_all = [&](const std::string& why) {
+            return withdraw_where([&](const KernelOnTrial&) { return std::string(why); });
+        };
         bool any = false;
         if (const capture::ProgramTimes* odd = odd_ending()) {
-            any = withdraw_where([why = warn_of_ending(odd->ending)](const KernelOnTrial&) { return why; });
+            any = withdraw_all(warn_of_ending(odd->ending));
         } else {
             any = withdraw_where([&](const KernelOnTrial& kernel) { return objection_to(kernel); }) ||
-                  withdraw_where([why = objection_to_all()](const KernelOnTrial&) { return why; }) ||
-                  withdraw_where([why = hosts_objection()](const KernelOnTrial&) { return why; }) ||
-                  withdraw_where([why = objection_in_plain_runs()](const KernelOnTrial&) { return why; });
+                  withdraw_all(objection_to_all()) || withdraw_all(hosts_objection()) ||
+                  withdraw_all(objection_in_plain_runs());
         }
         if (any) {
             tuned_.clear();

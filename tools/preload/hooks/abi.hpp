@@ -59,21 +59,4 @@ struct KernelNode : KernelNodeV1 {
     Context context = nullptr;
 };
 
-// CUDA_MEMCPY3D, for one row of device memory.
-struct RowCopy {
-    struct Side {
-        std::array<std::size_t, 4> corner{};
-        std::int32_t memory_type = 2;
-        const void* host = nullptr;
-        Address device = 0;
-        std::array<std::size_t, 4> unused{};
-    };
-
-    Side from, to;
-    std::size_t size_bytes = 0;
-    std::size_t height = 1;
-    std::size_t depth = 1;
-};
-static_assert(sizeof(RowCopy) == 200);
-
 }  // namespace warptune::cu

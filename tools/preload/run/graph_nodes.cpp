@@ -7,6 +7,23 @@
 namespace warptune::run {
 namespace {
 
+// CUDA_MEMCPY3D, for one row of device memory.
+struct RowCopy {
+    struct Side {
+        std::array<std::size_t, 4> corner{};
+        std::int32_t memory_type = 2;
+        const void* host = nullptr;
+        cu::Address device = 0;
+        std::array<std::size_t, 4> unused{};
+    };
+
+    Side from, to;
+    std::size_t size_bytes = 0;
+    std::size_t height = 1;
+    std::size_t depth = 1;
+};
+static_assert(sizeof(RowCopy) == 200);
+
 // Under their first names, which every driver keeps.
 struct GraphApi {
     const SharedLibrary& library = cuda().library;
@@ -26,8 +43,8 @@ struct GraphApi {
         library, "cuGraphExecChildGraphNodeSetParams", false};
     EntryPoint<int(cu::Graph*, cu::Graph)> clone{library, "cuGraphClone", true};
     EntryPoint<int(cu::Graph)> destroy{library, "cuGraphDestroy", true};
-    EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const cu::RowCopy*, cu::Context)>
-        add_copy{library, "cuGraphAddMemcpyNode", true};
+    EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const RowCopy*, cu::Context)> add_copy{
+        library, "cuGraphAddMemcpyNode", true};
     EntryPoint<int(cu::Graph, const cu::Node*, const cu::Node*, std::size_t)> add_edges{
         library, "cuGraphAddDependencies", true};
     EntryPoint<int(cu::Node)> destroy_node{library, "cuGraphDestroyNode", true};
@@ -129,6 +146,14 @@ void set_child(cu::GraphExec exec, cu::Node node, cu::Graph child) {
     graph_api().set_exec_child(exec, node, child);
 }
 
+cu::Node add_copy(cu::Graph graph, std::span<const cu::Node> earlier, cu::Address to, cu::Address from,
+                  std::size_t size_bytes, cu::Context context) {
+    const RowCopy copy{{.device = from}, {.device = to}, size_bytes};
+    cu::Node added = nullptr;
+    graph_api().add_copy(&added, graph, earlier.data(), earlier.size(), &copy, context);
+    return added;
+}
+
 GraphClone::GraphClone(cu::Graph original) {
     graph_api().clone(&graph_, original);
 }
@@ -142,9 +167,7 @@ void AddedCopies::add(cu::Graph graph, cu::Node node, const std::vector<Variable
     const std::vector<cu::Node> earlier = listed(graph_api().dependencies, node);
     added_.reserve(added_.size() + variables.size());
     for (const VariablePair& pair : variables) {
-        const cu::RowCopy copy{{.device = pair.original}, {.device = pair.copy}, pair.size_bytes};
-        cu::Node added = nullptr;
-        graph_api().add_copy(&added, graph, earlier.data(), earlier.size(), &copy, context);
+        cu::Node added = add_copy(graph, earlier, pair.copy, pair.original, pair.size_bytes, context);
         added_.push_back(added);
         graph_api().add_edges(graph, &added, &node, 1);
     }

@@ -25,6 +25,8 @@ std::vector<cu::LaunchAttribute> attributes_of(cu::Node node);
 void set_kernel(cu::Node node, const library::ReadyLaunch& launch);
 void set_kernel(cu::GraphExec exec, cu::Node node, const library::ReadyLaunch& launch);
 void set_child(cu::GraphExec exec, cu::Node node, cu::Graph child);
+cu::Node add_copy(cu::Graph graph, std::span<const cu::Node> earlier, cu::Address to, cu::Address from,
+                  std::size_t size_bytes, cu::Context context);
 
 class GraphClone {
 public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tools/preload/run/graph_nodes.hpp"
 #include "tools/preload/run/options.hpp"
 #include "tools/preload/run/streams.hpp"
 
@@ -21,16 +22,8 @@ struct PrivateGraphApi {
     const SharedLibrary& library = cuda().library;
     EntryPoint<int(cu::Stream, void**)> green_context_of{library, "cuStreamGetGreenCtx", true};
     EntryPoint<int(cu::Graph*, unsigned)> create{library, "cuGraphCreate", true};
-    EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const cu::RowCopy*, cu::Context)>
-        add_copy{library, "cuGraphAddMemcpyNode", true};
     EntryPoint<int(cu::Node*, cu::Graph, const cu::Node*, std::size_t, const cu::KernelNode*)> add_kernel{
         library, "cuGraphAddKernelNode_v2", true};
-    EntryPoint<int(cu::GraphExec*, cu::Graph, unsigned long long)> instantiate{
-        library, "cuGraphInstantiateWithFlags", true};
-    EntryPoint<int(cu::GraphExec, cu::Node, const cu::KernelNodeV1*)> set_kernel{
-        library, "cuGraphExecKernelNodeSetParams", true};
-    EntryPoint<int(cu::GraphExec, cu::Stream)> launch{library, "cuGraphLaunch", true};
-    EntryPoint<int(cu::GraphExec)> destroy_exec{library, "cuGraphExecDestroy", true};
     EntryPoint<int(cu::Graph)> destroy{library, "cuGraphDestroy", true};
 };
 
@@ -57,38 +50,35 @@ void PrivateGraphs::Lane::build(const WinnersWork& work, cu::Stream stream) {
     if (green_context) return;
 
     api.create(&graph, 0);
-    cu::Node last = nullptr;
-    const auto append = [&](const auto& add, const auto& parameters, auto... rest) {
-        cu::Node before = last;
-        add(&last, graph, &before, before ? 1 : 0, &parameters, rest...);
-        return last;
-    };
-    const auto append_copy = [&](cu::Address to, cu::Address from, std::size_t size_bytes) {
-        append(api.add_copy, cu::RowCopy{{.device = from}, {.device = to}, size_bytes}, work.context);
-    };
-    for (const VariablePair& pair : work.variables) append_copy(pair.copy, pair.original, pair.size_bytes);
-    for (const cu::KernelNodeV1& step : work.steps)
-        steps.push_back(append(api.add_kernel, cu::KernelNode{step}));
+    std::vector<cu::Node> last;  // none at first
     for (const VariablePair& pair : work.variables)
-        if (!pair.buffer->read_only) append_copy(pair.original, pair.copy, pair.size_bytes);
+        last = {add_copy(graph, last, pair.copy, pair.original, pair.size_bytes, work.context)};
+    for (const cu::KernelNodeV1& step : work.steps) {
+        const cu::KernelNode kernel{step};
+        api.add_kernel(&steps.emplace_back(), graph, last.data(), last.size(), &kernel);
+        last = {steps.back()};
+    }
+    for (const VariablePair& pair : work.variables)
+        if (!pair.buffer->read_only)
+            last = {add_copy(graph, last, pair.original, pair.copy, pair.size_bytes, work.context)};
     cu::GraphExec made = nullptr;
-    api.instantiate(&made, graph, 0);
-    exec = made;
+    if (hooks::entry::cuGraphInstantiateWithFlags.direct(&made, graph, 0) == cu::success) exec = made;
 }
 
 // Launches that are queued already keep their arguments.
 bool PrivateGraphs::Lane::launch(const WinnersWork& work, cu::Stream stream) const {
-    const PrivateGraphApi& api = private_graph_api();
     for (std::size_t k = 0; k < steps.size(); k++)
-        if (api.set_kernel.unchecked(exec, steps[k], &work.steps[k]) != cu::success) return false;
-    return api.launch.unchecked(exec, stream) == cu::success;
+        if (hooks::entry::cuGraphExecKernelNodeSetParams.direct(exec, steps[k], &work.steps[k]) !=
+            cu::success)
+            return false;
+    return hooks::entry::cuGraphLaunch.direct(exec, stream) == cu::success;
 }
 
 // The driver lets queued launches finish.
 void PrivateGraphs::Lane::destroy() {
     if (!graph) return;
     const library::BesideCapture beside;
-    if (exec) private_graph_api().destroy_exec.unchecked(std::exchange(exec, nullptr));
+    if (exec) hooks::entry::cuGraphExecDestroy.direct(std::exchange(exec, nullptr));
     private_graph_api().destroy.unchecked(std::exchange(graph, nullptr));
 }
 
