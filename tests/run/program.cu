@@ -14,6 +14,14 @@ extern "C" __global__ void marked_scale(const int* in, int* out, int n, int step
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) out[i] = in[i] * gain[0] * 2 + step + mark;
 }
+extern "C" __global__ void marked_fetch(cudaTextureObject_t in, int* out, int n, int step, int mark) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = tex1Dfetch<unsigned>(in, i) * gain[0] * 2 + step + mark;
+}
+extern "C" __global__ void copy(const int* in, int* out, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = in[i];
+}
 extern "C" __global__ void marked_count(int* out, int mark) {
     *out = ++total + mark;
 }
@@ -201,6 +209,36 @@ void often_alike() {
     for (int turn = 0; turn < 300; turn++) s.launch();
     s.step = 9;
     s.launch_and_show("alike");
+}
+
+// Each launch has its own output, and one of two inputs. Gives how many wrote the marked answer.
+int marked_of_400(cudaStream_t stream, int own) {
+    const int values[2] = {own, own + 10};
+    int *inputs[2] = {fives(2), fives(2)}, *out = fives(800);
+    for (const int k : {0, 1}) MUST(cudaMemcpy(inputs[k], values + k, sizeof(int), cudaMemcpyHostToDevice));
+    for (int turn = 0; turn < 400; turn++)
+        scale<<<2, 128, 0, stream>>>(inputs[turn % 2], out + 2 * turn, 2, turn % 97);
+    int marked = 0;
+    for (int turn = 0; turn < 400; turn++)
+        marked += first_of(out + 2 * turn) == values[turn % 2] * gain_now * FACTOR + turn % 97 + 1000;
+    return marked;
+}
+
+void often_apart() {
+    std::printf("marked=%d ", marked_of_400(nullptr, 1));
+}
+
+// Two share a stream, and the other two have one each.
+void often_in_threads() {
+    cudaStream_t shared;
+    MUST(cudaStreamCreate(&shared));
+    int marked[4];
+    std::thread threads[4];
+    for (int k = 0; k < 4; k++)
+        threads[k] =
+            std::thread([&, k] { marked[k] = marked_of_400(k < 2 ? shared : cudaStreamPerThread, k); });
+    for (std::thread& thread : threads) thread.join();
+    std::printf("marked=%d ", marked[0] + marked[1] + marked[2] + marked[3]);
 }
 
 void often_beside_capture() {
@@ -396,6 +434,8 @@ int main(int count, char** words) {
                  {"often_elsewhere", often_elsewhere},
                  {"often_with_attribute", often_with_attribute},
                  {"often_alike", often_alike},
+                 {"often_apart", often_apart},
+                 {"often_in_threads", often_in_threads},
                  {"often_beside_capture", often_beside_capture},
                  {"often_writing", often_writing},
                  {"variables", variables},

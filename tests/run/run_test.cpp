@@ -229,6 +229,33 @@ TEST_F(RunProgram, AFrequentWinnerGoesAsAGraphWithEachLaunchsArgumentsAndVariabl
     EXPECT_EQ(run_app({"often"}).out, right) << "its steps keep their order";
 }
 
+TEST_F(RunProgram, AFrequentWinnersGraphTakesEachLaunchsTextureAndScratchInAnyThread) {
+    Plan plain = scale_plan(1000), fetching = plain, staged = plain;
+    plain.routes[0].symbols.clear();
+
+    Step& fetch = fetching.routes[0].steps[0];
+    fetch.entry.symbol = "marked_fetch";
+    fetch.bindings[0] = {.kind = Binding::Kind::texture, .texture = {.buffer = "in"}};
+
+    Route& route = staged.routes[0];
+    route.scratch = {{"stage", expr("4 * n")}};
+    Step copy = route.steps[0];
+    copy.entry.symbol = "copy";
+    copy.bindings.resize(3);
+    copy.bindings[0] = route.steps[0].bindings[1] = {.kind = Binding::Kind::scratch};
+    route.steps.push_back(copy);
+
+    for (const Plan& plan : {plain, fetching, staged}) {
+        store(plan);
+        environment.erase("WARPTUNE_TEST_CUE");
+        EXPECT_EQ(run_app({"often_in_threads"}).out, "marked=1600 ");
+        // A program that crashes at this cue made no graph.
+        environment["WARPTUNE_TEST_CUE"] =
+            "cuLaunchKernel:" + std::to_string(260 * plan.routes[0].steps.size()) + ":crash";
+        EXPECT_EQ(run_app({"often_apart"}).out, "marked=400 ");
+    }
+}
+
 TEST_F(RunProgram, AFrequentWinnerIsLaunchedPlainlyWhereAGraphFailsOrDoesNotSuit) {
     const std::string right = "marked=90 unfit=0 ";
     store(scale_plan(1000));
