@@ -150,6 +150,13 @@ TEST_F(Record, APlainRunHasNoRecorderAndKeepsTheLastLinesOfBothOutputs) {
     EXPECT_EQ(run_plainly(app, std::nullopt).ending, "exit status 3");
 }
 
+TEST_F(Record, APlainRunKeepsItsPatchesAndItsOutputsApart) {
+    UsersProgram app = program("direct", "1");
+    app.words = {"sh", "-c", R"(printf 'a 1'; echo "[$WARPTUNE_PATCH]" > /dev/stderr; printf '2 ms')"};
+    EXPECT_EQ(run_plainly(app, std::nullopt).output, "a 12 ms\n[]\n");
+    EXPECT_EQ(run_plainly(app, "winners.db").output, "a 12 ms\n[]\n");
+}
+
 TEST_F(Record, StopsALongProgramAndRefusesOnlyWhatItMust) {
     const UsersProgram app = program("direct", "1000000000", {{"WARPTUNE_TEST_OLD_RUNTIME", "1"}});
     const Survey survey = survey_program(app, 0.1);

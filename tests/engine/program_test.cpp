@@ -106,6 +106,7 @@ struct MadeUpProgram {
     std::size_t plain_runs = 0;
     std::size_t spare_runs = 99;
     std::string plain_ending;  // with the winners
+    std::string plain_ending_as_built;
 
     capture::ProgramTimes run(bool with_winners) const {
         capture::ProgramTimes times;
@@ -146,7 +147,7 @@ struct MadeUpProgram {
             trial.run_plainly = [&](bool with_winners) -> std::optional<capture::PlainRun> {
                 order += with_winners ? 'R' : 'P';
                 if (runs_until_interrupt-- <= 0) return std::nullopt;
-                return capture::PlainRun{{with_winners ? plain_ending : ""},
+                return capture::PlainRun{{with_winners ? plain_ending : plain_ending_as_built},
                                          outputs[plain_runs++ % outputs.size()]};
             };
         return hold_trial(trial);
@@ -270,6 +271,13 @@ TEST(ProgramTrial, WithdrawsAllIfTheProgramFailsOrLoses) {
         EXPECT_EQ(program.verdict().total.value().speedup(), 1);
         EXPECT_EQ(program.withdrawn.size(), 2);
     }
+}
+
+TEST(ProgramTrial, KeepsTheWinnersIfAPlainRunFailsWithoutThem) {
+    MadeUpProgram program{.tuned_us = {50}, .outputs = {"a 2 s"}, .plain_ending_as_built = "exit status 4"};
+    const Verdict verdict = program.verdict();
+    EXPECT_TRUE(verdict.kernels[0].is_replaced);
+    EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("without winners ended with exit status 4")));
 }
 
 TEST(ProgramTrial, ReportsNoTimeThatItDidNotMeasure) {

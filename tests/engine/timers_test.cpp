@@ -11,7 +11,7 @@ namespace {
 std::string times_text(std::string_view output) {
     std::string text;
     for (const PrintedTime& time : times_in(output))
-        text += fmt::format("[{}|{:g}]", time.label, fmt::join(time.times_us, " "));
+        text += fmt::format("[{}|{:g}]", time.labels[0], fmt::join(time.times_us, " "));
     return text;
 }
 
@@ -82,6 +82,18 @@ TEST(Timers, OfOneLabelStayApartUnlessTheyAreMany) {
     EXPECT_EQ(timers[0].speedup.value, 3);
     EXPECT_EQ(timers[1].count, 5);
     EXPECT_EQ(timers[1].times.original_us, 15e6);
+}
+
+TEST(Timers, NeverStandUnderAnotherSizesLabel) {
+    const auto labels = [](const std::string& output) {
+        const std::vector<PrintedTimes> original{times_in(output + "2 ms")}, tuned{times_in(output + "1 ms")};
+        std::string text;
+        for (const Timer& timer : timers_of(original, tuned)) text += "[" + timer.label + "]";
+        return text;
+    };
+    EXPECT_EQ(labels("n=1024: 1 ms\nn=65536: "), "[n=65536]");
+    EXPECT_EQ(labels("n=1: 1 ms\nn=2: 1 ms\nn=3: 1 ms\nn=4: 1 ms\nn=5.5: "), "[n=*]");
+    EXPECT_EQ(labels("n=1: 1 ms\nn=1: 1 ms\nn=1: 1 ms\nn=1: 1 ms\nn=1: "), "[n=1]");
 }
 
 TEST(Timers, CountOnlyWhereEveryRunPrintsThemAndTheyChange) {

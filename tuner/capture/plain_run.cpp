@@ -14,6 +14,7 @@ std::string last_lines_of(const std::filesystem::path& path) {
     if (skipped_bytes > 0) file.ignore(most_bytes, '\n');
     std::ostringstream text;
     text << file.rdbuf();
+    if (!text.view().empty() && !text.view().ends_with('\n')) text << '\n';
     return text.str();
 }
 
@@ -22,11 +23,13 @@ std::string last_lines_of(const std::filesystem::path& path) {
 PlainRun run_plainly(const UsersProgram& program, const std::optional<std::filesystem::path>& database) {
     const RunFolder folder;
     Variables variables = variables_of_run(program, folder.path, database);
+    variables.erase("WARPTUNE_PATCH");  // a patched program keeps its patches, as it does under `run`
     if (!database)
         std::erase_if(variables, [](const auto& variable) { return variable.first.starts_with("LD_"); });
     GpuTurn turn(program, folder.path);
-    const std::filesystem::path output = folder.path / "output";
-    PlainRun run{run_to_its_end(program, std::move(variables), turn, output), last_lines_of(output)};
+    const OutputFiles files{folder.path / "out", folder.path / "err"};
+    PlainRun run{run_to_its_end(program, std::move(variables), turn, files),
+                 last_lines_of(files.out) + last_lines_of(files.err)};
     if (!run.ending.empty()) std::fwrite(run.output.data(), 1, run.output.size(), stderr);
     return run;
 }

@@ -6,7 +6,7 @@
 namespace warptune::capture {
 
 struct PlainRun : Exit {
-    std::string output;  // the whole lines of its last MiB, with standard error
+    std::string output;  // the whole lines in the last MiB of standard output, and then of standard error
 };
 
 // With a database, as `run` does. The output of a run that fails also goes to standard error.

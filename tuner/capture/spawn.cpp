@@ -60,16 +60,19 @@ Variables variables_of_run(const UsersProgram& program, const std::filesystem::p
 }
 
 Exit run_to_its_end(const UsersProgram& program, Variables variables, GpuTurn& turn,
-                    const std::filesystem::path& output) {
+                    const std::optional<OutputFiles>& outputs) {
     std::vector<std::string> words = program.words;
     std::vector<std::string> environment = environment_with(std::move(variables));
     program.on_running(true);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    if (!output.empty())
-        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_APPEND,
-                                         0600);
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
+    if (outputs) {
+        constexpr int flags = O_WRONLY | O_CREAT | O_APPEND;
+        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, outputs->out.c_str(), flags, 0600);
+        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, outputs->err.c_str(), flags, 0600);
+    } else {
+        posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
+    }
     const off_t input_at = lseek(STDIN_FILENO, 0, SEEK_CUR);
     pid_t child = 0;
     const int error = posix_spawnp(&child, words.front().c_str(), &files, nullptr, c_strings(words).data(),

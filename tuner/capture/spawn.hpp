@@ -31,9 +31,14 @@ struct Exit {
     bool was_interrupted = false;
 };
 
-// The variables are added to this process's. Both its outputs go into the file, or with none to standard
-// error. It ends if this process is killed. Throws InputError if it cannot start.
+// In one file, a line of standard error could split one of the buffered standard output.
+struct OutputFiles {
+    std::filesystem::path out, err;
+};
+
+// The variables are added to this process's. Without files, both its outputs go to standard error. It ends if
+// this process is killed. Throws InputError if it cannot start.
 Exit run_to_its_end(const UsersProgram& program, Variables variables, GpuTurn& turn,
-                    const std::filesystem::path& output = {});
+                    const std::optional<OutputFiles>& outputs = {});
 
 }  // namespace warptune::capture

@@ -129,7 +129,10 @@ std::string label_of(std::string_view text) {
 std::string key_of(std::string_view label) {
     std::string key;
     for (const char c : label)
-        if ((!is_digit(c) && c != '.') || (!key.empty() && in_identifier(key.back()))) key += c;
+        if ((!is_digit(c) && c != '.') || (!key.empty() && in_identifier(key.back())))
+            key += c;
+        else if (!key.ends_with('*'))
+            key += '*';
     return key;
 }
 
@@ -138,8 +141,9 @@ void add_time(PrintedTimes& times, const std::string& label, double time_us) {
     auto known = std::ranges::find(times, key, &PrintedTime::key);
     if (known == times.end()) {
         if (times.size() == most_labels) return;
-        known = times.insert(known, {key, label});
+        known = times.insert(known, {key});
     }
+    known->labels.push_back(label);
     known->times_us.push_back(time_us);
 }
 

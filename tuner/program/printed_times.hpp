@@ -8,8 +8,8 @@
 namespace warptune::program {
 
 struct PrintedTime {
-    std::string key;    // its label, less the numbers in that, which may differ each time
-    std::string label;  // the words before it, or else after it, where it first stands
+    std::string key;  // its label, with a star for each number, since those may differ each time
+    std::vector<std::string> labels;  // for each time, the words before it, or else after it
     std::vector<double> times_us;
 };
 using PrintedTimes = std::vector<PrintedTime>;

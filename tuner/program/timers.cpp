@@ -28,8 +28,10 @@ struct Stretch {
     }
 
     std::string label() const {
-        return count == printed.times_us.size() ? printed.label
-                                                : printed.label + " #" + std::to_string(first + 1);
+        const std::string& own = printed.labels[first];
+        const auto alike = static_cast<std::size_t>(std::ranges::count(printed.labels, own));
+        if (alike == count) return own;
+        return count == 1 ? own + " #" + std::to_string(first + 1) : printed.key;
     }
 };
 

@@ -128,10 +128,14 @@ private:
         return odd == tuned_.end() ? nullptr : &*odd;
     }
 
+    void warn(const std::string& text) {
+        if (std::ranges::count(warnings_, text) == 0) warnings_.push_back(text);
+    }
+
     std::string warn_of_ending(const std::string& ending) {
         std::string why = fmt::format("the program ended with {} with the winners, and with {} without",
                                       ending, ending_text(original_.front()));
-        if (std::ranges::count(warnings_, why) == 0) warnings_.push_back(why);
+        warn(why);
         return why;
     }
 
@@ -191,7 +195,11 @@ private:
         is_interrupted_ = !run;
         if (!run) return false;
         if (!is_odd(run->ending)) return true;
-        if (with_winners) failure = warn_of_ending(run->ending);
+        if (with_winners)
+            failure = warn_of_ending(run->ending);
+        else
+            warn(fmt::format("timing the program ended early, since a run without winners ended with {}",
+                             run->ending));
         return false;
     }
 
