@@ -93,6 +93,7 @@ TEST(Timers, NeverStandUnderAnotherSizesLabel) {
     };
     EXPECT_EQ(labels("n=1024: 1 ms\nn=65536: "), "[n=65536]");
     EXPECT_EQ(labels("n=1: 1 ms\nn=2: 1 ms\nn=3: 1 ms\nn=4: 1 ms\nn=5.5: "), "[n=*]");
+    EXPECT_EQ(times_in("./a.out pass2 12.5 wait... 1 ms").at(0).key, "./a.out pass2 * wait...");
     EXPECT_EQ(labels("n=1: 1 ms\nn=1: 1 ms\nn=1: 1 ms\nn=1: 1 ms\nn=1: "), "[n=1]");
 }
 

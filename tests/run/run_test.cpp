@@ -229,7 +229,7 @@ TEST_F(RunProgram, AFrequentWinnerGoesAsAGraphWithEachLaunchsArgumentsAndVariabl
     EXPECT_EQ(run_app({"often"}).out, right) << "its steps keep their order";
 }
 
-TEST_F(RunProgram, AFrequentWinnersGraphTakesEachLaunchsTextureAndScratchInAnyThread) {
+TEST_F(RunProgram, AFrequentWinnerTakesEachLaunchsTextureAndScratch) {
     Plan plain = scale_plan(1000), fetching = plain, staged = plain;
     plain.routes[0].symbols.clear();
 
@@ -247,6 +247,7 @@ TEST_F(RunProgram, AFrequentWinnersGraphTakesEachLaunchsTextureAndScratchInAnyTh
 
     for (const Plan& plan : {plain, fetching, staged}) {
         store(plan);
+        // How many of these go as graphs depends on how often the threads meet.
         environment.erase("WARPTUNE_TEST_CUE");
         EXPECT_EQ(run_app({"often_in_threads"}).out, "marked=1600 ");
         // A program that crashes at this cue made no graph.

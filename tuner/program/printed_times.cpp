@@ -129,10 +129,8 @@ std::string label_of(std::string_view text) {
 std::string key_of(std::string_view label) {
     std::string key;
     for (const char c : label)
-        if ((!is_digit(c) && c != '.') || (!key.empty() && in_identifier(key.back())))
-            key += c;
-        else if (!key.ends_with('*'))
-            key += '*';
+        if (!key.ends_with('*') || (!is_digit(c) && c != '.'))
+            key += is_digit(c) && (key.empty() || !in_identifier(key.back())) ? '*' : c;
     return key;
 }
 
