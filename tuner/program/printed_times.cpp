@@ -128,9 +128,12 @@ std::string label_of(std::string_view text) {
 // "kernel2" stays apart from "kernel3", and "frame 2" does not from "frame 3".
 std::string key_of(std::string_view label) {
     std::string key;
-    for (const char c : label)
-        if (!key.ends_with('*') || (!is_digit(c) && c != '.'))
-            key += is_digit(c) && (key.empty() || !in_identifier(key.back())) ? '*' : c;
+    for (const char c : label) {
+        const bool continues_number = key.ends_with('*') && (is_digit(c) || c == '.');
+        if (continues_number) continue;
+        const bool starts_number = is_digit(c) && (key.empty() || !in_identifier(key.back()));
+        key += starts_number ? '*' : c;
+    }
     return key;
 }
 
